@@ -84,7 +84,7 @@ def profile(
     _, idle, *per_step = _times([lambda: frame.load(inputs), lambda: None, *frame.step_actions()], seconds)
     operators = []
     for position, (built, times) in enumerate(zip(frame.build.stages, per_step, strict=True)):
-        node, macs, is_idle = built.stage.node, built.stage.step.macs, frame.is_idle(position)
+        node, macs, is_idle = built.stage.node, built.stage.macs, frame.is_idle(position)
         microseconds = 0.0 if is_idle else max(statistics.median(times) - statistics.median(idle), 0.0)
         operators.append(
             OperatorTime(

@@ -55,6 +55,10 @@ def blockers(program: Program, target: Target, limits: Limits = DEFAULT_LIMITS) 
 
 
 def _lowered(program: Program, target: Target, limits: Limits) -> LoweredProgram:
+    if target.is_device and not program.problems:
+        from onert_py.compiler.passes.stored_weights import keep_stored_weights
+
+        program = keep_stored_weights(program)
     # A step that is skipped gives its last outputs, so there each step is as good as observed.
     if not (target.keeps_every_tensor or program.may_end_early or program.problems):
         program = rewritten(program)
@@ -62,10 +66,6 @@ def _lowered(program: Program, target: Target, limits: Limits) -> LoweredProgram
         from onert_py.compiler.early_end import without_views
 
         program = without_views(program)
-    if target.is_device and not program.problems:
-        from onert_py.compiler.passes.stored_weights import keep_stored_weights
-
-        program = keep_stored_weights(program)
     stages, problems = [], []
     for stage in program.stages:
         callees = [_lowered(callee, target, limits) for callee in stage.callees]

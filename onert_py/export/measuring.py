@@ -128,7 +128,7 @@ def _operator_costs(firmware: MarkedFirmware, inputs: Sequence[Array]) -> tuple[
             kernels=tuple(dict.fromkeys(call.kernel for code in stages.values() for call in all_calls(code))),
             instructions=instructions[index],
             estimated_cycles=None if cycles is None else cycles[index],
-            macs=sum(stage.step.macs for stage in stages),
+            macs=sum(stage.macs for stage in stages),
         )
         for index, stages in operators.items()
     )

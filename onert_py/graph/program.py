@@ -34,6 +34,12 @@ class Stage:
     callees: tuple["Program", ...] = ()
     merged: tuple[Node, ...] = ()
     """The other nodes whose work a pass has moved into this step."""
+    spared_macs: int = 0
+
+    @property
+    def macs(self) -> int:
+        """As the model has them, with those that a pass has spared the step."""
+        return self.step.macs + self.spared_macs
 
     @property
     def nodes(self) -> tuple[Node, ...]:

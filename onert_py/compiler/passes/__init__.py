@@ -4,7 +4,7 @@ from importlib import import_module
 
 from onert_py.graph.program import Program, Stage
 
-# Each pass, and the module of ops/ whose steps it needs, if any. Without one, it is not even imported.
+# Each pass, and the part of ops/ whose steps it needs, if any. Without one, it is not even imported.
 # Repeated work is known by its node, so it goes before the passes that change what a node's step does.
 _PASSES = (
     ("dead_work", "remove_dead_work", None),
@@ -16,12 +16,15 @@ _PASSES = (
     ("tables", "merge_tables", "elementwise.lookup"),
     ("tables", "tabulate_pairs", "elementwise.lookup"),
     ("padding", "fold_padding", "movement.padding"),
+    ("dead_channels", "remove_dead_channels", "layers."),
 )
 
 
 def rewritten(program: Program) -> Program:
     for module, name, needed in _PASSES:
-        if needed is None or f"onert_py.ops.{needed}" in map(_home, program.stages):
+        if needed is None or any(
+            home.startswith(f"onert_py.ops.{needed}") for home in map(_home, program.stages)
+        ):
             program = getattr(import_module(f"{__name__}.{module}"), name)(program)
     return program
 

@@ -145,8 +145,10 @@ class _Loop:
         )
         loop = Repeat(max(each.turns[-1] for each in chain.streams) + 1, tuple(self._body))
         merged = tuple(node for each in stages for node in each.nodes)
+        spared = sum(each.spared_macs for each in stages)
         return CompiledStage(
-            Stage(stages[0].node, step, merged=merged), Lowered((loop,), self._scratch_bytes, lead)
+            Stage(stages[0].node, step, merged=merged, spared_macs=spared),
+            Lowered((loop,), self._scratch_bytes, lead),
         )
 
     def _runs_of(self, stream: Stream, rule: RowRule) -> list[_Run]:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from onert_py.base.arrays import INT16, Array
+from onert_py.base.arrays import INT16, Array, DType
 from onert_py.graph import Options, Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConvQuant, FloatConv2D
@@ -17,7 +17,7 @@ from onert_py.ops.layers.hybrid import weight_format
 
 ConvParams: TypeAlias = ConvQuant | FloatConv2D
 _Kernel: TypeAlias = Callable[..., None]
-_MakeMatrix: TypeAlias = Callable[[Array, Array | None], object]
+_MakeMatrix: TypeAlias = Callable[[Any, Array, Array | None], object]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,18 +36,17 @@ class ConvLayer:
     float32_products: bool = False
 
     def float_step(self, kernel: _Kernel) -> Step:
-        return self._step(kernel, self._float_params(), sums.float_matrix)
+        return self._step(kernel, self._float_params(), lambda _, *weights: sums.float_matrix(*weights))
 
     def hybrid_step(self, kernel: _Kernel, asymmetric: bool) -> Step:
         form = weight_format(self.options, self.weights, self.channel_axis, asymmetric)
-        return self._step(kernel, self._float_params(), form.matrix)
+        return self._step(kernel, self._float_params(), lambda _, *weights: form.matrix(*weights))
 
     def quantized_step(self, kernel: _Kernel, wide: bool, centres_input: bool = False) -> Step:
         """Unless the kernel itself `centres_input`, the input's zero point is folded into the bias."""
         sums.check_range(self.x, self.weights, self.y, self.weights.size // self.y.shape[3])
-        params = self._quantized_params(wide)
-        folded = replace(params, input_offset=0) if centres_input else params
-        return self._step(kernel, params, partial(sums.integer_matrix, folded, input_type=self.x.dtype))
+        matrix = partial(_integer_matrix, self.x.dtype, centres_input)
+        return self._step(kernel, self._quantized_params(wide), matrix)
 
     def _step(self, kernel: _Kernel, params: ConvParams, make_matrix: _MakeMatrix) -> Step:
         prepare = partial(_reshape_weights, self.channel_axis, make_matrix)
@@ -95,8 +94,15 @@ class ConvLayer:
         )
 
 
+def _integer_matrix(
+    input_type: DType, centres_input: bool, params: ConvQuant, rows: Array, bias: Array | None
+) -> sums.WeightMatrix:
+    folded = replace(params, input_offset=0) if centres_input else params
+    return sums.integer_matrix(folded, rows, bias, input_type)
+
+
 def _reshape_weights(
     channel_axis: int, make_matrix: _MakeMatrix, params: ConvParams, weights: Array, bias: Array | None
 ) -> tuple[object]:
     rows = np.moveaxis(weights, channel_axis, 0).reshape(weights.shape[channel_axis], -1)
-    return (make_matrix(rows, bias),)
+    return (make_matrix(params, rows, bias),)

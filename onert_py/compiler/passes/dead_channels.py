@@ -1,0 +1,159 @@
+"""Channels that the next layer gives no weight. Weight decay and pruning leave many in trained networks."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from onert_py.base.arrays import FLOAT32, Array
+from onert_py.base.derived import derived
+from onert_py.compiler.passes.rewriting import reader_counts
+from onert_py.graph import Tensor, invented
+from onert_py.graph.program import Program
+from onert_py.graph.step import Aliasing, State, Step
+from onert_py.ops.layers import convolution, fully_connected
+from onert_py.ops.layers.windowed import AVERAGE_POOLS, MAX_POOLS
+
+_MIXING = (
+    *(convolution.conv_2d_float, convolution.conv_2d_quantized),
+    *(fully_connected.fully_connected_float, fully_connected.fully_connected_quantized),
+)
+_DEPTHWISE = convolution.depthwise_float, convolution.depthwise_quantized
+# Kernels take channels in groups, so a layer keeps a multiple of this many.
+_GROUP = 8
+# Decay takes floats to about 1e-30, never to 0. To outweigh one rounding of its sum, so small a share of a
+# filter's largest number needs an input 2**40 times the others.
+_NEGLIGIBLE = 2.0**-64
+
+
+def remove_dead_channels(program: Program) -> Program:
+    """They go from the layer that computes them, and from each step between it and their one reader."""
+    readers, ids = reader_counts(program), program.fresh_ids()
+    steps = list(program.steps)
+    writers = {step.outputs[0].index: place for place, step in enumerate(steps) if len(step.outputs) == 1}
+    narrowed: dict[int, Tensor] = {}
+
+    def sources(step: Step) -> list[int]:
+        """The places of the steps back to the layer that computes its input's channels, or none."""
+        chain = []
+        while (x := step.operands[0]).index in writers and readers[x.index] == 1 and _is_plain(x):
+            chain.append(writers[x.index])
+            if _mixes(step := steps[chain[-1]]):
+                return chain
+            if not _keeps_channels(step):
+                break
+        return []
+
+    # Last first: once a layer has lost its dead filters, more of its inputs may be dead.
+    for place in reversed(range(len(steps))):
+        if _mixes(steps[place]) and (kept := _kept_inputs(steps[place])) is not None:
+            if not (chain := sources(steps[place])):
+                continue
+            steps[place] = _with_inputs(steps[place], kept, ids)
+            for earlier in chain:
+                steps[earlier] = _with_outputs(steps[earlier], kept, ids)
+                narrowed[steps[earlier].outputs[0].index] = steps[earlier].outputs[0]
+    if not narrowed:
+        return program
+    stages = (
+        stage
+        if stage.step is step
+        else replace(stage, step=_reading(step, narrowed), spared_macs=stage.macs - step.macs)
+        for stage, step in zip(program.stages, steps, strict=True)
+    )
+    return replace(program, tensors={**program.tensors, **narrowed}).with_stages(stages)
+
+
+def _is_plain(x: Tensor) -> bool:
+    return not (isinstance(x, State) or x.is_dynamic or (x.quantization and x.quantization.is_per_channel))
+
+
+def _has_fixed_weights(step: Step) -> bool:
+    return all(x is None or (x.data is not None and x.size) for x in step.inputs[1:])
+
+
+def _mixes(step: Step) -> bool:
+    """Each output channel is a weighted sum over all the channels of the input."""
+    if step.kernel not in _MIXING or not _has_fixed_weights(step):
+        return False
+    x, weights = step.operands[:2]
+    return x.shape[-1:] == weights.shape[-1:]
+
+
+def _keeps_channels(step: Step) -> bool:
+    """Each output channel depends on the same channel of the one input, and on no other."""
+    if not step.inputs or step.operands[0].shape[-1:] != step.outputs[0].shape[-1:]:
+        return False
+    if step.kernel in _DEPTHWISE:
+        return _has_fixed_weights(step)
+    is_map = step.is_elementwise or step.aliasing is Aliasing.VIEW
+    return len(step.inputs) == 1 and (is_map or step.kernel in (*MAX_POOLS, *AVERAGE_POOLS))
+
+
+def _kept_inputs(layer: Step) -> Array | None:
+    """The input channels to keep, unless that is all of them."""
+    depth = layer.operands[0].shape[-1]
+    # The first filter shows that most layers have nothing dead.
+    for filters in (slice(1), slice(None)):
+        is_live = _counts(layer, filters).reshape(-1, depth).any(axis=0)
+        count = -(-max(np.count_nonzero(is_live), 1) // _GROUP) * _GROUP
+        if count >= depth:
+            return None
+    return np.sort(np.argsort(~is_live, kind="stable")[:count])
+
+
+def _counts(layer: Step, filters: slice) -> Array:
+    """Whether each weight of these filters has an effect."""
+    _, weights, bias = (x and x.data for x in layer.inputs)
+    assert weights is not None
+    rows = weights.reshape(len(weights), -1)[filters]
+    if rows.dtype != FLOAT32:
+        return np.asarray(rows != -layer.params.per_channel_weights_offset[filters, None])
+    sizes = np.abs(rows)
+    largest = np.maximum(sizes.max(axis=1), 0 if bias is None else np.abs(bias.ravel()[filters]))
+    return np.asarray(~(sizes <= _NEGLIGIBLE * largest[:, None]) | np.isinf(largest)[:, None])
+
+
+def _with_inputs(layer: Step, kept: Array, ids: Iterator[int]) -> Step:
+    x, weights = layer.operands[:2]
+    inputs = x, _taken(weights, kept, weights.rank - 1, ids), layer.inputs[2]
+    return replace(layer, inputs=inputs, macs=layer.macs * len(kept) // x.shape[-1])
+
+
+def _with_outputs(step: Step, kept: Array, ids: Iterator[int]) -> Step:
+    (y,) = step.outputs
+    changes: dict[str, Any] = {
+        "outputs": (replace(y, shape=(*y.shape[:-1], len(kept))),),
+        "macs": step.macs * len(kept) // y.shape[-1],
+    }
+    if step.kernel in (*_MIXING, *_DEPTHWISE):
+        x, weights, bias = step.inputs
+        assert weights is not None
+        changes["inputs"] = (
+            x,
+            _taken(weights, kept, 3 if step.kernel in _DEPTHWISE else 0, ids),
+            bias
+            and _taken(invented(bias.dtype, (bias.size,), np.ravel(np.asarray(bias.data))), kept, 0, ids),
+        )
+        own = {name: each for name, each in vars(step.params).items() if getattr(each, "size", 0) > 1}
+        changes["params"] = replace(step.params, **{name: each[kept] for name, each in own.items()})
+    return replace(step, **changes)
+
+
+def _taken(constant: Tensor, kept: Array, axis: int, ids: Iterator[int]) -> Tensor:
+    whole, scales = constant.data, constant.quantization
+    assert whole is not None
+    data = derived(whole, ("channels", axis, kept.tobytes()), lambda: whole.take(kept, axis))
+    data.flags.writeable = False
+    if scales and scales.is_per_channel and scales.axis == axis:
+        scales = replace(scales, scales=scales.scales[kept], zero_points=scales.zero_points[kept])
+    return replace(constant, index=next(ids), shape=data.shape, data=data, quantization=scales)
+
+
+def _reading(step: Step, narrowed: dict[int, Tensor]) -> Step:
+    """A step keeps its own view of its input's scale, which a folded PAD may have changed."""
+    x = step.operands[0]
+    if x.index not in narrowed:
+        return step
+    return replace(step, inputs=(replace(x, shape=narrowed[x.index].shape), *step.inputs[1:]))
