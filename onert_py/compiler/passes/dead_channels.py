@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, Array
+from onert_py.base.arrays import FLOAT32, Array, round_up
 from onert_py.base.derived import derived
 from onert_py.compiler.passes.rewriting import reader_counts
 from onert_py.graph import Tensor, invented
@@ -97,7 +97,7 @@ def _kept_inputs(layer: Step) -> Array | None:
     # The first filter shows that most layers have nothing dead.
     for filters in (slice(1), slice(None)):
         is_live = _counts(layer, filters).reshape(-1, depth).any(axis=0)
-        count = -(-max(np.count_nonzero(is_live), 1) // _GROUP) * _GROUP
+        count = round_up(int(np.count_nonzero(is_live)) or 1, _GROUP)
         if count >= depth:
             return None
     return np.sort(np.argsort(~is_live, kind="stable")[:count])
@@ -105,7 +105,7 @@ def _kept_inputs(layer: Step) -> Array | None:
 
 def _counts(layer: Step, filters: slice) -> Array:
     """Whether each weight of these filters has an effect."""
-    _, weights, bias = (x and x.data for x in layer.inputs)
+    _, weights, bias = (x.data if x else None for x in layer.inputs)
     assert weights is not None
     rows = weights.reshape(len(weights), -1)[filters]
     if rows.dtype != FLOAT32:
