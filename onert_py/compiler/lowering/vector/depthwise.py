@@ -61,6 +61,11 @@ def depthwise(layer: Layer, params: ConvQuant | FloatConv2D) -> Lowered | None:
         return convolve(_as_convolution(layer), layer.x.shape, rows, columns)
     if layer.format is Format.WIDE and rows.taps * columns.taps > WIDE_DEPTH:
         return None
+    if layer.format is Format.FLOAT:
+        from onert_py.compiler.lowering.vector.sliding import sliding
+
+        if lowered := sliding(layer, rows, columns):
+            return lowered
     return _depthwise(layer, rows, columns)
 
 

@@ -14,5 +14,6 @@
 #include "max_pool.h"
 #include "quantize.h"
 #include "resize.h"
+#include "sliding.h"
 #include "staging.h"
 #include "winograd.h"
