@@ -2,16 +2,16 @@
 
 from onert_py.base.arrays import FLOAT32
 from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.lowering.unary import MapParams, QuantizeMapParams
+from onert_py.compiler.lowering.unary import ClampMapParams, LeakyReluMapParams, MapParams, QuantizeMapParams
 from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
 from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
 from onert_py.ops.elementwise import real_functions
+from onert_py.ops.elementwise.activations import clamp, leaky_relu
 from onert_py.ops.elementwise.quantize import quantize
 
-_FUNCTIONS = {
-    getattr(real_functions, name): name for name in ("elu", "exp", "gelu", "gelu_by_tanh", "logistic", "tanh")
-}
+_NAMES = "elu", "exp", "gelu", "gelu_by_tanh", "hard_swish", "logistic", "tanh"
+_FUNCTIONS = {getattr(real_functions, name): name for name in _NAMES}
 
 
 @lowers(real_functions.apply_function, family="vector")
@@ -20,6 +20,15 @@ def lower_function(step: Step, target: Target) -> Lowered | None:
     if x.dtype != FLOAT32 or (name := _FUNCTIONS.get(step.params.function)) is None:
         return None
     return one_call(INSTRUCTION_SETS[target.isa].kernel(f"{name}_f32"), MapParams(x.size), x, y)
+
+
+@lowers(clamp, leaky_relu, family="vector")
+def lower_activation(step: Step, target: Target) -> Lowered | None:
+    x, y = step.operands
+    if x.dtype != FLOAT32:
+        return None
+    name, struct = ("clamp_f32", ClampMapParams) if step.kernel is clamp else ("leaky_relu_f32", LeakyReluMapParams)
+    return one_call(INSTRUCTION_SETS[target.isa].kernel(name), struct(x.size, step.params), x, y)
 
 
 @lowers(quantize, family="vector")

@@ -37,6 +37,8 @@ INLINE Words load_few(const void *p, int32_t n, Words rest) {
   return (Words)_mm256_maskload_epi32(p, RAW(wanted)) | (rest & ~wanted);
 }
 
+INLINE Floats fused(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
+INLINE Floats at_least(Floats x, Floats low) { return _mm256_max_ps(low, x); }
 INLINE Floats higher(Floats x, Floats high) { return _mm256_max_ps(x, high); }
 INLINE Floats lower(Floats x, Floats low) { return _mm256_min_ps(x, low); }
 

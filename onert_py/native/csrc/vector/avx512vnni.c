@@ -55,6 +55,8 @@ INLINE Words look_up(const uint8_t *table, Words bytes) {
   return (Words)found;
 }
 
+INLINE Floats fused(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
+INLINE Floats at_least(Floats x, Floats low) { return _mm512_max_ps(low, x); }
 INLINE Floats higher(Floats x, Floats high) { return _mm512_max_ps(x, high); }
 INLINE Floats lower(Floats x, Floats low) { return _mm512_min_ps(x, low); }
 

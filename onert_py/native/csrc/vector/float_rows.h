@@ -7,11 +7,11 @@ INLINE void float_row(const FloatRowsParams *p, const float *a, const float *b, 
                       FloatOperation operation) {
   const Floats low = splat_float(p->activation_min), high = splat_float(p->activation_max);
   const Floats first_a = splat_float(*a), first_b = splat_float(*b);
-  for (ptrdiff_t i = 0, left = p->row_size; left > 0; i += LANES, left -= LANES) {
-    const Floats x = a_moves ? load_some(a + i, left, 0.0f) : first_a, y = b_moves ? load_some(b + i, left, 0.0f) : first_b;
+  FOR_VECTORS(i, count, p->row_size, {
+    const Floats x = a_moves ? load_some(a + i, count, 0.0f) : first_a, y = b_moves ? load_some(b + i, count, 0.0f) : first_b;
     const Floats result = operation == ADD ? x + y : operation == MULTIPLY ? x * y : x - y;
-    store_some(out + i, operation == SQUARE_DIFFERENCE ? result * result : clamp_floats(result, low, high), left);
-  }
+    store_some(out + i, operation == SQUARE_DIFFERENCE ? result * result : clamp_floats(result, low, high), count);
+  });
 }
 
 /* io: a, b, output, which may be an input. An input may have one row, or one value for each row. */
@@ -40,7 +40,7 @@ KERNEL(row_sums_f32)(const RowSumsParams *params, void *const *io) {
   const float *x = io[0];
   for (int32_t row = 0; row < p.rows; ++row, x += p.row_size) {
     Floats sums = {0};
-    for (ptrdiff_t i = 0; i < p.row_size; i += LANES) sums += load_some(x + i, p.row_size - i, 0.0f);
+    FOR_VECTORS(i, count, p.row_size, sums += load_some(x + i, count, 0.0f));
     ((float *)io[1])[row] = sum_of_lanes(sums)[0] / p.divisor;
   }
   return 0;

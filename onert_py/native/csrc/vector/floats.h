@@ -1,7 +1,6 @@
 /* What the element-wise kernels on floats share. */
 INLINE Floats splat_float(float value) { return (Floats)splat_word(&value); }
 INLINE Floats to_floats(Words x) { return __builtin_convertvector(x, Floats); }
-INLINE Floats fused(Floats a, Floats b, Floats c) { return (Floats)multiply_add((Words)c, (Words)a, (Words)b); }
 INLINE Words choose(Words mask, Words yes, Words no) { return (yes & mask) | (no & ~mask); }
 
 /* Halves round away from zero. It must be below 2**30 in size. */
@@ -16,6 +15,19 @@ INLINE Floats load_some(const float *from, ptrdiff_t count, float rest) {
 INLINE void store_some(float *to, Floats x, ptrdiff_t count) {
   store_words(to, (Words)x, count < LANES ? (int32_t)count : LANES);
 }
+
+/* Runs a statement for each vector of a row: `count` values from `at`. It is a constant for all but the last. */
+#define FOR_VECTORS(at, count, size, ...)                                    \
+  do {                                                                       \
+    ptrdiff_t at = 0;                                                        \
+    for (const ptrdiff_t count = LANES; at + count <= (size); at += count) { \
+      __VA_ARGS__;                                                           \
+    }                                                                        \
+    const ptrdiff_t count = (size) % LANES;                                  \
+    if (count > 0) {                                                         \
+      __VA_ARGS__;                                                           \
+    }                                                                        \
+  } while (0)
 
 INLINE Floats turned(Floats x, int by) {
   Floats result;

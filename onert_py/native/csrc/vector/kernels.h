@@ -1,5 +1,6 @@
 /* The loop bodies, which each instruction set compiles with its own primitives. */
 #include "floats.h"
+#include "maps.h"
 #include "sums.h"
 
 #include "arithmetic.h"

@@ -5,11 +5,12 @@
  *   dot16(sums, x, w)         adds the two int16 products in each word
  *   dot8(sums, x, w)          adds the four byte products in each word, if it defines HAS_DOT8, or HAS_ROW_DOT8
  *                             for one that pays only on a single row
- *   multiply_add(sums, x, w)  for floats
+ *   multiply_add(sums, x, w)  for floats, as is fused(a, b, c), which need not overwrite c
  *   load_bytes(p), load_halves(p)    LANES values, zero-extended
  *   high_products(x, channels)       the high word of x * multiplier + addend, in unsigned 64-bit arithmetic
  *   shift_right_or_clear(x, shift)   a logical shift, which gives 0 for a shift of 32
- *   minimum(a, b), maximum(a, b), minimum_bytes(a, b), maximum_bytes(a, b), clamp_floats(x, low, high)
+ *   minimum(a, b), maximum(a, b), minimum_bytes(a, b), maximum_bytes(a, b)
+ *   at_least(x, low), clamp_floats(x, low, high)    which keep a NaN in x
  *   higher(x, high), lower(x, low)   of floats, passing over a NaN in x
  *   load_few(p, n, rest)             fewer than LANES words, and then the lanes of `rest`
  *   look_up(table, bytes)            each byte through a table of 256
