@@ -64,11 +64,12 @@ INLINE void gemm_tile(const GemmParams *p, const Panel *panel, int32_t row, int 
 }
 
 INLINE void gemm_panel(const GemmParams *p, const Panel *panel, int32_t row, int32_t end, int vectors, Format format) {
-  const int full = TILE_ROWS(vectors), half = full / 2;
-  for (; row + full <= end; row += full) gemm_tile(p, panel, row, full, vectors, format);
-  if (row + half <= end) gemm_tile(p, panel, row, half, vectors, format), row += half;
-  if (row + 2 <= end) gemm_tile(p, panel, row, 2, vectors, format), row += 2;
-  if (row < end) gemm_tile(p, panel, row, 1, vectors, format);
+  const int full = TILE_ROWS(vectors);
+  /* A tile of one or two rows waits for its own sums, so the last full tile shares its rows with it. */
+  for (; row + full == end || row + full + 2 < end; row += full) gemm_tile(p, panel, row, full, vectors, format);
+  for (; row + 4 <= end; row += 4) gemm_tile(p, panel, row, 4, vectors, format);
+  UNROLL for (int rows = 1; rows < 4; ++rows)
+    if (end - row == rows) gemm_tile(p, panel, row, rows, vectors, format);
 }
 
 INLINE Panel first_panel(const GemmParams *p, void *const *io, Format format) {

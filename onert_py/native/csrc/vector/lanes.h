@@ -66,7 +66,8 @@ INLINE Words settled(Words x) {
 /* Fewer bytes than a vector's, where there is no masked store. A call would cost the caller all its registers. */
 INLINE void store_few(char *to, Words v, int start, int32_t bytes) {
   char from[VECTOR_BYTES];
-  v = settled(v);
+  /* Volatile, or the spill would be moved to the usual path. */
+  __asm__ volatile("" : IN_REGISTER(v));
   memcpy(from, &v, sizeof v);
   UNROLL for (int piece = VECTOR_BYTES / 2; piece > 0; piece /= 2) {
     const int32_t at = bytes & -2 * piece;
