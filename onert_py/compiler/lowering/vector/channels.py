@@ -1,15 +1,17 @@
 """The constants that turn a vector of sums into outputs, laid out as `Channels` in lanes.h."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from onert_py.base.arrays import INT32, INT64, Array, DType, aligned_array, aligned_copy, round_up
+from onert_py.base.arrays import FLOAT32, INT32, INT64, Array, aligned_array, aligned_copy, round_up
 from onert_py.base.c_fields import F32, I32, Bool
 from onert_py.base.fixedpoint import Integers, reduce_multiplier
 
-_VECTORS_PER_TABLE = 8
+_VECTORS_PER_TABLE = 9
+# `Rescaling` in lanes.h.
+_IN_INTEGERS, _IN_INTEGERS_SHIFTED, _IN_FLOATS, _IN_FLOATS_FROM_ZERO = range(4)
+_MOST_FLOAT_SHIFT = 15
 SIGN_BIT = 1 << 31
 
 
@@ -19,7 +21,6 @@ class OutputRange:
     min: I32 = 0
     max: I32 = 0
     is_unsigned: Bool = False
-    shifts_left: Bool = False
     float_min: F32 = 0.0
     float_max: F32 = 0.0
 
@@ -38,21 +39,50 @@ def integer_channels(bias: Integers, multipliers: Array, shifts: Array, lanes: i
     rounds_twice = right > 0
     # All of this wraps to 32 bits.
     rows[0, :count] = np.asarray(bias + SIGN_BIT).astype(INT32)
-    rows[1, :count] = multipliers << 1
-    rows[4, :count] = (1 << right - rounds_twice) - 1 - multipliers
-    rows[5, :count] = 32 - rounds_twice
-    rows[6, :count] = right
-    rows[7, :count] = shifts + right
+    rows[1] = _IN_INTEGERS_SHIFTED if shifts.max() > 0 else _IN_INTEGERS
+    rows[2, :count] = multipliers << 1
+    rows[5, :count] = (1 << right - rounds_twice) - 1 - multipliers
+    rows[6, :count] = 32 - rounds_twice
+    rows[7, :count] = right
+    rows[8, :count] = shifts + right
     # Products are formed in 64-bit lanes: those of the even channels, then those of the odd ones.
-    rows[2, ::2], rows[3, 1::2] = rows[1, 1::2], rows[4, ::2]
-    rows[3:5, ::2] = -SIGN_BIT
+    rows[3, ::2], rows[4, 1::2] = rows[2, 1::2], rows[5, ::2]
+    rows[4:6, ::2] = -SIGN_BIT
     return aligned_copy(rows.reshape(len(rows), -1, lanes).swapaxes(0, 1))
 
 
+def flooring_channels(bias: Array, multipliers: Array, shifts: Array, lanes: int, output: OutputRange) -> Array:
+    """For 8-bit outputs: the very same codes, from two float multiply-adds that round down.
+
+    With a factor s and a right shift r, both roundings are floor(x * s + h), where h is 1/2 + 2**-(r + 1), or
+    1/2 - 2**-(r + 1) for a negative x. s is split into a multiple of g = 2**-(r + 6) and a rest within g / 2,
+    which both fit a float. While |x| is at most 2**24 and r at most 15, x * rest + h is within 2**24 * g, so
+    rounding it down passes no multiple of g. Any larger x saturates. Vectors with other shifts use integers.
+    """
+    count, fits = len(shifts), (shifts >= -_MOST_FLOAT_SHIFT) & (shifts <= 0)
+    rows = np.zeros((_VECTORS_PER_TABLE, round_up(count, lanes)), INT32)
+    floats, unit = rows[2:6, :count].view(FLOAT32), np.ldexp(2.0**-31, shifts)
+    rest = multipliers << 7 >> 7
+    gap = (shifts < 0) * 2.0**30 * unit
+    rows[0, :count] = bias.astype(INT32)
+    # Where all negative results are clamped, it does not matter how they round.
+    rows[1] = _IN_FLOATS_FROM_ZERO if output.min >= output.offset else _IN_FLOATS
+    floats[0], floats[1] = multipliers * unit - rest * unit, rest * unit
+    floats[2], floats[3] = 0.5 + gap, 0.5 - gap
+    table = aligned_copy(rows.reshape(len(rows), -1, lanes).swapaxes(0, 1))
+    if not fits.all():
+        others = np.flatnonzero(~fits) // lanes
+        table[others] = integer_channels(bias, multipliers, shifts, lanes)[others]
+    return table
+
+
 def wide_channels(bias: Array, multipliers: Array, shifts: Array, lanes: int) -> Array:
-    table = _interleave((bias, reduce_multiplier(multipliers), 15 - shifts, 0), len(shifts), lanes, INT64)
+    count = len(shifts)
     # Unused lanes still need a valid shift.
-    np.maximum(table[:, 2], 1, out=table[:, 2])
+    rows = np.ones((3, round_up(count, lanes)), INT64)
+    rows[:, :count] = bias, reduce_multiplier(multipliers), 15 - shifts
+    table = aligned_array((rows.shape[1] // lanes, _VECTORS_PER_TABLE * lanes // 2), INT64)
+    table[:, : 3 * lanes] = rows.reshape(3, -1, lanes).swapaxes(0, 1).reshape(len(table), -1)
     return table
 
 
@@ -68,11 +98,3 @@ def rescale_is_safe(largest: Integers, multipliers: Array, shifts: Array) -> boo
     """Whether `rescale` in C, which adds its rounding constant in 32 bits, holds sums up to this size."""
     shifted = np.minimum(largest * 2.0 ** np.maximum(shifts, 0), 2.0**31)
     return bool((shifted * multipliers / 2.0**31 + 2.0 ** (-1.0 - shifts) < 2.0**31 - 1).all())
-
-
-def _interleave(rows: Sequence[Integers], channels: int, lanes: int, dtype: DType) -> Array:
-    """[vector][row][lane]"""
-    table = np.zeros((len(rows), round_up(channels, lanes)), dtype)
-    for padded, row in zip(table, rows, strict=True):
-        padded[:channels] = row
-    return table.reshape(len(rows), -1, lanes).swapaxes(0, 1)

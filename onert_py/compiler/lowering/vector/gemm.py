@@ -105,7 +105,7 @@ def gemm_calls(
         weights=layer.packed(
             (part, weights.shape, panel), lambda: panels(layer, weights, count * piece, panel)
         ),
-        channels=layer.channel_table(order, staged.zero, weight_sums),
+        channels=layer.channel_table(order, staged.zero, weight_sums, may_floor=not is_one_row),
         output=layer.output,
     )
     kernel = layer.kernel("gemv" if is_one_row else "gemm")

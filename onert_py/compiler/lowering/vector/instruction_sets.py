@@ -16,6 +16,8 @@ class InstructionSet(NamedTuple):
     """The activations' type in its dot product of four bytes, if it has one."""
     widens_rows: bool = False
     """That dot product pays only for a single row, and cannot take a weight of -128."""
+    floors: bool = False
+    """Its floats can be made to round down at no cost."""
 
     @property
     def vector_bytes(self) -> int:
@@ -37,9 +39,9 @@ class InstructionSet(NamedTuple):
 INSTRUCTION_SETS = {
     isa.name: isa
     for isa in (
-        InstructionSet("avx2", 8, 2, INT8, widens_rows=True),
-        InstructionSet("avxvnni", 8, 2, UINT8),
-        InstructionSet("avx512vnni", 16, 4, UINT8),
+        InstructionSet("avx2", 8, 2, INT8, widens_rows=True, floors=True),
+        InstructionSet("avxvnni", 8, 2, UINT8, floors=True),
+        InstructionSet("avx512vnni", 16, 4, UINT8, floors=True),
         InstructionSet("neon", 4, 4, None),
         InstructionSet("neondot", 4, 4, INT8),
     )

@@ -87,10 +87,11 @@ class Layer:
     def kernel(self, name: str) -> str:
         return self.isa.kernel(f"{name}_{self.format.value}")
 
-    def channel_table(self, order: Array, operand_zero: int, weight_sums: Array | None = None) -> Array:
+    def channel_table(self, order: Array, operand_zero: int, weight_sums: Array | None = None, may_floor: bool = True) -> Array:
         """The constants of the channels in `order`, whose weights meet operands with that zero.
 
-        `weight_sums` is for outputs that meet only some of their channel's weights.
+        `weight_sums` is for outputs that meet only some of their channel's weights. Changing the rounding
+        does not pay for a few rows, whose kernels may not floor.
         """
         lanes, bias = self.isa.lanes, self.bias[order]
         if self.multipliers is None or self.shifts is None:
@@ -99,8 +100,10 @@ class Layer:
             bias = bias - operand_zero * (
                 self.weight_sums[order] if weight_sums is None else weight_sums
             ).astype(INT64)
-        table = channels.wide_channels if self.format is Format.WIDE else channels.integer_channels
-        return table(bias, self.multipliers[order], self.shifts[order], lanes)
+        factors = bias, self.multipliers[order], self.shifts[order], lanes
+        if may_floor and self.isa.floors and self.y.dtype.itemsize == 1:
+            return channels.flooring_channels(*factors, self.output)
+        return (channels.wide_channels if self.format is Format.WIDE else channels.integer_channels)(*factors)
 
 
 def layer_of(
@@ -132,9 +135,8 @@ def layer_of(
         weights = stored + offsets.astype(INT16)[:, None, None, None]
     bias, multipliers = bias.astype(INT64), params.per_channel_output_multiplier
     shifts = params.per_channel_output_shift
-    shifts_left = bool(shifts.max() > 0)
     is_small = int(np.abs(bias).max()) + (weights[0].size * 255 << 8 * x.dtype.itemsize) < 1 << 29
-    if not params.wide_accumulator and (shifts_left or not is_small):
+    if not params.wide_accumulator and (shifts.max() > 0 or not is_small):
         largest = np.abs(bias) + (
             np.abs(weights, dtype=INT16).sum(axis=(1, 2, 3), dtype=INT64) << 8 * x.dtype.itemsize
         )
@@ -145,11 +147,9 @@ def layer_of(
         min=params.quantized_activation_min,
         max=params.quantized_activation_max,
         is_unsigned=y.dtype == UINT8,
-        shifts_left=shifts_left,
     )
     takes_bytes = (
         x.dtype.itemsize == y.dtype.itemsize == 1
-        and not output.shifts_left
         and not (isa.widens_rows and not may_be_one_row)
         and isa.bytes_for(y.size // len(weights), weights) is not None
     )

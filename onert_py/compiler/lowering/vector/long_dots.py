@@ -52,7 +52,7 @@ def long_dots(layer: Layer) -> Lowered | None:
         vectors=padded_depth // per_vector,
         channel_count=channels,
         weights=layer.packed("long dots", pack),
-        channels=layer.channel_table(np.arange(channels), staged.zero),
+        channels=layer.channel_table(np.arange(channels), staged.zero, may_floor=False),
         output=layer.output,
     )
     call = Call(layer.kernel("long_dots"), params, (staged.operand, layer.y))

@@ -9,7 +9,6 @@ typedef struct {
   int32_t min;
   int32_t max;
   int32_t is_unsigned;
-  int32_t shifts_left;
   float float_min;
   float float_max;
 } OutputRange;

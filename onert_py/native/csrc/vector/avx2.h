@@ -39,6 +39,7 @@ INLINE Words load_few(const void *p, int32_t n, Words rest) {
 
 INLINE Floats fused(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 INLINE Floats at_least(Floats x, Floats low) { return _mm256_max_ps(low, x); }
+INLINE Floats by_sign(Floats x, Floats if_negative, Floats otherwise) { return _mm256_blendv_ps(otherwise, if_negative, x); }
 INLINE Floats higher(Floats x, Floats high) { return _mm256_max_ps(x, high); }
 INLINE Floats lower(Floats x, Floats low) { return _mm256_min_ps(x, low); }
 
@@ -52,6 +53,23 @@ INLINE Words high_products(Words x, const Channels *c) {
   const __m256i odd = _mm256_add_epi64(_mm256_mul_epu32(odd_x, RAW(c->odd_multipliers)), RAW(c->odd_addends));
   return (Words)_mm256_blend_epi32(_mm256_shuffle_epi32(even, 0xF5), odd, 0xAA);
 }
+
+#define HAS_FLOORS
+/* The barriers keep the kernel's loads and stores, and so its arithmetic, between the two. */
+INLINE unsigned start_flooring(void) {
+  const unsigned saved = _mm_getcsr();
+  _mm_setcsr((saved & ~(unsigned)_MM_ROUND_MASK) | _MM_ROUND_DOWN);
+  __asm__ volatile("" ::: "memory");
+  return saved;
+}
+
+INLINE void stop_flooring(unsigned saved) {
+  __asm__ volatile("" ::: "memory");
+  _mm_setcsr(saved);
+}
+
+INLINE Floats fused_down(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
+INLINE Words floored(Floats x) { return (Words)_mm256_cvtps_epi32(x); }
 
 INLINE Words pack_codes(const Words *v, Words offset) {
   const __m256i first = _mm256_adds_epi16(_mm256_packs_epi32(RAW(v[0]), RAW(v[1])), RAW(offset));

@@ -57,6 +57,10 @@ INLINE Words look_up(const uint8_t *table, Words bytes) {
 
 INLINE Floats fused(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 INLINE Floats at_least(Floats x, Floats low) { return _mm512_max_ps(low, x); }
+INLINE Floats by_sign(Floats x, Floats if_negative, Floats otherwise) {
+  return _mm512_mask_blend_ps(_mm512_movepi32_mask(RAW(x)), otherwise, if_negative);
+}
+
 INLINE Floats higher(Floats x, Floats high) { return _mm512_max_ps(x, high); }
 INLINE Floats lower(Floats x, Floats low) { return _mm512_min_ps(x, low); }
 
@@ -70,6 +74,14 @@ INLINE Words high_products(Words x, const Channels *c) {
   const __m512i odd = _mm512_add_epi64(_mm512_mul_epu32(odd_x, RAW(c->odd_multipliers)), RAW(c->odd_addends));
   return (Words)_mm512_mask_shuffle_epi32(odd, 0x5555, even, _MM_PERM_DDBB);
 }
+
+/* Each instruction has its own rounding. */
+#define HAS_FLOORS
+#define DOWN (_MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)
+INLINE unsigned start_flooring(void) { return 0; }
+INLINE void stop_flooring(unsigned saved) { (void)saved; }
+INLINE Floats fused_down(Floats a, Floats b, Floats c) { return _mm512_fmadd_round_ps(a, b, c, DOWN); }
+INLINE Words floored(Floats x) { return (Words)_mm512_cvt_roundps_epi32(x, DOWN); }
 
 /* Packing and unpacking work within each 128 bits; this puts the words in order before or after. */
 INLINE __m512i transpose_words(__m512i v) {

@@ -88,8 +88,9 @@ INLINE void depthwise_units(const DepthwiseParams *p, const Column *column, int3
   } else {
     for (int32_t tap = 0; tap < taps; ++tap) add_tap(sums, starts, count, column, tap, format);
   }
-  UNROLL for (int u = 0; u < UNITS_AT_ONCE; ++u)
-    sums[u] = u < count ? scale_sums(settled(sums[u]), column->channels, p->output.shifts_left, format) : sums[0];
+  UNROLL for (int u = 0; u < count; ++u) sums[u] = settled(sums[u]);
+  scale_sums(sums, count, 1, column->channels, format);
+  UNROLL for (int u = count; u < UNITS_AT_ONCE; ++u) sums[u] = sums[0];
   store_tile(column->out, output_starts, sums, count, 1, column->lanes, output, format);
 }
 
@@ -135,5 +136,5 @@ INLINE void depthwise(const DepthwiseParams *params, void *const *io, Format for
 
 KERNELS(depthwise, DepthwiseParams)
 #ifdef HAS_DOT8
-KERNEL_FOR(depthwise_dot8, DepthwiseParams, depthwise, DOT8)
+FLOORING_KERNEL_FOR(depthwise_dot8, DepthwiseParams, depthwise, DOT8)
 #endif

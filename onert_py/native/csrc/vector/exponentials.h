@@ -51,10 +51,6 @@ INLINE Group expm1_of(Group x) {
   return EACH(fused(power.at[v], e.fraction.at[v], power.at[v] - 1.0f));
 }
 
-INLINE Floats by_sign(Floats x, Floats if_negative, Floats otherwise) {
-  return (Floats)choose(x < 0.0f, (Words)if_negative, (Words)otherwise);
-}
-
 INLINE Group logistic_of(Group x) {
   const Group small = small_exp_of(EACH((Words)x.at[v] | INT32_MIN));
   return EACH(by_sign(x.at[v], small.at[v], splat_float(1.0f)) / (1.0f + small.at[v]));

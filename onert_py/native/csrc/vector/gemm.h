@@ -52,12 +52,12 @@ INLINE void gemm_tile(const GemmParams *p, const Panel *panel, int32_t row, int 
     }
   } while (segment < p->segments);
 
-  UNROLL for (int r = 0; r < rows; ++r) UNROLL for (int v = 0; v < vectors; ++v) sums[r][v] = settled(sums[r][v]);
   Words tile[MOST_TILE_ROWS * TILE_VECTORS + 3];
   ptrdiff_t output_starts[MOST_TILE_ROWS];
-  UNROLL for (int v = 0; v < vectors; ++v) UNROLL for (int r = 0; r < rows; ++r)
-    tile[r * vectors + v] = format == WIDE ? rescale_wide(totals[r][v], panel->channels + v)
-                                           : scale_sums(sums[r][v], panel->channels + v, p->output.shifts_left, format);
+  UNROLL for (int r = 0; r < rows; ++r) UNROLL for (int v = 0; v < vectors; ++v)
+    tile[r * vectors + v] = format == WIDE ? rescale_wide(totals[r][v], panel->channels + v) : settled(sums[r][v]);
+  UNROLL for (int v = 0; v < vectors; ++v)
+    if (format != WIDE) scale_sums(tile + v, rows, vectors, panel->channels + v, format);
   UNROLL for (int spare = 0; spare < 3; ++spare) tile[rows * vectors + spare] = tile[0];
   UNROLL for (int r = 0; r < rows; ++r) output_starts[r] = p->output_starts[row + r] + panel->first_channel;
   store_tile(panel->out, output_starts, tile, rows, vectors, panel->channel_count, &panel->output, format);
@@ -118,7 +118,7 @@ KERNEL_FOR(gemv_sums16, GemmParams, gemv, SUMS16)
 KERNEL_FOR(gemv_dot16, GemmParams, gemv, DOT16)
 KERNEL_FOR(gemv_float, GemmParams, gemv, FLOAT)
 #ifdef HAS_DOT8
-KERNEL_FOR(gemm_dot8, GemmParams, gemm, DOT8)
+FLOORING_KERNEL_FOR(gemm_dot8, GemmParams, gemm, DOT8)
 KERNEL_FOR(gemm_sums8, GemmParams, gemm, SUMS8)
 #endif
 #ifdef HAS_ROW_DOT8

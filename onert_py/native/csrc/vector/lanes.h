@@ -13,11 +13,14 @@
  *   at_least(x, low), clamp_floats(x, low, high)    which keep a NaN in x
  *   higher(x, high), lower(x, low)   of floats, passing over a NaN in x
  *   load_few(p, n, rest)             fewer than LANES words, and then the lanes of `rest`
+ *   by_sign(x, if_negative, otherwise)    of the top bit of each word of x
  *   look_up(table, bytes)            each byte through a table of 256
  *   pack_codes(four, offset)         four vectors, plus int16 offsets, as one of saturated int8, in order
  *   store_quarters(p, codes, first, count, n)   the first n bytes of 1, 2 or 4 of its quarters
  *   store_halves(p, v, n), store_words(p, v, n)    the first n lanes
  *   weave_bytes(to, a, b, c, d)      four vectors of words, from a byte of each, if it defines HAS_DOT8
+ *   fused_down(a, b, c), floored(x)    rounding down, between start_flooring() and stop_flooring(what it gave),
+ *                             if it defines HAS_FLOORS
  * and TILE_VECTORS and TILE_ROWS(vectors), the shape of a tile of sums that fits in its registers. */
 #include <string.h>
 
@@ -35,8 +38,17 @@ typedef uint32_t UnsignedWords __attribute__((vector_size(VECTOR_BYTES)));
 typedef float Floats __attribute__((vector_size(VECTOR_BYTES)));
 
 /* What a vector of output channels needs besides its weights. lowering/vector/channels.py explains it. */
+typedef enum { IN_INTEGERS, IN_INTEGERS_SHIFTED, IN_FLOATS, IN_FLOATS_FROM_ZERO } Rescaling;
 typedef struct {
-  Words bias, even_multipliers, odd_multipliers, even_addends, odd_addends, sign_shift, right_shift, left_shift;
+  Words bias, rescaling;
+  union {
+    struct {
+      Words even_multipliers, odd_multipliers, even_addends, odd_addends, sign_shift, right_shift, left_shift;
+    };
+    struct {
+      Floats coarse, fine, above, below;
+    };
+  };
 } Channels;
 
 INLINE Words splat(int32_t value) { return (Words){0} + value; }

@@ -33,10 +33,10 @@ INLINE void long_dots(const LongDotsParams *p, void *const *io, Format format) {
           sums[i] = accumulate(sums[i], load_words(x + (v + i) * VECTOR_BYTES), weights[v + i], format);
       totals[channel] = total_of(sums, format);
     }
-    const Words sums = format == FLOAT ? (Words)((Floats)load_words(totals) + (Floats)channels->bias)
-                                       : plus(load_words(totals), first_sums(channels, format));
-    const Words scaled = scale_sums(sums, channels, p->output.shifts_left, format);
-    const Words tile[4] = {scaled, scaled, scaled, scaled};
+    Words sums = format == FLOAT ? (Words)((Floats)load_words(totals) + (Floats)channels->bias)
+                                 : plus(load_words(totals), first_sums(channels, format));
+    scale_sums(&sums, 1, 1, channels, format);
+    const Words tile[4] = {sums, sums, sums, sums};
     const ptrdiff_t start = row * p->channel_count;
     store_tile(io[1], &start, tile, 1, 1, p->channel_count, &output, format);
   }

@@ -44,6 +44,10 @@ INLINE Words load_few(const void *p, int32_t n, Words rest) {
 
 INLINE Floats fused(Floats a, Floats b, Floats c) { return (Floats)multiply_add((Words)c, (Words)a, (Words)b); }
 INLINE Floats at_least(Floats x, Floats low) { return (Floats)vmaxq_f32((float32x4_t)x, (float32x4_t)low); }
+INLINE Floats by_sign(Floats x, Floats if_negative, Floats otherwise) {
+  return (Floats)vbslq_f32(vcltzq_s32(RAW(x)), (float32x4_t)if_negative, (float32x4_t)otherwise);
+}
+
 INLINE Floats higher(Floats x, Floats high) { return (Floats)vmaxnmq_f32((float32x4_t)x, (float32x4_t)high); }
 INLINE Floats lower(Floats x, Floats low) { return (Floats)vminnmq_f32((float32x4_t)x, (float32x4_t)low); }
 

@@ -21,7 +21,7 @@ INLINE int has_byte_output(Format format) { return format == DOT8 || format == D
 
 /* `Channels`, as the WIDE format fills it. */
 typedef struct {
-  int64_t bias[LANES], multiplier[LANES], shift[LANES], unused[LANES];
+  int64_t bias[LANES], multiplier[LANES], shift[LANES];
 } WideChannels;
 
 /* fixedpoint.rescale, after any left shift, of a value to which 2**31 has been added. */
@@ -78,16 +78,40 @@ INLINE Words rescale_wide(const int64_t *sums, const Channels *channels) {
   return load_words(scaled);
 }
 
-/* Sums at the output's scale, but with no offset or clamp yet. */
-INLINE Words scale_sums(Words sums, const Channels *channels, int shifts_left, Format format) {
-  if (format == FLOAT || gives_sums(format)) return sums;
-  if (format == WIDE) {
-    int64_t widened[LANES];
-    for (int lane = 0; lane < LANES; ++lane) widened[lane] = sums[lane];
-    return rescale_wide(widened, channels);
+INLINE Words rescale_widened(Words sums, const Channels *channels) {
+  int64_t widened[LANES];
+  for (int lane = 0; lane < LANES; ++lane) widened[lane] = sums[lane];
+  return rescale_wide(widened, channels);
+}
+
+#ifdef HAS_FLOORS
+INLINE Words rescale_in_floats(Words sums, const Channels *c, int heeds_sign) {
+  const Floats x = to_floats(sums), half = heeds_sign ? by_sign((Floats)sums, c->below, c->above) : c->above;
+  return floored(fused_down(x, c->coarse, fused_down(x, c->fine, half)));
+}
+#endif
+
+/* Brings `count` sums of the same channels, `step` apart, to the output's scale. They get no offset or clamp yet. */
+INLINE void scale_sums(Words *sums, int count, int step, const Channels *channels, Format format) {
+  if (format == FLOAT || gives_sums(format)) return;
+#define EACH_SUM(result)                             \
+  UNROLL for (int i = 0; i < count; ++i) {           \
+    const Words x = sums[i * step];                  \
+    sums[i * step] = result;                         \
   }
-  /* DOT8 does without: the branch would cost its tiles their registers, and half their speed. */
-  return rescale(format != DOT8 && shifts_left ? shift_biased_left(sums, channels) : sums, channels);
+  const int32_t rescaling = channels->rescaling[0];
+  if (format == WIDE) {
+    EACH_SUM(rescale_widened(x, channels))
+#ifdef HAS_FLOORS
+  } else if (has_byte_output(format) && __builtin_expect(rescaling == IN_FLOATS_FROM_ZERO, 1)) {
+    EACH_SUM(rescale_in_floats(x, channels, 0))
+  } else if (has_byte_output(format) && rescaling == IN_FLOATS) {
+    EACH_SUM(rescale_in_floats(x, channels, 1))
+#endif
+  } else {
+    if (__builtin_expect(rescaling == IN_INTEGERS_SHIFTED, 0)) EACH_SUM(shift_biased_left(x, channels))
+    EACH_SUM(rescale(x, channels))
+  }
 }
 
 INLINE Words byte_codes(const Words *four, const Output *output) {
@@ -124,8 +148,20 @@ INLINE void store_tile(void *out, const ptrdiff_t *row_starts, const Words *tile
     body(p, io, format);                        \
     return 0;                                   \
   }
+/* The same for one whose channels may be rescaled in floats. */
+#ifdef HAS_FLOORS
+#define FLOORING_KERNEL_FOR(name, Params, body, format) \
+  KERNEL(name)(const Params *p, void *const *io) {      \
+    const unsigned saved = start_flooring();            \
+    body(p, io, format);                                \
+    stop_flooring(saved);                               \
+    return 0;                                           \
+  }
+#else
+#define FLOORING_KERNEL_FOR KERNEL_FOR
+#endif
 #define KERNELS(body, Params)                     \
-  KERNEL_FOR(body##_dot16, Params, body, DOT16)   \
+  FLOORING_KERNEL_FOR(body##_dot16, Params, body, DOT16)   \
   KERNEL_FOR(body##_halves, Params, body, HALVES) \
   KERNEL_FOR(body##_wide, Params, body, WIDE)     \
   KERNEL_FOR(body##_float, Params, body, FLOAT)

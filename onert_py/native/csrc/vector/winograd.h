@@ -42,9 +42,9 @@ INLINE void gather_tile(const WinogradParams *p, const char *from, const Channel
   }
   UNROLL for (int i = 0; i < 4; ++i) {
     const Words sums = gathered(rows + i % 2, 2, i / 2, format);
-    const Words biased = sum_of(format == FLOAT ? sums : sums >> 2, channels->bias, 0, format);
-    tile[i] = scale_sums(biased, channels, p->output.shifts_left, format);
+    tile[i] = sum_of(format == FLOAT ? sums : sums >> 2, channels->bias, 0, format);
   }
+  scale_sums(tile, 4, 1, channels, format);
 }
 
 INLINE void winograd(const WinogradParams *params, void *const *io, Format format) {
@@ -80,5 +80,6 @@ INLINE void winograd(const WinogradParams *params, void *const *io, Format forma
   }
 }
 
-KERNEL_FOR(winograd_dot16, WinogradParams, winograd, DOT16)
+FLOORING_KERNEL_FOR(winograd_dot16, WinogradParams, winograd, DOT16)
+KERNEL_FOR(winograd_sums16, WinogradParams, winograd, SUMS16)
 KERNEL_FOR(winograd_float, WinogradParams, winograd, FLOAT)
