@@ -27,8 +27,18 @@ def test_functions_are_right_to_their_last_bits_everywhere(tester, op, options):
     np.testing.assert_allclose(got, want, rtol=1e-6, atol=2e-7 if op == "GELU" else 1.3e-38)
 
 
+@pytest.mark.parametrize(
+    ("op", "options"), [("RELU", {}), ("RELU6", {}), ("HARD_SWISH", {}), ("LEAKY_RELU", {"alpha": -0.3})]
+)
+def test_activations_around_the_edges_of_a_group(tester, op, options):
+    for size in (1, *(n * tester.isa.lanes + step for n in (1, 4, 7) for step in (-1, 0, 1))):
+        x = np.float32([*ODD, *tester.rng.normal(0, 4, size)])[tester.rng.permutation(size)]
+        model = one_op_model(op, [T(FLOAT32, x.shape)], T(FLOAT32, x.shape), **options)
+        np.testing.assert_allclose(*tester.outputs(model, x), rtol=3e-7)
+
+
 def test_softmax_around_vector_edges(tester):
-    for size in tester.channel_counts[1:]:
+    for size in (*tester.channel_counts[1:], 700, 3000):
         x = np.float32(tester.rng.normal(size=(6, size)) * [[1], [50], [1e30], [1], [1], [1]])
         x[3:, 1] = -np.inf, np.inf, np.nan
         model = one_op_model("SOFTMAX", [T(FLOAT32, x.shape)], T(FLOAT32, x.shape), beta=0.5)

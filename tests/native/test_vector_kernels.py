@@ -1,7 +1,7 @@
 """One tester for every instruction set: tile edges, extreme values and guard bytes, against NumPy."""
 
 from dataclasses import replace
-from itertools import product
+from itertools import cycle, product
 
 import numpy as np
 import pytest
@@ -40,7 +40,7 @@ def dense(rows, depth, channels, clamp=Activation.NONE):
 
 @each_format
 def test_matrix_product_around_tile_edges(tester, form):
-    for channels, rows in product(tester.channel_counts, (1, 11, 13)):
+    for channels, rows in product(tester.channel_counts, (1, 2, 7, 10, 11)):
         tester.check_layer(
             dense(rows, int(tester.rng.integers(1, 12)), channels, pick(tester.rng, *CLAMPS)), form
         )
@@ -91,6 +91,25 @@ def test_every_shift_and_both_kinds_of_tie(tester):
         tester.check(one_op_model("FULLY_CONNECTED", [x, weights, const(bias, INT32)], y), every_code)
 
 
+@pytest.mark.parametrize("zero_point", [-128, 0, 127])
+def test_the_sums_on_both_sides_of_a_step_of_the_output(tester, zero_point):
+    """A rounding that is off in its 25th bit shows only there, in one channel of some hundreds."""
+    shifts = np.repeat([-17, -16, -15, -15, -15, -14, -14, -13, -9, -4, -1, 0, 1], 256)
+    scales = np.float32(2.0**shifts * tester.rng.uniform(0.5, 1, len(shifts)))
+    x, y = T(INT8, (4, 1), 0.7, 0), T(INT8, (4, len(shifts)), 0.7001, zero_point)
+    steps = tester.rng.integers(-128, 128, len(shifts)) - zero_point + 0.5
+    edges = (
+        (steps - np.sign(steps) * 2.0 ** (shifts - 1))
+        / scales
+        * (np.float32(0.7001) / np.float64(np.float32(0.7)))
+    )
+    weights = const(np.ones((len(shifts), 1)), INT8, scale=scales)
+    model = one_op_model("FULLY_CONNECTED", [x, weights, const(np.floor(edges), INT32)], y)
+
+    np.testing.assert_array_equal(*tester.outputs(model, np.int8([[-1], [0], [1], [2]])))
+    assert float(np.float32(1) / np.float32(3)) > 1 / 3, "floats still round to the nearest"
+
+
 @pytest.mark.parametrize("dtype", [INT8, INT16], ids=str)
 def test_the_largest_sums_neither_saturate_nor_overflow(tester, dtype):
     depth = 3000
@@ -101,7 +120,7 @@ def test_the_largest_sums_neither_saturate_nor_overflow(tester, dtype):
 
 
 @pytest.mark.parametrize("dtype", [INT8, UINT8], ids=str)
-@pytest.mark.parametrize("op", ["ADD", "SUB", "MUL"])
+@pytest.mark.parametrize("op", ["ADD", "SUB", "MUL", "SQUARED_DIFFERENCE"])
 def test_arithmetic_around_vector_edges(tester, op, dtype):
     for size in (count for count in tester.channel_counts if count >= tester.isa.lanes):
         shapes = pick(
@@ -111,7 +130,32 @@ def test_arithmetic_around_vector_edges(tester, op, dtype):
         short = min(a, b, key=lambda x: np.prod(x.shape))
         if np.prod(short.shape) < tester.isa.lanes:
             short.data = random_values(tester.rng, dtype, short.shape)
-        tester.check(one_op_model(op, [a, b], y, fused_activation_function=pick(tester.rng, *CLAMPS)))
+        options = (
+            {} if op == "SQUARED_DIFFERENCE" else {"fused_activation_function": pick(tester.rng, *CLAMPS)}
+        )
+        tester.check(one_op_model(op, [a, b], y, **options))
+
+
+@pytest.mark.parametrize("dtype", [INT8, UINT8], ids=str)
+@pytest.mark.parametrize("op", ["ADD", "SUB", "MUL", "SQUARED_DIFFERENCE"])
+def test_arithmetic_with_one_value_for_each_row(tester, op, dtype):
+    for size, order in product((16, 17, 75), (1, -1)):
+        for shapes in [((3, size), (3, 1)), ((3, 1), (size,)), ((size,), ())]:
+            a, b = (
+                activation(tester.rng, dtype, shape, tester.rng.uniform(4, 8)) for shape in shapes[::order]
+            )
+            y = activation(tester.rng, dtype, np.broadcast_shapes(*shapes), 20)
+            tester.check(one_op_model(op, [a, b], y))
+
+
+@pytest.mark.parametrize("dtype", [INT8, UINT8], ids=str)
+@pytest.mark.parametrize("is_transposed", [False, True])
+def test_products_of_two_inputs(tester, is_transposed, dtype):
+    for columns, depth in zip(tester.channel_counts, cycle((1, 2, 7, 16))):
+        right = (2, 1, columns, depth) if is_transposed else (2, 1, depth, columns)
+        inputs = [activation(tester.rng, dtype, shape, 2) for shape in ((3, 9, depth), right)]
+        y = activation(tester.rng, dtype, (2, 3, 9, columns), 2 * depth)
+        tester.check(one_op_model("BATCH_MATMUL", inputs, y, adjoint_rhs=is_transposed))
 
 
 @pytest.mark.parametrize("form", ["int8", "uint8", "float"])
@@ -182,6 +226,20 @@ def test_a_single_row_with_a_few_weights_of_minus_128(tester, channels):
     tester.check(model, lowest, random_values, random_values)
 
 
+@pytest.mark.parametrize(("taps", "stride"), [(3, 1), (3, 2), (5, 1), (5, 2), (7, 1)])
+def test_float_depthwise_in_tiles_of_every_width(tester, taps, stride):
+    for positions, padding in product((*range(2, 10), 19), Padding):
+        depth = tester.isa.lanes + pick(tester.rng, 0, 1, 21)
+        rows, row_stride, dilation, spare = tester.rng.integers([1, 1, 1, 0], [6, 4, 3, stride]).tolist()
+        options = {"padding": padding, "stride_h": row_stride, "stride_w": stride, "depth_multiplier": 1}
+        options |= {"dilation_h_factor": dilation, "dilation_w_factor": 1}
+        options["fused_activation_function"] = pick(tester.rng, *CLAMPS)
+        height = 2 * row_stride + 1 + padding * (rows - 1) * dilation
+        width = (positions - 1) * stride + 1 + spare + padding * (taps - 1)
+        shapes = (2, height, width, depth), (1, rows, taps, depth), (2, 3, positions, depth)
+        tester.check_layer(Geometry("DEPTHWISE_CONV_2D", *shapes, options), FORMATS["float"])
+
+
 @pytest.mark.parametrize("form", ["int8", "float"])
 def test_depthwise_in_several_bands_and_in_a_ring(tester, form):
     for width, taps, stride, dilation in [
@@ -192,7 +250,8 @@ def test_depthwise_in_several_bands_and_in_a_ring(tester, form):
         (40, 3, 2, 1),
     ]:
         options = {"padding": Padding.SAME, "stride_h": stride, "stride_w": stride, "depth_multiplier": 1}
-        options |= {"dilation_h_factor": dilation, "dilation_w_factor": 1}
+        # A dilated row keeps floats too from the kernels that need no weaving.
+        options |= {"dilation_h_factor": dilation, "dilation_w_factor": 1 + (form == "float")}
         x, y = (2, 19, width, 48), (2, -(-19 // stride), -(-width // stride), 48)
         tester.check_layer(Geometry("DEPTHWISE_CONV_2D", x, (1, taps, 3, 48), y, options), FORMATS[form])
 

@@ -84,7 +84,7 @@ def emulated_x86(folder):
     (folder / "cpu.h").write_text("#define OM_HAS_X86\n#define OM_HAS_AVXVNNI\n")
     for path in _quick_to_compile(folder).iterdir():
         text = re.sub(r'__asm__\("(?:%{vex%} )?(\w+) %2, %1, %0".*', r"\1(sums, x, w);", path.read_text())
-        path.write_text(re.sub(r'__asm__\("".*|#pragma .*', "", text))
+        path.write_text(re.sub(r'__asm__( volatile)?\(""[^;\n]*|#pragma .*', "", text))
     headers, sources = Path(__file__).with_name("emulated_x86"), folder.glob("vector/avx*vnni.c")
     return Emulator([_built(folder, "gcc", "-Wno-psabi", f"-I{headers}", *sources)])
 
@@ -92,10 +92,8 @@ def emulated_x86(folder):
 def _quick_to_compile(folder):
     """A copy of the vector sources with no unrolling or inlining, which takes the same paths."""
     copy = shutil.copytree(SOURCES / "vector", folder / "vector")
-    is_3x3 = "(taps == 3 * (2 / rows_per_word(format) + 1))"
     for path in copy.iterdir():
-        text = re.sub(r'_Pragma\(".*?"\)|__attribute__\(\(always_inline\)\)', "", path.read_text())
-        path.write_text(text.replace("__builtin_constant_p(taps)", is_3x3))
+        path.write_text(re.sub(r'_Pragma\(".*?"\)|__attribute__\(\(always_inline\)\)', "", path.read_text()))
     return copy
 
 

@@ -1,5 +1,6 @@
 /* Stands in for the compiler's header: SIMDe's intrinsics in plain C, and the few that it lacks, from Intel's
  * definitions. The functions named after instructions replace the kernels' assembly. */
+#include <fenv.h>
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -64,3 +65,43 @@ static inline __m512i _mm512_shuffle_epi32(__m512i v, int order) {
   return _mm512_loadu_si512(to);
 }
 #define _mm512_mask_shuffle_epi32(rest, mask, v, order) _mm512_mask_mov_epi32(rest, mask, _mm512_shuffle_epi32(v, order))
+
+/* Rounding down is the only other rounding that the kernels ask for. This processor does it, a lane at a time. */
+static unsigned emulated_csr __attribute__((unused));
+#define _MM_FROUND_NO_EXC 8
+#undef _mm_getcsr
+#undef _mm_setcsr
+#undef _MM_ROUND_MASK
+#undef _MM_ROUND_DOWN
+#define _MM_ROUND_MASK 0x6000
+#define _MM_ROUND_DOWN 0x2000
+#define _mm_getcsr() emulated_csr
+#define _mm_setcsr(value) (emulated_csr = (value))
+
+static inline float fused_lane(float a, float b, float c, int rounds_down) {
+  volatile float first = a, result;
+  if (rounds_down) fesetround(FE_DOWNWARD);
+  result = fmaf(first, b, c);
+  if (rounds_down) fesetround(FE_TONEAREST);
+  return result;
+}
+
+static inline int32_t integer_lane(float x, int rounds_down) {
+  return fabsf(x) < 2147483648.0f ? (int32_t)(rounds_down ? floorf(x) : rintf(x)) : INT32_MIN;
+}
+
+#define LANE_BY_LANE(Result, lane)                              \
+  ({                                                            \
+    Result lanes = {0};                                         \
+    for (size_t k = 0; k < sizeof lanes / 4; ++k) lanes[k] = lane; \
+    lanes;                                                      \
+  })
+#undef _mm256_fmadd_ps
+#undef _mm256_cvtps_epi32
+#undef _mm512_fmadd_ps
+#define IS_DOWN(mode) ((mode) == (_MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC))
+#define _mm256_fmadd_ps(a, b, c) LANE_BY_LANE(Floats, fused_lane(a[k], b[k], c[k], emulated_csr == _MM_ROUND_DOWN))
+#define _mm256_cvtps_epi32(x) LANE_BY_LANE(Words, integer_lane(x[k], emulated_csr == _MM_ROUND_DOWN))
+#define _mm512_fmadd_ps(a, b, c) LANE_BY_LANE(Floats, fused_lane(a[k], b[k], c[k], 0))
+#define _mm512_fmadd_round_ps(a, b, c, mode) LANE_BY_LANE(Floats, fused_lane(a[k], b[k], c[k], IS_DOWN(mode)))
+#define _mm512_cvt_roundps_epi32(x, mode) LANE_BY_LANE(Words, integer_lane(x[k], IS_DOWN(mode)))

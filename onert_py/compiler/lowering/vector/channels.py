@@ -51,7 +51,9 @@ def integer_channels(bias: Integers, multipliers: Array, shifts: Array, lanes: i
     return aligned_copy(rows.reshape(len(rows), -1, lanes).swapaxes(0, 1))
 
 
-def flooring_channels(bias: Array, multipliers: Array, shifts: Array, lanes: int, output: OutputRange) -> Array:
+def flooring_channels(
+    bias: Array, multipliers: Array, shifts: Array, lanes: int, output: OutputRange
+) -> Array:
     """For 8-bit outputs: the very same codes, from two float multiply-adds that round down.
 
     With a factor s and a right shift r, both roundings are floor(x * s + h), where h is 1/2 + 2**-(r + 1), or

@@ -45,7 +45,11 @@ def dense(layer: Layer) -> Lowered | None:
 def lower_conv_2d(step: Step, target: Target) -> Lowered | None:
     if (layer := layer_of(step, INSTRUCTION_SETS[target.isa], may_be_one_row=True)) is None:
         return None
-    axes = axes_of(step.params, layer.y.shape)
+    return conv_2d(layer, step.params)
+
+
+def conv_2d(layer: Layer, params: ConvQuant | FloatConv2D) -> Lowered | None:
+    axes = axes_of(params, layer.y.shape)
     is_plain_3x3 = all(axis.taps == 3 and axis.stride == axis.dilation == 1 < axis.positions for axis in axes)
     if is_plain_3x3 and layer.weights.shape[3] == layer.x.shape[3]:
         from onert_py.compiler.lowering.vector.winograd import winograd

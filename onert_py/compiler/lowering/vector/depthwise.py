@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from onert_py.base.arrays import INT32, Array, aligned_copy, round_up
-from onert_py.base.c_fields import I32, AnyArray, Bool, I32Array
+from onert_py.base.c_fields import I32, AnyArray, I32Array
 from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
 from onert_py.compiler.lowering.vector.channels import OutputRange
 from onert_py.compiler.lowering.vector.convolution import axes_of, convolve
@@ -39,8 +39,6 @@ class DepthwiseParams:
     padding_word: I32
     unit_outputs: I32
     unit_starts: I32Array
-    slides: Bool
-    """The filter is three columns wide, and each unit is one column on from the last."""
     taps: I32
     tap_starts: I32Array
     """[band][tap]"""
@@ -125,7 +123,6 @@ def _depthwise(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
             (plan.band_rows, plan.row_step * row_words),
             (columns.positions // pixels, len(order) * columns.stride),
         ),
-        slides=columns.taps == 3 and pixels * columns.stride == columns.dilation == 1,
         taps=columns.taps * woven_rows,
         tap_starts=plan.tap_slots[:, None] * row_words
         + np.arange(columns.taps)[:, None] * (columns.dilation * depth),

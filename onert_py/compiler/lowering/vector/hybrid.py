@@ -10,7 +10,7 @@ from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
 from onert_py.compiler.lowering.composition import in_sequence
 from onert_py.compiler.lowering.hybrid import FLOAT_KERNELS, without_activation
 from onert_py.compiler.lowering.vector.channels import OutputRange
-from onert_py.compiler.lowering.vector.convolution import axes_of, convolve, dense
+from onert_py.compiler.lowering.vector.convolution import conv_2d, dense
 from onert_py.compiler.lowering.vector.depthwise import depthwise
 from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS, InstructionSet
 from onert_py.compiler.lowering.vector.layer import Format, Layer
@@ -114,5 +114,5 @@ def _products(step: Step, layer: Layer) -> Lowered | None:
     if step.kernel is fully_connected_hybrid:
         return dense(layer)
     if step.kernel is conv_2d_hybrid:
-        return convolve(layer, layer.x.shape, *axes_of(step.params, layer.y.shape))
+        return conv_2d(layer, step.params)
     return (depthwise if step.kernel is depthwise_hybrid else transposed)(layer, step.params)

@@ -87,7 +87,9 @@ class Layer:
     def kernel(self, name: str) -> str:
         return self.isa.kernel(f"{name}_{self.format.value}")
 
-    def channel_table(self, order: Array, operand_zero: int, weight_sums: Array | None = None, may_floor: bool = True) -> Array:
+    def channel_table(
+        self, order: Array, operand_zero: int, weight_sums: Array | None = None, may_floor: bool = True
+    ) -> Array:
         """The constants of the channels in `order`, whose weights meet operands with that zero.
 
         `weight_sums` is for outputs that meet only some of their channel's weights. Changing the rounding

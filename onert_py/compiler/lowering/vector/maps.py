@@ -27,7 +27,9 @@ def lower_activation(step: Step, target: Target) -> Lowered | None:
     x, y = step.operands
     if x.dtype != FLOAT32:
         return None
-    name, struct = ("clamp_f32", ClampMapParams) if step.kernel is clamp else ("leaky_relu_f32", LeakyReluMapParams)
+    name, struct = (
+        ("clamp_f32", ClampMapParams) if step.kernel is clamp else ("leaky_relu_f32", LeakyReluMapParams)
+    )
     return one_call(INSTRUCTION_SETS[target.isa].kernel(name), struct(x.size, step.params), x, y)
 
 

@@ -7,8 +7,7 @@ from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
 from onert_py.compiler.lowering.vector.arithmetic import (
     LARGEST_PRODUCT,
     VectorArithmeticParams,
-    goes_by_rows,
-    lengthened,
+    by_rows,
 )
 from onert_py.compiler.lowering.vector.channels import OutputRange, integer_channels, rescale_is_safe
 from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
@@ -20,23 +19,19 @@ from onert_py.ops.elementwise.binary_functions import PreluParams, prelu_quantiz
 @lowers(prelu_quantized, family="vector")
 def lower_prelu(step: Step[PreluParams], target: Target) -> Lowered | None:
     isa, params, (x, alpha, y) = INSTRUCTION_SETS[target.isa], step.params, step.operands
-    if not goes_by_rows(x, alpha, y):
+    if (found := by_rows(x, alpha, y, isa.lanes)) is None:
         return None
-    x, alpha = lengthened(x, y), lengthened(alpha, y)
-    row_size, flip, codes = min(x.size, alpha.size), 0x80 * (y.dtype == INT8), np.iinfo(y.dtype)
+    (operands, layout), flip, codes = found, 0x80 * (y.dtype == INT8), np.iinfo(y.dtype)
     factors = [(params.above_multiplier, params.above_shift), (params.below_multiplier, params.below_shift)]
     multipliers, shifts = np.repeat(factors, isa.lanes, axis=0).T
-    if row_size < isa.lanes or not rescale_is_safe(LARGEST_PRODUCT, multipliers, shifts):
+    if not rescale_is_safe(LARGEST_PRODUCT, multipliers, shifts):
         return None
     vector_params = VectorArithmeticParams(
-        rows=y.size // row_size,
-        row_size=row_size,
-        first_step=row_size * (x.size == y.size),
-        second_step=row_size * (alpha.size == y.size),
+        **layout,
         flip=flip,
         first_offset=params.input_offset - flip,
         second_offset=params.alpha_offset - flip,
         channels=integer_channels(0, multipliers, shifts, isa.lanes),
         output=OutputRange(offset=params.output_offset, min=codes.min, max=codes.max, is_unsigned=not flip),
     )
-    return one_call(isa.kernel("prelu8"), vector_params, x, alpha, y)
+    return one_call(isa.kernel("prelu8"), vector_params, *operands, y)

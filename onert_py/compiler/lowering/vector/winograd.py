@@ -42,7 +42,11 @@ def winograd(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
     (images, height, width, depth), channels, isa = layer.x.shape, len(layer.weights), layer.isa
     pixel_bytes = depth * layer.format.weight_type.itemsize
     tiles = -(-rows.positions // 2) * -(-columns.positions // 2)
-    if layer.format not in (Format.DOT16, Format.FLOAT) or pixel_bytes % 4 or pixel_bytes < isa.vector_bytes:
+    if (
+        layer.format not in (Format.DOT16, Format.SUMS16, Format.FLOAT)
+        or pixel_bytes % 4
+        or pixel_bytes < isa.vector_bytes
+    ):
         return None
     if min(depth, channels) < _FEWEST_CHANNELS or depth > _MOST_DEPTH or tiles < _FEWEST_TILES:
         return None

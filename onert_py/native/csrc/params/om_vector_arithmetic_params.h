@@ -10,6 +10,8 @@ typedef struct {
   int32_t row_size;
   int32_t first_step;
   int32_t second_step;
+  int32_t first_moves;
+  int32_t second_moves;
   int32_t flip;
   int32_t first_offset;
   int32_t second_offset;

@@ -21,7 +21,6 @@ typedef struct {
   int32_t padding_word;
   int32_t unit_outputs;
   const int32_t *unit_starts;
-  int32_t slides;
   int32_t taps;
   const int32_t *tap_starts;
   const void *weights;

@@ -7,6 +7,7 @@
 
 typedef struct {
   int32_t matrices;
+  int32_t depth;
   int32_t is_transposed;
   const int32_t *left_starts;
   const int32_t *right_starts;

@@ -1,65 +1,70 @@
-/* 8-bit addition, subtraction, multiplication and PRELU, in rows of at least LANES. io: a, b, output.
+/* 8-bit arithmetic and PRELU, in rows of at least LANES. io: a, b, output.
  *
- * An input may be one row, which then repeats. */
+ * An input may have one row, or one value for each row. */
 #include "om_vector_arithmetic_params.h"
 
-typedef enum { A_PLUS_B, A_MINUS_B, B_MINUS_A, A_TIMES_B, A_SLOPED_BY_B } Operation;
+typedef enum { A_PLUS_B, A_MINUS_B, B_MINUS_A, SQUARE_OF_DIFFERENCE, A_TIMES_B, A_SLOPED_BY_B } Operation;
 
 typedef struct {
-  Channels second, result;
+  const Channels *second, *result;
   Words flip, first_offset, second_offset;
   Output output;
 } Arithmetic;
 
 /* The first input of a sum has the coarser scale, so its multiplier is exactly one half. A sum's offsets
- * come shifted, and with the 2**31 that `rescale` expects. */
+ * come shifted, and the second with the 2**31 that `rescale` expects. */
 INLINE Words combine(const Arithmetic *k, const uint8_t *a, const uint8_t *b, Operation operation) {
   const Words x = load_bytes(a) ^ k->flip, y = load_bytes(b) ^ k->flip;
   if (operation == A_SLOPED_BY_B) {
     /* Each side gives 0 where the other applies. */
     const Words centred = x + k->first_offset, below = minimum(centred, splat(0)) * (y + k->second_offset);
-    return rescale(shift_left(maximum(centred, splat(0)), k->second.left_shift) ^ INT32_MIN, &k->second) +
-           rescale(shift_left(below, k->result.left_shift) ^ INT32_MIN, &k->result);
+    return rescale(shift_left(maximum(centred, splat(0)), k->second->left_shift) ^ INT32_MIN, k->second) +
+           rescale(shift_left(below, k->result->left_shift) ^ INT32_MIN, k->result);
   }
-  if (operation != A_TIMES_B) {
-    const UnsignedWords first = (UnsignedWords)plus(x << 19, k->first_offset);
-    const UnsignedWords second = (UnsignedWords)rescale(plus(y << 20, k->second_offset), &k->second);
-    const UnsignedWords sum = operation == A_PLUS_B ? first + second : operation == A_MINUS_B ? first - second : second - first;
-    return rescale((Words)sum, &k->result);
-  }
-  const Words product = (x + k->first_offset) * (y + k->second_offset);
-  return rescale(shift_left(product, k->result.left_shift) ^ INT32_MIN, &k->result);
+  if (operation == A_TIMES_B) return plus(k->result->bias, (x + k->first_offset) * (y + k->second_offset));
+  const int shift = operation == SQUARE_OF_DIFFERENCE ? 7 : 20;
+  const Words first = (x << (shift - 1)) + k->first_offset, second = rescale(plus(y << shift, k->second_offset), k->second);
+  const Words sum = operation == A_PLUS_B ? first + second : operation == A_MINUS_B ? first - second : second - first;
+  return plus(k->result->bias, operation == SQUARE_OF_DIFFERENCE ? sum * sum : sum);
 }
 
-INLINE void store_one(uint8_t *out, Words scaled, const Output *output) {
-  const Words four[4] = {scaled, scaled, scaled, scaled};
-  store_quarters(out, byte_codes(four, output), 0, 1, LANES);
+/* One or four vectors. An input that does not move along the row has a mask of 0. */
+INLINE Words codes_of(const Arithmetic *k, const uint8_t *const *inputs, const ptrdiff_t *masks, ptrdiff_t at, int count,
+                      Operation operation) {
+  const uint8_t *a = inputs[0] + (at & masks[0]), *b = inputs[1] + (at & masks[1]);
+  Words four[4];
+  UNROLL for (int v = 0; v < count; ++v) four[v] = combine(k, a + v * LANES, b + v * LANES, operation);
+  if (operation != A_SLOPED_BY_B) scale_sums(four, count, 1, k->result, DOT16);
+  UNROLL for (int v = count; v < 4; ++v) four[v] = four[0];
+  return byte_codes(four, &k->output);
 }
 
 INLINE void arithmetic(const VectorArithmeticParams *params, void *const *io, Operation operation) {
   const VectorArithmeticParams p = *params;
   const Channels *channels = p.channels;
-  const Arithmetic k = {channels[0], channels[1], splat(p.flip), splat(p.first_offset), splat(p.second_offset),
+  const Arithmetic k = {channels, channels + 1, splat(p.flip), splat(p.first_offset), splat(p.second_offset),
                         byte_output(&p.output)};
+  const ptrdiff_t masks[2] = {p.first_moves ? -1 : 0, p.second_moves ? -1 : 0};
   for (ptrdiff_t row = 0; row < p.rows; ++row) {
-    const uint8_t *a = (const uint8_t *)io[0] + row * p.first_step, *b = (const uint8_t *)io[1] + row * p.second_step;
+    const uint8_t *inputs[2] = {(const uint8_t *)io[0] + row * p.first_step, (const uint8_t *)io[1] + row * p.second_step};
     uint8_t *out = (uint8_t *)io[2] + row * p.row_size;
+    Words repeated;
+    UNROLL for (int side = 0; side < 2; ++side)
+      if (!masks[side]) repeated = splat_bytes(*inputs[side]), inputs[side] = (const uint8_t *)&repeated;
     /* The last vector steps back to end with the row. It is read first, as the output may lie on an input. */
-    const int32_t last = p.row_size - LANES;
-    const Words last_scaled = combine(&k, a + last, b + last, operation);
-    int32_t i = 0;
-    for (; i + 4 * LANES <= p.row_size; i += 4 * LANES) {
-      Words scaled[4];
-      UNROLL for (int v = 0; v < 4; ++v) scaled[v] = combine(&k, a + i + v * LANES, b + i + v * LANES, operation);
-      store_quarters(out + i, byte_codes(scaled, &k.output), 0, 4, 4 * LANES);
-    }
-    for (; i < last; i += LANES) store_one(out + i, combine(&k, a + i, b + i, operation), &k.output);
-    store_one(out + last, last_scaled, &k.output);
+    const ptrdiff_t last = p.row_size - LANES, is_ragged = p.row_size % LANES;
+    const Words last_codes = is_ragged ? codes_of(&k, inputs, masks, last, 1, operation) : splat(0);
+    ptrdiff_t i = 0;
+    for (; i + VECTOR_BYTES <= p.row_size; i += VECTOR_BYTES)
+      store_quarters(out + i, codes_of(&k, inputs, masks, i, 4, operation), 0, 4, VECTOR_BYTES);
+    for (; i <= last; i += LANES) store_quarters(out + i, codes_of(&k, inputs, masks, i, 1, operation), 0, 1, LANES);
+    if (is_ragged) store_quarters(out + last, last_codes, 0, 1, LANES);
   }
 }
 
 KERNEL_FOR(add8, VectorArithmeticParams, arithmetic, A_PLUS_B)
 KERNEL_FOR(sub8, VectorArithmeticParams, arithmetic, A_MINUS_B)
 KERNEL_FOR(swapped_sub8, VectorArithmeticParams, arithmetic, B_MINUS_A)
-KERNEL_FOR(mul8, VectorArithmeticParams, arithmetic, A_TIMES_B)
+KERNEL_FOR(squared_difference8, VectorArithmeticParams, arithmetic, SQUARE_OF_DIFFERENCE)
+FLOORING_KERNEL_FOR(mul8, VectorArithmeticParams, arithmetic, A_TIMES_B)
 KERNEL_FOR(prelu8, VectorArithmeticParams, arithmetic, A_SLOPED_BY_B)

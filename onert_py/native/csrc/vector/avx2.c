@@ -20,10 +20,17 @@ INLINE Words dot8(Words sums, Words x, Words w) {
   return settled(plus(sums, (Words)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1))));
 }
 
+/* Offered a place in memory, Clang would spill a register to it. */
+#ifdef __clang__
+#define ANYWHERE "x"
+#else
+#define ANYWHERE "xm"
+#endif
+
 /* In assembly, which keeps GCC from computing all products first and spilling them. */
 INLINE Words dot16(Words sums, Words x, Words w) {
   Words pairs;
-  __asm__("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0" : "+x"(sums), "=&x"(pairs) : "x"(x), "x"(w));
+  __asm__("vpmaddwd %2, %3, %1; vpaddd %1, %0, %0" : "+x"(sums), "=&x"(pairs) : ANYWHERE(x), "x"(w));
   return sums;
 }
 

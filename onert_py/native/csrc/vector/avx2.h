@@ -21,15 +21,19 @@ INLINE Words maximum(Words a, Words b) { return (Words)_mm256_max_epi32(RAW(a), 
 INLINE Words minimum_bytes(Words a, Words b) { return (Words)_mm256_min_epi8(RAW(a), RAW(b)); }
 INLINE Words maximum_bytes(Words a, Words b) { return (Words)_mm256_max_epi8(RAW(a), RAW(b)); }
 
-/* A shuffle takes 16 entries, and gives zero where the index has its top bit: adding 0x70 sets it past them. */
+/* A shuffle takes 16 entries, and gives zero for a negative index. Each part of a half of the table is XORed with
+ * the one before, so the parts up to an index add up to its entry. */
 INLINE Words look_up(const uint8_t *table, Words bytes) {
-  __m256i indices = RAW(bytes), found = _mm256_setzero_si256();
-  UNROLL for (int part = 0; part < 16; ++part) {
-    const __m256i entries = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)(table + 16 * part)));
-    found |= _mm256_shuffle_epi8(entries, _mm256_adds_epu8(indices, _mm256_set1_epi8(0x70)));
-    indices = _mm256_sub_epi8(indices, _mm256_set1_epi8(16));
+  __m256i indices = RAW(bytes & 0x7F7F7F7F), found[2] = {{0}}, before[2] = {{0}};
+  UNROLL for (int part = 0; part < 8; ++part, indices = _mm256_sub_epi8(indices, _mm256_set1_epi8(16))) {
+    UNROLL for (int half = 0; half < 2; ++half) {
+      const __m256i entries = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)(table + 128 * half + 16 * part)));
+      found[half] = RAW(settled((Words)(found[half] ^ _mm256_shuffle_epi8(entries ^ before[half], indices))));
+      before[half] = entries;
+    }
+    indices = RAW(settled((Words)indices));
   }
-  return (Words)found;
+  return (Words)_mm256_blendv_epi8(found[0], found[1], RAW(bytes));
 }
 
 INLINE Words load_few(const void *p, int32_t n, Words rest) {

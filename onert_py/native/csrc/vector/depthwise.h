@@ -29,22 +29,23 @@ INLINE void weave_row(const DepthwiseParams *p, int32_t *to, const char *const *
     return;
   }
   /* The last vector steps back, so that it ends with the row. */
-#ifdef HAS_DOT8
-  if (format == DOT8 && count >= VECTOR_BYTES) {
+  if (has_byte_output(format) && count >= VECTOR_BYTES) {
+    const Words each = splat_bytes(p->flips), none = {0};
     for (int32_t next = 0; next < count; next += VECTOR_BYTES) {
       const int32_t at = om_min(next, count - VECTOR_BYTES);
-      weave_bytes(to + at, load_words(rows[0] + at) ^ flips, load_words(rows[1] + at) ^ flips,
-                  load_words(rows[2] + at) ^ flips, load_words(rows[3] + at) ^ flips);
+      Words x[4];
+      UNROLL for (int i = 0; i < rows_per_word(format); ++i) x[i] = load_words(rows[i] + at) ^ each;
+      if (format == DOT8) weave_bytes(to + at, x[0], x[1], x[2], x[3]);
+      if (format == DOT16) weave_bytes(to + at, x[0], none, x[1], none);
     }
     return;
   }
-#endif
   const ptrdiff_t last = count - LANES;
   for (ptrdiff_t at = 0; at < last; at += LANES) store_words(to + at, woven(rows, at, format) ^ flips, LANES);
   store_words(to + last, woven(rows, last, format) ^ flips, LANES);
 }
 
-#define UNITS_AT_ONCE 4
+#define UNITS_AT_ONCE 8
 
 /* One vector of channels, in `count` units. */
 typedef struct {
@@ -57,62 +58,59 @@ typedef struct {
   const int32_t *tap_starts;
 } Column;
 
-INLINE void add_tap(Words *sums, const int32_t *const *starts, int count, const Column *column, int32_t tap, Format format) {
-  const ptrdiff_t at = column->tap_starts[tap];
-  UNROLL for (int u = 0; u < count; ++u) sums[u] = accumulate(sums[u], load_words(starts[u] + at), column->weights[tap], format);
+INLINE void add_tap(Words *sums, const char *const *starts, int count, const Column *column, int32_t tap, Format format) {
+  const ptrdiff_t at = 4 * (ptrdiff_t)column->tap_starts[tap];
+  const Words w = settled(column->weights[tap]);
+  UNROLL for (int u = 0; u < count; ++u) sums[u] = accumulate(sums[u], load_words(starts[u] + at), w, format);
 }
 
-/* Adjacent units share their columns, so each is loaded once. Every sum meets its taps in the usual order. */
-INLINE void add_shared_columns(Words *sums, const int32_t *start, ptrdiff_t step, const Column *column, int rows, Format format) {
-  UNROLL for (int i = 0; i < UNITS_AT_ONCE + 2; ++i) UNROLL for (int row = 0; row < rows; ++row) {
-    const Words x = load_words(start + column->tap_starts[row] + i * step);
-    UNROLL for (int u = 0; u < UNITS_AT_ONCE; ++u)
-      if (u <= i && i < u + 3) sums[u] = accumulate(sums[u], x, column->weights[(i - u) * rows + row], format);
-  }
-}
-
-INLINE void depthwise_units(const DepthwiseParams *p, const Column *column, int32_t unit, int count, int32_t taps,
-                            const Output *output, Format format) {
+INLINE void depthwise_units(const DepthwiseParams *p, const Column *column, ptrdiff_t unit, int count, const Output *output, Format format) {
   Words sums[UNITS_AT_ONCE];
-  const int32_t *starts[UNITS_AT_ONCE];
+  const char *starts[UNITS_AT_ONCE];
   ptrdiff_t output_starts[UNITS_AT_ONCE];
   UNROLL for (int u = 0; u < count; ++u) {
     sums[u] = first_sums(column->channels, format);
-    starts[u] = column->words + p->unit_starts[unit + u];
-    output_starts[u] = column->first_output + (ptrdiff_t)(unit + u) * p->unit_outputs;
+    starts[u] = (const char *)(column->words + p->unit_starts[unit + u]);
+    IN_ONE_REGISTER(starts[u]);
   }
-  if (__builtin_constant_p(taps) && count > 1 && p->slides && starts[count - 1] == starts[0] + (count - 1) * p->unit_outputs) {
-    add_shared_columns(sums, starts[0], p->unit_outputs, column, taps / 3, format);
-  } else if (__builtin_constant_p(taps)) {
-    UNROLL for (int32_t tap = 0; tap < taps; ++tap) add_tap(sums, starts, count, column, tap, format);
-  } else {
-    for (int32_t tap = 0; tap < taps; ++tap) add_tap(sums, starts, count, column, tap, format);
-  }
+  int32_t tap = 0;
+  do add_tap(sums, starts, count, column, tap, format);
+  while (++tap < p->taps);
   UNROLL for (int u = 0; u < count; ++u) sums[u] = settled(sums[u]);
   scale_sums(sums, count, 1, column->channels, format);
   UNROLL for (int u = count; u < UNITS_AT_ONCE; ++u) sums[u] = sums[0];
-  store_tile(column->out, output_starts, sums, count, 1, column->lanes, output, format);
+  ptrdiff_t at = column->first_output + unit * p->unit_outputs;
+  UNROLL for (int u = 0; u < count; ++u, at += p->unit_outputs) {
+    IN_ONE_REGISTER(at);
+    output_starts[u] = at;
+  }
+  if (__builtin_expect(column->lanes == LANES, 1))
+    store_tile(column->out, output_starts, sums, count, 1, LANES, output, format);
+  else
+    store_tile(column->out, output_starts, sums, count, 1, column->lanes, output, format);
 }
 
 INLINE void depthwise_band(const DepthwiseParams *p, void *const *io, int32_t first_row, int32_t rows,
-                           const int32_t *tap_starts, int32_t taps, Format format) {
+                           const int32_t *tap_starts, Format format) {
   const Output output = output_of(&p->output, format);
   const int32_t units = rows * p->row_units;
   Column column = {io[2], io[1], (ptrdiff_t)first_row * p->row_units * p->unit_outputs, 0, p->weights, p->channels,
                    tap_starts};
   for (int32_t left = p->unit_outputs; left > 0; left -= LANES) {
     column.lanes = om_min(left, LANES);
-    int32_t unit = 0;
+    ptrdiff_t unit = 0;
     for (; unit + UNITS_AT_ONCE <= units; unit += UNITS_AT_ONCE)
-      depthwise_units(p, &column, unit, UNITS_AT_ONCE, taps, &output, format);
-    for (; unit < units; ++unit) depthwise_units(p, &column, unit, 1, taps, &output, format);
-    column.words += LANES, column.first_output += LANES, column.weights += taps, ++column.channels;
+      depthwise_units(p, &column, unit, UNITS_AT_ONCE, &output, format);
+    /* The last four step back to end with the band. */
+    for (; unit < units && units >= 4; unit += 4) depthwise_units(p, &column, unit + 4 < units ? unit : units - 4, 4, &output, format);
+    for (; unit < units; ++unit) depthwise_units(p, &column, unit, 1, &output, format);
+    column.words += LANES, column.first_output += LANES, column.weights += p->taps, ++column.channels;
   }
 }
 
 INLINE void depthwise(const DepthwiseParams *params, void *const *io, Format format) {
   const DepthwiseParams copy = *params, *p = &copy;
-  const int per_word = rows_per_word(format), taps_of_3x3 = 3 * ((3 + per_word - 1) / per_word);
+  const int per_word = rows_per_word(format);
   int32_t *words = io[2];
   for (int32_t i = 0; i < p->padding_vectors; ++i) store_words(words + p->padding_starts[i], splat(p->padding_word), LANES);
   for (int32_t image = 0; image < p->images; ++image) {
@@ -125,11 +123,7 @@ INLINE void depthwise(const DepthwiseParams *params, void *const *io, Format for
         weave_row(p, words + weave[0], sources, format);
       }
       const int32_t first_row = image * p->output_rows + row, rows = om_min(p->band_rows, p->output_rows - row);
-      /* The commonest filter gets a loop of constant length. */
-      if (p->taps == taps_of_3x3)
-        depthwise_band(p, io, first_row, rows, tap_starts, taps_of_3x3, format);
-      else
-        depthwise_band(p, io, first_row, rows, tap_starts, p->taps, format);
+      depthwise_band(p, io, first_row, rows, tap_starts, format);
     }
   }
 }

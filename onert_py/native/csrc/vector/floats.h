@@ -30,7 +30,7 @@ INLINE void store_some(float *to, Floats x, ptrdiff_t count) {
   } while (0)
 
 INLINE Floats turned(Floats x, int by) {
-  Floats result;
+  Floats result = x;
   UNROLL for (int lane = 0; lane < LANES; ++lane) result[lane] = x[lane ^ by];
   return result;
 }

@@ -44,10 +44,14 @@ INLINE void round_samples(const VectorRoundingParams *params, void *const *io, F
     const int32_t zero = (int32_t)r.zero_point;
     Words is_spoilt = {0};
     end = at + p.sample_size;
-    for (; format == SUMS8 && at + VECTOR_BYTES <= end; at += VECTOR_BYTES) {
+    for (; at + VECTOR_BYTES <= end; at += VECTOR_BYTES) {
       Words four[4];
       UNROLL for (int v = 0; v < 4; ++v) four[v] = code_of((Floats)load_words(x + at + v * LANES), r, &is_spoilt);
-      store_quarters((int8_t *)io[1] + at, pack_codes(four, splat(0)) ^ flips, 0, 4, VECTOR_BYTES);
+      if (format == SUMS8) store_quarters((int8_t *)io[1] + at, pack_codes(four, splat(0)) ^ flips, 0, 4, VECTOR_BYTES);
+      UNROLL for (int v = 0; v < 4; ++v) {
+        if (format == SUMS16) store_halves((int16_t *)io[1] + at + v * LANES, four[v] - zero, LANES);
+        if (format == FLOAT) store_some((float *)io[1] + at + v * LANES, to_floats(four[v] - zero), LANES);
+      }
     }
     for (; at < end; at += LANES) {
       const int32_t count = om_min((int32_t)(end - at), LANES);
@@ -69,13 +73,13 @@ INLINE void real_sums(const RealSumsParams *params, void *const *io, Format form
   for (int32_t number = 0; number < p.samples; ++number) {
     const RoundedSample sample = ((const RoundedSample *)io[0])[number];
     for (int32_t row = 0; row < p.rows_per_sample; ++row, y += p.channels) {
-      for (ptrdiff_t i = 0; i < p.channels; i += LANES) {
-        Floats sums = load_some(y + i, p.channels - i, 0.0f);
+      FOR_VECTORS(i, count, p.channels, {
+        Floats sums = load_some(y + i, count, 0.0f);
         if (format == SUMS8) sums = (Floats)((Words)sums - sample.zero * load_words(p.weight_sums + i));
         if (format != FLOAT) sums = to_floats((Words)sums);
         const Floats real = sums * (sample.step_size * (Floats)load_words(p.scales + i)) + (Floats)load_words(p.bias + i);
-        store_some(y + i, clamp_floats(real, low, high), p.channels - i);
-      }
+        store_some(y + i, clamp_floats(real, low, high), count);
+      });
     }
   }
 }

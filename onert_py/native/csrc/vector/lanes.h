@@ -18,7 +18,7 @@
  *   pack_codes(four, offset)         four vectors, plus int16 offsets, as one of saturated int8, in order
  *   store_quarters(p, codes, first, count, n)   the first n bytes of 1, 2 or 4 of its quarters
  *   store_halves(p, v, n), store_words(p, v, n)    the first n lanes
- *   weave_bytes(to, a, b, c, d)      four vectors of words, from a byte of each, if it defines HAS_DOT8
+ *   weave_bytes(to, a, b, c, d)      four vectors of words, from a byte of each
  *   fused_down(a, b, c), floored(x)    rounding down, between start_flooring() and stop_flooring(what it gave),
  *                             if it defines HAS_FLOORS
  * and TILE_VECTORS and TILE_ROWS(vectors), the shape of a tile of sums that fits in its registers. */
@@ -74,6 +74,10 @@ INLINE Words settled(Words x) {
   __asm__("" : IN_REGISTER(x));
   return x;
 }
+
+/* The same for an address. GCC otherwise works out all the multiples of its step beforehand, and spills them. */
+#define IN_ONE_REGISTER(x) \
+  __asm__("" : "+r"(x))
 
 /* Fewer bytes than a vector's, where there is no masked store. A call would cost the caller all its registers. */
 INLINE void store_few(char *to, Words v, int start, int32_t bytes) {

@@ -70,6 +70,10 @@ INLINE Words pack_codes(const Words *v, Words offset) {
   return (Words)vqmovn_high_s16(vqmovn_s16(first), second);
 }
 
+INLINE void weave_bytes(int32_t *to, Words a, Words b, Words c, Words d) {
+  vst4q_u8((uint8_t *)to, ((uint8x16x4_t){{(uint8x16_t)a, (uint8x16_t)b, (uint8x16_t)c, (uint8x16_t)d}}));
+}
+
 INLINE void store_quarters(void *p, Words codes, int start, int count, int32_t n) {
   if (__builtin_expect(n < count * LANES, 0))
     store_few(p, codes, start * LANES, n);

@@ -20,10 +20,6 @@ INLINE Words dot8(Words sums, Words x, Words w) {
   return sums;
 }
 
-INLINE void weave_bytes(int32_t *to, Words a, Words b, Words c, Words d) {
-  vst4q_u8((uint8_t *)to, ((uint8x16x4_t){{(uint8x16_t)a, (uint8x16_t)b, (uint8x16_t)c, (uint8x16_t)d}}));
-}
-
 #include "kernels.h"
 
 #ifdef __clang__

@@ -24,8 +24,7 @@ INLINE void sliding_tile(const SlidingParams *p, uintptr_t corner, const Words *
     uintptr_t at = corner;
     UNROLL for (int tap = 0; tap < taps; ++tap) w[tap] = settled(weights[tap]);
     UNROLL for (int column = 0; column < columns; ++column, at += (uintptr_t)pixel_bytes) {
-      /* One moving address, where GCC would keep a multiple of the step for each column. */
-      __asm__("" : "+r"(at));
+      IN_ONE_REGISTER(at);
       if (column < taps / 2 && column < inside.first_column) continue;
       if (column >= columns - taps / 2 && column >= inside.end_column) continue;
       const Words x = load_words((const void *)at);
@@ -34,7 +33,7 @@ INLINE void sliding_tile(const SlidingParams *p, uintptr_t corner, const Words *
     }
   }
   UNROLL for (int u = 0; u < width; ++u, out += p->channels) {
-    __asm__("" : "+r"(out));
+    IN_ONE_REGISTER(out);
     store_words(out, (Words)clamp_floats((Floats)sums[u], (Floats)output->low, (Floats)output->high), LANES);
   }
 }
