@@ -21,15 +21,35 @@ from onert_py.memory.reordering import better_order
 if TYPE_CHECKING:
     from onert_py.compiler.schedule.scheduler import Scheduler
 
+# Smaller tensors stay in the host's last cache, where bands of rows were measured to gain nothing.
+_LARGE_BYTES = 6 << 20
+
 
 def compile(program: Program, target: Target, limits: Limits = DEFAULT_LIMITS) -> Compiled:
     """For a device, one UnsupportedError lists every step that has no C."""
     whole = _on_whole_tensors(program, target, limits)
     if not target.is_device:
-        return whole
+        return _kept_in_cache(whole)
     scheduler = cache(partial(_scheduler, whole))
     fitted = scheduler().fitted() if target.ram is not None or target.pushes_rows else whole
     return replace(fitted, trade_offs=lambda: scheduler().trade_offs())
+
+
+def _kept_in_cache(whole: Compiled) -> Compiled:
+    program, target = whole.program, whole.target
+    if (
+        whole.plan.arena_bytes < _LARGE_BYTES
+        or target.keeps_every_tensor
+        or program.may_end_early
+        or program.problems
+    ):
+        return whole
+    from onert_py.compiler.schedule.caching import in_cached_bands
+
+    stages = list(in_cached_bands(whole, _LARGE_BYTES))
+    if len(stages) == len(whole.stages):
+        return whole
+    return min(planned(program, stages, target), whole, key=lambda choice: choice.plan.arena_bytes)
 
 
 def _scheduler(whole: Compiled) -> "Scheduler":

@@ -28,7 +28,7 @@ from onert_py.graph.program import Stage, evaluate
 from onert_py.graph.step import Step
 from onert_py.memory.blocks import Block, height
 from onert_py.memory.lifetimes import in_arena
-from onert_py.memory.placement import ALIGNMENT, aligned, place
+from onert_py.memory.placement import aligned, place
 from onert_py.memory.row_checker import Action, Span
 
 
@@ -85,6 +85,7 @@ class _Loop:
     def __init__(self, chain: Chain, subgraph: Subgraph) -> None:
         self._chain, self._subgraph = chain, subgraph
         self._home = chain.values.home
+        self._target = next(each.rule.target for each in chain.streams if each.rule)
         self._streams = {each.tensor: each for each in chain.streams}
         self._runs = {
             each: self._runs_of(each, each.rule)
@@ -107,9 +108,9 @@ class _Loop:
             blocks["scratch", each] = Block(
                 max(run.calls.scratch_bytes for run in runs), each.order, each.order + 1
             )
-        offsets = place(list(blocks.values()))
+        offsets = place(list(blocks.values()), self._target.alignment)
         self._offsets = dict(zip(blocks, offsets, strict=True))
-        self._scratch_bytes = height(aligned(list(blocks.values()), ALIGNMENT), offsets)
+        self._scratch_bytes = height(aligned(list(blocks.values()), self._target.alignment), offsets)
         self._body: list[Every] = []
         self._actions: list[Action] = []
 
@@ -265,8 +266,7 @@ class _Loop:
 
     def _own(self, calls: Code) -> Code:
         """With the core's kernels, as if they had come from a lowering."""
-        target = next(each.rule.target for each in self._chain.streams if each.rule)
-        return with_stand_ins(Lowered(calls), target.isa).calls
+        return with_stand_ins(Lowered(calls), self._target.isa).calls
 
     def _add(
         self,

@@ -1,0 +1,53 @@
+"""On the host, the layers around tensors that outgrow the cache run together, a band of rows at a time."""
+
+from collections.abc import Iterator
+
+from onert_py.compiler.compiled import Compiled, CompiledStage
+from onert_py.compiler.schedule.bands import RowRule, row_rule
+from onert_py.compiler.schedule.chain import Chain
+from onert_py.compiler.schedule.loop import as_stage
+from onert_py.compiler.schedule.values import Values
+
+# The bands of a few tensors stay in the second-level cache.
+_BAND_BYTES = 128 << 10
+# Winograd's tiles are two rows high.
+_FEWEST_ROWS = 2
+_LONGEST_CHAIN = 64
+
+
+def in_cached_bands(whole: Compiled, large_bytes: int) -> Iterator[CompiledStage]:
+    """Its stages, with a loop for each chain of those that hand on tensors of at least `large_bytes`."""
+    values, start = Values(whole.program), 0
+    while start < len(whole.stages):
+        rules = list(_linked(whole, start, large_bytes))
+        while len(rules) > 1 and (taken := _extended(chain := _chain(values, start, rules), rules)) < len(
+            rules
+        ):
+            del rules[taken:]
+        if len(rules) > 1:
+            yield as_stage(chain, start + len(rules), whole.program.subgraph)
+        else:
+            yield whole.stages[start]
+        start += max(len(rules), 1)
+
+
+def _linked(whole: Compiled, start: int, large_bytes: int) -> Iterator[RowRule]:
+    for each in whole.stages[start : start + _LONGEST_CHAIN]:
+        rule = row_rule(each.stage, whole.target) if each.lowered else None
+        if rule is None or rule.accumulates:
+            return
+        yield rule
+        if each.stage.step.outputs[0].nbytes < large_bytes:
+            return
+
+
+def _chain(values: Values, start: int, rules: list[RowRule]) -> Chain:
+    rows = rules[0].rows(rules[0].streamed[0])
+    fitting = rows * _BAND_BYTES // max(rule.stage.step.outputs[0].nbytes for rule in rules)
+    # A power of two is shared out evenly by the usual strides.
+    return Chain(values, start, max(1 << fitting.bit_length() >> 1, _FEWEST_ROWS))
+
+
+def _extended(chain: Chain, rules: list[RowRule]) -> int:
+    """How many of them it takes."""
+    return next((k for k, rule in enumerate(rules) if not chain.extend(chain.start + k, rule)), len(rules))
