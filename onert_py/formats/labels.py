@@ -5,6 +5,7 @@ import re
 from onert_py.errors import InputError
 
 LARGEST_LABEL_FILE = 1 << 24
+_NUMBERED = re.compile(r"([0-9]+)[\s:,]+(.+)")
 
 
 def parse_labels(content: bytes) -> list[str]:
@@ -22,5 +23,6 @@ def parse_labels(content: bytes) -> list[str]:
     # Blank lines are dropped only where that cannot shift a name to another class.
     if len(names) > 1 and not any(names[1::2]):
         names = names[::2]
-    numbered = [re.fullmatch(rf"{index}[\s:,]+(.+)", name) for index, name in enumerate(names)]
-    return [match[1] for match in numbered if match] if all(numbered) else names
+    numbered = [_NUMBERED.fullmatch(name) for name in names]
+    bare = [match[2] for index, match in enumerate(numbered) if match and match[1] == str(index)]
+    return bare if len(bare) == len(names) else names
