@@ -31,7 +31,7 @@ def remove_stale_self_tests(folder: FilePath, name: str, written: Iterable[str])
 def _opening(path: Path) -> str | None:
     """How a file starts, which is empty if it cannot be read. None if there is no such file."""
     try:
-        with path.open(errors="replace") as file:
+        with path.open(encoding="utf-8", errors="replace") as file:
             return file.read(1000)
     except (FileNotFoundError, NotADirectoryError):
         return None

@@ -66,7 +66,7 @@ def test_labels_give_the_order_and_unreadable_samples_are_named(model, tmp_path)
     (tmp_path / "d/cat").rename("d/=cat")
     (tmp_path / "d/bee/torn.png").write_bytes(b"\x89PNG")
     np.save("d/bee/two.npy", SCORES[:2])
-    (tmp_path / "labels.txt").write_text("\ufeffant\r\n=cat\r\nBee\r\n\r\n")
+    (tmp_path / "labels.txt").write_bytes("\ufeffant\r\n=cat\r\nBee\r\n\r\n".encode())
     arguments = (model, "d", "--labels", "labels.txt", "-o", "out.csv")
 
     printed, result = invoke("eval", *arguments), invoke_json("eval", *arguments)

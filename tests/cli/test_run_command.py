@@ -40,7 +40,7 @@ def test_json_has_the_codes_of_tflm_and_their_real_values(model, tmp_path):
 
 
 def test_the_summary_leads_with_the_top_class(tmp_path):
-    (tmp_path / "labels.txt").write_text("".join(f"{i} digit {i}\r\n" for i in range(10)))
+    (tmp_path / "labels.txt").write_text("".join(f"{i} digit {i}\r\n" for i in range(10)), newline="")
 
     lines = invoke("run", DIGITS, "-i", SEVEN, "--labels", tmp_path / "labels.txt").stdout.splitlines()
 

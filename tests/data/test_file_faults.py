@@ -162,6 +162,8 @@ def test_a_huge_file_is_refused_from_its_size(tmp_path, suffix):
 
     with pytest.raises(OnertError, match="4,294,967,296, over the limit"):
         InputReader().read(tmp_path / f"x.{suffix}", spec((2,)))
+    # On Windows the file is not sparse, and pytest keeps its folders.
+    (tmp_path / f"x.{suffix}").unlink()
 
 
 @pytest.mark.parametrize("suffix", ["wav", "bin", "npy"])
