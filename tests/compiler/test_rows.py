@@ -120,7 +120,7 @@ def test_a_reset_abandons_a_frame(tmp_path):
           while (fread(row, sizeof row, 1, stdin)) if (net_push_row(arena, row)) return 2;
           return net_invoke(arena) || !fwrite(net_output(arena, 0), NET_OUTPUT0_BYTES, 1, stdout);
         }
-    """)
+""")
     call([CC, *STRICT, "main.c", "net.c", "-lm", "-o", "net"], tmp_path)
 
     assert call([tmp_path / "net"], tmp_path, x.tobytes()) == Interpreter(model).run(x)[0].tobytes()

@@ -1,6 +1,3 @@
-import shutil
-from pathlib import Path
-
 import pytest
 
 from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
@@ -11,8 +8,6 @@ from tests.support.vectors import Tester
 
 @pytest.fixture(scope="session")
 def emulated_arm(tmp_path_factory):
-    if not (shutil.which("qemu-aarch64") and shutil.which("aarch64-linux-gnu-gcc")):
-        pytest.skip("needs qemu-user and gcc-aarch64-linux-gnu")
     arm = images.emulated_arm(tmp_path_factory.mktemp("arm"))
     with arm.process:
         yield arm
@@ -20,8 +15,6 @@ def emulated_arm(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def emulated_x86(tmp_path_factory):
-    if not (shutil.which("gcc") and Path("/usr/include/simde").is_dir()):
-        pytest.skip("needs gcc and libsimde-dev")
     x86 = images.emulated_x86(tmp_path_factory.mktemp("x86"))
     with x86.process:
         yield x86

@@ -1,4 +1,4 @@
-"""Runs pytest with a core built by Clang, which is macOS's compiler.
+"""Runs pytest with Clang, which is macOS's compiler, for the core, the emulated kernels and exported C.
 
 python -m tests.platforms.clang tests/native
 """
@@ -10,4 +10,4 @@ from tests.support.commands import ROOT
 
 if __name__ == "__main__":
     package = build_package(ROOT / "build" / "clang", "clang")
-    run_tests([sys.executable], {"PYTHONPATH": f"{package}:{ROOT}"}, package, sys.argv[1:])
+    run_tests([sys.executable], {"PYTHONPATH": f"{package}:{ROOT}", "CC": "clang"}, package, sys.argv[1:])

@@ -1,12 +1,14 @@
 """A lowered step as one block of memory with guard bytes, which an emulated CPU can run as well."""
 
 import ctypes
+import os
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from onert_py.base.arrays import CACHE_LINE, aligned_copy
 from onert_py.compiler.lowering.calls import Scratch
@@ -14,6 +16,9 @@ from onert_py.compiler.lowering.structs import c_fields
 from onert_py.native import core, packing
 
 SOURCES = Path(core.__file__).parent / "csrc"
+_CC = os.environ.get("CC", "")
+X86_COMPILER = [_CC if "clang" in _CC else "gcc"]
+ARM_COMPILER = [_CC, "--target=aarch64-linux-gnu"] if "clang" in _CC else ["aarch64-linux-gnu-gcc"]
 
 
 class Image:
@@ -75,18 +80,33 @@ def emulated_arm(folder):
     """The NEON kernels, cross-compiled and run under qemu-user."""
     sources = _quick_to_compile(folder).glob("neon*.c")
     shutil.copy(SOURCES / "cpu.h", folder)
-    program = _built(folder, "aarch64-linux-gnu-gcc", "-Werror", *sources)
-    return Emulator(["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", program])
+    return built_for_arm(folder, *sources)
 
 
 def emulated_x86(folder):
     """The VNNI kernels, with their intrinsics and their assembly done in plain C, for any CPU."""
+    if not Path("/usr/include/simde").is_dir():
+        pytest.skip("needs libsimde-dev")
     (folder / "cpu.h").write_text("#define OM_HAS_X86\n#define OM_HAS_AVXVNNI\n")
     for path in _quick_to_compile(folder).iterdir():
         text = re.sub(r'__asm__\("(?:%{vex%} )?(\w+) %2, %1, %0".*', r"\1(sums, x, w);", path.read_text())
-        path.write_text(re.sub(r'__asm__( volatile)?\(""[^;\n]*|#pragma .*', "", text))
+        path.write_text(re.sub(r'__asm__( volatile)?\(""[^;\n]*|#pragma (.*\\\n)*.*', "", text))
     headers, sources = Path(__file__).with_name("emulated_x86"), folder.glob("vector/avx*vnni.c")
-    return Emulator([_built(folder, "gcc", "-Wno-psabi", f"-I{headers}", *sources)])
+    return built_for_x86(folder, f"-I{headers}", *sources)
+
+
+def built_for_arm(folder, *arguments):
+    # Clang too links with the libraries of this GCC.
+    if not (shutil.which("qemu-aarch64") and shutil.which("aarch64-linux-gnu-gcc")):
+        pytest.skip("needs qemu-user and gcc-aarch64-linux-gnu")
+    program = _built(folder, ARM_COMPILER, "-Werror", *arguments)
+    return Emulator(["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", program])
+
+
+def built_for_x86(folder, *arguments):
+    if os.name == "nt" or not shutil.which(X86_COMPILER[0]):
+        pytest.skip("needs a C compiler, dlsym and POSIX's binary streams")
+    return Emulator([_built(folder, X86_COMPILER, "-Wno-psabi", *arguments)])
 
 
 def _quick_to_compile(folder):
@@ -100,7 +120,7 @@ def _quick_to_compile(folder):
 def _built(folder, compiler, *arguments):
     flags = ["-O1", "-Wall", "-Wextra", "-fno-strict-aliasing", "-ffp-contract=off", "-rdynamic"]
     flags += [f"-I{SOURCES / 'params'}", f"-I{SOURCES / 'portable'}", Path(__file__).with_name("run_image.c")]
-    subprocess.run([compiler, *flags, *arguments, "-lm", "-o", folder / "run_image"], check=True)
+    subprocess.run([*compiler, *flags, *arguments, "-lm", "-o", folder / "run_image"], check=True)
     return folder / "run_image"
 
 

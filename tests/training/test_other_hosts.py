@@ -1,7 +1,6 @@
 """The kernels of the hosts that this CPU may not be give the very bits of its own."""
 
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -13,26 +12,21 @@ from onert_py.compiler.targets import host_target
 from onert_py.native.core import instruction_sets
 from onert_py.training import OMTrainingContext
 from onert_py.training.programs import Training
-from tests.support.images import SOURCES, Emulator, Image, _built, run_here
+from tests.support.images import SOURCES, Image, built_for_arm, built_for_x86, run_here
 from tests.training.nets import Net, everything
 
 pytestmark = pytest.mark.skipif("avx2" not in instruction_sets(), reason="they are compared with AVX2")
 
 
 def neon(folder):
-    if not (shutil.which("qemu-aarch64") and shutil.which("aarch64-linux-gnu-gcc")):
-        pytest.skip("needs qemu-user and gcc-aarch64-linux-gnu")
-    program = _built(folder, "aarch64-linux-gnu-gcc", "-Werror", SOURCES / "vector/training_neon.c")
-    return Emulator(["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", program])
+    return built_for_arm(folder, SOURCES / "vector/training_neon.c")
 
 
 def avx512vnni(folder):
     source = folder / "lanes.c"
     source.write_text(re.sub("#pragma .*", "", (SOURCES / "vector/training_avx512.c").read_text()))
-    flags = ["-O0", "-mavx2", "-Wno-psabi", f"-I{SOURCES / 'vector'}"]
-    return Emulator(
-        [_built(folder, "gcc", *flags, "-include", Path(__file__).with_name("avx512_on_avx2.h"), source)]
-    )
+    flags = ["-O0", "-mavx2", f"-I{SOURCES / 'vector'}"]
+    return built_for_x86(folder, *flags, "-include", Path(__file__).with_name("avx512_on_avx2.h"), source)
 
 
 def steps():
