@@ -49,19 +49,18 @@ sanitize: $(READY)
 	  -m pytest -n auto -m "not slow" --import-mode=append --capture=sys $(SANITIZED_TESTS)
 
 # Other platforms and compilers, from x86-64 Linux. docs/platforms.md lists the programs that they need.
-KERNEL_TESTS := tests/ops/test_operators.py tests/native
 recordings test-windows test-aarch64: export ONERT_PY_RECORDINGS = build/recordings
-recordings: $(READY)
-	$(BIN)/python -m tests.platforms.record
+recordings: build
+	$(BIN)/python -m pytest -n auto $(TESTS)
 
 test-windows: recordings
 	$(BIN)/python -m tests.platforms.wine $(TESTS)
 
 test-aarch64: recordings
-	$(BIN)/python -m tests.platforms.aarch64 $(or $(TESTS),$(KERNEL_TESTS))
+	$(BIN)/python -m tests.platforms.aarch64 $(TESTS)
 
 test-clang: $(READY)
-	$(BIN)/python -m tests.platforms.clang $(or $(TESTS),$(KERNEL_TESTS))
+	$(BIN)/python -m tests.platforms.clang $(TESTS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -6,9 +6,9 @@ import subprocess
 import sys
 import tomllib
 
-from tests.support.commands import ROOT
+from packaging.requirements import Requirement
 
-TEST_PACKAGES = ["colorama", "hypothesis", "jsonschema", "pytest"]
+from tests.support.commands import ROOT
 
 
 def install_python(folder, platform):
@@ -18,10 +18,18 @@ def install_python(folder, platform):
         subprocess.run([*create, "--channel", "conda-forge", "python=3.11"], check=True)
 
 
-def install_packages(folder, *platforms, pins=()):
-    """The product's dependencies, and those of the tests apart from the outside runtimes."""
+def dependencies(system, machine):
+    """Of the product and the tests. pip would apply their conditions to this machine."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    wanted, stamp = [*project["dependencies"], *TEST_PACKAGES, *pins], folder / "installed.txt"
+    there = {"sys_platform": system, "platform_machine": machine}
+    listed = map(Requirement, project["dependencies"] + project["optional-dependencies"]["test"])
+    return [
+        f"{each.name}{each.specifier}" for each in listed if not each.marker or each.marker.evaluate(there)
+    ]
+
+
+def install_packages(folder, wanted, *platforms):
+    stamp = folder / "installed.txt"
     if not stamp.exists() or stamp.read_text().splitlines() != wanted:
         shutil.rmtree(folder, ignore_errors=True)
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile"]

@@ -8,7 +8,13 @@ import shutil
 import subprocess
 import sys
 
-from tests.platforms.setting_up import build_package, install_packages, install_python, run_tests
+from tests.platforms.setting_up import (
+    build_package,
+    dependencies,
+    install_packages,
+    install_python,
+    run_tests,
+)
 from tests.support.commands import ROOT
 
 BUILD = ROOT / "build" / "wine"
@@ -32,7 +38,7 @@ def set_up_wine():
 
 def main():
     install_python(PYTHON, "win-64")
-    install_packages(PACKAGES, "win_amd64", pins=PINS)
+    install_packages(PACKAGES, [*dependencies("win32", "AMD64"), "colorama", *PINS], "win_amd64")
     folders = [f"--include-dirs={PYTHON / 'include'}", f"--library-dirs={PYTHON / 'libs'}"]
     package = build_package(BUILD, "x86_64-w64-mingw32-gcc", "--compiler=mingw32", *folders)
     native = package / "onert_py" / "native"
