@@ -3,6 +3,7 @@
 import ctypes
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -36,12 +37,22 @@ def describe(dtype: object, shape: Sequence[int]) -> str:
     return f"{dtype}{list(shape)}"
 
 
+@cache
 def lowest_and_highest(dtype: DType) -> tuple[Any, Any]:
     """The extremes of a type's finite values."""
     if dtype == BOOL:
         return False, True
     bounds = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
     return bounds.min, bounds.max
+
+
+def extremes(values: Array) -> tuple[Any, Any]:
+    """The least and the greatest: NaN if there is one, 0 if there is none. `min` is slow to start."""
+    if values.size == 1:
+        return values.item(), values.item()
+    if not values.size:
+        return 0, 0
+    return values.item(values.argmin()), values.item(values.argmax())
 
 
 def round_up(value: int, multiple: int) -> int:

@@ -3,12 +3,14 @@
 Arguments are integers or integer arrays that broadcast together. Results are int64 arrays.
 """
 
+import math
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 
-from onert_py.base.arrays import FLOAT32, FLOAT64, INT32, INT64, Array, DType
+from onert_py.base.arrays import FLOAT32, FLOAT64, INT32, INT64, Array, DType, extremes, lowest_and_highest
 from onert_py.errors import ModelError
 
 Integers: TypeAlias = int | Array
@@ -25,8 +27,7 @@ def round_half_away(real: npt.ArrayLike) -> Array:
 
 
 def saturate(values: Array, dtype: DType) -> Array:
-    bounds = np.iinfo(dtype)
-    return np.asarray(np.clip(values, bounds.min, bounds.max)).astype(dtype)
+    return np.asarray(np.clip(values, *lowest_and_highest(dtype))).astype(dtype)
 
 
 def wrap_int32(values: Integers) -> Array:
@@ -49,17 +50,20 @@ def dequantize(codes: Array, scale: float | Array, zero_point: Integers) -> Arra
 def quantize_multipliers(real: npt.ArrayLike) -> tuple[Array, Array]:
     """Each real factor as int32 (multiplier, shift), where factor = multiplier * 2**(shift - 31)."""
     real = np.asarray(real, FLOAT64)
-    if not np.isfinite(real).all():
+    lowest, highest = extremes(real)
+    if not (math.isfinite(lowest) and math.isfinite(highest)):
         raise ModelError("its scales give a factor that is not finite")
     fraction, shift = np.frexp(real)
     # A fraction times 2**31 has bits to spare, so adding a half is exact wherever it decides.
     multiplier = (fraction * 2.0**31 + np.copysign(0.5, fraction)).astype(INT64)
-    carried = multiplier == 1 << 31
-    multiplier, shift = multiplier >> carried, shift + carried
-    if np.count_nonzero(shift > 31):
+    if np.count_nonzero(carried := multiplier == 1 << 31):
+        multiplier, shift = multiplier >> carried, shift + carried
+    least_shift, most_shift = extremes(shift)
+    if most_shift > 31:
         raise ModelError(f"its scales give a factor of {np.abs(real).max():g}, too large for fixed point")
-    remains = shift >= -31
-    return np.asarray(multiplier * remains, INT32), np.asarray(shift * remains, INT32)
+    if least_shift < -31:
+        multiplier, shift = multiplier * (shift >= -31), shift * (shift >= -31)
+    return np.asarray(multiplier, INT32), np.asarray(shift, INT32)
 
 
 def doubling_high_multiply(a: Integers, b: Integers) -> Array:
@@ -76,7 +80,7 @@ def rounding_shift_right(x: Integers, shift: Integers) -> Array:
 
 
 def saturating_shift_left(x: Integers, shift: Integers) -> Array:
-    return np.asarray(np.clip(np.asarray(x, INT64) << shift, INT32_MIN, INT32_MAX))
+    return np.asarray(np.minimum(np.maximum(np.asarray(x, INT64) << shift, INT32_MIN), INT32_MAX))
 
 
 def rescale(x: Integers, multiplier: Integers, shift: Integers) -> Array:
@@ -119,11 +123,15 @@ class Multiplier(NamedTuple):
 
     @classmethod
     def from_real(cls, real: float | np.floating) -> "Multiplier":
-        multiplier, shift = quantize_multipliers(real)
-        return cls(int(multiplier), int(shift))
+        return _multiplier(float(real))
 
     def __call__(self, x: Integers) -> Array:
         return rescale(x, self.multiplier, self.shift)
+
+
+@lru_cache
+def _multiplier(real: float) -> Multiplier:
+    return Multiplier(*map(int, quantize_multipliers(real)))
 
 
 def _q(real: float, integer_bits: int) -> int:
@@ -140,13 +148,13 @@ def exp_of_negative(x: Array, integer_bits: int) -> Array:
     t = saturating_shift_left(last_quarter, integer_bits) + _q(1 / 8, 0)
     t2 = multiply(t, t)
     cubic_and_quartic = multiply(rounding_shift_right(multiply(t2, t2), 2) + multiply(t2, t), _q(1 / 3, 0))
-    centre = _q(np.exp(-1 / 8), 0)
+    centre = _q(math.exp(-1 / 8), 0)
     result = centre + multiply(centre, t + rounding_shift_right(cubic_and_quartic + t2, 1))
     # Each remaining bit of x contributes one constant factor.
     rest = last_quarter - x
     for power in range(-2, min(integer_bits, 5)):
-        has_bit = (rest >> (fraction_bits + power)) & 1
-        result = np.where(has_bit, multiply(result, _q(np.exp(-(2.0**power)), 0)), result)
+        product = (result * _q(math.exp(-(2.0**power)), 0) + (1 << 30)) >> 31
+        result = np.where(rest & 1 << (fraction_bits + power), product, result)
     if integer_bits > 5:
         result = np.where(x < -(32 << fraction_bits), 0, result)
     return np.where(x == 0, INT32_MAX, result)

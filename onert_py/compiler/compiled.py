@@ -1,9 +1,9 @@
 """What the compiler gives: stages in running order, their calls, and the plan of their arena."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from onert_py.base.records import record
 from onert_py.compiler.lowering.calls import Lowered
 from onert_py.compiler.lowering.form import Operand
 from onert_py.compiler.targets import Target
@@ -23,7 +23,7 @@ class PushedRows(NamedTuple):
     counter: State
 
 
-@dataclass(frozen=True, eq=False)
+@record()
 class CompiledStage:
     stage: Stage
     lowered: Lowered | None
@@ -52,7 +52,7 @@ class LoweredProgram(NamedTuple):
         return not self.blockers
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class Compiled:
     program: Program
     """After the passes, with its stages in the order that they run."""

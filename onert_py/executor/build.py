@@ -1,11 +1,11 @@
 """A compiled program with its weights laid out for this process. Threads share it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from onert_py.base.arrays import Array
+from onert_py.base.records import record
 from onert_py.compiler.compiled import Compiled, CompiledStage
 from onert_py.compiler.lowering.calls import Lowered
 from onert_py.compiler.lowering.form import all_calls
@@ -16,7 +16,7 @@ from onert_py.memory.plan import Plan
 from onert_py.native.packing import PackedParams
 
 
-@dataclass(frozen=True, eq=False)
+@record()
 class BuiltStage:
     stage: Stage
     lowered: Lowered | None
@@ -33,7 +33,7 @@ class BuiltStage:
         return partial(step.kernel, step.params, inputs[0], *self.prepared, *outputs)
 
 
-@dataclass(frozen=True, eq=False)
+@record()
 class Build:
     program: Program
     stages: tuple[BuiltStage, ...]

@@ -6,32 +6,37 @@ No integer kernel takes such scales, so the loader gives their real values.
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array, Shape
 from onert_py.errors import ModelError, UnsupportedError
 from onert_py.formats.dialects import CIRCLE, TFLITE, Dialect
-from onert_py.formats.fields import RawTable
+from onert_py.formats.quick_tables import QuickTable
 from onert_py.graph import ABSENT, Tensor
 
 _DETAILS = {
     CIRCLE: {1: "custom", 2: "MX", 3: "blockwise"},
     TFLITE: {1: "custom", 2: "blockwise", 3: "multi-axis"},
 }
+_DETAILS_TYPE, _DETAILS_TABLE = 4, 5
 
 
-def with_real_values(codes: Tensor, quantization: Any, tensors: Sequence[Tensor], dialect: Dialect) -> Tensor:
+def has_details(quantization: QuickTable) -> bool:
+    return quantization.number(_DETAILS_TYPE, "Uint8") != 0
+
+
+def with_real_values(
+    codes: Tensor, quantization: QuickTable, tensors: Sequence[Tensor], dialect: Dialect
+) -> Tensor:
     """For a tensor whose `quantization` table has details, which name other `tensors`."""
-    kind = _DETAILS[dialect].get(quantization.DetailsType(), "an unknown kind of")
+    kind = _DETAILS[dialect].get(quantization.number(_DETAILS_TYPE, "Uint8"), "an unknown kind of")
     if kind not in ("blockwise", "multi-axis"):
         raise UnsupportedError(f"it has {kind} quantization, which is not supported")
     if codes.data is None or codes.dtype.kind not in "iu":
         raise UnsupportedError(f"it has {kind} quantization, which is supported only for constant integers")
-    if quantization.Details() is None or not codes.rank:
+    if (details := quantization.table(_DETAILS_TABLE)) is None or not codes.rank:
         raise ModelError(f"it has {kind} quantization, but no blocks")
-    details = RawTable(quantization.Details())
     size, listed = details.number(2, "Int32"), details.integers(3)
     block = _block(codes.shape, size, listed) if kind == "blockwise" else _across(codes.shape, size, listed)
     real = codes.data.astype(FLOAT32)

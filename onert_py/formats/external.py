@@ -10,7 +10,8 @@ from typing import NamedTuple
 from onert_py.base.arrays import Array
 from onert_py.errors import ModelError, UnsupportedError
 from onert_py.formats.dialects import TFLITE
-from onert_py.formats.fields import RawTable, appended_bytes
+from onert_py.formats.fields import appended_bytes
+from onert_py.formats.quick_tables import QuickTable
 from onert_py.limits import Limits
 
 _GROUPS_FIELD, _BUFFERS_FIELD = 8, 9
@@ -27,7 +28,7 @@ class _Slice(NamedTuple):
 
 
 def _slices(content: bytes) -> list[_Slice]:
-    tables = RawTable.root(content).tables(_BUFFERS_FIELD) if content[4:8] == TFLITE.identifier else ()
+    tables = QuickTable.root(content).tables(_BUFFERS_FIELD) if content[4:8] == TFLITE.identifier else ()
     return [
         _Slice(
             id=table.number(0, "Uint32"),
@@ -44,7 +45,7 @@ def _named_slices(content: bytes) -> list[tuple[str, _Slice]]:
     """Each with the name of its file."""
     try:
         slices = [] if content.endswith(_GATHERED) else _slices(content)
-        groups = RawTable.root(content).tables(_GROUPS_FIELD) if slices else []
+        groups = list(QuickTable.root(content).tables(_GROUPS_FIELD)) if slices else []
         return [(groups[each.group].text(0), each) for each in slices]
     except (struct.error, IndexError, TypeError):
         # The reader says what is damaged.

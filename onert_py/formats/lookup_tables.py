@@ -7,7 +7,7 @@ import numpy as np
 
 from onert_py.base.arrays import BOOL, UINT8, Array, DType, Shape, describe
 from onert_py.errors import ModelError, UnsupportedError
-from onert_py.formats.fields import RawTable
+from onert_py.formats.quick_tables import QuickTable
 
 METADATA_NAME = "COMPRESSION_METADATA"
 _WIDEST_INDEX = 7
@@ -22,7 +22,7 @@ class Compressed(NamedTuple):
 
 def compressed_tensors(metadata: bytes) -> dict[tuple[int, int], Compressed]:
     """By subgraph and tensor."""
-    root = RawTable.root(metadata)
+    root = QuickTable.root(metadata)
     if (version := root.number(0, "Uint32", default=1)) > 1:
         raise UnsupportedError(f"it has version {version}, where 1 is supported")
     found: dict[tuple[int, int], Compressed] = {}

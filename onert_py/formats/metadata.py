@@ -5,11 +5,12 @@ import math
 import struct
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Literal
 
 from onert_py.errors import InputError
-from onert_py.formats.fields import RawTable
 from onert_py.formats.labels import LARGEST_LABEL_FILE, parse_labels
+from onert_py.formats.quick_tables import QuickTable
 from onert_py.graph import Model, Tensor
 from onert_py.graph.about import About
 
@@ -36,7 +37,7 @@ def self_description(content: bytes, model: Model) -> tuple[list[About], list[Ab
         try:
             if raw[4:8] != b"M001":
                 raise ValueError
-            for described in RawTable.root(raw).tables(_SUBGRAPHS)[:1]:
+            for described in islice(QuickTable.root(raw).tables(_SUBGRAPHS), 1):
                 inputs = _side(described, _INPUTS, len(inputs), zipped)
                 outputs = _side(described, _OUTPUTS, len(outputs), zipped)
         except _DAMAGE:
@@ -47,7 +48,7 @@ def self_description(content: bytes, model: Model) -> tuple[list[About], list[Ab
     return inputs, outputs
 
 
-def _side(subgraph: RawTable, slot: int, count: int, zipped: "_ZippedLabels") -> list[About]:
+def _side(subgraph: QuickTable, slot: int, count: int, zipped: "_ZippedLabels") -> list[About]:
     found = [_about(table, zipped) for table in _listed(subgraph, slot)]
     if found and len(found) != count:
         problem = f"the model's TFLITE_METADATA describes {len(found)} tensors where there are {count}"
@@ -55,7 +56,7 @@ def _side(subgraph: RawTable, slot: int, count: int, zipped: "_ZippedLabels") ->
     return found or [About()] * count
 
 
-def _about(tensor: RawTable, zipped: "_ZippedLabels") -> About:
+def _about(tensor: QuickTable, zipped: "_ZippedLabels") -> About:
     about = About()
     if content := tensor.table(_CONTENT):
         about = replace(about, content=_CONTENTS.get(content.number(0, "Uint8")))
@@ -141,8 +142,8 @@ class _ZippedLabels:
             raise InputError("it cannot be unpacked") from None
 
 
-def _listed(table: RawTable, slot: int) -> list[RawTable]:
+def _listed(table: QuickTable, slot: int) -> list[QuickTable]:
     """Lists may share their tables, so a few bytes could describe a vast number."""
-    if len(tables := table.tables(slot)) > _LONGEST_LIST:
+    if len(tables := list(islice(table.tables(slot), _LONGEST_LIST + 1))) > _LONGEST_LIST:
         raise ValueError
     return tables

@@ -7,26 +7,27 @@ from typing import Any
 
 from onert_py.formats.dialects import CIRCLE, Dialect
 from onert_py.formats.fields import integers, text
-from onert_py.formats.quick_tables import bound
+from onert_py.formats.quick_tables import QuickTable
 
 # Circle's names for fields that TFLite also has.
 _SYNONYMS = {"adjoint_lhs": "adj_x", "adjoint_rhs": "adj_y"}
 _NOT_A_FIELD = re.compile(r"_.*|Init|GetRootAs.*|.*(BufferHasIdentifier|AsNumpy|Length|IsNone)")
 # Entries may all point at one long string, so their number must be bounded apart from the size.
 _MOST_CUSTOM_OPTIONS = 256
+# An operator's fields for the type of each union. Its table is the next.
+_OPTIONS_TYPE, _OPTIONS_2_TYPE = 3, 11
 
 
-def builtin_options(operator: Any, dialect: Dialect) -> dict[str, Any]:
-    tag, table = operator.BuiltinOptionsType(), operator.BuiltinOptions()
-    union = "BuiltinOptions"
-    if not tag and (tag := operator.BuiltinOptions2Type()):
+def builtin_options(operator: QuickTable, dialect: Dialect) -> dict[str, Any]:
+    tag, field, union = operator.number(_OPTIONS_TYPE, "Uint8"), _OPTIONS_TYPE, "BuiltinOptions"
+    if not tag and (tag := operator.number(_OPTIONS_2_TYPE, "Uint8")):
         # The second list is the same in both schemas, and Circle's package has the newer one.
-        table, union, dialect = operator.BuiltinOptions2(), "BuiltinOptions2", CIRCLE
+        field, union, dialect = _OPTIONS_2_TYPE, "BuiltinOptions2", CIRCLE
     table_name = dialect.names(union).get(tag) if tag else None
-    if table is None or table_name is None:
+    if table_name is None or (table := operator.table(field + 1)) is None:
         return {}
     table_class = dialect.binding(table_name)
-    reader = bound(table_class, table.Bytes, table.Pos)
+    reader = table.bound(table_class)
     options = {}
     for name, accessor, is_vector in option_fields(table_class):
         value = integers(reader, accessor) if is_vector else getattr(reader, accessor)()

@@ -1,7 +1,7 @@
-"""The bindings' tables, read several times as fast: the library looks a field up through five calls."""
+"""A flatbuffer's table, read several times as fast as by the library, which takes five calls for a field."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -9,9 +9,11 @@ import numpy as np
 from flatbuffers.number_types import to_numpy_type
 from flatbuffers.table import Table
 
-from onert_py.base.arrays import Array, DType
+from onert_py.base.arrays import FLOAT32, Array, DType
 
-_SIGNED, _UNSIGNED, _SHORT = (struct.Struct(code).unpack_from for code in ("<i", "<I", "<H"))
+_CODES = {"Int8": "<b", "Uint8": "<B", "Uint16": "<H", "Int32": "<i", "Uint32": "<I", "Uint64": "<Q"}
+_NUMBERS = {kind: struct.Struct(code).unpack_from for kind, code in _CODES.items()}
+_SIGNED, _UNSIGNED, _SHORT = _NUMBERS["Int32"], _NUMBERS["Uint32"], _NUMBERS["Uint16"]
 # A vtable's bytes, for more fields than any table of the schemas has.
 _LARGEST = 64
 _VTABLES = [struct.Struct(f"<{(size + 1) // 2}H").unpack_from for size in range(_LARGEST + 1)]
@@ -19,7 +21,7 @@ _ABSENT = (0,) * (_LARGEST // 2)
 
 
 class QuickTable(Table):  # type: ignore[misc]
-    """It reads its vtable once. As in the library, what lies outside the file raises an error."""
+    """Fields go by their order in the schema. What lies outside the file raises an error."""
 
     def __init__(self, content: bytes, position: int) -> None:
         self.Bytes, self.Pos = content, position
@@ -31,31 +33,16 @@ class QuickTable(Table):  # type: ignore[misc]
             _VTABLES[size if size < _LARGEST else _LARGEST](content, vtable) + _ABSENT
         )
 
-    def Offset(self, slot: int) -> int:
-        return self._offsets[slot >> 1]
+    @classmethod
+    def root(cls, content: bytes) -> "QuickTable":
+        return cls(content, _UNSIGNED(content, 0)[0])
 
-    def Get(self, flags: Any, position: int) -> Any:
-        return flags.packer_type.unpack_from(self.Bytes, position)[0]
+    def has(self, field: int) -> bool:
+        return self._offsets[2 + field] != 0
 
-    def GetSlot(self, slot: int, default: Any, flags: Any) -> Any:
-        offset = self._offsets[slot >> 1]
-        return self.Get(flags, self.Pos + offset) if offset else default
-
-    def Indirect(self, position: int) -> int:
-        return position + _UNSIGNED(self.Bytes, position)[0]  # type: ignore[no-any-return]
-
-    def VectorLen(self, offset: int) -> int:
-        return _UNSIGNED(self.Bytes, self.Indirect(self.Pos + offset))[0]  # type: ignore[no-any-return]
-
-    def String(self, position: int) -> bytes:
-        start = self.Indirect(position) + 4
-        return bytes(self.Bytes[start : start + _UNSIGNED(self.Bytes, start - 4)[0]])
-
-    def GetVectorAsNumpy(self, flags: Any, offset: int) -> Array:
-        start = self.Indirect(self.Pos + offset)
-        return np.frombuffer(self.Bytes, _dtype(flags), _UNSIGNED(self.Bytes, start)[0], start + 4)
-
-    # The rest take a field by its order in the schema, and need no binding.
+    def number(self, field: int, kind: str, default: int = 0) -> int:
+        offset = self._offsets[2 + field]
+        return _NUMBERS[kind](self.Bytes, self.Pos + offset)[0] if offset else default
 
     def span(self, field: int) -> tuple[int, int]:
         """Where a vector's elements start, and their number."""
@@ -64,35 +51,60 @@ class QuickTable(Table):  # type: ignore[misc]
         start = self.Pos + offset + _UNSIGNED(self.Bytes, self.Pos + offset)[0]
         return start + 4, _UNSIGNED(self.Bytes, start)[0]
 
+    def text(self, field: int) -> str:
+        start, count = self.span(field)
+        return self.Bytes[start : start + count].decode(errors="replace")
+
     def array(self, field: int, dtype: DType) -> Array:
         start, count = self.span(field)
         return np.frombuffer(self.Bytes, dtype, count, start)
 
     def integers(self, field: int) -> tuple[int, ...]:
         start, count = self.span(field)
-        return struct.unpack_from(f"<{count}i", self.Bytes, start) if count else ()
+        return _integers(count)(self.Bytes, start)
 
-    def table(self, field: int, binding: type) -> Any:
+    def floats(self, field: int) -> tuple[float, ...]:
+        return tuple(self.array(field, FLOAT32).tolist())
+
+    def table(self, field: int) -> "QuickTable | None":
         offset = self._offsets[2 + field]
-        return bound(binding, self.Bytes, self.Indirect(self.Pos + offset)) if offset else None
+        return QuickTable(self.Bytes, self.Indirect(self.Pos + offset)) if offset else None
 
-    def tables(self, field: int, binding: type) -> Iterator[Any]:
-        start, count = self.span(field)
-        return (bound(binding, self.Bytes, self.Indirect(at)) for at in range(start, start + 4 * count, 4))
+    def tables(self, field: int) -> Iterator["QuickTable"]:
+        content, (start, count) = self.Bytes, self.span(field)
+        if start + 4 * count > len(content):
+            raise IndexError("a list ends outside the file")
+        places = range(start, start + 4 * count, 4)
+        return (QuickTable(content, place + _UNSIGNED(content, place)[0]) for place in places)
+
+    def bound(self, binding: type) -> Any:
+        """As an object of a package's class, which knows the fields by name."""
+        table = binding()
+        table._tab = self
+        return table
+
+    # The rest are what the bindings call.
+
+    def Offset(self, slot: int) -> int:
+        return self._offsets[slot >> 1]
+
+    def Get(self, flags: Any, position: int) -> Any:
+        return flags.packer_type.unpack_from(self.Bytes, position)[0]
+
+    def Indirect(self, position: int) -> int:
+        return position + _UNSIGNED(self.Bytes, position)[0]  # type: ignore[no-any-return]
+
+    def GetVectorAsNumpy(self, flags: Any, offset: int) -> Array:
+        start = self.Indirect(self.Pos + offset)
+        return np.frombuffer(self.Bytes, _dtype(flags), _UNSIGNED(self.Bytes, start)[0], start + 4)
+
+
+@lru_cache
+def _integers(count: int) -> Callable[[bytes, int], tuple[int, ...]]:
+    return struct.Struct(f"<{count}i").unpack_from
 
 
 @lru_cache
 def _dtype(flags: Any) -> DType:
     dtype: DType = np.dtype(to_numpy_type(flags))
     return dtype
-
-
-def bound(binding: type, content: bytes, position: int) -> Any:
-    table = binding()
-    table._tab = QuickTable(content, position)
-    return table
-
-
-def quickened(table: Any) -> Any:
-    """A binding's object, or None."""
-    return table and bound(type(table), table._tab.Bytes, table._tab.Pos)

@@ -8,38 +8,38 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-from flatbuffers.number_types import Int32Flags, Uint32Flags
+from flatbuffers.number_types import Int32Flags
 
-from onert_py.base.arrays import FLOAT32, Array
+from onert_py.base.arrays import FLOAT32, UINT8, Array
 from onert_py.errors import ModelError, OnertError
 from onert_py.formats import lookup_tables, unsupported
-from onert_py.formats.block_scales import with_real_values
+from onert_py.formats.block_scales import has_details, with_real_values
 from onert_py.formats.dialects import TFLITE, dialect_of
 from onert_py.formats.external import external_buffers
-from onert_py.formats.fields import appended_bytes, integers, text, vector
+from onert_py.formats.fields import appended_bytes, text, vector
 from onert_py.formats.options import builtin_options, custom_options
-from onert_py.formats.quick_tables import quickened
-from onert_py.formats.tensors import decompressed, read_stream, read_tensor
+from onert_py.formats.quick_tables import QuickTable
+from onert_py.formats.tensors import (
+    BUFFER,
+    QUANTIZATION,
+    count_quantized,
+    decompressed,
+    read_stream,
+    read_tensor,
+)
 from onert_py.graph import ABSENT, Model, Node, Options, Signature, Subgraph, Tensor
 from onert_py.limits import DEFAULT_LIMITS, Limits
 
 _Items = TypeVar("_Items", bound=Sized)
+_LONG = str, tuple
 
 _BUILTIN_CODE_SLOT = 10
-_EXTERNAL_BUFFER_SLOT = 24
-_QUANTIZATION_FIELD = 4
-# Each list of tables: its order among its parent's fields in both schemas, and the tables' binding.
-_LISTS = {
-    "OperatorCodes": (1, "OperatorCode"),
-    "Subgraphs": (2, "SubGraph"),
-    "Buffers": (4, "Buffer"),
-    "Metadata": (6, "Metadata"),
-    "SignatureDefs": (7, "SignatureDef"),
-    "Tensors": (0, "Tensor"),
-    "Operators": (3, "Operator"),
-    "Inputs": (0, "TensorMap"),
-    "Outputs": (1, "TensorMap"),
-}
+# The fields of the tables that a model has many of, in both schemas. The others are read through bindings.
+_LISTS = {"OperatorCodes": 1, "Subgraphs": 2, "Buffers": 4, "Metadata": 6, "SignatureDefs": 7}
+_LISTS |= {"Tensors": 0, "Operators": 3, "Inputs": 0, "Outputs": 1}
+_TENSOR_LISTS = {"inputs": 1, "outputs": 2, "intermediates": 8}
+_DATA, _DATA_OFFSET, _DATA_SIZE = range(3)
+_OPCODE_INDEX, _DESCRIPTION, _SUBGRAPH_NAME, _EXTERNAL_BUFFER = 0, 3, 4, 10
 # Looking a value up holds about this many bytes.
 _DECODING_BYTES = 24
 # Tables may point at the same name or list, so a small file could describe a vast model.
@@ -52,16 +52,20 @@ def read_model(content: bytes, limits: Limits = DEFAULT_LIMITS) -> Model:
 
 
 @contextmanager
-def reading(part: str) -> Iterator[None]:
-    """Name the part of the file that an error is about. The bindings check no offset themselves."""
+def reading(part: str, done: Sized | None = None) -> Iterator[None]:
+    """Name the part of the file that an error is about, and its number if it comes after those `done`.
+
+    The bindings check no offset themselves.
+    """
     try:
         yield
-    except OnertError as error:
+    except (OnertError, struct.error, IndexError, OverflowError, TypeError, ValueError) as error:
+        part = part if done is None else f"{part} {len(done)}"
+        if not isinstance(error, OnertError):
+            raise ModelError(f"{part} points outside the file, which is damaged or cut short") from error
         if part == "the model":
             raise
         raise type(error)(f"{part}: {error}") from None
-    except (struct.error, IndexError, OverflowError, TypeError, ValueError) as error:
-        raise ModelError(f"{part} points outside the file, which is damaged or cut short") from error
 
 
 class _Reader:
@@ -69,23 +73,23 @@ class _Reader:
         self.content = content
         self.limits = limits
         self.dialect = dialect_of(content)
-        self.root = quickened(self.dialect.binding("Model").GetRootAs(content, 0))
+        self.root = QuickTable.root(content)
         self.tensor_count = self.node_count = self.item_count = self.unpacked_bytes = 0
         self.compressed: dict[tuple[int, int], lookup_tables.Compressed] = {}
         self.appended: set[int] = set()
         self.buffers = [self.buffer(*entry) for entry in enumerate(self.tables(self.root, "Buffers"))]
-        self.codes = [(*self.operator_name(x), x.Version()) for x in self.tables(self.root, "OperatorCodes")]
+        codes = self.bound_tables(self.root, "OperatorCodes", "OperatorCode")
+        self.codes = [(*self.operator_name(code), code.Version()) for code in codes]
 
-    def tables(self, parent: Any, name: str) -> Iterator[Any]:
-        count = getattr(parent, f"{name}Length")()
+    def tables(self, parent: QuickTable, name: str) -> Iterator[QuickTable]:
+        count = parent.span(_LISTS[name])[1]
         if 4 * count > len(self.content):
             raise ModelError(f"the file is damaged: it is too short for its {count:,} {name}")
         self.count_items(count)
-        field, binding = _LISTS[name]
-        tables: Iterator[Any] = (
-            parent._tab.tables(field, self.dialect.binding(binding)) if count else iter(())
-        )
-        return tables
+        return parent.tables(_LISTS[name])
+
+    def bound_tables(self, parent: QuickTable, name: str, binding: str) -> Iterator[Any]:
+        return (table.bound(self.dialect.binding(binding)) for table in self.tables(parent, name))
 
     def count_items(self, count: int) -> None:
         self.item_count += count
@@ -102,7 +106,7 @@ class _Reader:
     def model(self) -> Model:
         metadata = {
             self.name(entry): self.counted(self.buffers[entry.Buffer()].tobytes())
-            for entry in self.tables(self.root, "Metadata")
+            for entry in self.bound_tables(self.root, "Metadata", "Metadata")
             if entry.Buffer() < len(self.buffers)
         }
         if lookup_tables.METADATA_NAME in metadata:
@@ -111,20 +115,21 @@ class _Reader:
         subgraphs = tuple(self.subgraph(*entry) for entry in enumerate(self.tables(self.root, "Subgraphs")))
         if not subgraphs:
             raise ModelError("the model has no subgraph")
+        signatures = self.bound_tables(self.root, "SignatureDefs", "SignatureDef")
         return Model(
             format=self.dialect.name,
-            description=text(self.root.Description()),
+            description=self.root.text(_DESCRIPTION),
             subgraphs=subgraphs,
-            signatures=tuple(self.signature(s, subgraphs) for s in self.tables(self.root, "SignatureDefs")),
+            signatures=tuple(self.signature(table, subgraphs) for table in signatures),
             metadata=metadata,
         )
 
-    def buffer(self, index: int, table: Any) -> Array:
+    def buffer(self, index: int, table: QuickTable) -> Array:
         # An offset of 1 is the converter's placeholder.
-        if (offset := table.Offset()) > 1:
+        if (offset := table.number(_DATA_OFFSET, "Uint64")) > 1:
             self.appended.add(index)
-            return appended_bytes(self.content, offset, table.Size())
-        return vector(table, "Data")
+            return appended_bytes(self.content, offset, table.number(_DATA_SIZE, "Uint64"))
+        return table.array(_DATA, UINT8)
 
     def operator_name(self, table: Any) -> tuple[str, bool]:
         """The name, and whether it is a custom operator's."""
@@ -132,53 +137,55 @@ class _Reader:
         name = self.dialect.names("BuiltinOperator").get(code, f"BUILTIN_{code}")
         return (self.counted(text(table.CustomCode())), True) if name == "CUSTOM" else (name, False)
 
-    def subgraph(self, index: int, table: Any) -> Subgraph:
-        self.tensor_count += table.TensorsLength()
-        self.node_count += table.OperatorsLength()
+    def subgraph(self, index: int, table: QuickTable) -> Subgraph:
+        self.tensor_count += table.span(_LISTS["Tensors"])[1]
+        self.node_count += table.span(_LISTS["Operators"])[1]
         tensor_tables, node_tables = self.tables(table, "Tensors"), self.tables(table, "Operators")
         self.limits.check("tensors", self.tensor_count, "the number of tensors")
         self.limits.check("operators", self.node_count, "the number of operators")
         prefix = f"subgraph {index}, " if index else ""
-        tensors, nodes, detailed, streams = [], [], {}, self.encoded_streams(table)
-        for position, entry in enumerate(tensor_tables):
-            with reading(f"{prefix}tensor {position}"):
-                quantization = entry._tab.table(
-                    _QUANTIZATION_FIELD, self.dialect.binding("QuantizationParameters")
-                )
-                tensors.append(self.tensor((index, position), entry, quantization, position in streams))
-                if quantization and quantization.DetailsType():
+        tensors: list[Tensor] = []
+        nodes: list[Node] = []
+        detailed, streams = {}, self.encoded_streams(table)
+        with reading(f"{prefix}tensor", tensors):
+            for position, entry in enumerate(tensor_tables):
+                if (quantization := entry.table(QUANTIZATION)) and has_details(quantization):
                     detailed[position] = quantization
+                tensors.append(self.tensor((index, position), entry, quantization, position in streams))
         for position, quantization in detailed.items():
             with reading(f"{prefix}tensor {position}"):
                 self.count_unpacked(tensors[position].extent * FLOAT32.itemsize)
                 tensors[position] = with_real_values(tensors[position], quantization, tensors, self.dialect)
-        for position, entry in enumerate(node_tables):
-            with reading(f"{prefix}operator {position}"):
+        with reading(f"{prefix}operator", nodes):
+            for position, entry in enumerate(node_tables):
                 nodes.append(self.node(position, entry, tensors))
         with reading(f"subgraph {index}"):
             unsupported.check_subgraph(table, self.dialect)
             return Subgraph(
                 index=index,
-                name=self.name(table),
+                name=self.counted(table.text(_SUBGRAPH_NAME)),
                 tensors=tuple(tensors),
                 nodes=tuple(nodes),
-                inputs=self.tensor_indices(table, "Inputs", tensors),
-                outputs=self.tensor_indices(table, "Outputs", tensors),
+                inputs=self.tensor_indices(table, "inputs", tensors),
+                outputs=self.tensor_indices(table, "outputs", tensors),
             )
 
-    def encoded_streams(self, subgraph: Any) -> set[int]:
+    def encoded_streams(self, subgraph: QuickTable) -> set[int]:
         """The tensors that TFLM_DECODE reads."""
         codes = {position for position, code in enumerate(self.codes) if code[:2] == ("TFLM_DECODE", True)}
         nodes = self.tables(subgraph, "Operators") if codes else ()
-        decoders = (node for node in nodes if node.OpcodeIndex() in codes)
-        return {index for node in decoders for index in self.counted(integers(node, "Inputs"))}
+        decoders = (node for node in nodes if node.number(_OPCODE_INDEX, "Uint32") in codes)
+        return {index for node in decoders for index in self.counted(node.integers(_TENSOR_LISTS["inputs"]))}
 
-    def tensor(self, place: tuple[int, int], table: Any, quantization: Any, is_stream: bool) -> Tensor:
+    def tensor(
+        self, place: tuple[int, int], table: QuickTable, quantization: QuickTable | None, is_stream: bool
+    ) -> Tensor:
         """`place` is its subgraph's index and its own."""
-        external = self.dialect is TFLITE and table._tab.GetSlot(_EXTERNAL_BUFFER_SLOT, 0, Uint32Flags)
+        external = self.dialect is TFLITE and table.number(_EXTERNAL_BUFFER, "Uint32")
         if external and external not in self.external:
             raise ModelError(f"it names external buffer {external}, which the model does not list")
-        raw = self.external[external] if external else self.buffer_at(table.Buffer())
+        buffer = table.number(BUFFER, "Uint32")
+        raw = self.external[external] if external else self.buffer_at(buffer)
         if is_stream and raw.size:
             tensor = read_stream(table, place[1], raw)
         elif compressed := self.compressed.get(place):
@@ -187,18 +194,12 @@ class _Reader:
             tensor = decompressed(tensor, raw, compressed.index_bits, self.buffer_at(compressed.value_buffer))
         else:
             tensor = read_tensor(table, quantization, place[1], raw, self.dialect, self.limits)
-        self.count_items(len(tensor.name))
-        if quantization:
-            self.count_items(quantization.ScaleLength() + quantization.ZeroPointLength())
+        self.count_items(len(tensor.name) + (count_quantized(quantization) if quantization else 0))
         if tensor.data is not None and not np.may_share_memory(tensor.data, raw):
             self.count_unpacked(tensor.nbytes)
         if external:
             return replace(tensor, encoding="external")
-        if tensor.data is None or tensor.encoding:
-            return tensor
-        if table.Sparsity():
-            return replace(tensor, encoding="sparse")
-        is_appended = raw.size and table.Buffer() in self.appended
+        is_appended = buffer in self.appended and raw.size and tensor.data is not None and not tensor.encoding
         return replace(tensor, encoding="appended") if is_appended else tensor
 
     def count_unpacked(self, size: int) -> None:
@@ -215,24 +216,23 @@ class _Reader:
         return external_buffers(self.content)
 
     def tensor_indices(
-        self, table: Any, name: str, tensors: Sequence[Tensor], lowest: int = 0
+        self, table: QuickTable, name: str, tensors: Sequence[Tensor], lowest: int = 0
     ) -> tuple[int, ...]:
-        indices = self.counted(integers(table, name))
+        if indices := table.integers(_TENSOR_LISTS[name]):
+            self.count_items(len(indices))
         for index in indices:
             if not lowest <= index < len(tensors):
-                raise ModelError(
-                    f"its {name.lower()} name tensor {index}, but the subgraph has {len(tensors)}"
-                )
+                raise ModelError(f"its {name} name tensor {index}, but the subgraph has {len(tensors)}")
         return indices
 
-    def node(self, index: int, table: Any, tensors: Sequence[Tensor]) -> Node:
-        if (code := table.OpcodeIndex()) >= len(self.codes):
+    def node(self, index: int, table: QuickTable, tensors: Sequence[Tensor]) -> Node:
+        if (code := table.number(_OPCODE_INDEX, "Uint32")) >= len(self.codes):
             raise ModelError(f"it names operator code {code}, but the model has {len(self.codes)}")
         op, is_custom, version = self.codes[code]
-        inputs = self.tensor_indices(table, "Inputs", tensors, lowest=ABSENT)
-        raw_options = self.custom_bytes(table) if is_custom else b""
+        inputs = self.tensor_indices(table, "inputs", tensors, lowest=ABSENT)
+        raw_options = self.custom_bytes(table.bound(self.dialect.binding("Operator"))) if is_custom else b""
         options = custom_options(raw_options) if is_custom else builtin_options(table, self.dialect)
-        self.count_items(sum(len(x) for x in (raw_options, *options.values()) if isinstance(x, Sized)))
+        self.count_items(len(raw_options) + sum(len(x) for x in options.values() if isinstance(x, _LONG)))
         if self.dialect.quantizes_hybrid_input and _is_hybrid([tensors[i] for i in inputs if i != ABSENT]):
             options["quantizes_hybrid_input"] = True
         if op in self.dialect.computed_in_float:
@@ -241,8 +241,8 @@ class _Reader:
             index=index,
             op=op,
             inputs=inputs,
-            outputs=self.tensor_indices(table, "Outputs", tensors),
-            intermediates=self.tensor_indices(table, "Intermediates", tensors),
+            outputs=self.tensor_indices(table, "outputs", tensors),
+            intermediates=self.tensor_indices(table, "intermediates", tensors),
             options=Options(options),
             is_custom=is_custom,
             custom_options=raw_options,
@@ -259,7 +259,10 @@ class _Reader:
         if index >= len(subgraphs):
             raise ModelError(f"signature {key!r} names subgraph {index}, but the model has {len(subgraphs)}")
         inputs, outputs = (
-            {self.name(entry): entry.TensorIndex() for entry in self.tables(table, side)}
+            {
+                self.name(entry): entry.TensorIndex()
+                for entry in self.bound_tables(table._tab, side, "TensorMap")
+            }
             for side in ("Inputs", "Outputs")
         )
         return Signature(key, index, inputs, outputs)
@@ -272,5 +275,5 @@ def operator_code(table: Any) -> int:
 
 
 def _is_hybrid(inputs: Sequence[Tensor]) -> bool:
-    has_floats = any(tensor.dtype == FLOAT32 for tensor in inputs)
+    has_floats = FLOAT32 in [tensor.dtype for tensor in inputs]
     return has_floats and any(tensor.quantization and tensor.dtype.itemsize == 1 for tensor in inputs[1:])

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from onert_py.base.arrays import Array, DType, Shape, describe
 from onert_py.base.fixedpoint import dequantize
+from onert_py.base.records import record
 from onert_py.errors import ModelError
 from onert_py.graph.option_names import OptionNames
 
@@ -32,7 +33,7 @@ class Padding(IntEnum):
     VALID = 1
 
 
-@dataclass(frozen=True, eq=False)
+@record()
 class Quantization:
     """real = scale * (code - zero_point), with one pair for the tensor or one per index along `axis`."""
 
@@ -57,7 +58,7 @@ def real_values(codes: Array, quantization: Quantization | None) -> Array:
     return codes if quantization is None else dequantize(codes, *quantization.for_rank(codes.ndim))
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class Tensor:
     index: int
     """Its id in a program: the file's index, or a higher number for a tensor that the file lacks."""
@@ -99,16 +100,16 @@ class Tensor:
     @property
     def scale(self) -> float:
         """The float32 scale, held exactly in a double: arithmetic on it is in double."""
-        return float(self._per_tensor().scales[0])
+        return float(self._per_tensor().scales.item())
 
     @property
     def zero_point(self) -> int:
-        return int(self._per_tensor().zero_points[0])
+        return int(self._per_tensor().zero_points.item(0))
 
     def _per_tensor(self) -> Quantization:
         if self.quantization is None:
             raise ModelError(f"tensor {self.name!r} is {self.dtype} but has no scale")
-        if self.quantization.is_per_channel:
+        if self.quantization.scales.size > 1:
             raise ModelError(f"tensor {self.name!r} has a scale per channel, where one scale is needed")
         return self.quantization
 
@@ -124,7 +125,7 @@ def invented(dtype: DType, shape: Shape, data: Array | None = None, index: int =
 _OPTION_NAMES = frozenset(OptionNames.__annotations__)
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class Options(OptionNames):
     """An operator's options, as attributes in the schema's snake_case.
 
@@ -134,20 +135,15 @@ class Options(OptionNames):
 
     given: Mapping[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        vars(self).update({name: value for name, value in self.given.items() if name in _OPTION_NAMES})
+
     def custom(self, name: str) -> Any:
         """An option of a custom operator, which no schema names."""
         return self.given.get(name, 0)
 
-    # Hidden from the type checker, so that it too sees a misspelt name.
-    if not TYPE_CHECKING:
 
-        def __getattr__(self, name: str) -> Any:
-            if name not in _OPTION_NAMES:
-                raise AttributeError(f"no operator has an option {name!r}")
-            return self.given.get(name, 0)
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class Node:
     index: int
     op: str
@@ -162,7 +158,7 @@ class Node:
     """The least version of the operator that a runtime must have."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class Subgraph:
     index: int
     name: str
@@ -187,7 +183,7 @@ class Subgraph:
         return list(names)
 
 
-@dataclass(frozen=True, eq=False)
+@record()
 class Signature:
     """A named entry point. Its inputs and outputs map names to tensor indices."""
 
@@ -197,7 +193,7 @@ class Signature:
     outputs: Mapping[str, int]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class Model:
     format: Literal["circle", "tflite"]
     description: str

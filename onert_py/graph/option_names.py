@@ -4,158 +4,158 @@ from typing import Any
 
 
 class OptionNames:
-    adj_x: Any
-    adj_y: Any
-    algorithm: Any
-    align_corners: Any
-    alpha: Any
-    api_version: Any
-    approximate: Any
-    asymmetric_quantize_inputs: Any
-    axis: Any
-    backend_config: Any
-    base_dilations: Any
-    batch_dim: Any
-    batch_dims: Any
-    batch_group_count: Any
-    begin_mask: Any
-    beta: Any
-    bias: Any
-    block_size: Any
-    body_subgraph_index: Any
-    boundaries: Any
-    branch_subgraph_indices: Any
-    broadcast_dimensions: Any
-    call_target_name: Any
-    called_computations: Any
-    cell_clip: Any
-    collapsed_slice_dims: Any
-    combiner: Any
-    comparator_subgraph_index: Any
-    compare_type: Any
-    comparison_direction: Any
-    composite_attributes: Any
-    composite_attributes_format: Any
-    computes_in_float: Any
-    cond_subgraph_index: Any
-    container: Any
-    custom_attributes: Any
-    decomposition_subgraph_index: Any
-    depth_multiplier: Any
-    diagonal_recurrent_tensors: Any
-    dilation_d_factor: Any
-    dilation_h_factor: Any
-    dilation_w_factor: Any
-    dimension: Any
-    dimensions: Any
-    edge_padding_high: Any
-    edge_padding_low: Any
-    ellipsis_mask: Any
-    else_subgraph_index: Any
-    embedding_dim_per_channel: Any
-    end_mask: Any
-    epsilon: Any
-    exclusive: Any
-    feature_group_count: Any
-    filter_height: Any
-    filter_width: Any
-    fused_activation_function: Any
-    half_pixel_centers: Any
-    has_side_effect: Any
-    idx_out_type: Any
-    in_data_type: Any
-    include_all_ngrams: Any
-    index_vector_dim: Any
-    indices_are_sorted: Any
-    init_subgraph_index: Any
-    input_batch_dimension: Any
-    input_feature_dimension: Any
-    input_hidden_size: Any
-    input_spatial_dimensions: Any
-    inserted_window_dims: Any
-    interior_padding: Any
-    iota_dimension: Any
-    is_stable: Any
-    keep_dims: Any
-    keep_num_dims: Any
-    kernel_input_feature_dimension: Any
-    kernel_output_feature_dimension: Any
-    kernel_spatial_dimensions: Any
-    kernel_type: Any
-    key_dtype: Any
-    lhs_batching_dimensions: Any
-    lhs_contracting_dimensions: Any
-    lhs_dilation: Any
-    limit_indices: Any
-    location: Any
-    max: Any
-    max_skip_size: Any
-    merge_outputs: Any
-    min: Any
-    mode: Any
-    name: Any
-    narrow_range: Any
-    new_axis_mask: Any
-    new_shape: Any
-    ngram_size: Any
-    num: Any
-    num_bits: Any
-    num_channels: Any
-    num_columns_per_channel: Any
-    num_splits: Any
-    offset: Any
-    offset_dims: Any
-    out_data_type: Any
-    out_type: Any
-    output_batch_dimension: Any
-    output_feature_dimension: Any
-    output_spatial_dimensions: Any
-    output_type: Any
-    padding: Any
-    permutation: Any
-    pot_scale_int16: Any
-    precision_config: Any
-    proj_clip: Any
-    quantized_bias_type: Any
-    quantizes_hybrid_input: Any
-    radius: Any
-    rank: Any
-    reduce_function: Any
-    return_sequences: Any
-    reverse: Any
-    rhs_batching_dimensions: Any
-    rhs_contracting_dimensions: Any
-    rhs_dilation: Any
-    scatter_dims_to_operand_dims: Any
-    seed: Any
-    seed2: Any
-    seq_dim: Any
-    shared_name: Any
-    shrink_axis_mask: Any
-    signature: Any
-    slice_sizes: Any
-    squeeze_dims: Any
-    start_index_map: Any
-    start_indices: Any
-    stride_d: Any
-    stride_h: Any
-    stride_w: Any
-    strides: Any
-    subgraph: Any
-    table_id: Any
-    then_subgraph_index: Any
-    time_major: Any
-    type: Any
-    unique_indices: Any
-    update_computation_subgraph_index: Any
-    update_window_dims: Any
-    validate_indices: Any
-    value_dtype: Any
-    values_count: Any
-    version: Any
-    weights_format: Any
-    weights_hidden_size: Any
-    window_dilations: Any
-    window_dimensions: Any
-    window_reversal: Any
-    window_strides: Any
+    adj_x: Any = 0
+    adj_y: Any = 0
+    algorithm: Any = 0
+    align_corners: Any = 0
+    alpha: Any = 0
+    api_version: Any = 0
+    approximate: Any = 0
+    asymmetric_quantize_inputs: Any = 0
+    axis: Any = 0
+    backend_config: Any = 0
+    base_dilations: Any = 0
+    batch_dim: Any = 0
+    batch_dims: Any = 0
+    batch_group_count: Any = 0
+    begin_mask: Any = 0
+    beta: Any = 0
+    bias: Any = 0
+    block_size: Any = 0
+    body_subgraph_index: Any = 0
+    boundaries: Any = 0
+    branch_subgraph_indices: Any = 0
+    broadcast_dimensions: Any = 0
+    call_target_name: Any = 0
+    called_computations: Any = 0
+    cell_clip: Any = 0
+    collapsed_slice_dims: Any = 0
+    combiner: Any = 0
+    comparator_subgraph_index: Any = 0
+    compare_type: Any = 0
+    comparison_direction: Any = 0
+    composite_attributes: Any = 0
+    composite_attributes_format: Any = 0
+    computes_in_float: Any = 0
+    cond_subgraph_index: Any = 0
+    container: Any = 0
+    custom_attributes: Any = 0
+    decomposition_subgraph_index: Any = 0
+    depth_multiplier: Any = 0
+    diagonal_recurrent_tensors: Any = 0
+    dilation_d_factor: Any = 0
+    dilation_h_factor: Any = 0
+    dilation_w_factor: Any = 0
+    dimension: Any = 0
+    dimensions: Any = 0
+    edge_padding_high: Any = 0
+    edge_padding_low: Any = 0
+    ellipsis_mask: Any = 0
+    else_subgraph_index: Any = 0
+    embedding_dim_per_channel: Any = 0
+    end_mask: Any = 0
+    epsilon: Any = 0
+    exclusive: Any = 0
+    feature_group_count: Any = 0
+    filter_height: Any = 0
+    filter_width: Any = 0
+    fused_activation_function: Any = 0
+    half_pixel_centers: Any = 0
+    has_side_effect: Any = 0
+    idx_out_type: Any = 0
+    in_data_type: Any = 0
+    include_all_ngrams: Any = 0
+    index_vector_dim: Any = 0
+    indices_are_sorted: Any = 0
+    init_subgraph_index: Any = 0
+    input_batch_dimension: Any = 0
+    input_feature_dimension: Any = 0
+    input_hidden_size: Any = 0
+    input_spatial_dimensions: Any = 0
+    inserted_window_dims: Any = 0
+    interior_padding: Any = 0
+    iota_dimension: Any = 0
+    is_stable: Any = 0
+    keep_dims: Any = 0
+    keep_num_dims: Any = 0
+    kernel_input_feature_dimension: Any = 0
+    kernel_output_feature_dimension: Any = 0
+    kernel_spatial_dimensions: Any = 0
+    kernel_type: Any = 0
+    key_dtype: Any = 0
+    lhs_batching_dimensions: Any = 0
+    lhs_contracting_dimensions: Any = 0
+    lhs_dilation: Any = 0
+    limit_indices: Any = 0
+    location: Any = 0
+    max: Any = 0
+    max_skip_size: Any = 0
+    merge_outputs: Any = 0
+    min: Any = 0
+    mode: Any = 0
+    name: Any = 0
+    narrow_range: Any = 0
+    new_axis_mask: Any = 0
+    new_shape: Any = 0
+    ngram_size: Any = 0
+    num: Any = 0
+    num_bits: Any = 0
+    num_channels: Any = 0
+    num_columns_per_channel: Any = 0
+    num_splits: Any = 0
+    offset: Any = 0
+    offset_dims: Any = 0
+    out_data_type: Any = 0
+    out_type: Any = 0
+    output_batch_dimension: Any = 0
+    output_feature_dimension: Any = 0
+    output_spatial_dimensions: Any = 0
+    output_type: Any = 0
+    padding: Any = 0
+    permutation: Any = 0
+    pot_scale_int16: Any = 0
+    precision_config: Any = 0
+    proj_clip: Any = 0
+    quantized_bias_type: Any = 0
+    quantizes_hybrid_input: Any = 0
+    radius: Any = 0
+    rank: Any = 0
+    reduce_function: Any = 0
+    return_sequences: Any = 0
+    reverse: Any = 0
+    rhs_batching_dimensions: Any = 0
+    rhs_contracting_dimensions: Any = 0
+    rhs_dilation: Any = 0
+    scatter_dims_to_operand_dims: Any = 0
+    seed: Any = 0
+    seed2: Any = 0
+    seq_dim: Any = 0
+    shared_name: Any = 0
+    shrink_axis_mask: Any = 0
+    signature: Any = 0
+    slice_sizes: Any = 0
+    squeeze_dims: Any = 0
+    start_index_map: Any = 0
+    start_indices: Any = 0
+    stride_d: Any = 0
+    stride_h: Any = 0
+    stride_w: Any = 0
+    strides: Any = 0
+    subgraph: Any = 0
+    table_id: Any = 0
+    then_subgraph_index: Any = 0
+    time_major: Any = 0
+    type: Any = 0
+    unique_indices: Any = 0
+    update_computation_subgraph_index: Any = 0
+    update_window_dims: Any = 0
+    validate_indices: Any = 0
+    value_dtype: Any = 0
+    values_count: Any = 0
+    version: Any = 0
+    weights_format: Any = 0
+    weights_hidden_size: Any = 0
+    window_dilations: Any = 0
+    window_dimensions: Any = 0
+    window_reversal: Any = 0
+    window_strides: Any = 0

@@ -1,13 +1,15 @@
 """A subgraph as configured steps, and what keeps it from running."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 from itertools import count
 from typing import TypeAlias
 
 import numpy as np
 
 from onert_py.base.arrays import Array, Shape
+from onert_py.base.records import record
 from onert_py.errors import UnsupportedError
 from onert_py.graph.model import UNNUMBERED, Node, Subgraph, Tensor
 from onert_py.graph.step import State, Step
@@ -16,7 +18,7 @@ ProgramKey: TypeAlias = tuple[int, tuple[Shape, ...]]
 """A subgraph's index and its input shapes."""
 
 
-@dataclass(frozen=True, eq=False)
+@record()
 class Problem:
     """A node that we cannot run. Its step has the file's shapes, so the rest can be inspected and planned."""
 
@@ -25,7 +27,7 @@ class Problem:
     reason: str
 
 
-@dataclass(frozen=True, eq=False)
+@record()
 class Stage:
     """A step, with the node that it came from and the subgraphs that it may call."""
 
@@ -46,7 +48,7 @@ class Stage:
         return tuple(sorted({self.node, *self.merged}, key=lambda node: node.index))
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class Program:
     """One subgraph, configured for particular input shapes. Folded nodes have no stage."""
 
@@ -59,11 +61,11 @@ class Program:
     problems: tuple[Problem, ...]
     """Those of its callees included."""
 
-    @property
+    @cached_property
     def steps(self) -> tuple[Step, ...]:
         return tuple(stage.step for stage in self.stages)
 
-    @property
+    @cached_property
     def may_end_early(self) -> bool:
         return any(stage.step.may_end_run for stage in self.stages)
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
 from onert_py.base.arrays import Array
+from onert_py.base.records import record
 from onert_py.graph.model import Node, Subgraph, Tensor
 from onert_py.limits import WORK_PER_ELEMENT, WORK_PER_READ, WORK_PER_TIME_STEP, Limits
 
@@ -29,7 +30,7 @@ class Aliasing(Enum):
     """It may overwrite an input of the same shape and element size that nothing reads later."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class State(Tensor):
     """A tensor that keeps its value between runs. A kernel gets it among its inputs and may write to it."""
 
@@ -67,7 +68,7 @@ class Deferred(NamedTuple):
     inputs: tuple[Tensor | None, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@record()
 class Step(Generic[Params]):
     """A configured node. It runs as `kernel(params, *inputs, *outputs)` on arrays; absent inputs are None."""
 
@@ -95,16 +96,16 @@ class Step(Generic[Params]):
     other_work: int = 0
     """What it costs beyond its multiply-adds, its operands and its time steps."""
 
-    @property
+    @cached_property
     def operands(self) -> tuple[Tensor, ...]:
         """The inputs that are present, then the outputs."""
-        return (*(tensor for tensor in self.inputs if tensor is not None), *self.outputs)
+        return (*filter(None, self.inputs), *self.outputs)
 
     @property
     def state_keys(self) -> tuple[str, ...]:
         return tuple(tensor.key for tensor in self.inputs if isinstance(tensor, State))
 
-    @property
+    @cached_property
     def work(self) -> int:
         """What it counts towards `Limits.work`."""
         written = sum(y.size for y in self.outputs if not y.is_dynamic)
@@ -115,7 +116,7 @@ class Step(Generic[Params]):
     @property
     def is_empty(self) -> bool:
         """It writes no element, so its kernel is never called."""
-        return bool(self.outputs) and not self.returns_outputs and not any(y.size for y in self.outputs)
+        return bool(self.outputs) and not self.returns_outputs and all(0 in y.shape for y in self.outputs)
 
     def run(self, inputs: Sequence[Array | None], outputs: Sequence[Array]) -> None:
         """Run the kernel with nothing prepared beforehand."""

@@ -6,6 +6,7 @@ import os
 from functools import cache
 from typing import Any
 
+from onert_py.base.arrays import Array
 from onert_py.errors import InputError, UnsupportedError
 
 ISA_VARIABLE = "ONERT_PY_ISA"
@@ -42,6 +43,10 @@ def choose_isa(backend: str) -> str | None:
     if isa not in available:
         raise UnsupportedError(f"{ISA_VARIABLE} is {isa!r}, but this CPU offers {', '.join(available)}")
     return isa
+
+
+def address(array: Array) -> int:
+    return extension().address(array)  # type: ignore[no-any-return, union-attr]
 
 
 @cache

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from onert_py.base.arrays import CACHE_LINE, Array, aligned_copy
+from onert_py.base.arrays import CACHE_LINE, Array, DType, aligned_copy
 from onert_py.base.derived import derived
 from onert_py.compiler.lowering.structs import Field, c_fields
+from onert_py.native.core import address
 
 _SMALL_BYTES = 1024
 
@@ -24,27 +25,30 @@ class PackedParams:
     def _pack(self, params: Any) -> ctypes.Structure:
         struct: type = type(params)
         values = [getattr(params, field.name) for field in c_fields(struct)]
-        for position, field in _indirect_fields(struct):
+        for position, is_struct, dtype in _indirect_fields(struct):
             value = values[position]
-            values[position] = self._pack(value) if field.struct else self._keep(field, value)
+            values[position] = self._pack(value) if is_struct else self._keep(dtype, value)
         return _structure(struct)(*values)
 
-    def _keep(self, field: Field, value: Any) -> int | None:
-        array = _shared(field, value) if _is_weights(value) else field.array(value)
+    def _keep(self, dtype: DType | None, value: Any) -> int | None:
+        array = _shared(dtype, value) if _is_weights(value) else np.ascontiguousarray(value, dtype)
         if not array.size:
             return None
-        address: int = array.ctypes.data
+        start = address(array)
         # Only what has no type of its own is read as whole vectors.
-        if not array.flags.aligned or (field.dtype is None and address % CACHE_LINE):
+        if not array.flags.aligned or (dtype is None and start % CACHE_LINE):
             array = aligned_copy(array)
-            address = array.ctypes.data
+            start = address(array)
         self._arrays.append(array)
-        return address
+        return start
 
 
 @cache
-def _indirect_fields(struct: type) -> list[tuple[int, Field]]:
-    return [entry for entry in enumerate(c_fields(struct)) if entry[1].struct or entry[1].is_pointer]
+def _indirect_fields(struct: type) -> list[tuple[int, bool, DType | None]]:
+    fields = enumerate(c_fields(struct))
+    return [
+        (place, bool(each.struct), each.dtype) for place, each in fields if each.struct or each.is_pointer
+    ]
 
 
 def _is_weights(value: object) -> bool:
@@ -52,8 +56,8 @@ def _is_weights(value: object) -> bool:
     return isinstance(value, np.ndarray) and value.nbytes > _SMALL_BYTES and not value.flags.writeable
 
 
-def _shared(field: Field, weights: Array) -> Array:
-    return derived(weights, field.dtype, lambda: aligned_copy(field.array(weights)))
+def _shared(dtype: DType | None, weights: Array) -> Array:
+    return derived(weights, dtype, lambda: aligned_copy(np.asarray(weights, dtype)))
 
 
 @cache

@@ -1,12 +1,13 @@
 """Lowered code as the rows that module.c runs, with all that they point at kept alive."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from onert_py.base.arrays import Array
+from onert_py.base.records import record
 from onert_py.compiler.lowering.form import (
     Branch,
     Call,
@@ -20,7 +21,7 @@ from onert_py.compiler.lowering.form import (
     While,
 )
 from onert_py.graph import Tensor
-from onert_py.native.core import kernel_address
+from onert_py.native.core import address, kernel_address
 from onert_py.native.packing import PackedParams
 
 _JUMP, _JUMP_UNLESS, _ENTER_LOOP, _COUNT_TURN = range(4)
@@ -35,7 +36,7 @@ class Failure(NamedTuple):
     """A loop took too many turns. Otherwise a kernel refused its data."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class Scope:
     """What the code of one step is bound to."""
 
@@ -121,5 +122,5 @@ class CallTable:
             return self._address(operand.whole, scope) + operand.offset + operand.stride * scope.turn
         if operand not in self._starts:
             self._kept.append(memory := scope.memory(operand))
-            self._starts[operand] = memory.ctypes.data
+            self._starts[operand] = address(memory)
         return self._starts[operand]

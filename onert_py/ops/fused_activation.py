@@ -1,8 +1,10 @@
 """The clamp that a fused activation puts on an operator's output."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, DType
+from onert_py.base.arrays import FLOAT32, DType, lowest_and_highest
 from onert_py.base.fixedpoint import quantize
 from onert_py.errors import UnsupportedError
 from onert_py.graph import Activation, Tensor
@@ -15,6 +17,7 @@ _RANGES: dict[int, tuple[float, float]] = {
     Activation.RELU_N1_TO_1: (-1.0, 1.0),
     Activation.RELU6: (0.0, 6.0),
 }
+_UNBOUNDED = Activation.NONE, Activation.RELU
 
 
 class CannotFuse(UnsupportedError):
@@ -34,20 +37,20 @@ def float_range(activation: int) -> tuple[float, float]:
 
 
 def quantized_range(activation: int, output: Tensor) -> tuple[int, int]:
-    bounds, codes, scale, zero_point = (
-        float_range(activation),
-        np.iinfo(output.dtype),
-        output.scale,
-        output.zero_point,
-    )
+    bounds, (lowest, highest) = float_range(activation), lowest_and_highest(output.dtype)
+    scale, zero_point = output.scale, output.zero_point
     # These two, the commonest, need no arithmetic at any scale that is not absurd.
-    if (
-        activation in (Activation.NONE, Activation.RELU)
-        and 0 < scale < 1e18
-        and codes.min <= zero_point <= codes.max
-    ):
-        return zero_point if activation == Activation.RELU else codes.min, codes.max
-    low, high = quantize(bounds, scale, zero_point, output.dtype).tolist()
+    if activation in _UNBOUNDED and 0 < scale < 1e18 and lowest <= zero_point <= highest:
+        return zero_point if activation else lowest, highest
+    return _quantized_bounds(bounds, scale, zero_point, output.dtype)
+
+
+@lru_cache
+def _quantized_bounds(
+    bounds: tuple[float, float], scale: float, zero_point: int, dtype: DType
+) -> tuple[int, int]:
+    """The layers that end in RELU6 mostly share one scale."""
+    low, high = quantize(bounds, scale, zero_point, dtype).tolist()
     return low, high
 
 

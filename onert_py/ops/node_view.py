@@ -88,7 +88,7 @@ class NodeView:
         """None if it is left out, either as index -1 or by a short input list."""
         tensor = self._inputs[position] if position < self.input_count else None
         if tensor is not None:
-            _check_type(tensor, f"input {position}", dtypes)
+            _check_type(tensor, "input", position, dtypes)
             if rank is not None and tensor.rank != rank:
                 raise ModelError(f"input {position} must have rank {rank}, but is {tensor}")
         return tensor
@@ -129,15 +129,16 @@ class NodeView:
     def declared_output(self, position: int, *dtypes: DType) -> Tensor:
         """An output as the file has it. Trust its type and quantization, but not its shape."""
         tensor = self.subgraph.tensors[self.node.outputs[position]]
-        _check_type(tensor, f"output {position}", dtypes)
+        _check_type(tensor, "output", position, dtypes)
         return tensor
 
     def output(self, position: int, shape: Iterable[int], *dtypes: DType) -> Tensor:
         """An output, with the shape inferred for it."""
-        inferred: Shape = tuple(int(size) for size in shape)
-        if min(inferred, default=0) < 0:
+        inferred: Shape = tuple(map(int, shape))
+        if inferred and min(inferred) < 0:
             raise ModelError(f"output {position} would have the shape {list(inferred)}")
         self.context.limits.check("rank", len(inferred), f"the rank of output {position}")
+        # Always a new object: the links of a chain know their tensors by identity.
         tensor = replace(self.declared_output(position, *dtypes), shape=inferred, data=None)
         nbytes = tensor.extent * tensor.dtype.itemsize
         self.context.limits.check("arena_bytes", nbytes, f"the size of output {position} in bytes")
@@ -169,9 +170,11 @@ class NodeView:
         return state
 
 
-def _check_type(tensor: Tensor, role: str, dtypes: Sequence[DType]) -> None:
+def _check_type(tensor: Tensor, side: str, position: int, dtypes: Sequence[DType]) -> None:
     if tensor.dtype == OPAQUE:
-        raise UnsupportedError(f"{role} has the type {tensor.stored_type.lower()}")
+        raise UnsupportedError(f"{side} {position} has the type {tensor.stored_type.lower()}")
     if dtypes and tensor.dtype not in dtypes:
         choices = " or ".join(dict.fromkeys(map(str, dtypes)))
-        raise UnsupportedError(f"{role} is {tensor.stored_type.lower()}, where {choices} is supported")
+        raise UnsupportedError(
+            f"{side} {position} is {tensor.stored_type.lower()}, where {choices} is supported"
+        )

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array
-from onert_py.base.deferred import deferred_dataclass
 from onert_py.base.fixedpoint import quantize
+from onert_py.base.records import deferred_record
 from onert_py.graph import Quantization, Tensor, real_values
 from onert_py.graph.step import Step
 from onert_py.limits import WORK_PER_ELEMENT
@@ -36,7 +36,7 @@ def share_codes(*tensors: Tensor) -> bool:
     )
 
 
-@deferred_dataclass(frozen=True, kw_only=True)
+@deferred_record(eq=True, kw_only=True)
 class ThroughFloatParams:
     kernel: Callable[..., None]
     params: Any

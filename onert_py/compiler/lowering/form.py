@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
-from onert_py.base.deferred import deferred_dataclass
+from onert_py.base.records import deferred_record
 from onert_py.graph import Subgraph, Tensor
 from onert_py.graph.program import Stage
 
@@ -15,7 +15,7 @@ class Scratch(NamedTuple):
     offset: int = 0
 
 
-@deferred_dataclass(frozen=True)
+@deferred_record(eq=True)
 class Part:
     """An operand `offset + stride * n` bytes into another. The nearest Repeat or Every counts n from 0."""
 
@@ -27,7 +27,7 @@ class Part:
 Operand: TypeAlias = Tensor | Scratch | Part
 
 
-@deferred_dataclass(frozen=True, eq=False)
+@deferred_record()
 class Call:
     """`int kernel(const Params *p, void *const *io)`, with `io` the operands' addresses. 0 is success."""
 
@@ -38,13 +38,13 @@ class Call:
     """Activations, states or constants; None is a null pointer."""
 
 
-@deferred_dataclass(frozen=True, eq=False)
+@deferred_record()
 class Repeat:
     times: int
     body: "Code"
 
 
-@deferred_dataclass(frozen=True, eq=False)
+@deferred_record()
 class Every:
     """Runs on some turns of the Repeat that holds it."""
 
@@ -52,7 +52,7 @@ class Every:
     body: "Code"
 
 
-@deferred_dataclass(frozen=True, eq=False)
+@deferred_record()
 class While:
     """Runs `test`, and then `body` if that has left a byte other than 0 in `flag`, over and over."""
 
@@ -61,14 +61,14 @@ class While:
     body: "Code"
 
 
-@deferred_dataclass(frozen=True, eq=False)
+@deferred_record()
 class Branch:
     flag: Operand
     body: "Code"
     otherwise: "Code" = ()
 
 
-@deferred_dataclass(frozen=True, eq=False)
+@deferred_record()
 class Section:
     """Says which of the user's operators a part of a larger step is, for messages and profiles."""
 
@@ -81,7 +81,7 @@ Statement: TypeAlias = Call | Repeat | Every | While | Branch | Section
 Code: TypeAlias = tuple[Statement, ...]
 
 
-@deferred_dataclass(frozen=True, eq=False)
+@deferred_record()
 class Lowered:
     calls: Code
     scratch_bytes: int = 0

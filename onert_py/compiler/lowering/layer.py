@@ -10,6 +10,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT32, INT64, Array
 from onert_py.base.c_fields import I32
+from onert_py.base.records import record
 from onert_py.compiler.lowering.leads import Axis, window_lead
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
@@ -48,7 +49,7 @@ class LayerWindow:
     pad_w: I32 = 0
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class Layer:
     x: Tensor
     y: Tensor

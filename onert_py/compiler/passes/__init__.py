@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from onert_py.graph.program import Program, Stage
+from onert_py.graph.program import Program
 
 # Each pass, and the part of ops/ whose steps it needs, if any. Without one, it is not even imported.
 # Repeated work is known by its node, so it goes before the passes that change what a node's step does.
@@ -21,14 +21,14 @@ _PASSES = (
 
 
 def rewritten(program: Program) -> Program:
+    homes = _homes(program)
     for module, name, needed in _PASSES:
-        if needed is None or any(
-            home.startswith(f"onert_py.ops.{needed}") for home in map(_home, program.stages)
-        ):
-            program = getattr(import_module(f"{__name__}.{module}"), name)(program)
+        if needed is None or f"onert_py.ops.{needed}" in homes:
+            before, program = program, getattr(import_module(f"{__name__}.{module}"), name)(program)
+            homes = homes if program is before else _homes(program)
     return program
 
 
-def _home(stage: Stage) -> str:
-    """A kernel of copies keeps its function as `pairs`."""
-    return getattr(stage.step.kernel, "pairs", stage.step.kernel).__module__
+def _homes(program: Program) -> str:
+    """The modules of its kernels. A kernel of copies keeps its function as `pairs`."""
+    return " ".join({str(getattr(step.kernel, "pairs", step.kernel).__module__) for step in program.steps})

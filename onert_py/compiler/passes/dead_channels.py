@@ -47,9 +47,8 @@ def remove_dead_channels(program: Program) -> Program:
 
     # Last first: once a layer has lost its dead filters, more of its inputs may be dead.
     for place in reversed(range(len(steps))):
-        if _mixes(steps[place]) and (kept := _kept_inputs(steps[place])) is not None:
-            if not (chain := sources(steps[place])):
-                continue
+        chain = sources(steps[place]) if _mixes(steps[place]) else []
+        if chain and (kept := _kept_inputs(steps[place])) is not None:
             steps[place] = _with_inputs(steps[place], kept, ids)
             for earlier in chain:
                 steps[earlier] = _with_outputs(steps[earlier], kept, ids)
@@ -93,7 +92,8 @@ def _keeps_channels(step: Step) -> bool:
 
 def _kept_inputs(layer: Step) -> Array | None:
     """The input channels to keep, unless that is all of them."""
-    depth = layer.operands[0].shape[-1]
+    if (depth := layer.operands[0].shape[-1]) <= _GROUP:
+        return None
     # The first filter shows that most layers have nothing dead.
     for filters in (slice(1), slice(None)):
         is_live = _counts(layer, filters).reshape(-1, depth).any(axis=0)

@@ -4,9 +4,10 @@ A tensor's rows lie along its first axis that is longer than 1, so a band is one
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
+from onert_py.base.records import record
 from onert_py.compiler.lowering.accumulators import can_accumulate
 from onert_py.compiler.lowering.calls import lower
 from onert_py.compiler.lowering.form import Call, Lowered
@@ -41,7 +42,7 @@ def band_id(position: int) -> int:
     return UNNUMBERED - 2 - position
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class RowRule:
     """Output row r needs the input rows from `r * stride - pad` on, `reach` of them."""
 

@@ -1,10 +1,10 @@
 """A chain as one stage: a loop over turns, with its rings and its steps' scratch placed in its own."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from onert_py.base.arrays import Array
+from onert_py.base.records import record
 from onert_py.compiler.compiled import CompiledStage
 from onert_py.compiler.lowering.accumulators import accumulator_of, lower_accumulating
 from onert_py.compiler.lowering.chips.stand_ins import with_stand_ins
@@ -44,7 +44,7 @@ class Ring(NamedTuple):
     """Otherwise it shares its bytes with other bands, and with scratch."""
 
 
-@dataclass(frozen=True, eq=False)
+@record()
 class RowLoop:
     """The params of a chain's step."""
 

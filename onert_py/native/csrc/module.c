@@ -152,6 +152,15 @@ static PyObject *run_samples(PyObject *module, PyObject *args) {
   return failed == INTERRUPTED ? NULL : PyLong_FromSsize_t(failed);
 }
 
+static PyObject *address(PyObject *module, PyObject *array) {
+  (void)module;
+  Py_buffer view;
+  if (PyObject_GetBuffer(array, &view, PyBUF_STRIDES) != 0) return NULL;
+  PyObject *start = PyLong_FromVoidPtr(view.buf);
+  PyBuffer_Release(&view);
+  return start;
+}
+
 static PyObject *instruction_sets(PyObject *module, PyObject *unused) {
   (void)module, (void)unused;
   const char *names[OM_MOST_INSTRUCTION_SETS];
@@ -169,6 +178,7 @@ static PyMethodDef methods[] = {
     {"exchange", (PyCFunction)(void (*)(void))exchange, METH_FASTCALL,
      "exchange(table, views, copiers, inputs): the outputs, or what `run` gives on failure, or None for odd inputs."},
     {"run_samples", run_samples, METH_VARARGS, "Run a table for each sample of a range, between transfers."},
+    {"address", address, METH_O, "Where an array starts. `ctypes.data` takes ten times as long."},
     {"instruction_sets", instruction_sets, METH_NOARGS, "What this build has and this CPU runs, slowest first."},
     {NULL, NULL, 0, NULL},
 };

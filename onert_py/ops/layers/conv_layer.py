@@ -1,13 +1,14 @@
 """A 2-D convolution of any kind, checked and measured, as a step in each number format."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from onert_py.base.arrays import INT16, Array, DType
+from onert_py.base.records import record
 from onert_py.graph import Options, Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConvQuant, FloatConv2D
@@ -20,7 +21,7 @@ _Kernel: TypeAlias = Callable[..., None]
 _MakeMatrix: TypeAlias = Callable[[Any, Array, Array | None], object]
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class ConvLayer:
     options: Options
     x: Tensor

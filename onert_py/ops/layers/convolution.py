@@ -3,6 +3,7 @@
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT16, Array, Shape
+from onert_py.errors import ModelError
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConvQuant, FloatConv2D
@@ -11,7 +12,7 @@ from onert_py.ops.layers.conv_layer import ConvLayer, ConvParams
 from onert_py.ops.layers.hybrid import ScaledMatrix
 from onert_py.ops.layers.weighted_sums import WeightMatrix
 from onert_py.ops.layers.windows import check_window_memory, sweep, windows
-from onert_py.ops.node_view import NodeView, require
+from onert_py.ops.node_view import NodeView
 from onert_py.ops.registry import operator
 
 
@@ -21,7 +22,7 @@ def configure_conv_2d(node: NodeView) -> Step:
     weights = sums.weights_of(node, x, rank=4)
     channels, _, _, group_depth = weights.shape
     groups, leftover = divmod(x.shape[3], group_depth)
-    require(groups and not leftover and channels % groups == 0, f"its filter {weights} does not suit {x}")
+    _require_fit(groups and not leftover and channels % groups == 0, weights, x)
     layer = _layer(node, x, weights, is_depthwise=False)
     if x.dtype != FLOAT32:
         wide = sums.needs_wide_accumulator(node.options, x, weights, layer.bias)
@@ -37,14 +38,18 @@ def configure_conv_2d(node: NodeView) -> Step:
 def configure_depthwise_conv_2d(node: NodeView) -> Step:
     x = node.input(0, rank=4)
     weights = sums.weights_of(node, x, rank=4)
-    fits = weights.shape[0] == 1 and x.shape[3] and weights.shape[3] % x.shape[3] == 0
-    require(fits, f"its filter {weights} does not suit {x}")
+    _require_fit(weights.shape[0] == 1 and x.shape[3] and weights.shape[3] % x.shape[3] == 0, weights, x)
     layer = _layer(node, x, weights, is_depthwise=True)
     if x.dtype != FLOAT32:
         return layer.quantized_step(depthwise_quantized, wide=x.dtype == INT16)
     if weights.dtype == FLOAT32:
         return layer.float_step(depthwise_float)
     return layer.hybrid_step(depthwise_hybrid, asymmetric=True)
+
+
+def _require_fit(fits: object, weights: Tensor, x: Tensor) -> None:
+    if not fits:
+        raise ModelError(f"its filter {weights} does not suit {x}")
 
 
 def _layer(node: NodeView, x: Tensor, weights: Tensor, is_depthwise: bool) -> ConvLayer:

@@ -4,7 +4,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, Array, DType
+from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, Array, DType, extremes
 from onert_py.base.fixedpoint import (
     INT32_MAX,
     quantize_multipliers,
@@ -37,7 +37,8 @@ _WIDEST_SUM = 1 << 47
 
 def weights_of(node: NodeView, x: Tensor, rank: int, position: int = 1) -> Tensor:
     weights = node.input(position, *_WEIGHT_TYPES[x.dtype], rank=rank)
-    require(weights.size, f"its weights, {weights}, are empty")
+    if not weights.size:
+        raise ModelError(f"its weights, {weights}, are empty")
     return weights
 
 
@@ -64,15 +65,16 @@ def bias_of(node: NodeView, x: Tensor, channels: int, position: int = 2) -> Tens
 
 def on_product_scale(node: NodeView, bias: Tensor | None, product_scales: Array) -> Tensor | None:
     """A bias is added to sums of products as it is. One with a scale of its own is brought to theirs."""
-    if not (bias and bias.quantization and bias.quantization.scales.all() and product_scales.all()):
+    if not (bias and bias.quantization and _has_no_zero(bias.quantization.scales, product_scales)):
         return bias
     if bias.rank > 1 and bias.quantization.scales.size not in (1, bias.size):
         raise UnsupportedError(f"its bias, {bias}, has {bias.quantization.scales.size} scales")
     scales, zero_points = bias.quantization.scales, bias.quantization.zero_points
     gaps, step = np.abs(scales - product_scales), node.declared_output(0).scale
-    if not zero_points.any() and (gaps <= _SAME_SCALE * product_scales).all():
+    is_centred = not np.count_nonzero(zero_points)
+    if is_centred and not np.count_nonzero(gaps > _SAME_SCALE * product_scales):
         return bias
-    if not zero_points.any() and gaps.max() <= _GAP_THAT_TFLM_TAKES * step:
+    if is_centred and gaps.max() <= _GAP_THAT_TFLM_TAKES * step:
         # The converter gives all steps of an unrolled layer one bias, and every runtime adds it as it is.
         is_shared = sum(bias.index in other.inputs for other in node.subgraph.nodes) > 1
         if is_shared or (gaps <= _NEAR_SCALE * product_scales).all():
@@ -88,6 +90,10 @@ def on_product_scale(node: NodeView, bias: Tensor | None, product_scales: Array)
     return invented(bias.dtype, codes.shape, codes.astype(bias.dtype))
 
 
+def _has_no_zero(first: Array, second: Array) -> bool:
+    return int(np.count_nonzero(first) + np.count_nonzero(second)) == first.size + second.size
+
+
 def channel_quantization(weights: Tensor, axis: int) -> tuple[Array, Array]:
     """Each output channel's scale, in double, and its weights offset."""
     quantization = weights.quantization
@@ -96,8 +102,12 @@ def channel_quantization(weights: Tensor, axis: int) -> tuple[Array, Array]:
     if quantization.is_per_channel and quantization.axis != axis:
         raise UnsupportedError(f"its weights have scales along axis {quantization.axis}, not axis {axis}")
     channels = weights.shape[axis]
-    offsets = np.full(channels, -quantization.zero_points, INT32)
-    return np.full(channels, quantization.scales, FLOAT64), offsets
+    scales, offsets = quantization.scales.astype(FLOAT64), (-quantization.zero_points).astype(INT32)
+    return (
+        (scales, offsets)
+        if quantization.is_per_channel
+        else (scales.repeat(channels), offsets.repeat(channels))
+    )
 
 
 def is_per_channel(weights: Tensor) -> bool:
@@ -121,7 +131,9 @@ def output_multipliers(
     if y.dtype.itemsize == 1:
         factors = np.minimum(factors, SATURATING_FACTOR)
     multipliers, shifts = quantize_multipliers(factors)
-    require(not wide or shifts.max() < 15, "its scales give a factor too large for a 64-bit accumulator")
+    require(
+        not wide or extremes(shifts)[1] < 15, "its scales give a factor too large for a 64-bit accumulator"
+    )
     return multipliers, shifts
 
 

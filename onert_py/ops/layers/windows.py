@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ class Sweep(NamedTuple):
     """The padding before the first element. SAME puts an odd one at the end."""
 
 
+@lru_cache
 def sweep(size: int, taps: int, stride: int, dilation: int, padding: int) -> Sweep:
     require(taps > 0, f"its window size must be positive, but is {taps}")
     require(stride > 0, f"its stride must be positive, but is {stride}")

@@ -12,6 +12,7 @@ import numpy as np
 from onert_py.base.arrays import INT32, UINT8, UINT32, Array, round_up
 from onert_py.base.c_fields import F32, I32, Bool
 from onert_py.base.fixedpoint import INT32_MIN
+from onert_py.base.records import record
 from onert_py.compiler.lowering.calls import Lowered, one_call
 from onert_py.compiler.lowering.chips.windows import (
     Windows,
@@ -36,7 +37,7 @@ class CodeRange:
     """A doubled sum below it has the lowest code, which spares a scalar core half of a ReLU's products."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class StreamLayer:
     stream: Annotated[Array, "const uint32_t *"]
     group_words: I32

@@ -1,7 +1,6 @@
 """8-bit arithmetic on two tensors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from onert_py.base.arrays import INT8
 from onert_py.base.c_fields import I32, AnyArray, Bool
 from onert_py.base.fixedpoint import Multiplier, wrap_int32
+from onert_py.base.records import record
 from onert_py.compiler.lowering.binary import broadcast_runs, run_strides
 from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
 from onert_py.compiler.lowering.vector.channels import (
@@ -43,7 +43,7 @@ _OPERATIONS: dict[Callable[..., None], tuple[str, int]] = {
 }
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class VectorArithmeticParams:
     rows: I32
     row_size: I32

@@ -1,12 +1,11 @@
 """The constants that turn a vector of sums into outputs, laid out as `Channels` in lanes.h."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, INT32, INT64, Array, aligned_array, aligned_copy, round_up
+from onert_py.base.arrays import FLOAT32, INT32, INT64, Array, aligned_array, aligned_copy, extremes, round_up
 from onert_py.base.c_fields import F32, I32, Bool
 from onert_py.base.fixedpoint import Integers, reduce_multiplier
+from onert_py.base.records import record
 
 _VECTORS_PER_TABLE = 9
 # `Rescaling` in lanes.h.
@@ -15,7 +14,7 @@ _MOST_FLOAT_SHIFT = 15
 SIGN_BIT = 1 << 31
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class OutputRange:
     offset: I32 = 0
     min: I32 = 0
@@ -39,7 +38,7 @@ def integer_channels(bias: Integers, multipliers: Array, shifts: Array, lanes: i
     rounds_twice = right > 0
     # All of this wraps to 32 bits.
     rows[0, :count] = np.asarray(bias + SIGN_BIT).astype(INT32)
-    rows[1] = _IN_INTEGERS_SHIFTED if shifts.max() > 0 else _IN_INTEGERS
+    rows[1] = _IN_INTEGERS_SHIFTED if extremes(shifts)[1] > 0 else _IN_INTEGERS
     rows[2, :count] = multipliers << 1
     rows[5, :count] = (1 << right - rounds_twice) - 1 - multipliers
     rows[6, :count] = 32 - rounds_twice
@@ -61,19 +60,19 @@ def flooring_channels(
     which both fit a float. While |x| is at most 2**24 and r at most 15, x * rest + h is within 2**24 * g, so
     rounding it down passes no multiple of g. Any larger x saturates. Vectors with other shifts use integers.
     """
-    count, fits = len(shifts), (shifts >= -_MOST_FLOAT_SHIFT) & (shifts <= 0)
+    count, (least_shift, most_shift) = len(shifts), extremes(shifts)
     rows = np.zeros((_VECTORS_PER_TABLE, round_up(count, lanes)), INT32)
     floats, unit = rows[2:6, :count].view(FLOAT32), np.ldexp(2.0**-31, shifts)
-    rest = multipliers << 7 >> 7
-    gap = (shifts < 0) * 2.0**30 * unit
-    rows[0, :count] = bias.astype(INT32)
+    rest = (multipliers << 7 >> 7) * unit
+    gap = np.ldexp(0.5, shifts) * (shifts < 0)
+    rows[0, :count] = bias
     # Where all negative results are clamped, it does not matter how they round.
     rows[1] = _IN_FLOATS_FROM_ZERO if output.min >= output.offset else _IN_FLOATS
-    floats[0], floats[1] = multipliers * unit - rest * unit, rest * unit
+    floats[0], floats[1] = multipliers * unit - rest, rest
     floats[2], floats[3] = 0.5 + gap, 0.5 - gap
     table = aligned_copy(rows.reshape(len(rows), -1, lanes).swapaxes(0, 1))
-    if not fits.all():
-        others = np.flatnonzero(~fits) // lanes
+    if least_shift < -_MOST_FLOAT_SHIFT or most_shift > 0:
+        others = np.flatnonzero((shifts < -_MOST_FLOAT_SHIFT) | (shifts > 0)) // lanes
         table[others] = integer_channels(bias, multipliers, shifts, lanes)[others]
     return table
 

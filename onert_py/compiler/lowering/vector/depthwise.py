@@ -1,11 +1,12 @@
 """Depthwise convolution, for the kernel of depthwise.h."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from onert_py.base.arrays import INT32, Array, aligned_copy, round_up
 from onert_py.base.c_fields import I32, AnyArray, I32Array
+from onert_py.base.records import record
 from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
 from onert_py.compiler.lowering.vector.channels import OutputRange
 from onert_py.compiler.lowering.vector.convolution import axes_of, convolve
@@ -19,7 +20,7 @@ from onert_py.kernel_data import ConvQuant, FloatConv2D
 from onert_py.ops.layers.convolution import depthwise_float, depthwise_quantized
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class DepthwiseParams:
     images: I32
     image_bytes: I32
@@ -145,4 +146,5 @@ def _pixels_per_unit(depth: int, columns: Axis, lanes: int) -> int:
 
 def _word_of(operand: int, layer: Layer) -> int:
     """A word that holds the operand in each of its places."""
-    return int(np.full(layer.format.per_word, operand).astype(layer.format.weight_type).view(INT32)[0])
+    size = layer.format.weight_type.itemsize
+    return int.from_bytes((operand % 256**size).to_bytes(size, "little") * (4 // size), "little", signed=True)

@@ -1,12 +1,13 @@
 """Packs weights for the indirect matrix product of gemm.h."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from onert_py.base.arrays import INT32, Array, aligned_array, round_up
 from onert_py.base.c_fields import I32, AnyArray, I32Array
+from onert_py.base.records import record
 from onert_py.compiler.lowering.calls import LONGEST_CALL, Call
 from onert_py.compiler.lowering.vector.channels import OutputRange, float_channels
 from onert_py.compiler.lowering.vector.geometry import grid
@@ -22,7 +23,7 @@ _BLOCK_BYTES, _LARGE_BYTES, _BLOCK_ROWS = 24 << 10, 192 << 10, 48
 _TILE_ROWS = 24
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class GemmParams:
     rows: I32
     block_rows: I32

@@ -6,6 +6,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8, Array, round_up
 from onert_py.base.c_fields import F32, I32, Bool, F32Array, I32Array
+from onert_py.base.records import record
 from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
 from onert_py.compiler.lowering.composition import in_sequence
 from onert_py.compiler.lowering.hybrid import FLOAT_KERNELS, without_activation
@@ -35,7 +36,7 @@ class VectorRoundingParams:
     flip: I32
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class RealSumsParams:
     samples: I32
     rows_per_sample: I32

@@ -1,14 +1,14 @@
 """A convolution or dense step, reduced to what the vector kernels need: a number format and plain weights."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, Array, DType
+from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, Array, DType, extremes
 from onert_py.base.derived import derived
+from onert_py.base.records import record
 from onert_py.compiler.lowering.vector import channels
 from onert_py.compiler.lowering.vector.channels import OutputRange
 from onert_py.compiler.lowering.vector.instruction_sets import InstructionSet
@@ -45,7 +45,7 @@ class Format(Enum):
 _WIDENED = {(False, 1): Format.DOT16, (False, 2): Format.HALVES, (True, 2): Format.WIDE}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class Layer:
     isa: InstructionSet
     format: Format
@@ -82,7 +82,7 @@ class Layer:
     def packed(self, layout: Hashable, pack: Callable[[], Array]) -> Array:
         """The weights as `pack` lays them out. It is not called if another input shape has them so."""
         source, recipe = self.origin
-        return derived(source, (recipe, self.isa, self.format, layout), pack)
+        return derived(source, (recipe, self.isa.name, self.format.value, layout), pack)
 
     def kernel(self, name: str) -> str:
         return self.isa.kernel(f"{name}_{self.format.value}")
@@ -117,7 +117,7 @@ def layer_of(
     if filters.data is None or (bias_tensor and bias_tensor.data is None) or not x.size:
         return None
     weights = filters.data.swapaxes(0, channel_axis) if filters.rank == 4 else filters.data[:, None, None]
-    bias = np.zeros(len(weights)) if bias_tensor is None else np.ravel(np.asarray(bias_tensor.data))
+    bias = np.zeros(len(weights)) if bias_tensor is None else np.asarray(bias_tensor.data).ravel()
     params: ConvQuant | FloatConv2D | FullyConnectedParams = step.params
     if x.dtype == FLOAT32:
         bias = bias.astype(FLOAT32)
@@ -137,8 +137,8 @@ def layer_of(
         weights = stored + offsets.astype(INT16)[:, None, None, None]
     bias, multipliers = bias.astype(INT64), params.per_channel_output_multiplier
     shifts = params.per_channel_output_shift
-    is_small = int(np.abs(bias).max()) + (weights[0].size * 255 << 8 * x.dtype.itemsize) < 1 << 29
-    if not params.wide_accumulator and (shifts.max() > 0 or not is_small):
+    is_small = max(map(abs, extremes(bias))) + (weights[0].size * 255 << 8 * x.dtype.itemsize) < 1 << 29
+    if not params.wide_accumulator and (extremes(shifts)[1] > 0 or not is_small):
         largest = np.abs(bias) + (
             np.abs(weights, dtype=INT16).sum(axis=(1, 2, 3), dtype=INT64) << 8 * x.dtype.itemsize
         )

@@ -4,7 +4,7 @@ import numpy as np
 
 from onert_py.base.arrays import Array, aligned_array, round_up
 from onert_py.base.c_fields import I32, AnyArray
-from onert_py.base.deferred import deferred_dataclass
+from onert_py.base.records import deferred_record
 from onert_py.compiler.lowering.calls import Call, Lowered
 from onert_py.compiler.lowering.vector.channels import OutputRange
 from onert_py.compiler.lowering.vector.layer import Format, Layer
@@ -14,7 +14,7 @@ from onert_py.compiler.lowering.vector.staging import stage
 _MANY_ROWS = 4
 
 
-@deferred_dataclass(frozen=True, eq=False, kw_only=True)
+@deferred_record(kw_only=True)
 class LongDotsParams:
     rows: I32
     row_step: I32

@@ -1,9 +1,8 @@
 """Tables from bytes to bytes."""
 
-from dataclasses import dataclass
-
 from onert_py.base.arrays import UINT8
 from onert_py.base.c_fields import I32, U8Array
+from onert_py.base.records import record
 from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
 from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
 from onert_py.compiler.targets import Target
@@ -11,7 +10,7 @@ from onert_py.graph.step import Step
 from onert_py.ops.elementwise.lookup import lookup
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class VectorLookupParams:
     size: I32
     table: U8Array

@@ -1,11 +1,12 @@
 """BATCH_MATMUL of floats or bytes whose right operand varies, for the kernels of matmul.h."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from onert_py.base.arrays import CACHE_LINE, FLOAT32, INT8, INT16, INT32, UINT8, round_up
 from onert_py.base.c_fields import I32, Bool, I32Array
+from onert_py.base.records import record
 from onert_py.compiler.lowering.batch_matmul import matrix_starts
 from onert_py.compiler.lowering.calls import LONGEST_CALL, Call, Lowered, Scratch, lowers, one_call
 from onert_py.compiler.lowering.vector.channels import (
@@ -31,7 +32,7 @@ _SPEED = 16
 _MOST_DEPTH = 1 << 14
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class VectorMatMulParams:
     matrices: I32
     depth: I32

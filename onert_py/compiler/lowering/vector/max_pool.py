@@ -1,9 +1,8 @@
 """Max pooling of bytes and floats."""
 
-from dataclasses import dataclass
-
 from onert_py.base.arrays import FLOAT32, UINT8
 from onert_py.base.c_fields import I32, I32Array
+from onert_py.base.records import record
 from onert_py.compiler.lowering.calls import Call, Lowered, lowers
 from onert_py.compiler.lowering.vector.channels import OutputRange
 from onert_py.compiler.lowering.vector.geometry import Axis, grid, is_modest
@@ -15,7 +14,7 @@ from onert_py.kernel_data import Pool2DParams
 from onert_py.ops.layers.pooling import max_pool_float, max_pool_quantized
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class MaxPoolParams:
     pixels: I32
     channels: I32

@@ -1,11 +1,10 @@
 """The usual float depthwise convolutions, for the kernels of sliding.h."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array, aligned_array
 from onert_py.base.c_fields import I32, AnyArray, I32Array
+from onert_py.base.records import record
 from onert_py.compiler.lowering.calls import Lowered, one_call
 from onert_py.compiler.lowering.vector.channels import OutputRange
 from onert_py.compiler.lowering.vector.geometry import Axis, is_modest
@@ -16,7 +15,7 @@ _TAPS_AND_STRIDES = {(3, 1), (3, 2), (5, 1), (5, 2), (7, 1)}
 _WIDEST_TILE = 8
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class SlidingParams:
     channels: I32
     input_columns: I32

@@ -1,10 +1,10 @@
 """An input image as a vector kernel reads it: padded, and converted to operands."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from onert_py.base.arrays import Shape
 from onert_py.base.c_fields import I32, Bool
+from onert_py.base.records import record
 from onert_py.compiler.lowering.calls import Call, Scratch
 from onert_py.compiler.lowering.vector.instruction_sets import InstructionSet
 from onert_py.graph import Tensor
@@ -24,7 +24,7 @@ class Operands(NamedTuple):
     """Where it differs from image to image: hybrid.h's `RoundedSample` for each."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class StagingParams:
     images: I32
     rows: I32
@@ -40,7 +40,7 @@ class StagingParams:
     """Bytes become int16, less `zero`."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class Staged:
     """Steps are in bytes."""
 

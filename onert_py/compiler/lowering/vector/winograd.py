@@ -1,11 +1,10 @@
 """3x3 convolutions of stride 1, for the kernel of winograd.h."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from onert_py.base.arrays import CACHE_LINE, INT32, Array, aligned_array, round_up
 from onert_py.base.c_fields import I32, AnyArray, I32Array
+from onert_py.base.records import record
 from onert_py.compiler.lowering.calls import Call, Lowered, Scratch
 from onert_py.compiler.lowering.vector.channels import OutputRange
 from onert_py.compiler.lowering.vector.gemm import GemmParams, fill_panels, plain_product
@@ -20,7 +19,7 @@ _MOST_DEPTH = (1 << 29) // (9 * 255 * 255)
 _BLOCK_TILES = 24
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record(kw_only=True)
 class WinogradParams:
     tiles: I32
     channel_count: I32

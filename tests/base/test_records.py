@@ -1,13 +1,11 @@
 import copy
 import dataclasses
 
-import pytest
-
-from onert_py.base.deferred import deferred_dataclass
+from onert_py.base.records import deferred_record
 
 
 def fresh():
-    @deferred_dataclass(frozen=True)
+    @deferred_record(eq=True)
     class Pair:
         first: int
         second: list = dataclasses.field(default_factory=list)
@@ -22,5 +20,4 @@ def test_its_fields_are_there_before_any_instance():
 def test_its_first_instance_is_an_ordinary_one():
     pair = (kind := fresh())(1)
     assert dataclasses.replace(pair, first=2) == kind(2, []) != copy.deepcopy(pair)
-    with pytest.raises(dataclasses.FrozenInstanceError):
-        pair.first = 3
+    assert hash(kind(1, ())) == hash(kind(1, ()))
