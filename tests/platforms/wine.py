@@ -38,7 +38,9 @@ def set_up_wine():
 
 def main():
     install_python(PYTHON, "win-64")
-    install_packages(PACKAGES, [*dependencies("win32", "AMD64"), "colorama", *PINS], "win_amd64")
+    # On Windows, Dask waits for two readings of the clock to be equal. Wine's is too fine for that.
+    wanted = [name for name in dependencies("win32", "AMD64") if not name.startswith("distributed")]
+    install_packages(PACKAGES, [*wanted, "colorama", *PINS], "win_amd64")
     folders = [f"--include-dirs={PYTHON / 'include'}", f"--library-dirs={PYTHON / 'libs'}"]
     package = build_package(BUILD, "x86_64-w64-mingw32-gcc", "--compiler=mingw32", *folders)
     native = package / "onert_py" / "native"
