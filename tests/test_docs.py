@@ -44,6 +44,8 @@ def test_commands_succeed(page, in_a_copy):
 def test_python_examples_run(page, in_a_copy):
     namespace = {}
     for block in blocks(page, "python"):
+        if "from distributed import" in block:
+            pytest.importorskip("distributed")
         exec(compile(block, str(page), "exec"), namespace)
 
 

@@ -1,6 +1,7 @@
 import csv
 import os
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -72,7 +73,8 @@ def test_labels_give_the_order_and_unreadable_samples_are_named(model, tmp_path)
     printed, result = invoke("eval", *arguments), invoke_json("eval", *arguments)
 
     assert "accuracy 0.5000 (2 of 4)" in printed.stdout and "torn.png" in printed.stderr
-    assert [entry["sample"] for entry in result["unreadable"]] == ["d/bee/torn.png", "d/bee/two.npy"]
+    unreadable = [Path(entry["sample"]) for entry in result["unreadable"]]
+    assert unreadable == [Path("d/bee/torn.png"), Path("d/bee/two.npy")]
     rows = list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))
     assert rows[1] == ["d/=cat/more/2.npy", "'=cat", "'=cat", "2.5", ""]
     assert len(rows) == 1 + result["samples"] + result["unreadable_count"] == 7
