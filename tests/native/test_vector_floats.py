@@ -23,7 +23,7 @@ def test_functions_are_right_to_their_last_bits_everywhere(tester, op, options):
     sizes = np.geomspace(1e-30, 120, 2000)
     x = np.float32([*ODD, *sizes, *-sizes, *np.linspace(-10, 10, 2000)])
     got, want = tester.outputs(one_op_model(op, [T(FLOAT32, x.shape)], T(FLOAT32, x.shape), **options), x)
-    # GELU's tail is the exponential of a square, which float32 has rounded.
+    # GELU's tail is fitted to an absolute error.
     np.testing.assert_allclose(got, want, rtol=1e-6, atol=2e-7 if op == "GELU" else 1.3e-38)
 
 
@@ -121,6 +121,15 @@ def test_sums_of_rows(tester, op):
     for shape, axes in [((5, 16), [1]), ((2, 3, 37), [2]), ((3, 5, 7), [1, 2]), ((40,), [0])]:
         y = T(FLOAT32, shape[: axes[0]])
         tester.check(one_op_model(op, [T(FLOAT32, shape), const(axes, np.int32)], y))
+
+
+@pytest.mark.parametrize("op", ["REDUCE_MAX", "REDUCE_MIN"])
+def test_extremes_of_rows_pass_over_nan(tester, op):
+    for size in (16, 17, 37):
+        x = np.float32(tester.rng.normal(size=(8, size)) + np.c_[[9, -9, 0, 0, 0, 0, 0, 0]])
+        x[2, 0], x[3, -1], x[4], x[5], x[6], x[7, -1] = np.nan, np.nan, np.nan, np.inf, -np.inf, 50
+        model = one_op_model(op, [T(FLOAT32, x.shape), const([1], np.int32)], T(FLOAT32, (8,)))
+        np.testing.assert_array_equal(*tester.outputs(model, x))
 
 
 @pytest.mark.parametrize("is_transposed", [False, True])

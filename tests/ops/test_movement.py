@@ -235,3 +235,21 @@ def test_a_large_bilinear_enlargement_stays_on_the_image(engine):
     assert load(model, engine).run(x)[0][0, 0, -1] == 50
     assert faults_of(graph, graph.nodes[0])
     assert tflm(model, [[x]])[0][0][0, 0, -1] != 50
+
+
+def test_transposes_of_words_around_the_edges_of_a_square():
+    for rows in (3, 4, 9, 18):
+        for columns in (3, 4, 7, 12, 17):
+            inputs = [i32(2, rows, columns), const([0, 2, 1], np.int32)]
+            model = one_op_model("TRANSPOSE", inputs, i32(2, columns, rows))
+            x = np.arange(2 * rows * columns, dtype=np.int32).reshape(2, rows, columns)
+            np.testing.assert_array_equal(Interpreter(model).run(x)[0], x.swapaxes(1, 2))
+
+
+@pytest.mark.parametrize("width", [31, 32, 33, 63, 64, 65])
+def test_gathered_rows_of_each_width(width):
+    table = np.random.default_rng(width).integers(-128, 128, (5, width), np.int8)
+    model = one_op_model("GATHER", [s8(5, width), i32(4)], s8(4, width))
+    indices = np.int32([4, 0, 4, 2])
+
+    np.testing.assert_array_equal(Interpreter(model).run(table, indices)[0], table[indices])

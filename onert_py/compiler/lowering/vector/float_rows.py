@@ -1,4 +1,4 @@
-"""Float arithmetic and sums along rows, for the kernels of float_rows.h."""
+"""Float arithmetic and reductions along rows, for the kernels of float_rows.h."""
 
 import math
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams
 from onert_py.ops.elementwise.arithmetic import add_float, mul_float, squared_difference, sub_float
-from onert_py.ops.layers.reductions import ReduceParams, mean, reduce_sum
+from onert_py.ops.layers.reductions import ReduceParams, mean, reduce_max, reduce_min, reduce_sum
 
 _NAMES: dict[Callable[..., None], str] = {
     add_float: "add",
@@ -39,7 +39,7 @@ class FloatRowsParams:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RowSumsParams:
+class RowFoldParams:
     rows: I32
     row_size: I32
     divisor: F32
@@ -66,11 +66,13 @@ def lower_arithmetic(step: Step, target: Target) -> Lowered | None:
     return one_call(INSTRUCTION_SETS[target.isa].kernel(f"{_NAMES[step.kernel]}_f32"), params, a, b, y)
 
 
-@lowers(mean, reduce_sum, family="vector")
-def lower_sum(step: Step[ReduceParams], target: Target) -> Lowered | None:
+@lowers(mean, reduce_sum, reduce_max, reduce_min, family="vector")
+def lower_reduction(step: Step[ReduceParams], target: Target) -> Lowered | None:
     x, y = step.operands
     row_size = math.prod(x.shape[min(step.params.axes, default=x.rank) :])
     if y.dtype != FLOAT32 or row_size < _SHORTEST_ROW or x.size != y.size * row_size:
         return None
-    params = RowSumsParams(rows=y.size, row_size=row_size, divisor=row_size if step.kernel is mean else 1)
-    return one_call(INSTRUCTION_SETS[target.isa].kernel("row_sums_f32"), params, x, y)
+    divisor = row_size if step.kernel is mean else -1 if step.kernel is reduce_min else 1
+    name = "row_sums_f32" if step.kernel in (mean, reduce_sum) else "row_extremes_f32"
+    params = RowFoldParams(rows=y.size, row_size=row_size, divisor=divisor)
+    return one_call(INSTRUCTION_SETS[target.isa].kernel(name), params, x, y)

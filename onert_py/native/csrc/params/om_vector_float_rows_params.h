@@ -19,6 +19,6 @@ typedef struct {
   int32_t rows;
   int32_t row_size;
   float divisor;
-} RowSumsParams;
+} RowFoldParams;
 
 #endif

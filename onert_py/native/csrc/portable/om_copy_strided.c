@@ -26,6 +26,33 @@ static void copy_row(CopyLoop columns, uint8_t *to, const uint8_t *from, int32_t
   }
 }
 
+#if defined(OM_HOST) && defined(__GNUC__)
+typedef uint32_t FourWords __attribute__((vector_size(16), aligned(1), may_alias));
+
+/* Turns words over in squares of four, if the copy is such a transpose. Gives the number of rows that it did. */
+static ptrdiff_t transpose_words(CopyLoop rows, CopyLoop columns, uint8_t *to, const uint8_t *from, int32_t size) {
+  if (size != 4 || columns.target_stride != 4 || rows.source_stride != 4 || columns.count < 4) return 0;
+  const ptrdiff_t done = rows.count & ~3, in = columns.source_stride, out = rows.target_stride;
+  for (ptrdiff_t row = 0; row < done; row += 4) {
+    for (ptrdiff_t next = 0; next < columns.count; next += 4) {
+      /* The last square steps back. */
+      const ptrdiff_t column = next + 4 <= columns.count ? next : columns.count - 4;
+      const uint8_t *source = from + column * in + 4 * row;
+      uint8_t *target = to + row * out + 4 * column;
+      const FourWords a = *(const FourWords *)source, b = *(const FourWords *)(source + in);
+      const FourWords c = *(const FourWords *)(source + 2 * in), d = *(const FourWords *)(source + 3 * in);
+      *(FourWords *)target = (FourWords){a[0], b[0], c[0], d[0]};
+      *(FourWords *)(target + out) = (FourWords){a[1], b[1], c[1], d[1]};
+      *(FourWords *)(target + 2 * out) = (FourWords){a[2], b[2], c[2], d[2]};
+      *(FourWords *)(target + 3 * out) = (FourWords){a[3], b[3], c[3], d[3]};
+    }
+  }
+  return done;
+}
+#else
+#define transpose_words(rows, columns, to, from, size) 0
+#endif
+
 /* io: source, target. They may be one tensor, if no byte is both read and written. */
 OM_KERNEL int om_copy_strided(const CopyStridedParams *p, void *const *io) {
   const CopyLoop rows = p->rows;
@@ -38,7 +65,7 @@ OM_KERNEL int om_copy_strided(const CopyStridedParams *p, void *const *io) {
       to += digits % loop[0] * loop[1];
       from += digits % loop[0] * loop[2];
     }
-    for (ptrdiff_t row = 0; row < rows.count; ++row) {
+    for (ptrdiff_t row = transpose_words(rows, p->columns, to, from, p->run.size); row < rows.count; ++row) {
       copy_row(p->columns, to + row * rows.target_stride, from + row * rows.source_stride, p->run.size);
     }
   }

@@ -71,14 +71,12 @@ INLINE Group gelu_by_tanh_of(Group x) {
   return EACH(x.at[v] * share.at[v]);
 }
 
-/* erfc(z) is t * exp(P(t) - z * z) with t = 1 / (1 + z / 2), for a least-squares P that is within 1e-7. */
+/* The normal distribution's tail is the exponential of a polynomial in |x|. It is fitted to give GELU within 2e-8,
+ * and falls for ever. */
 INLINE Group gelu_of(Group x) {
-  static const float factors[] = {0.167378167f,  -0.801313397f, 1.43552551f,  -1.06008258f, 0.213776054f,
-                                  -0.150772778f, 0.0846829492f, 0.376549864f, 0.999756858f, -1.26550058f};
-  const Group t = EACH(1.0f / fused((Floats)((Words)x.at[v] & INT32_MAX), splat_float(0.353553391f), splat_float(1.0f)));
-  const Group series = polynomial(t, factors, 10);
-  const Group small = small_exp_of(EACH(fused(-0.5f * x.at[v], x.at[v], series.at[v])));
-  const Group tail = EACH(0.5f * t.at[v] * small.at[v]);
+  static const float factors[] = {-1.42112674e-6f, 2.08403217e-5f, -9.8743214e-5f, -0.000166990561f, 0.00498808734f,
+                                  -0.036449153f,   -0.318279803f,  -0.797887266f,  -0.693147181f};
+  const Group tail = small_exp_of(polynomial(EACH((Words)x.at[v] & INT32_MAX), factors, 9));
   return EACH(x.at[v] * by_sign(x.at[v], tail.at[v], 1.0f - tail.at[v]));
 }
 

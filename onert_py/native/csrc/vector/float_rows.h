@@ -1,4 +1,6 @@
 /* What attention and its normalizations do to rows of floats. */
+#include <float.h>
+
 #include "om_vector_float_rows_params.h"
 
 typedef enum { ADD, SUBTRACT, MULTIPLY, SQUARE_DIFFERENCE } FloatOperation;
@@ -35,13 +37,25 @@ KERNEL_FOR(mul_f32, FloatRowsParams, float_rows, MULTIPLY)
 KERNEL_FOR(squared_difference_f32, FloatRowsParams, float_rows, SQUARE_DIFFERENCE)
 
 /* io: input, each row's sum over `divisor`. */
-KERNEL(row_sums_f32)(const RowSumsParams *params, void *const *io) {
-  const RowSumsParams p = *params;
+KERNEL(row_sums_f32)(const RowFoldParams *params, void *const *io) {
+  const RowFoldParams p = *params;
   const float *x = io[0];
   for (int32_t row = 0; row < p.rows; ++row, x += p.row_size) {
     Floats sums = {0};
     FOR_VECTORS(i, count, p.row_size, sums += load_some(x + i, count, 0.0f));
     ((float *)io[1])[row] = sum_of_lanes(sums)[0] / p.divisor;
+  }
+  return 0;
+}
+
+/* io: input, each row's greatest value but for NaN. A `divisor` of -1 gives the least. */
+KERNEL(row_extremes_f32)(const RowFoldParams *params, void *const *io) {
+  const RowFoldParams p = *params;
+  const float *x = io[0];
+  for (int32_t row = 0; row < p.rows; ++row, x += p.row_size) {
+    Floats peak = splat_float(-FLT_MAX);
+    FOR_VECTORS(i, count, p.row_size, peak = higher(load_some(x + i, count, *x) * p.divisor, peak));
+    ((float *)io[1])[row] = highest_lane(peak)[0] * p.divisor;
   }
   return 0;
 }
