@@ -71,7 +71,7 @@ def lopsided(rng, dtype, shape):
 
 @pytest.mark.parametrize("asymmetric", [False, True])
 def test_hybrid_dense_layers(tester, asymmetric):
-    for channels, rows in product(tester.channel_counts, (1, 7)):
+    for channels, rows in product(tester.channel_counts, (1, 7, 17)):
         depth = int(tester.rng.integers(1, 150))
         shapes = (rows, depth), (channels, depth), (rows, channels)
         model = hybrid(tester.rng, "FULLY_CONNECTED", *shapes, asymmetric_quantize_inputs=asymmetric)

@@ -3,8 +3,10 @@ INLINE Floats splat_float(float value) { return (Floats)splat_word(&value); }
 INLINE Floats to_floats(Words x) { return __builtin_convertvector(x, Floats); }
 INLINE Words choose(Words mask, Words yes, Words no) { return (yes & mask) | (no & ~mask); }
 
-/* Halves round away from zero. It must be below 2**30 in size. */
-INLINE Words rounded(Floats x) { return __builtin_convertvector(x + x, Words) - __builtin_convertvector(x, Words); }
+/* Halves round away from zero. Adding a whole half would carry the float just below one half up too. */
+INLINE Words rounded(Floats x) {
+  return __builtin_convertvector(x + (Floats)(((Words)x & INT32_MIN) | (Words)splat_float(0.49999997f)), Words);
+}
 
 /* The first `count` lanes, of which there may be more than a vector holds. The others are `rest`. */
 INLINE Floats load_some(const float *from, ptrdiff_t count, float rest) {

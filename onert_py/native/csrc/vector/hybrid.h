@@ -4,6 +4,8 @@
 #include "om_sample_rounding.h"
 #include "om_vector_hybrid_params.h"
 
+#define ROUNDINGS_AT_ONCE 8
+
 /* `zero` is the operand that stands for 0. A NaN spoils its sample through the step size. */
 typedef struct {
   float step_size;
@@ -27,10 +29,11 @@ INLINE SampleRounding rounding_of(const float *x, ptrdiff_t size, int is_symmetr
                               is_symmetric, step_size);
 }
 
-INLINE Words code_of(Floats x, SampleRounding r, Words *is_spoilt) {
-  const Floats code = clamp_floats(r.zero_point + x * r.per_unit, splat_float(r.lowest), splat_float(127.0f));
-  *is_spoilt |= code != code;
-  return rounded((Floats)((Words)code & (code == code)));
+/* A sum of squares is NaN only if one of them is. */
+INLINE Words code_of(Floats x, SampleRounding r, Floats *squares) {
+  const Floats code = r.zero_point + x * r.per_unit;
+  *squares = fused(code, code, *squares);
+  return rounded(lower(higher(code, splat_float(r.lowest)), splat_float(127.0f)));
 }
 
 /* io: input, operands, each sample's RoundedSample. Bytes are codes; wider operands are steps from zero. */
@@ -38,15 +41,21 @@ INLINE void round_samples(const VectorRoundingParams *params, void *const *io, F
   const VectorRoundingParams p = *params;
   const Words flips = splat_bytes(p.flip);
   RoundedSample *sample = io[2];
-  for (ptrdiff_t at = 0, end = 0; end < (ptrdiff_t)p.samples * p.sample_size; at = end, ++sample) {
-    const float *x = io[0];
-    const SampleRounding r = rounding_of(x + at, p.sample_size, p.is_symmetric, &sample->step_size);
+  const float *x = io[0];
+  SampleRounding roundings[ROUNDINGS_AT_ONCE];
+  for (ptrdiff_t number = 0, at = 0, end; number < p.samples; ++number, ++sample, at = end) {
+    /* Each is a long chain of divisions, so several are started together. */
+    if (number % ROUNDINGS_AT_ONCE == 0) {
+      for (ptrdiff_t i = 0; i < ROUNDINGS_AT_ONCE && number + i < p.samples; ++i)
+        roundings[i] = rounding_of(x + at + i * p.sample_size, p.sample_size, p.is_symmetric, &sample[i].step_size);
+    }
+    const SampleRounding r = roundings[number % ROUNDINGS_AT_ONCE];
     const int32_t zero = (int32_t)r.zero_point;
-    Words is_spoilt = {0};
+    Floats squares = {0};
     end = at + p.sample_size;
     for (; at + VECTOR_BYTES <= end; at += VECTOR_BYTES) {
       Words four[4];
-      UNROLL for (int v = 0; v < 4; ++v) four[v] = code_of((Floats)load_words(x + at + v * LANES), r, &is_spoilt);
+      UNROLL for (int v = 0; v < 4; ++v) four[v] = code_of((Floats)load_words(x + at + v * LANES), r, &squares);
       if (format == SUMS8) store_quarters((int8_t *)io[1] + at, pack_codes(four, splat(0)) ^ flips, 0, 4, VECTOR_BYTES);
       UNROLL for (int v = 0; v < 4; ++v) {
         if (format == SUMS16) store_halves((int16_t *)io[1] + at + v * LANES, four[v] - zero, LANES);
@@ -55,13 +64,13 @@ INLINE void round_samples(const VectorRoundingParams *params, void *const *io, F
     }
     for (; at < end; at += LANES) {
       const int32_t count = om_min((int32_t)(end - at), LANES);
-      const Words codes = code_of(load_some(x + at, count, 0.0f), r, &is_spoilt), four[4] = {codes, codes, codes, codes};
+      const Words codes = code_of(load_some(x + at, count, 0.0f), r, &squares), four[4] = {codes, codes, codes, codes};
       if (format == SUMS8) store_quarters((int8_t *)io[1] + at, pack_codes(four, splat(0)) ^ flips, 0, 1, count);
       if (format == SUMS16) store_halves((int16_t *)io[1] + at, codes - zero, count);
       if (format == FLOAT) store_some((float *)io[1] + at, to_floats(codes - zero), count);
     }
     sample->zero = format == SUMS8 ? zero + p.flip : 0;
-    if (sum_of_lanes(to_floats(is_spoilt))[0] != 0) sample->step_size = NAN;
+    if (isnan(sum_of_lanes(squares)[0])) sample->step_size = NAN;
   }
 }
 
