@@ -19,7 +19,7 @@ from onert_py.native.core import extension
 
 # A thread comes back from C about this often, which is when Ctrl-C takes effect.
 _CHUNK_SECONDS = 0.005
-_STACK_BYTES, _FEWEST_STACKED, _MOST_STACKED = 256 << 10, 8, 256
+_STACK_BYTES, _FEWEST_STACKED, _MOST_STACKED = 384 << 10, 8, 256
 
 
 def run_batch(

@@ -20,9 +20,17 @@ def emulated_x86(tmp_path_factory):
         yield x86
 
 
-@pytest.fixture(params=INSTRUCTION_SETS)
+@pytest.fixture(params=[name for name, isa in INSTRUCTION_SETS.items() if not isa.extends])
 def tester(request):
-    name = request.param
+    return _tester(request, request.param)
+
+
+@pytest.fixture
+def amx_tester(request):
+    return _tester(request, "amx")
+
+
+def _tester(request, name):
     if name in instruction_sets():
         return Tester(INSTRUCTION_SETS[name], images.run_here)
     if name == "avx2":

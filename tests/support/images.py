@@ -84,14 +84,15 @@ def emulated_arm(folder):
 
 
 def emulated_x86(folder):
-    """The VNNI kernels, with their intrinsics and their assembly done in plain C, for any CPU."""
+    """The VNNI and AMX kernels, with their intrinsics and their assembly done in plain C, for any CPU."""
     if not Path("/usr/include/simde").is_dir():
         pytest.skip("needs libsimde-dev")
-    (folder / "cpu.h").write_text("#define OM_HAS_X86\n#define OM_HAS_AVXVNNI\n")
+    (folder / "cpu.h").write_text("#define OM_HAS_X86\n#define OM_HAS_AVXVNNI\n#define OM_HAS_AMX\n")
     for path in _quick_to_compile(folder).iterdir():
         text = re.sub(r'__asm__\("(?:%{vex%} )?(\w+) %2, %1, %0".*', r"\1(sums, x, w);", path.read_text())
         path.write_text(re.sub(r'__asm__( volatile)?\(""[^;\n]*|#pragma (.*\\\n)*.*', "", text))
     headers, sources = Path(__file__).with_name("emulated_x86"), folder.glob("vector/avx*vnni.c")
+    shutil.copy(headers / "amx.h", folder / "vector")
     return built_for_x86(folder, f"-I{headers}", *sources)
 
 

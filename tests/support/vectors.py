@@ -24,7 +24,7 @@ class Tester:
         """None unless all of it runs on this instruction set's own kernels."""
         lowered = lower(step, host_target(self.isa.name))
         calls = lowered.calls if lowered else ()
-        return lowered if calls and all(call.kernel.endswith(self.isa.name) for call in calls) else None
+        return lowered if calls and all(call.kernel.endswith(self.isa.suffix) for call in calls) else None
 
     def check_step(self, step, lowered, draws):
         constants = {

@@ -22,6 +22,7 @@ _VECTOR_SUFFIXES = {
     "avx2": "_avx2",
     "avxvnni": "_avx2",
     "avx512vnni": "_avx512",
+    "amx": "_avx512",
     "neon": "_neon",
     "neondot": "_neon",
 }

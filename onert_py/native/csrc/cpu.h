@@ -8,6 +8,11 @@
 #if __GNUC__ >= 11 || __clang_major__ >= 14
 #define OM_HAS_AVXVNNI 1
 #include <cpuid.h>
+#ifdef __linux__
+#define OM_HAS_AMX 1
+#include <sys/syscall.h>
+#include <unistd.h>
+#endif
 #endif
 #elif defined(__GNUC__) && defined(__aarch64__) && !defined(__AARCH64EB__)
 #define OM_HAS_NEON 1
@@ -16,7 +21,18 @@
 #endif
 #endif
 
-#define OM_MOST_INSTRUCTION_SETS 4
+#define OM_MOST_INSTRUCTION_SETS 5
+
+#ifdef OM_HAS_AMX
+/* Linux lends the matrix registers only to a process that asks, since they enlarge its signal frames. */
+static inline int om_may_use_amx(void) {
+  enum { TILES_AND_INT8 = 3 << 24, ARCH_REQ_XCOMP_PERM = 0x1023, XFEATURE_XTILEDATA = 18 };
+  unsigned features, unused;
+  return __get_cpuid_count(7, 0, &unused, &unused, &unused, &features) &&
+         (features & TILES_AND_INT8) == TILES_AND_INT8 &&
+         syscall(SYS_arch_prctl, ARCH_REQ_XCOMP_PERM, XFEATURE_XTILEDATA) == 0;
+}
+#endif
 
 /* Fills `names`, slowest first, and returns their number. */
 static inline int om_instruction_sets(const char **names) {
@@ -32,8 +48,12 @@ static inline int om_instruction_sets(const char **names) {
     names[count++] = "avxvnni";
 #endif
   if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw") &&
-      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq"))
+      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) {
     names[count++] = "avx512vnni";
+#ifdef OM_HAS_AMX
+    if (om_may_use_amx()) names[count++] = "amx";
+#endif
+  }
 #elif defined(OM_HAS_NEON)
   names[count++] = "neon";
 #if defined(__ARM_FEATURE_DOTPROD)

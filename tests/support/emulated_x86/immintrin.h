@@ -37,6 +37,7 @@ static inline void masked_copy(void *to, const void *from, uint64_t mask, size_t
 #define _mm256_mask_storeu_epi16(p, mask, v) MASKED_STORE(p, mask, v, 2)
 #define _mm512_mask_storeu_epi32(p, mask, v) MASKED_STORE(p, mask, v, 4)
 #define _mm512_mask_loadu_epi32(rest, mask, p) ({ __m512i loaded = (rest); masked_copy(&loaded, p, mask, 4); loaded; })
+#define _mm512_maskz_loadu_epi8(mask, p) ({ __m512i loaded = {0}; masked_copy(&loaded, p, mask, 1); loaded; })
 
 /* SIMDe's reads the lanes that are masked off. */
 #undef _mm256_maskload_epi32

@@ -1,16 +1,15 @@
 """Convolutions and dense layers, as matrix products."""
 
-from itertools import chain
-
 import numpy as np
 
 from onert_py.base.arrays import Array, Shape
 from onert_py.compiler.lowering.calls import Lowered, lowers
-from onert_py.compiler.lowering.vector.gemm import gemm_calls, overrun_bytes
+from onert_py.compiler.lowering.vector.gemm import Product, overrun_bytes
 from onert_py.compiler.lowering.vector.geometry import Axis, grid, is_modest
 from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
 from onert_py.compiler.lowering.vector.layer import Format, Layer, layer_of
 from onert_py.compiler.lowering.vector.long_dots import long_dots
+from onert_py.compiler.lowering.vector.products import multiply, suits_amx
 from onert_py.compiler.lowering.vector.staging import stage
 from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
@@ -69,7 +68,10 @@ def convolve(layer: Layer, shape: Shape, rows: Axis, columns: Axis) -> Lowered |
     weights = _side_by_side(layer.weights, pixels, columns.stride)
     length = weights.shape[2] * depth if is_dense else group_depth
     extents = rows.extent(height), columns.extent(width)
-    staged = stage(layer.operands, shape, (rows.pad, columns.pad), extents, overrun_bytes(layer, length))
+    matrices = weights.reshape(groups, len(weights) // groups, -1, length)
+    is_gathered = suits_amx(layer, images * rows.positions * columns.positions // pixels, matrices.shape[1:])
+    overrun = 0 if is_gathered else overrun_bytes(layer, length)
+    staged = stage(layer.operands, shape, (rows.pad, columns.pad), extents, overrun, reader_flips=is_gathered)
     if not is_modest(staged.scratch_bytes, layer.x, layer.y):
         return None
     row_starts = grid(
@@ -81,12 +83,9 @@ def convolve(layer: Layer, shape: Shape, rows: Axis, columns: Axis) -> Lowered |
         (rows.taps, rows.dilation * staged.row_step),
         (1 if is_dense else columns.taps, columns.dilation * staged.pixel_step),
     )
-    matrices = weights.reshape(groups, len(weights) // groups, -1, length)
     orders = (np.arange(len(weights)) % channels).reshape(groups, -1)
-    calls = [
-        gemm_calls(
-            layer,
-            staged,
+    products = [
+        Product(
             matrix,
             order,
             row_starts=row_starts + group * group_depth * staged.element_step,
@@ -96,7 +95,7 @@ def convolve(layer: Layer, shape: Shape, rows: Axis, columns: Axis) -> Lowered |
         )
         for group, (matrix, order) in enumerate(zip(matrices, orders, strict=True))
     ]
-    return Lowered((*staged.calls, *chain(*calls)), staged.scratch_bytes)
+    return multiply(layer, staged, products)
 
 
 def _pixels_per_row(layer: Layer, rows: Axis, columns: Axis) -> int:

@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from onert_py.base.arrays import INT32, Array, aligned_array, round_up
 from onert_py.base.c_fields import I32, AnyArray, I32Array
 from onert_py.base.records import record
-from onert_py.compiler.lowering.calls import LONGEST_CALL, Call
+from onert_py.compiler.lowering.calls import LONGEST_CALL, Call, Lowered
 from onert_py.compiler.lowering.vector.channels import OutputRange, float_channels
 from onert_py.compiler.lowering.vector.geometry import grid
 from onert_py.compiler.lowering.vector.layer import WIDE_DEPTH, Format, Layer
@@ -21,6 +22,21 @@ _GEMV_FORMATS = (Format.DOT8, Format.DOT16, Format.FLOAT, Format.SUMS8, Format.S
 _BLOCK_BYTES, _LARGE_BYTES, _BLOCK_ROWS = 24 << 10, 192 << 10, 48
 # A multiple of every tile's rows.
 _TILE_ROWS = 24
+
+
+class Product(NamedTuple):
+    """Some of a layer's outputs. Each row's operands are segments, at its start plus theirs."""
+
+    weights: Array
+    """[column, segment, element]"""
+    order: Array
+    """Each column's channel in the layer."""
+    row_starts: Array
+    segment_starts: Array
+    output_starts: Array
+    part: Hashable
+    """Tells these weights from any others that the layer's can become."""
+    weight_sums: Array | None = None
 
 
 @record(kw_only=True)
@@ -70,22 +86,8 @@ def overrun_bytes(layer: Layer, length: int) -> int:
     return (count * piece - length) * layer.format.weight_type.itemsize
 
 
-def gemm_calls(
-    layer: Layer,
-    staged: Staged,
-    weights: Array,
-    order: Array,
-    *,
-    row_starts: Array,
-    segment_starts: Array,
-    output_starts: Array,
-    part: Hashable,
-    weight_sums: Array | None = None,
-) -> list[Call]:
-    """`weights` is [column, segment, element], and `order` names each column's channel in the layer.
-
-    `part` tells these weights from any others that the layer's can become.
-    """
+def gemm(layer: Layer, staged: Staged, product: Product) -> Lowered:
+    weights, order, row_starts, segment_starts, output_starts, part, weight_sums = product
     if layer.has_unfit_weights:
         weights, segment_starts = _without_lowest(weights, segment_starts)
     lanes, (columns, segments, length) = layer.isa.lanes, weights.shape
@@ -109,19 +111,22 @@ def gemm_calls(
         channels=layer.channel_table(order, staged.zero, weight_sums, may_floor=not is_one_row),
         output=layer.output,
     )
-    kernel = layer.kernel("gemv" if is_one_row else "gemm")
-    rows = max(LONGEST_CALL // weights.size, _BLOCK_ROWS)
+    call = Call(layer.kernel("gemv" if is_one_row else "gemm"), params, (staged.operand, layer.y))
+    return Lowered(in_short_calls(call, product), staged.scratch_bytes)
+
+
+def in_short_calls(call: Call, product: Product) -> tuple[Call, ...]:
+    """Shares out its rows, so that Ctrl-C need not wait for them all."""
+    params, rows = call.params, max(LONGEST_CALL // product.weights.size // _BLOCK_ROWS, 1) * _BLOCK_ROWS
     if params.rows <= rows:
-        return [Call(kernel, params, (staged.operand, layer.y))]
+        return (call,)
     cuts = range(rows, params.rows, rows)
-    return [
-        Call(
-            kernel,
-            replace(params, rows=len(ins), row_starts=ins, output_starts=outs),
-            (staged.operand, layer.y),
+    return tuple(
+        replace(call, params=replace(params, rows=len(ins), row_starts=ins, output_starts=outs))
+        for ins, outs in zip(
+            np.split(params.row_starts, cuts), np.split(params.output_starts, cuts), strict=True
         )
-        for ins, outs in zip(np.split(row_starts, cuts), np.split(output_starts, cuts), strict=True)
-    ]
+    )
 
 
 def _block_rows(rows: int, row_bytes: int, weight_bytes: int) -> int:

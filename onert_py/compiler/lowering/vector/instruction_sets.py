@@ -18,6 +18,8 @@ class InstructionSet(NamedTuple):
     """That dot product pays only for a single row, and cannot take a weight of -128."""
     floors: bool = False
     """Its floats can be made to round down at no cost."""
+    extends: str | None = None
+    """The set whose kernels it runs, besides its own."""
 
     @property
     def vector_bytes(self) -> int:
@@ -32,8 +34,12 @@ class InstructionSet(NamedTuple):
             return None
         return self.byte_operand
 
+    @property
+    def suffix(self) -> str:
+        return self.extends or self.name
+
     def kernel(self, name: str) -> str:
-        return f"om_{name}_{self.name}"
+        return f"om_{name}_{self.suffix}"
 
 
 INSTRUCTION_SETS = {
@@ -42,6 +48,7 @@ INSTRUCTION_SETS = {
         InstructionSet("avx2", 8, 2, INT8, widens_rows=True, floors=True),
         InstructionSet("avxvnni", 8, 2, UINT8, floors=True),
         InstructionSet("avx512vnni", 16, 4, UINT8, floors=True),
+        InstructionSet("amx", 16, 4, UINT8, floors=True, extends="avx512vnni"),
         InstructionSet("neon", 4, 4, None),
         InstructionSet("neondot", 4, 4, INT8),
     )

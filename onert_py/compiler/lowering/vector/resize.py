@@ -18,5 +18,5 @@ def lower_resize_bilinear(step: Step[ResizeBilinearParams], target: Target) -> L
     if x.dtype == INT16 or x.shape[2] > _MOST_SHRINKING * y.shape[2]:
         return None
     scratch_bytes = 2 * (4 * x.shape[2] * x.shape[3] + isa.vector_bytes)
-    kernel = f"{BILINEAR_KERNELS[x.dtype]}_{isa.name}"
+    kernel = f"{BILINEAR_KERNELS[x.dtype]}_{isa.suffix}"
     return one_call(kernel, bilinear_params(step), x, y, scratch_bytes=scratch_bytes)

@@ -52,9 +52,13 @@ class Staged:
     pixel_step: int
     element_step: int
     zero: int
+    flip: int
+    """What the reader has yet to XOR each byte with."""
 
 
-def stage(operands: Operands, shape: Shape, pads: Shape, extents: Shape, overrun: int) -> Staged:
+def stage(
+    operands: Operands, shape: Shape, pads: Shape, extents: Shape, overrun: int, reader_flips: bool = False
+) -> Staged:
     """Place an image of `shape` at `pads` within `extents`, with `overrun` readable bytes after the end."""
     images, height, width, depth = shape
     element = operands.element_bytes
@@ -77,7 +81,7 @@ def stage(operands: Operands, shape: Shape, pads: Shape, extents: Shape, overrun
         widens=widens,
     )
     io = (operands.x, Scratch(), operands.zeros) if operands.zeros else (operands.x, Scratch())
-    is_needed = is_padded or widens or operands.flip or overrun
+    is_needed = is_padded or widens or overrun or (operands.flip and not reader_flips)
     return Staged(
         calls=(Call(operands.isa.kernel("stage"), params, io),) if is_needed else (),
         operand=Scratch() if is_needed else operands.x,
@@ -87,4 +91,5 @@ def stage(operands: Operands, shape: Shape, pads: Shape, extents: Shape, overrun
         pixel_step=depth * element,
         element_step=element,
         zero=0 if widens else operands.zero,
+        flip=0 if is_needed else operands.flip,
     )

@@ -8,10 +8,11 @@ import numpy as np
 
 from onert_py.base.arrays import INT32
 from onert_py.compiler.lowering.calls import Lowered, lowers
-from onert_py.compiler.lowering.vector.gemm import gemm_calls, overrun_bytes
+from onert_py.compiler.lowering.vector.gemm import Product, overrun_bytes
 from onert_py.compiler.lowering.vector.geometry import grid, is_modest
 from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
 from onert_py.compiler.lowering.vector.layer import Layer, layer_of
+from onert_py.compiler.lowering.vector.products import multiply
 from onert_py.compiler.lowering.vector.staging import stage
 from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
@@ -51,7 +52,7 @@ def transposed(layer: Layer, params: ConvQuant | FloatConv2D) -> Lowered | None:
     staged = stage(layer.operands, layer.x.shape, pads, extents, overrun)
     if not is_modest(staged.scratch_bytes, layer.x, layer.y):
         return None
-    calls = []
+    products = []
     for row, column in product(row_phases, column_phases):
         weights = layer.weights[:, row.taps, column.taps]
         inputs = grid(
@@ -65,10 +66,8 @@ def transposed(layer: Layer, params: ConvQuant | FloatConv2D) -> Lowered | None:
         start = (row.first_input + pads[0]) * staged.row_step + (
             column.first_input + pads[1]
         ) * staged.pixel_step
-        calls.extend(
-            gemm_calls(
-                layer,
-                staged,
+        products.append(
+            Product(
                 weights.reshape(channels, weights.shape[1], -1),
                 np.arange(channels),
                 row_starts=inputs + start,
@@ -78,7 +77,7 @@ def transposed(layer: Layer, params: ConvQuant | FloatConv2D) -> Lowered | None:
                 weight_sums=weights.sum(axis=(1, 2, 3), dtype=INT32) if staged.zero else None,
             )
         )
-    return Lowered((*staged.calls, *calls), staged.scratch_bytes)
+    return multiply(layer, staged, products)
 
 
 def _phases(outputs: int, taps: int, stride: int, pad: int) -> Iterator[_Phase]:

@@ -1,4 +1,4 @@
-/* The vector kernels for AVX-512 with VNNI. */
+/* The vector kernels for AVX-512 with VNNI, and the products that AMX adds to them. */
 #include "../cpu.h"
 #ifdef OM_HAS_X86
 #include <immintrin.h>
@@ -134,6 +134,9 @@ INLINE void store_words(void *p, Words v, int32_t n) {
 }
 
 #include "kernels.h"
+#ifdef OM_HAS_AMX
+#include "amx_gemm.h"
+#endif
 
 #ifdef __clang__
 #pragma clang attribute pop

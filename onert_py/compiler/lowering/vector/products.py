@@ -1,0 +1,39 @@
+"""Gives a layer's matrix products to the vector units, or to the matrix unit where that is faster."""
+
+from itertools import chain
+
+from onert_py.base.arrays import INT8, Shape
+from onert_py.compiler.lowering.calls import Lowered
+from onert_py.compiler.lowering.vector.gemm import Product, gemm
+from onert_py.compiler.lowering.vector.layer import Layer
+from onert_py.compiler.lowering.vector.staging import Staged
+
+# What the matrix unit takes, in the time of a vector's dot product. Measured on Sapphire Rapids.
+_PER_CALL, _PER_GATHERED_VECTOR, _PER_STORED_VECTOR, _PER_MULTIPLICATION = 1800, 6, 5, 32
+_MATRIX_ROWS = 16
+
+
+def suits_amx(layer: Layer, rows: int, weights: Shape) -> bool:
+    if layer.isa.name != "amx" or layer.format.weight_type != INT8:
+        return False
+    (columns, segments, length), line = weights, layer.isa.vector_bytes
+    vectors = -(-columns // layer.isa.lanes)
+    per_row = _PER_GATHERED_VECTOR * segments * -(-length // line) + _PER_STORED_VECTOR * vectors
+    multiplications = -(-rows // _MATRIX_ROWS) * vectors * -(-segments * length // line)
+    dot_products = rows * vectors * segments * -(-length // 4)
+    return _PER_CALL + rows * per_row + _PER_MULTIPLICATION * multiplications < dot_products
+
+
+def multiply(layer: Layer, staged: Staged, products: list[Product]) -> Lowered:
+    """The staging, and then each product."""
+    parts = [_multiply(layer, staged, product) for product in products]
+    calls = chain(staged.calls, *(part.calls for part in parts))
+    return Lowered(tuple(calls), max(part.scratch_bytes for part in parts))
+
+
+def _multiply(layer: Layer, staged: Staged, product: Product) -> Lowered:
+    if not suits_amx(layer, len(product.row_starts), product.weights.shape):
+        return gemm(layer, staged, product)
+    from onert_py.compiler.lowering.vector.amx_gemm import amx_gemm
+
+    return amx_gemm(layer, staged, product)

@@ -1,0 +1,25 @@
+/* Generated from onert_py.compiler.lowering.vector.amx_gemm by `make generated`. */
+#ifndef OM_VECTOR_AMX_GEMM_PARAMS_H
+#define OM_VECTOR_AMX_GEMM_PARAMS_H
+
+#include <stdint.h>
+#include "om_vector_channels_params.h"
+
+typedef struct {
+  int32_t rows;
+  int32_t block_rows;
+  int32_t channel_count;
+  int32_t segments;
+  int32_t segment_bytes;
+  int32_t words;
+  int32_t row_step;
+  int32_t flip;
+  const int32_t *row_starts;
+  const int32_t *segment_starts;
+  const int32_t *output_starts;
+  const void *weights;
+  const void *channels;
+  OutputRange output;
+} AmxGemmParams;
+
+#endif
