@@ -83,7 +83,8 @@ def test_input_shapes_share_their_packed_weights(engine, dtype):
     net = load(model, engine)
     if net.backend == "numpy":
         pytest.skip("NumPy packs nothing")
-    for rows in (4, 9):
+    # With fewer rows, AMX would leave one of them to another kernel.
+    for rows in (9, 40):
         builds.append(net._executor.frame((0, ((rows, 300),))).build)
     first, second = (
         max((x for packed in each.stages[0].packed.values() for x in packed._arrays), key=lambda x: x.nbytes)
