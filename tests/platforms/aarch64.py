@@ -60,7 +60,9 @@ def main():
     headers = f"--include-dirs={PYTHON / 'include/python3.11'}"
     package = build_package(BUILD / Path(ARM_COMPILER[0]).name, shlex.join(ARM_COMPILER), headers)
     environment = {"PYTHONPATH": f"{package}:{ROOT}:{PACKAGES}"}
-    run_tests([emulated_python()], environment, package, sys.argv[1:])
+    # That test bounds processor time, which emulation stretches.
+    untimed = ["-k", "not test_ctrl_c_stops_one_huge_layer"]
+    run_tests([emulated_python()], environment, package, [*untimed, *sys.argv[1:]])
 
 
 if __name__ == "__main__":
