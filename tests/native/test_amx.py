@@ -7,7 +7,7 @@ import pytest
 
 from onert_py.base.arrays import UINT8
 from onert_py.compiler.configurer import Configurer
-from onert_py.compiler.lowering.vector import amx_gemm, convolution, gemm, products
+from onert_py.compiler.lowering.vector import amx_gemm, convolution, gemm, transposed
 from onert_py.formats import read_model
 from onert_py.graph import Padding
 from tests.native.test_vector_floats import hybrid, lopsided
@@ -27,7 +27,7 @@ def kernels(tester, model):
 @pytest.fixture
 def check(amx_tester, monkeypatch):
     """Sends every product to the matrix unit, however small, and checks a model that has one."""
-    for module in (products, convolution):
+    for module in (convolution, transposed):
         monkeypatch.setattr(module, "suits_amx", lambda *_: True)
 
     def checked(model, *draws):

@@ -69,9 +69,9 @@ def convolve(layer: Layer, shape: Shape, rows: Axis, columns: Axis) -> Lowered |
     length = weights.shape[2] * depth if is_dense else group_depth
     extents = rows.extent(height), columns.extent(width)
     matrices = weights.reshape(groups, len(weights) // groups, -1, length)
-    is_gathered = suits_amx(layer, images * rows.positions * columns.positions // pixels, matrices.shape[1:])
-    overrun = 0 if is_gathered else overrun_bytes(layer, length)
-    staged = stage(layer.operands, shape, (rows.pad, columns.pad), extents, overrun, reader_flips=is_gathered)
+    takes_amx = suits_amx(layer, images * rows.positions * columns.positions // pixels, matrices.shape[1:])
+    overrun = 0 if takes_amx else overrun_bytes(layer, length)
+    staged = stage(layer.operands, shape, (rows.pad, columns.pad), extents, overrun, reader_flips=takes_amx)
     if not is_modest(staged.scratch_bytes, layer.x, layer.y):
         return None
     row_starts = grid(
@@ -92,6 +92,7 @@ def convolve(layer: Layer, shape: Shape, rows: Axis, columns: Axis) -> Lowered |
             segment_starts=segment_starts,
             output_starts=np.arange(len(row_starts)) * len(weights) + order[0],
             part=(group, pixels, columns.stride),
+            takes_amx=takes_amx,
         )
         for group, (matrix, order) in enumerate(zip(matrices, orders, strict=True))
     ]

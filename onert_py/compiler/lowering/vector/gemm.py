@@ -36,6 +36,7 @@ class Product(NamedTuple):
     output_starts: Array
     part: Hashable
     """Tells these weights from any others that the layer's can become."""
+    takes_amx: bool
     weight_sums: Array | None = None
 
 
@@ -87,7 +88,7 @@ def overrun_bytes(layer: Layer, length: int) -> int:
 
 
 def gemm(layer: Layer, staged: Staged, product: Product) -> Lowered:
-    weights, order, row_starts, segment_starts, output_starts, part, weight_sums = product
+    weights, row_starts, segment_starts = product.weights, product.row_starts, product.segment_starts
     if layer.has_unfit_weights:
         weights, segment_starts = _without_lowest(weights, segment_starts)
     lanes, (columns, segments, length) = layer.isa.lanes, weights.shape
@@ -104,11 +105,13 @@ def gemm(layer: Layer, staged: Staged, product: Product) -> Lowered:
         segments_per_spill=max(WIDE_DEPTH // piece, 1),
         row_starts=row_starts,
         segment_starts=segment_starts[:, None] + grid((count, piece * staged.element_step)),
-        output_starts=output_starts,
+        output_starts=product.output_starts,
         weights=layer.packed(
-            (part, weights.shape, panel), lambda: panels(layer, weights, count * piece, panel)
+            (product.part, weights.shape, panel), lambda: panels(layer, weights, count * piece, panel)
         ),
-        channels=layer.channel_table(order, staged.zero, weight_sums, may_floor=not is_one_row),
+        channels=layer.channel_table(
+            product.order, staged.zero, product.weight_sums, may_floor=not is_one_row
+        ),
         output=layer.output,
     )
     call = Call(layer.kernel("gemv" if is_one_row else "gemm"), params, (staged.operand, layer.y))

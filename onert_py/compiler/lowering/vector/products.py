@@ -32,7 +32,7 @@ def multiply(layer: Layer, staged: Staged, products: list[Product]) -> Lowered:
 
 
 def _multiply(layer: Layer, staged: Staged, product: Product) -> Lowered:
-    if not suits_amx(layer, len(product.row_starts), product.weights.shape):
+    if not product.takes_amx:
         return gemm(layer, staged, product)
     from onert_py.compiler.lowering.vector.amx_gemm import amx_gemm
 

@@ -12,7 +12,7 @@ from onert_py.compiler.lowering.vector.gemm import Product, overrun_bytes
 from onert_py.compiler.lowering.vector.geometry import grid, is_modest
 from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
 from onert_py.compiler.lowering.vector.layer import Layer, layer_of
-from onert_py.compiler.lowering.vector.products import multiply
+from onert_py.compiler.lowering.vector.products import multiply, suits_amx
 from onert_py.compiler.lowering.vector.staging import stage
 from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
@@ -66,14 +66,16 @@ def transposed(layer: Layer, params: ConvQuant | FloatConv2D) -> Lowered | None:
         start = (row.first_input + pads[0]) * staged.row_step + (
             column.first_input + pads[1]
         ) * staged.pixel_step
+        matrix = weights.reshape(channels, weights.shape[1], -1)
         products.append(
             Product(
-                weights.reshape(channels, weights.shape[1], -1),
+                matrix,
                 np.arange(channels),
                 row_starts=inputs + start,
                 segment_starts=grid((weights.shape[1], staged.row_step)),
                 output_starts=(outputs + row.first_output * out_width + column.first_output) * channels,
                 part=(row.taps.start, row.taps.step, column.taps.start, column.taps.step),
+                takes_amx=suits_amx(layer, len(inputs), matrix.shape),
                 weight_sums=weights.sum(axis=(1, 2, 3), dtype=INT32) if staged.zero else None,
             )
         )
