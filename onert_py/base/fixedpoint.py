@@ -153,8 +153,8 @@ def exp_of_negative(x: Array, integer_bits: int) -> Array:
     # Each remaining bit of x contributes one constant factor.
     rest = last_quarter - x
     for power in range(-2, min(integer_bits, 5)):
-        product = (result * _q(math.exp(-(2.0**power)), 0) + (1 << 30)) >> 31
-        result = np.where(rest & 1 << (fraction_bits + power), product, result)
+        has_bit = (rest >> (fraction_bits + power)) & 1
+        result = np.where(has_bit, multiply(result, _q(math.exp(-(2.0**power)), 0)), result)
     if integer_bits > 5:
         result = np.where(x < -(32 << fraction_bits), 0, result)
     return np.where(x == 0, INT32_MAX, result)

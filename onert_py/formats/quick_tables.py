@@ -10,6 +10,7 @@ from flatbuffers.number_types import to_numpy_type
 from flatbuffers.table import Table
 
 from onert_py.base.arrays import FLOAT32, Array, DType
+from onert_py.formats.fields import text
 
 _CODES = {"Int8": "<b", "Uint8": "<B", "Uint16": "<H", "Int32": "<i", "Uint32": "<I", "Uint64": "<Q"}
 _NUMBERS = {kind: struct.Struct(code).unpack_from for kind, code in _CODES.items()}
@@ -53,7 +54,7 @@ class QuickTable(Table):  # type: ignore[misc]
 
     def text(self, field: int) -> str:
         start, count = self.span(field)
-        return self.Bytes[start : start + count].decode(errors="replace")
+        return text(self.Bytes[start : start + count])
 
     def array(self, field: int, dtype: DType) -> Array:
         start, count = self.span(field)

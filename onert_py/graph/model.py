@@ -109,7 +109,7 @@ class Tensor:
     def _per_tensor(self) -> Quantization:
         if self.quantization is None:
             raise ModelError(f"tensor {self.name!r} is {self.dtype} but has no scale")
-        if self.quantization.scales.size > 1:
+        if self.quantization.is_per_channel:
             raise ModelError(f"tensor {self.name!r} has a scale per channel, where one scale is needed")
         return self.quantization
 

@@ -1,4 +1,4 @@
-"""Exact rewrites. Each is a function from a program to a program, in a file of its own."""
+"""Rewrites that change no integer. Each is a function from a program to a program, in a file of its own."""
 
 from importlib import import_module
 
@@ -23,12 +23,12 @@ _PASSES = (
 def rewritten(program: Program) -> Program:
     homes = _homes(program)
     for module, name, needed in _PASSES:
-        if needed is None or f"onert_py.ops.{needed}" in homes:
+        if needed is None or any(home.startswith(f"onert_py.ops.{needed}") for home in homes):
             before, program = program, getattr(import_module(f"{__name__}.{module}"), name)(program)
             homes = homes if program is before else _homes(program)
     return program
 
 
-def _homes(program: Program) -> str:
+def _homes(program: Program) -> set[str]:
     """The modules of its kernels. A kernel of copies keeps its function as `pairs`."""
-    return " ".join({str(getattr(step.kernel, "pairs", step.kernel).__module__) for step in program.steps})
+    return {str(getattr(step.kernel, "pairs", step.kernel).__module__) for step in program.steps}
