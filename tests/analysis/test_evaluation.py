@@ -73,8 +73,8 @@ def test_labels_give_the_order_and_unreadable_samples_are_named(model, tmp_path)
     printed, result = invoke("eval", *arguments), invoke_json("eval", *arguments)
 
     assert "accuracy 0.5000 (2 of 4)" in printed.stdout and "torn.png" in printed.stderr
-    unreadable = [Path(entry["sample"]) for entry in result["unreadable"]]
-    assert unreadable == [Path("d/bee/torn.png"), Path("d/bee/two.npy")]
+    unreadable = [entry["sample"] for entry in result["unreadable"]]
+    assert unreadable == [str(Path("d/bee/torn.png")), str(Path("d/bee/two.npy"))]
     rows = list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))
     assert rows[1] == [str(Path("d/=cat/more/2.npy")), "'=cat", "'=cat", "2.5", ""]
     assert len(rows) == 1 + result["samples"] + result["unreadable_count"] == 7

@@ -83,8 +83,8 @@ def test_input_shapes_share_their_packed_weights(engine, dtype):
     net = load(model, engine)
     if net.backend == "numpy":
         pytest.skip("NumPy packs nothing")
-    # With fewer rows, AMX would leave one of them to another kernel.
-    for rows in (9, 40):
+    # AMX leaves four rows to another kernel, which packs its own weights.
+    for rows in (9, 40) if (engine, dtype) == ("amx", np.int8) else (4, 9):
         builds.append(net._executor.frame((0, ((rows, 300),))).build)
     first, second = (
         max((x for packed in each.stages[0].packed.values() for x in packed._arrays), key=lambda x: x.nbytes)
