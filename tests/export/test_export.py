@@ -151,11 +151,12 @@ def test_an_input_shape_replaces_the_files(tmp_path):
 def test_one_error_lists_all_that_cannot_be_exported(tmp_path):
     x, mask, y = T(np.float32, (2, 2)), T(np.bool_, (4,)), T(np.float32, (2, 2))
     places, product = T(np.int64, (1, 1)), T(np.float32, (2, 2))
+    weights = T(np.int8, (2, 2), 0.1)
     ops = [Op("Mystery", [x], [y]), Op("WHERE", [mask], [places])]
-    ops.append(Op("FULLY_CONNECTED", [x, y], [product]))
+    ops.append(Op("FULLY_CONNECTED", [x, weights], [product]))
 
     with pytest.raises(UnsupportedError) as raised:
-        export_c(build_model(Graph(ops, [x, mask], [places, product])), tmp_path / "out")
+        export_c(build_model(Graph(ops, [x, mask, weights], [y, places, product])), tmp_path / "out")
 
     assert str(raised.value).splitlines() == [
         "the model cannot be exported:",

@@ -95,12 +95,14 @@ def lower_auto_scale(step: Step, target: Target) -> Lowered:
     return one_call("om_auto_scale", SignalLength(step.outputs[0].size), *step.operands)
 
 
-@lowers(spectra.rfft_fixed)
-def lower_rfft(step: Step[FixedFftParams], target: Target) -> Lowered | None:
-    x, y = step.operands
-    if x.dtype != INT16 or step.params.points.bit_count() != 1:
-        return None
-    return one_call("om_rfft_s16", RfftCall(x.size // x.shape[-1], x.shape[-1], step.params), x, y)
+@lowers(spectra.rfft_fixed, spectra.irfft_fixed)
+def lower_fixed_fft(step: Step[FixedFftParams], target: Target) -> Lowered:
+    (x, y), fft = step.operands, step.params
+    kernel = f"om_fixed_{'irfft' if fft.inverse else 'rfft'}_s{8 * x.dtype.itemsize}"
+    # A front end's transform has a faster kernel of its own.
+    if x.dtype == INT16 and not fft.inverse and fft.points.bit_count() == 1:
+        kernel = "om_rfft_s16"
+    return one_call(kernel, RfftCall(x.size // x.shape[-1], x.shape[-1], fft), x, y)
 
 
 @lowers(filter_bank.square_root)

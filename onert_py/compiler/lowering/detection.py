@@ -1,4 +1,4 @@
-"""TFLite_Detection_PostProcess."""
+"""Non-maximum suppression, and TFLite_Detection_PostProcess."""
 
 from dataclasses import dataclass
 
@@ -12,9 +12,24 @@ from onert_py.compiler.lowering.ranking import RANK_BYTES, RANKED_TYPES
 from onert_py.compiler.targets import Target
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.ops.layers.detection import DetectionParams, detect
+from onert_py.ops.layers.detection import DetectionParams, detect, suppress, suppress_softly
 
 _BOX_BYTES = 16
+_CANDIDATE_BYTES = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class SuppressionParams:
+    boxes: I32
+    most_kept: I32
+
+
+@lowers(suppress, suppress_softly)
+def lower_suppression(step: Step[None], target: Target) -> Lowered:
+    scores, indices, count = step.operands[1], step.outputs[0], step.outputs[-1]
+    operands = step.operands if step.kernel is suppress_softly else (*step.inputs, None, indices, None, count)
+    params = SuppressionParams(boxes=scores.size, most_kept=indices.size)
+    return one_call("om_suppress", params, *operands, scratch_bytes=max(scores.size, 1) * _CANDIDATE_BYTES)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,17 +1,34 @@
 """Fourier transforms of floats, and the parts of complex numbers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from math import prod
+from math import factorial, prod
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, FLOAT64, Shape
+from onert_py.base.arrays import FLOAT32, FLOAT64, Array, DType, Shape
 from onert_py.base.c_fields import I32, AnyArray, Bool
 from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
 from onert_py.compiler.targets import Target
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.ops.signal.spectra import complex_part, rfft2d, rfft_float
+from onert_py.ops.signal.spectra import complex_part, irfft_float, rfft2d, rfft_float
+
+# A prime factor p costs p products for each sample, so the host leaves larger ones to NumPy.
+_LARGEST_HOST_FACTOR = 13
+_PART_KERNELS: dict[Callable[[Array], Array], str] = {
+    np.real: "om_complex_part",
+    np.imag: "om_complex_part",
+    np.abs: "om_complex_abs",
+    np.angle: "om_complex_angle",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class FourierAxis:
+    length: I32
+    turns: AnyArray
+    """exp(-2 pi i k / length) for each k below length / 2, as its two parts."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,11 +36,9 @@ class FourierParams:
     planes: I32
     input_height: I32
     input_width: I32
-    height: I32
-    width: I32
-    period: I32
-    turns: AnyArray
-    """exp(-2 pi i k / period) for the first half of the period, each as its two parts."""
+    """In bins, for an inverse transform."""
+    down: FourierAxis
+    across: FourierAxis
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,27 +59,43 @@ def lower_rfft(step: Step[None], target: Target) -> Lowered | None:
     return _transform(x, (*x.shape[:-1], 1, x.shape[-1]), y, (1, y.shape[-1] - 2), target)
 
 
+@lowers(irfft_float)
+def lower_irfft(step: Step[None], target: Target) -> Lowered | None:
+    x, y = step.operands
+    shape = (*x.shape[:-1], 1, x.shape[-1] // 2)
+    return _transform(x, shape, y, (1, y.shape[-1]), target, is_inverse=True)
+
+
 def _transform(
-    x: Tensor, shape: Shape, y: Tensor, lengths: tuple[int, int], target: Target
+    x: Tensor, shape: Shape, y: Tensor, lengths: tuple[int, int], target: Target, is_inverse: bool = False
 ) -> Lowered | None:
-    # LiteRT also takes only powers of two.
-    if not x.size or any(length.bit_count() != 1 for length in lengths):
+    (height, width), real = lengths, FLOAT32 if target.is_device else FLOAT64
+    if not x.size or not (target.is_device or _has_small_factors(height * width)):
         return None
-    (height, width), period, real = lengths, max(lengths), FLOAT32 if target.is_device else FLOAT64
     params = FourierParams(
         planes=prod(shape[:-2]),
         input_height=shape[-2],
         input_width=shape[-1],
-        height=height,
-        width=width,
-        period=period,
-        turns=np.exp(-2j * np.pi * np.arange(period // 2) / period).view(FLOAT64).astype(real),
+        down=_axis(height, real),
+        across=_axis(width, real),
     )
-    scratch_bytes = height * (width // 2 + 1) * 2 * real.itemsize
-    return one_call(f"om_fourier_f{8 * real.itemsize}", params, x, y, scratch_bytes=scratch_bytes)
+    is_mixed = (height * width).bit_count() != 1
+    points, line = (width, width) if width % 2 else (width // 2, width // 2 + 1)
+    scratch_bytes = (height * line + is_mixed * max(height, points)) * 2 * real.itemsize
+    kernel = f"om_{'inverse_' * is_inverse}fourier{'_mixed' * is_mixed}_f{8 * real.itemsize}"
+    return one_call(kernel, params, x, y, scratch_bytes=scratch_bytes)
+
+
+def _has_small_factors(length: int) -> bool:
+    return pow(factorial(_LARGEST_HOST_FACTOR), length.bit_length(), length) == 0
+
+
+def _axis(length: int, real: DType) -> FourierAxis:
+    angles = -2 * np.pi * np.arange((length + 1) // 2 if length > 1 else 0) / length
+    return FourierAxis(length=length, turns=np.exp(1j * angles).view(FLOAT64).astype(real))
 
 
 @lowers(complex_part)
 def lower_complex_part(step: Step, target: Target) -> Lowered | None:
     params = ComplexPartParams(count=step.outputs[0].size, is_imaginary=step.params is np.imag)
-    return one_call("om_complex_abs" if step.params is np.abs else "om_complex_part", params, *step.operands)
+    return one_call(_PART_KERNELS[step.params], params, *step.operands)

@@ -14,7 +14,7 @@ from onert_py.base.records import record
 from onert_py.compiler.lowering.leads import Axis, window_lead
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.kernel_data import FullyConnectedParams
+from onert_py.kernel_data import FloatConv2D, FullyConnectedParams
 from onert_py.ops.layers.convolution import (
     conv_2d_float,
     conv_2d_quantized,
@@ -23,11 +23,11 @@ from onert_py.ops.layers.convolution import (
 )
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_quantized
 
-_DEPTHWISE = depthwise_float, depthwise_quantized
+DEPTHWISE_KERNELS = depthwise_float, depthwise_quantized
 LAYER_KERNELS = (
     conv_2d_float,
     conv_2d_quantized,
-    *_DEPTHWISE,
+    *DEPTHWISE_KERNELS,
     fully_connected_float,
     fully_connected_quantized,
 )
@@ -94,9 +94,7 @@ class Layer:
 
     @property
     def float_range(self) -> tuple[float, float]:
-        if isinstance(self.params, FullyConnectedParams):
-            return self.params.float_activation_min, self.params.float_activation_max
-        return self.params.activation_min, self.params.activation_max
+        return float_range_of(self.params)
 
     @property
     def patches_are_the_input(self) -> bool:
@@ -133,21 +131,30 @@ def describe_layer(step: Step) -> Layer | None:
         return None
     if isinstance(params, FullyConnectedParams):
         channels, depth = weights.shape
-        window = LayerWindow(input_h=1, input_w=x.size // depth, output_h=1, output_w=x.size // depth)
         filters, groups = weights.data.reshape(channels, 1, depth), 1
     else:
-        window = _convolution_window(x, y, params)
-        by_channel = np.moveaxis(weights.data, 3 if step.kernel in _DEPTHWISE else 0, 0)
+        by_channel = np.moveaxis(weights.data, 3 if step.kernel in DEPTHWISE_KERNELS else 0, 0)
         filters = by_channel.reshape(y.shape[3], params.filter_h * params.filter_w, -1)
         groups = x.shape[3] // filters.shape[2]
     if x.dtype != FLOAT32 and params.per_channel_weights_offset.any():
         filters = filters.astype(INT32) + params.per_channel_weights_offset[:, None, None]
     terms = np.zeros(len(filters)) if bias is None else np.ravel(np.asarray(bias.data))
     terms = terms.astype(FLOAT32 if x.dtype == FLOAT32 else INT64)
-    return Layer(x=x, y=y, window=window, groups=groups, filters=filters, bias=terms, params=params)
+    return Layer(x=x, y=y, window=window_of(step), groups=groups, filters=filters, bias=terms, params=params)
 
 
-def _convolution_window(x: Tensor, y: Tensor, params: Any) -> LayerWindow:
+def float_range_of(params: FullyConnectedParams | FloatConv2D) -> tuple[float, float]:
+    if isinstance(params, FullyConnectedParams):
+        return params.float_activation_min, params.float_activation_max
+    return params.activation_min, params.activation_max
+
+
+def window_of(step: Step) -> LayerWindow:
+    (x, weights, _), (y,), params = step.inputs, step.outputs, step.params
+    assert x is not None and weights is not None
+    if isinstance(params, FullyConnectedParams):
+        rows = x.size // weights.shape[1]
+        return LayerWindow(input_h=1, input_w=rows, output_h=1, output_w=rows)
     return LayerWindow(
         input_h=x.shape[1],
         input_w=x.shape[2],

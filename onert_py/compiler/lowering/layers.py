@@ -108,8 +108,12 @@ def _integer_fields(layer: Layer) -> _Encoded | None:
         kind, filters = "wide", filters.astype(INT32)
     else:
         return None
-    fields = {
-        "bias": layer.folded_bias().astype(INT64 if params.wide_accumulator else INT32),
+    bias = layer.folded_bias().astype(INT64 if params.wide_accumulator else INT32)
+    return kind, filters, {"bias": bias, **requantization_fields(params)}
+
+
+def requantization_fields(params: SumParams) -> dict[str, Any]:
+    return {
         "multipliers": params.per_channel_output_multiplier,
         "shifts": params.per_channel_output_shift.astype(INT8),
         "wide_accumulator": params.wide_accumulator,
@@ -119,4 +123,3 @@ def _integer_fields(layer: Layer) -> _Encoded | None:
         "lowest_step": params.quantized_activation_min - params.output_offset,
         "highest_step": params.quantized_activation_max - params.output_offset,
     }
-    return kind, filters, fields

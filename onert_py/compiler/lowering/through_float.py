@@ -11,7 +11,7 @@ from onert_py.ops.elementwise.binary_functions import prelu_float
 from onert_py.ops.elementwise.division import floor_div, floor_mod
 from onert_py.ops.elementwise.lookup import unary
 from onert_py.ops.elementwise.min_max_select import maximum, minimum, select, select_rows
-from onert_py.ops.elementwise.quantize import dequantize, quantize
+from onert_py.ops.elementwise.quantize import dequantize, fake_quant, quantize
 from onert_py.ops.elementwise.real_functions import quantization_of
 from onert_py.ops.layers.pooling import max_pool_float
 from onert_py.ops.layers.reductions import reduce_max, reduce_min
@@ -22,7 +22,7 @@ from onert_py.ops.through_float import ThroughFloatParams, compute_through_float
 # C and NumPy round alike in these, so they give the same codes. Long sums and libm's functions would not.
 _EXACT_KERNELS = (
     *(prelu_float, maximum, minimum, select, select_rows, add_float, sub_float, floor_div, floor_mod),
-    *(add_n, reduce_max, reduce_min, max_pool_float),
+    *(add_n, reduce_max, reduce_min, max_pool_float, fake_quant),
 )
 
 

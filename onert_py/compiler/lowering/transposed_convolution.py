@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onert_py.base.arrays import Array
+from onert_py.base.arrays import Array, Shape
 from onert_py.compiler.lowering.calls import Lowered, lower, lowers
 from onert_py.compiler.lowering.composition import in_sequence
 from onert_py.compiler.lowering.copies import lower_copies
 from onert_py.compiler.targets import Target
-from onert_py.graph import invented
+from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConvQuant
 from onert_py.ops.layers.conv_layer import ConvParams
@@ -45,7 +45,7 @@ class _Blocks(NamedTuple):
 def lower_transpose_conv(step: Step[ConvParams], target: Target) -> Lowered | None:
     params, (x, weights, bias), (y,) = step.params, step.inputs, step.outputs
     assert x is not None and weights is not None
-    if weights.data is None or (bias and bias.data is None) or not x.size:
+    if not x.size:
         return None
     if max(params.stride_h / params.filter_h, params.stride_w / params.filter_w) > _MOST_STRIDE_PER_TAP:
         return None
@@ -55,22 +55,38 @@ def lower_transpose_conv(step: Step[ConvParams], target: Target) -> Lowered | No
     if pixels > _MOST_BLOCK_PIXELS:
         return None
     zeros = -params.per_channel_weights_offset if isinstance(params, ConvQuant) else np.zeros(y.shape[3])
-    inputs = (
-        x,
-        constant(_block_filters(weights.data, zeros, rows, columns)),
-        None if bias is None else constant(np.tile(np.ravel(np.asarray(bias.data)), pixels)),
+    channels = pixels * y.shape[3]
+    filters, filter_copies = _rearranged(
+        _block_filters,
+        (rows, columns),
+        (weights, constant(zeros.astype(weights.dtype))),
+        (channels, rows.taps, columns.taps, x.shape[3]),
     )
+    biases, bias_copies = (None, []) if bias is None else _rearranged(_repeat, None, (bias,), (channels,))
     blocks = (
-        y
-        if pixels == 1
-        else invented(y.dtype, (y.shape[0], rows.positions, columns.positions, pixels * y.shape[3]))
+        y if pixels == 1 else invented(y.dtype, (y.shape[0], rows.positions, columns.positions, channels))
     )
     kernel = conv_2d_quantized if is_quantized else conv_2d_float
-    convolved = lower(Step(kernel, _block_params(params, rows, columns), inputs, (blocks,)), target)
-    if blocks is y:
-        return convolved
-    laid_out = lower_copies(Step(_lay_out, (rows, columns), (blocks,), (y,)), target)
-    return in_sequence([convolved, laid_out], [blocks], target)
+    convolution = Step(kernel, _block_params(params, rows, columns), (x, filters, biases), (blocks,))
+    steps = [*filter_copies, *bias_copies, convolution]
+    if blocks is not y:
+        steps.append(Step(_lay_out, (rows, columns), (blocks,), (y,)))
+    parts = [(lower if part is convolution else lower_copies)(part, target) for part in steps]
+    if len(parts) == 1:
+        return parts[0]
+    return in_sequence(parts, [part.outputs[0] for part in steps[:-1]], target)
+
+
+def _rearranged(
+    copies: Copies, params: object, inputs: tuple[Tensor, ...], shape: Shape
+) -> tuple[Tensor, list[Step]]:
+    """A constant if the inputs are. Otherwise a temporary, with the step that fills it."""
+    if any(x.data is None for x in inputs):
+        temporary = invented(inputs[0].dtype, shape)
+        return temporary, [Step(copies, params, inputs, (temporary,))]
+    data = np.empty(shape, inputs[0].dtype)
+    copies(params, *(np.asarray(x.data) for x in inputs), data)
+    return constant(data), []
 
 
 def _blocks(outputs: int, taps: int, stride: int, pad: int) -> _Blocks:
@@ -79,16 +95,21 @@ def _blocks(outputs: int, taps: int, stride: int, pad: int) -> _Blocks:
     return _Blocks(stride, -(-(crop + outputs) // stride), crop, block_taps, block_taps - 1 - skipped)
 
 
-def _block_filters(weights: Array, zeros: Array, rows: _Blocks, columns: _Blocks) -> Array:
+@Copies
+def _block_filters(axes: tuple[_Blocks, _Blocks], weights: Array, zeros: Array, out: Array) -> Pairs:
     """Each pixel of a block meets every stride-th tap, in reverse. `zeros` has each channel's zero."""
-    channels, height, width, depth = weights.shape
-    padded = np.empty(
-        (channels, rows.taps * rows.stride, columns.taps * columns.stride, depth), weights.dtype
-    )
-    padded[...] = zeros[:, None, None, None]
-    padded[:, :height, :width] = weights
-    split = padded.reshape(channels, rows.taps, rows.stride, columns.taps, columns.stride, depth)
-    return split[:, ::-1, :, ::-1].transpose(2, 4, 0, 1, 3, 5).reshape(-1, rows.taps, columns.taps, depth)
+    rows, columns = axes
+    by_pixel = out.reshape(rows.stride, columns.stride, len(weights), *out.shape[1:])
+    if out.size > weights.size:
+        yield by_pixel, zeros[:, None, None, None]
+    for y, x in itertools.product(range(rows.stride), range(columns.stride)):
+        taps = weights[:, y :: rows.stride, x :: columns.stride]
+        yield by_pixel[y, x, :, ::-1, ::-1][:, : taps.shape[1], : taps.shape[2]], taps
+
+
+@Copies
+def _repeat(params: None, bias: Array, out: Array) -> Pairs:
+    yield out.reshape(-1, bias.size), bias.reshape(-1)
 
 
 def _block_params(params: ConvParams, rows: _Blocks, columns: _Blocks) -> ConvParams:

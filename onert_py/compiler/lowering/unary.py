@@ -29,7 +29,14 @@ from onert_py.ops.elementwise.lookup import (
     lookup,
     tabulate,
 )
-from onert_py.ops.elementwise.quantize import RequantizeParams, dequantize, quantize, requantize
+from onert_py.ops.elementwise.quantize import (
+    FakeQuantParams,
+    RequantizeParams,
+    dequantize,
+    fake_quant,
+    quantize,
+    requantize,
+)
 from onert_py.ops.elementwise.real_functions import apply_function, apply_function_quantized
 from onert_py.ops.elementwise.sigmoid import Sigmoid16Params, logistic_16bit, tanh_16bit
 from onert_py.ops.elementwise.unary_math import abs_quantized, rsqrt_quantized
@@ -77,6 +84,12 @@ class QuantizeMapParams:
 
 
 @dataclass(frozen=True)
+class FakeQuantMapParams:
+    count: I32
+    op: FakeQuantParams
+
+
+@dataclass(frozen=True)
 class RequantizeMapParams:
     count: I32
     op: RequantizeParams
@@ -114,6 +127,7 @@ _FLOAT_FUNCTIONS: dict[RealFunction, str] = {
 # By NumPy kernel, input type and output type: the C kernel, and the struct that carries the step's params.
 _MAPS: dict[tuple[Any, ...], tuple[str, type]] = {
     (clamp, FLOAT32, FLOAT32): ("om_clamp_each_f32", ClampMapParams),
+    (fake_quant, FLOAT32, FLOAT32): ("om_fake_quant", FakeQuantMapParams),
     (leaky_relu, FLOAT32, FLOAT32): ("om_leaky_relu_f32", LeakyReluMapParams),
     (leaky_relu_quantized, INT16, INT16): ("om_leaky_relu_s16", LeakyReluQuantMapParams),
     (abs_quantized, INT16, INT16): ("om_abs_s16", RequantizeMapParams),

@@ -68,6 +68,7 @@ class FakeQuantParams:
     nudged_min: F32
     nudged_max: F32
     scale: F32
+    inverse_scale: F32
 
 
 def _is_per_channel(tensor: Tensor) -> bool:
@@ -173,10 +174,11 @@ def configure_fake_quant(node: NodeView) -> Step:
             nudged_min=float((first_code - zero_point) * scale),
             nudged_max=float((last_code - zero_point) * scale),
             scale=float(scale),
+            inverse_scale=float(1 / scale),
         )
     return float_or_through_float(elementwise(fake_quant, params, (x,), y))
 
 
 def fake_quant(params: FakeQuantParams, x: Array, out: Array) -> None:
     above_min = np.clip(x, params.nudged_min, params.nudged_max) - params.nudged_min
-    out[...] = round_half_away(above_min * (1 / np.float32(params.scale))) * params.scale + params.nudged_min
+    out[...] = round_half_away(above_min * params.inverse_scale) * params.scale + params.nudged_min

@@ -5,6 +5,11 @@
 #include <stdint.h>
 
 typedef struct {
+  int32_t boxes;
+  int32_t most_kept;
+} SuppressionParams;
+
+typedef struct {
   int32_t type;
   float scale;
   int32_t zero_point;

@@ -5,13 +5,16 @@
 #include <stdint.h>
 
 typedef struct {
+  int32_t length;
+  const void *turns;
+} FourierAxis;
+
+typedef struct {
   int32_t planes;
   int32_t input_height;
   int32_t input_width;
-  int32_t height;
-  int32_t width;
-  int32_t period;
-  const void *turns;
+  FourierAxis down;
+  FourierAxis across;
 } FourierParams;
 
 typedef struct {

@@ -5,6 +5,13 @@
 #include <stdint.h>
 
 typedef struct {
+  float nudged_min;
+  float nudged_max;
+  float scale;
+  float inverse_scale;
+} FakeQuantParams;
+
+typedef struct {
   int32_t input_offset;
   int32_t output_multiplier;
   int32_t output_shift;

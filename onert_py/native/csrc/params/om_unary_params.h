@@ -44,6 +44,11 @@ typedef struct {
 
 typedef struct {
   int32_t count;
+  FakeQuantParams op;
+} FakeQuantMapParams;
+
+typedef struct {
+  int32_t count;
   RequantizeParams op;
 } RequantizeMapParams;
 

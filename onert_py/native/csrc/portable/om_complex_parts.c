@@ -1,4 +1,4 @@
-/* REAL, IMAG and COMPLEX_ABS. io: input, output. */
+/* The parts, magnitude and angle of complex numbers. io: input, output. */
 #include <float.h>
 #include <math.h>
 
@@ -7,6 +7,12 @@
 
 OM_KERNEL int om_complex_part(const ComplexPartParams *p, void *const *io) {
   for (size_t i = 0; i < (size_t)p->count; i++) ((float *)io[1])[i] = ((const float *)io[0])[2 * i + p->is_imaginary];
+  return 0;
+}
+
+OM_KERNEL int om_complex_angle(const ComplexPartParams *p, void *const *io) {
+  const float *x = (const float *)io[0];
+  for (size_t i = 0; i < (size_t)p->count; i++) ((float *)io[1])[i] = atan2f(x[2 * i + 1], x[2 * i]);
   return 0;
 }
 

@@ -2,13 +2,9 @@
  * they are needed, and only those have their boxes decoded. */
 #include <math.h>
 
+#include "om_boxes.h"
 #include "om_detection_params.h"
 #include "om_ranks.h"
-
-/* Top, left, bottom and right. */
-typedef struct {
-  float edges[4];
-} OmBox;
 
 static inline float detector_real(const DetectorInput *format, const void *values, size_t at) {
   if (format->type == OM_RANKED_F32) return ((const float *)values)[at];
@@ -30,23 +26,6 @@ static OmBox detector_box(const DetectorParams *p, void *const *io, size_t ancho
   return box;
 }
 
-static inline float detector_least(float a, float b) { return a < b ? a : b; }
-static inline float detector_most(float a, float b) { return a > b ? a : b; }
-
-/* Intersection over union. An empty box overlaps nothing. */
-static inline float detector_overlap(const OmBox *a, const OmBox *b) {
-  float a_area = 1, b_area = 1, shared = 1;
-  for (int axis = 0; axis < 2; axis++) {
-    const float a0 = a->edges[axis], a1 = a->edges[axis + 2], b0 = b->edges[axis], b1 = b->edges[axis + 2];
-    const float end = detector_least(detector_most(a0, a1), detector_most(b0, b1));
-    const float start = detector_most(detector_least(a0, a1), detector_least(b0, b1));
-    a_area *= fabsf(a1 - a0);
-    b_area *= fabsf(b1 - b0);
-    shared *= detector_most(end - start, 0);
-  }
-  return a_area > 0 && b_area > 0 ? shared / (a_area + b_area - shared) : 0;
-}
-
 /* Chooses among the `count` ranks at the start of the scratch. The nth chosen gets kept[n] and heap[count - 1 - n]. */
 static int32_t detector_suppress(const DetectorParams *p, void *const *io, int32_t count, OmBox *kept) {
   int64_t *heap = (int64_t *)io[7];
@@ -56,7 +35,7 @@ static int32_t detector_suppress(const DetectorParams *p, void *const *io, int32
     const int64_t best = om_heap_take(heap, left);
     const OmBox box = detector_box(p, io, (size_t)om_rank_place(best));
     int32_t other = 0;
-    while (other < chosen && detector_overlap(&kept[other], &box) <= p->max_overlap) other++;
+    while (other < chosen && om_box_overlap(&kept[other], &box) <= p->max_overlap) other++;
     if (other < chosen) continue;
     kept[chosen] = box;
     heap[count - ++chosen] = best;

@@ -1,9 +1,13 @@
-/* The transform of real samples whose lengths are powers of two, computed in the type OM_REAL.
+/* The transform of real samples, and its inverse, computed in the type OM_REAL.
  * OM_FOURIER(name) is that type's own form of a name. */
 
-/* In place, on `count` complex numbers that lie `stride` reals apart. */
-static void OM_FOURIER(fourier_complex)(const FourierParams *p, OM_REAL *x, size_t count, size_t stride) {
-  const OM_REAL *turns = (const OM_REAL *)p->turns;
+/* Transforms `count` complex numbers that lie `stride` reals apart. The count is the axis's length, or half of it. */
+typedef void OM_FOURIER(FourierComplex)(const FourierAxis *axis, OM_REAL *x, size_t count, size_t stride, OM_REAL *spare);
+
+/* For a power of two, in place. */
+static void OM_FOURIER(fourier_radix_2)(const FourierAxis *axis, OM_REAL *x, size_t count, size_t stride, OM_REAL *spare) {
+  const OM_REAL *turns = (const OM_REAL *)axis->turns;
+  (void)spare;
   for (size_t i = 1, reversed = 0; i < count; i++) {
     size_t bit = count / 2;
     for (; reversed & bit; bit /= 2) reversed ^= bit;
@@ -15,7 +19,7 @@ static void OM_FOURIER(fourier_complex)(const FourierParams *p, OM_REAL *x, size
     b[0] = real, b[1] = imaginary;
   }
   for (size_t half = 1; half < count; half *= 2) {
-    const size_t span = half * stride, turn_step = (size_t)p->period / half;
+    const size_t span = half * stride, turn_step = (size_t)axis->length / half;
     for (size_t k = 0; k < half; k++) {
       const OM_REAL cosine = turns[k * turn_step], sine = turns[k * turn_step + 1];
       for (size_t at = k * stride; at < count * stride; at += 2 * span) {
@@ -29,17 +33,58 @@ static void OM_FOURIER(fourier_complex)(const FourierParams *p, OM_REAL *x, size
   }
 }
 
-/* From `width` samples to width / 2 + 1 bins. Even and odd samples go through one transform, and are then parted. */
-static void OM_FOURIER(fourier_real)(const FourierParams *p, OM_REAL *x) {
-  const size_t half = (size_t)p->width / 2;
-  if (!half) return;
-  OM_FOURIER(fourier_complex)(p, x, half, 2);
-  const OM_REAL *turn = (const OM_REAL *)p->turns;
+/* For any count, by Stockham's method: a pass for each prime factor, to and fro between x and `count` spare numbers.
+ * Before a pass, bin k of the transform of every `groups`-th number from s on lies at k * groups + s. */
+static void OM_FOURIER(fourier_mixed_radix)(const FourierAxis *axis, OM_REAL *x, size_t count, size_t stride, OM_REAL *spare) {
+  const OM_REAL *turns = (const OM_REAL *)axis->turns;
+  const size_t period = (size_t)axis->length;
+  OM_REAL *from = x;
+  for (size_t groups = count, radix = 2; groups > 1; groups /= radix) {
+    while (groups % radix) radix++;
+    OM_REAL *const to = from == x ? spare : x;
+    const size_t from_stride = from == x ? stride : 2, to_stride = from == x ? 2 : stride;
+    const size_t merged = groups / radix, bins = count / groups, turn_step = period / (bins * radix);
+    for (size_t k = 0; k < bins * radix; k++) {
+      const OM_REAL *term = from + k % bins * groups * from_stride;
+      OM_REAL *const sums = to + k * merged * to_stride, *sum = sums;
+      for (size_t s = 0; s < merged; s++, term += from_stride, sum += to_stride) sum[0] = term[0], sum[1] = term[1];
+      for (size_t j = 1, turn = 0; j < radix; j++) {
+        turn += k * turn_step;
+        turn -= turn < period ? 0 : period;
+        OM_REAL cosine = -1, sine = 0;
+        if (2 * turn < period) cosine = turns[2 * turn], sine = turns[2 * turn + 1];
+        if (2 * turn > period) cosine = turns[2 * (period - turn)], sine = -turns[2 * (period - turn) + 1];
+        sum = sums;
+        for (size_t s = 0; s < merged; s++, term += from_stride, sum += to_stride) {
+          const OM_REAL real = term[0], imaginary = term[1];
+          sum[0] += real * cosine - imaginary * sine, sum[1] += real * sine + imaginary * cosine;
+        }
+      }
+    }
+    from = to;
+  }
+  for (size_t i = 0; from != x && i < count; i++) x[i * stride] = spare[2 * i], x[i * stride + 1] = spare[2 * i + 1];
+}
+
+/* The reals of scratch that one row takes. */
+static inline size_t OM_FOURIER(fourier_line)(size_t width) { return width % 2 ? 2 * width : width + 2; }
+
+/* From a row's samples to its length / 2 + 1 bins. Where the length is even, the even and the odd samples go through
+ * one transform of half of it, and are then parted. */
+static inline void OM_FOURIER(fourier_real)(const FourierAxis *axis, OM_REAL *x, OM_REAL *spare, OM_FOURIER(FourierComplex) *transform) {
+  const size_t length = (size_t)axis->length, half = length / 2;
+  if (length % 2) {
+    for (size_t i = length; i--;) x[2 * i] = x[i], x[2 * i + 1] = 0;
+    transform(axis, x, length, 2, spare);
+    return;
+  }
+  transform(axis, x, half, 2, spare);
+  const OM_REAL *turn = (const OM_REAL *)axis->turns;
   x[2 * half] = x[0] - x[1];
   x[0] += x[1];
   x[1] = 0;
   for (OM_REAL *a = x + 2, *b = x + 2 * half - 2; a <= b; a += 2, b -= 2) {
-    turn += (size_t)p->period / half;
+    turn += 2;
     const OM_REAL even_real = (a[0] + b[0]) / 2, even_imaginary = (a[1] - b[1]) / 2;
     const OM_REAL odd_real = (a[1] + b[1]) / 2, odd_imaginary = (b[0] - a[0]) / 2;
     const OM_REAL real = odd_real * turn[0] - odd_imaginary * turn[1];
@@ -49,25 +94,79 @@ static void OM_FOURIER(fourier_real)(const FourierParams *p, OM_REAL *x) {
   }
 }
 
-/* io: input, output, and scratch for one plane of bins. A plane is cut to the lengths, or padded with zeros. */
-OM_KERNEL int OM_FOURIER(om_fourier)(const FourierParams *p, void *const *io) {
-  const size_t line = ((size_t)p->width / 2 + 1) * 2, plane = line * p->height;
-  const size_t samples = (size_t)om_min(p->input_width, p->width);
+/* io: input, output, and scratch for one plane and the spare numbers. A plane is cut to the lengths, or padded with zeros. */
+static inline int OM_FOURIER(fourier_forward)(const FourierParams *p, void *const *io, OM_FOURIER(FourierComplex) *transform) {
+  const size_t width = (size_t)p->across.length, height = (size_t)p->down.length;
+  const size_t line = OM_FOURIER(fourier_line)(width), kept = (width / 2 + 1) * 2;
+  const size_t samples = (size_t)om_min(p->input_width, p->across.length);
   const float *x = (const float *)io[0];
   float *out = (float *)io[1];
-  OM_REAL *bins = (OM_REAL *)io[2];
-  for (int32_t left = p->planes; left; left--, x += (size_t)p->input_height * p->input_width, out += plane) {
-    for (size_t i = 0; i < plane; i++) bins[i] = 0;
-    for (size_t y = 0; y < (size_t)om_min(p->input_height, p->height); y++) {
+  OM_REAL *bins = (OM_REAL *)io[2], *spare = bins + height * line;
+  for (int32_t left = p->planes; left; left--, x += (size_t)p->input_height * p->input_width) {
+    for (size_t i = 0; i < height * line; i++) bins[i] = 0;
+    for (size_t y = 0; y < (size_t)om_min(p->input_height, p->down.length); y++) {
       for (size_t i = 0; i < samples; i++) bins[y * line + i] = (OM_REAL)x[y * p->input_width + i];
-      OM_FOURIER(fourier_real)(p, bins + y * line);
+      OM_FOURIER(fourier_real)(&p->across, bins + y * line, spare, transform);
     }
-    for (size_t column = 0; p->height > 1 && column < line; column += 2) {
-      OM_FOURIER(fourier_complex)(p, bins + column, (size_t)p->height, line);
+    for (size_t column = 0; height > 1 && column < kept; column += 2) transform(&p->down, bins + column, height, line, spare);
+    for (size_t y = 0; y < height; y++, out += kept) {
+      for (size_t i = 0; i < kept; i++) out[i] = (float)bins[y * line + i];
     }
-    for (size_t i = 0; i < plane; i++) out[i] = (float)bins[i];
   }
   return 0;
+}
+
+/* All `width` values of a Hartley transform, from the bins up to the middle. The first and the middle count as real. */
+static void OM_FOURIER(fourier_hartley)(const OM_REAL *bins, size_t width, OM_REAL scale, float *out) {
+  out[0] = (float)(bins[0] * scale);
+  for (size_t k = 1; 2 * k <= width; k++) {
+    const OM_REAL real = bins[2 * k], imaginary = 2 * k < width ? bins[2 * k + 1] : 0;
+    out[k] = (float)((real - imaginary) * scale), out[width - k] = (float)((real + imaginary) * scale);
+  }
+}
+
+/* The same operands, from bins to samples. A bin's real part less its imaginary part is the Hartley transform, which
+ * is its own inverse, so each row's inverse takes one forward transform. */
+static inline int OM_FOURIER(fourier_inverse)(const FourierParams *p, void *const *io, OM_FOURIER(FourierComplex) *transform) {
+  const size_t width = (size_t)p->across.length, height = (size_t)p->down.length;
+  const size_t line = OM_FOURIER(fourier_line)(width);
+  const size_t given = 2 * (size_t)om_min(p->input_width, p->across.length / 2 + 1);
+  const OM_REAL scale = 1 / (OM_REAL)(width * height);
+  const float *x = (const float *)io[0];
+  float *out = (float *)io[1];
+  OM_REAL *bins = (OM_REAL *)io[2], *spare = bins + height * line;
+  for (int32_t left = p->planes; left; left--, x += 2 * (size_t)p->input_height * p->input_width) {
+    for (size_t i = 0; i < height * line; i++) bins[i] = 0;
+    for (size_t y = 0; y < (size_t)om_min(p->input_height, p->down.length); y++) {
+      for (size_t i = 0; i < given; i++) bins[y * line + i] = (OM_REAL)x[2 * y * p->input_width + i];
+    }
+    for (size_t column = 0; height > 1 && column < given; column += 2) transform(&p->down, bins + column, height, line, spare);
+    for (size_t y = 0; y < height; y++, out += width) {
+      /* The forward transform of a column is its inverse, upside down. */
+      OM_REAL *row = bins + (y ? height - y : 0) * line;
+      OM_FOURIER(fourier_hartley)(row, width, scale, out);
+      for (size_t i = 0; i < width; i++) row[i] = (OM_REAL)out[i];
+      OM_FOURIER(fourier_real)(&p->across, row, spare, transform);
+      OM_FOURIER(fourier_hartley)(row, width, 1, out);
+    }
+  }
+  return 0;
+}
+
+OM_KERNEL int OM_FOURIER(om_fourier)(const FourierParams *p, void *const *io) {
+  return OM_FOURIER(fourier_forward)(p, io, OM_FOURIER(fourier_radix_2));
+}
+
+OM_KERNEL int OM_FOURIER(om_fourier_mixed)(const FourierParams *p, void *const *io) {
+  return OM_FOURIER(fourier_forward)(p, io, OM_FOURIER(fourier_mixed_radix));
+}
+
+OM_KERNEL int OM_FOURIER(om_inverse_fourier)(const FourierParams *p, void *const *io) {
+  return OM_FOURIER(fourier_inverse)(p, io, OM_FOURIER(fourier_radix_2));
+}
+
+OM_KERNEL int OM_FOURIER(om_inverse_fourier_mixed)(const FourierParams *p, void *const *io) {
+  return OM_FOURIER(fourier_inverse)(p, io, OM_FOURIER(fourier_mixed_radix));
 }
 
 #undef OM_REAL

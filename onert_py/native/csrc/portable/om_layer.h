@@ -83,6 +83,15 @@ static inline int32_t om_layer_code(const LayerParams *p, int32_t scaled) {
   return om_clamp(scaled, p->lowest_step, p->highest_step) + p->output_offset;
 }
 
+/* Into an output of any integer type. */
+static inline void om_layer_store(const LayerParams *p, void *out, size_t index, int32_t code) {
+  if (p->output_size == 2) {
+    ((int16_t *)out)[index] = (int16_t)code;
+  } else {
+    ((uint8_t *)out)[index] = (uint8_t)code;
+  }
+}
+
 /* A channel's output for a 32-bit sum of products. The sum wraps, as a register does. */
 static inline int32_t om_layer_requantize(const LayerParams *p, int32_t channel, int32_t products) {
   const uint32_t sum = (uint32_t)products + (uint32_t)((const int32_t *)p->bias)[channel];

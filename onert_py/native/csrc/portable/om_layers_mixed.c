@@ -14,21 +14,13 @@ static inline int64_t dot_mixed(const LayerParams *p, const void *rows, size_t s
   return sum;
 }
 
-static inline void store_mixed(const LayerParams *p, void *out, size_t index, int32_t code) {
-  if (p->output_size == 2) {
-    ((int16_t *)out)[index] = (int16_t)code;
-  } else {
-    ((uint8_t *)out)[index] = (uint8_t)code;
-  }
-}
-
 /* Weights are [channel][depth]. */
 static void dense_rows_mixed(const LayerParams *p, int32_t group, const void *rows, int32_t count, void *out) {
   const size_t depth = (size_t)p->depth, channels = (size_t)p->groups * p->group_channels;
   for (int32_t row = 0; row < count; row++) {
     for (int32_t c = group * p->group_channels; c < (group + 1) * p->group_channels; c++) {
       const int64_t sum = dot_mixed(p, rows, row * depth, (const int16_t *)p->weights + c * depth, depth, 1);
-      store_mixed(p, out, row * channels + c, om_layer_requantize_exact(p, c, sum));
+      om_layer_store(p, out, row * channels + c, om_layer_requantize_exact(p, c, sum));
     }
   }
 }
@@ -40,7 +32,7 @@ static void depthwise_rows_mixed(const LayerParams *p, int32_t group, const void
   for (int32_t row = 0; row < count; row++) {
     for (int32_t c = 0; c < p->group_channels; c++) {
       const int64_t sum = dot_mixed(p, rows, row * depth + c, (const int16_t *)p->weights + c, depth - c, channels);
-      store_mixed(p, out, row * channels + c, om_layer_requantize_exact(p, c, sum));
+      om_layer_store(p, out, row * channels + c, om_layer_requantize_exact(p, c, sum));
     }
   }
 }

@@ -1,0 +1,18 @@
+/* Generated from onert_py.compiler.lowering.computed_weights by `make generated`. */
+#ifndef OM_COMPUTED_WEIGHTS_PARAMS_H
+#define OM_COMPUTED_WEIGHTS_PARAMS_H
+
+#include <stdint.h>
+#include "om_layers_params.h"
+
+typedef struct {
+  LayerParams layer;
+  int32_t terms;
+  int32_t depth_multiplier;
+  int32_t weight_size;
+  int32_t bias_size;
+  int32_t weights_are_unsigned;
+  const int32_t *weight_offsets;
+} ComputedLayerParams;
+
+#endif
