@@ -10,10 +10,12 @@ from onert_py.compiler.pipeline import blockers
 from onert_py.compiler.targets import device_target
 from onert_py.errors import InputError, ModelError, OnertError, UnsupportedError
 from onert_py.formats import ModelSource
+from onert_py.formats.manifest import Manifest, read_manifest
 from onert_py.graph import Node, Subgraph
 from onert_py.limits import DEFAULT_LIMITS, Limits
+from onert_py.runtimes import esphome
 from onert_py.runtimes.findings import FIX_SHAPES, REQUANTIZE, REWRITE, Finding, Findings, Issue
-from onert_py.runtimes.tflm import TFLM_TARGETS
+from onert_py.runtimes.tflm import REFERENCE_TARGET, TFLM_TARGETS
 from onert_py.runtimes.tflm.arena import TflmArena, offline_plan
 from onert_py.runtimes.tflm.device_arena import device_arena
 from onert_py.runtimes.tflm.setup_code import resolver_lines, setup_lines
@@ -22,7 +24,7 @@ from onert_py.runtimes.verdicts import check_runtime, unchecked
 if TYPE_CHECKING:
     from onert_py.training import OMTrainingContext
 
-CHECK_TARGETS = ("tflm", "tflm-cmsis-nn", "onert-micro", "export")
+CHECK_TARGETS = ("tflm", "tflm-cmsis-nn", "onert-micro", "export", esphome.TARGET)
 
 _FLOAT_ISLAND = Issue(
     "float_island",
@@ -53,6 +55,11 @@ def check_model(
     train: "OMTrainingContext | None" = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Verdict:
+    """A wake word's manifest says that the TFLM in question is ESPHome's."""
+    if (manifest := read_manifest(source)) and target == REFERENCE_TARGET:
+        target = esphome.TARGET
+    if train and target == esphome.TARGET:
+        raise InputError("ESPHome does not train models")
     if target not in CHECK_TARGETS:
         raise InputError(f"the target is one of {', '.join(CHECK_TARGETS)}, not {target!r}")
     try:
@@ -62,6 +69,8 @@ def check_model(
         return Verdict(
             target=target, runs=False, blockers=findings.listed(blocks=True), warnings=(), resolver=()
         )
+    if target == esphome.TARGET:
+        return _esphome_verdict(loaded, manifest)
     if train is None:
         verdict = verdict_of(loaded, target)
         return replace(verdict, blockers=with_mending(loaded, target, verdict.blockers))
@@ -94,14 +103,27 @@ def verdict_of(loaded: LoadedModel, target: str, findings: Findings | None = Non
     )
 
 
+def _esphome_verdict(loaded: LoadedModel, manifest: Manifest | None) -> Verdict:
+    """ESPHome runs TFLM, and sets it up by itself."""
+    findings = Findings()
+    esphome.check_esphome(loaded.model, manifest, _arena_bytes(loaded, REFERENCE_TARGET), findings)
+    verdict = verdict_of(loaded, REFERENCE_TARGET, findings)
+    return replace(verdict, target=esphome.TARGET, resolver=(), setup=())
+
+
 def _setup(loaded: LoadedModel, target: str) -> tuple[str, ...]:
+    size = _arena_bytes(loaded, target)
+    return () if size is None else setup_lines(loaded.model, size)
+
+
+def _arena_bytes(loaded: LoadedModel, target: str) -> int | None:
     try:
         arena = TflmArena(loaded, target)
         plan = offline_plan(loaded.model) or arena.empty_plan()
     except OnertError:
         # The blockers say what is wrong with it.
-        return ()
-    return setup_lines(loaded.model, device_arena(arena, plan).total_bytes)
+        return None
+    return device_arena(arena, plan).total_bytes
 
 
 def _check_export(loaded: LoadedModel, findings: Findings) -> None:

@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
 @click.command("check")
 @model_argument
-@click.option("--target", type=click.Choice(CHECK_TARGETS), help="[default: tflm; onert-micro with --train]")
+@click.option(
+    "--target",
+    type=click.Choice(CHECK_TARGETS),
+    help="[default: tflm, which is esphome for a manifest; onert-micro with --train]",
+)
 @json_option
 @training_options(optional=True)
 @limits_option
@@ -32,7 +36,7 @@ def command(
         print_json(verdict)
     else:
         count = len(verdict.blockers)
-        purpose = f"training on {target}" if train else target
+        purpose = f"training on {target}" if train else verdict.target
         summary = f"{count or 'no'} blocker{'s' if count != 1 else ''} for {purpose}"
         print_line(f"{model}: {summary}", bold=True, fg="green" if verdict.runs else "red")
         print_findings("Blocker", verdict.blockers)

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from onert_py.errors import ModelError
 
 _LARGEST = 1 << 20
-_VERSION_1_STEP_MS = 20
+# What ESPHome fills in for a manifest of version 1.
+_VERSION_1 = {"feature_step_size": 20, "tensor_arena_size": 45672}
 
 
 class Manifest(NamedTuple):
@@ -18,6 +19,7 @@ class Manifest(NamedTuple):
     probability_cutoff: float
     sliding_window_size: int
     step_ms: int
+    tensor_arena_size: int | None
 
 
 def is_json_object(content: bytes) -> bool:
@@ -47,13 +49,17 @@ def read_manifest(source: object) -> Manifest | None:
                 else "sliding_window_size"
             )
             if fields.get("version", 1) == 1:
-                micro.setdefault("feature_step_size", _VERSION_1_STEP_MS)
+                micro = _VERSION_1 | micro
+            has_arena = "tensor_arena_size" in micro
             return Manifest(
                 wake_word=str(fields.get("wake_word", path.stem)),
                 model=_model_beside(path, model),
                 probability_cutoff=_number(path, micro, "probability_cutoff", 0.0, 1.0),
                 sliding_window_size=_number(path, micro, window, 1, 10_000),
                 step_ms=_number(path, micro, "feature_step_size", 1, 1000),
+                tensor_arena_size=_number(path, micro, "tensor_arena_size", 0, 1 << 31)
+                if has_arena
+                else None,
             )
     raise ModelError(
         f"{path} is JSON, but not an ESPHome wake word's manifest, which has `model` and `micro`"

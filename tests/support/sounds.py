@@ -26,21 +26,27 @@ def record(path, *arguments, rate=16_000, **options):
 def tone_word(folder, **settings):
     """The manifest's path. Like ESPHome's, the model takes three rows of features and gives a uint8 score."""
     x = T(np.int8, (1, 3, 40), 26 / 255, -128)
-    real, logit, share = (T(np.float32, shape) for shape in (x.shape, (1, 1), (1, 1)))
+    logit, share = T(np.int8, (1, 1), 1 / 8), T(np.int8, (1, 1), 1 / 256, -128)
     y = T(np.uint8, (1, 1), 1 / 256)
-    weights = np.zeros((3, 40), np.float32)
-    weights[:, 11:13], weights[:, 30:32] = 0.25, -0.25
+    weights = np.zeros((3, 40), np.int8)
+    weights[:, 11:13], weights[:, 30:32] = 64, -64
+    layer = [
+        const(weights.reshape(1, 120), scale=1 / 256),
+        const([round(-12 * 256 / x.scale)], np.int32, scale=x.scale / 256),
+    ]
     ops = [
-        Op("DEQUANTIZE", [x], [real]),
-        Op("FULLY_CONNECTED", [real, const(weights.reshape(1, 120)), const([-12.0])], [logit]),
+        Op("FULLY_CONNECTED", [x, *layer], [logit]),
         Op("LOGISTIC", [logit], [share]),
         Op("QUANTIZE", [share], [y]),
     ]
     (folder / "beep.tflite").write_bytes(build_model(Graph(ops, [x], [y])))
-    micro = {"probability_cutoff": 0.9, "feature_step_size": 10, "sliding_window_size": 3} | settings
+    micro = {"probability_cutoff": 0.9, "feature_step_size": 10, "sliding_window_size": 3}
+    micro |= {"tensor_arena_size": 2048, "minimum_esphome_version": "2024.7.0"} | settings
     manifest = {
         "type": "micro",
         "wake_word": "Beep Beep",
+        "author": "onert-py",
+        "trained_languages": ["en"],
         "model": "beep.tflite",
         "version": 2,
         "micro": micro,
