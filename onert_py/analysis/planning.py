@@ -8,8 +8,11 @@ from onert_py.analysis.program_maps import export_map, host_map
 from onert_py.analysis.tflm_map import tflm_map
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.targets import CORES, device_target
+from onert_py.data.front_end_choice import with_front_end
+from onert_py.data.streams import FrontEnd
 from onert_py.errors import InputError
 from onert_py.formats import ModelSource
+from onert_py.formats.manifest import read_manifest
 from onert_py.graph.specs import InputShapes
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.runtimes.tflm import TFLM_TARGETS
@@ -18,6 +21,8 @@ if TYPE_CHECKING:
     from onert_py.training import OMTrainingContext
 
 PLAN_TARGETS = ("host", *TFLM_TARGETS, "export", *CORES)
+
+_OUTSIDE_TFLM = "With TFLM, the front end is the firmware's own code, and its memory is outside the arena."
 
 
 def plan_memory(
@@ -29,13 +34,15 @@ def plan_memory(
     flash: int | None = None,
     push_rows: bool = False,
     input_shapes: InputShapes | None = None,
+    front_end: FrontEnd | None = None,
+    hop: int | None = None,
     train: "OMTrainingContext | None" = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> MemoryMap:
     """`budget` is the bytes of RAM that the model may have, and `flash` the bytes of flash.
 
     The target `export`, or a core, plans what `export_c` writes for the same `ram`, `flash`,
-    `push_rows`, `input_shapes` and `train`.
+    `push_rows`, `input_shapes`, `front_end`, `hop` and `train`. A manifest brings its own front end.
     """
     if target not in PLAN_TARGETS:
         raise InputError(f"the target is one of {', '.join(PLAN_TARGETS)}, not {target!r}")
@@ -47,9 +54,23 @@ def plan_memory(
         raise InputError(
             f"rows are scheduled for an export or a core, not for {'training' if train else target}"
         )
+    has_front_end = bool(front_end or read_manifest(source))
+    if has_front_end and (train or input_shapes):
+        raise InputError(
+            "a front end, such as a manifest's, cannot be combined with training or input shapes"
+        )
+    if target not in TFLM_TARGETS:
+        source = with_front_end(source, front_end, hop, limits)
+    elif front_end or hop or (has_front_end and (budget, flash) != (None, None)):
+        raise InputError(
+            f"the front end cannot be counted. {_OUTSIDE_TFLM} To count it, pass --target export or a core. "
+            "For the arena alone, pass the model's own file."
+        )
     loaded = LoadedModel(source, limits, input_shapes=input_shapes)
     if target in TFLM_TARGETS:
         plan = tflm_map(loaded, target=target)
+        if has_front_end:
+            plan = replace(plan, notes=(*plan.notes, _OUTSIDE_TFLM))
     elif target == "host":
         plan = host_map(loaded)
     else:

@@ -11,7 +11,9 @@ import numpy as np
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.targets import host_target
+from onert_py.data.front_end_choice import with_front_end
 from onert_py.data.inputs import random_inputs
+from onert_py.data.streams import FrontEnd
 from onert_py.errors import InputError
 from onert_py.executor.executor import Executor
 from onert_py.formats import ModelSource
@@ -57,17 +59,25 @@ def profile_model(
     *,
     backend: str = "auto",
     seconds: float = 0.5,
+    front_end: FrontEnd | None = None,
+    hop: int | None = None,
     limits: Limits = DEFAULT_LIMITS,
     **on_target: Any,
 ) -> "Profile | Measurement":
-    """Where the time goes: here, or on an emulated core. `on_target` is as for `measure_on_target`."""
+    """Where the time goes: here, or on an emulated core. `on_target` is as for `measure_on_target`.
+
+    `front_end` and `hop` are as for `export_c`. A manifest brings its own front end.
+    """
+    model = with_front_end(source, front_end, hop, limits)
+    if model is not source and on_target.get("input_shapes"):
+        raise InputError("a front end, such as a manifest's, cannot be combined with input shapes")
     if target == "host":
         if given := [name for name, value in on_target.items() if value]:
             raise InputError(f"{', '.join(given)} needs a core as the target")
-        return profile(source, backend=backend, seconds=seconds, limits=limits)
+        return profile(model, backend=backend, seconds=seconds, limits=limits)
     from onert_py.export import measure_on_target
 
-    return measure_on_target(source, target, limits=limits, **{"by_operator": True, **on_target})
+    return measure_on_target(model, target, limits=limits, **{"by_operator": True, **on_target})
 
 
 def profile(

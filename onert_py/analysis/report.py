@@ -14,9 +14,13 @@ from onert_py.analysis.markup import add
 from onert_py.analysis.memory_map import MemoryMap, trade_off_table
 from onert_py.analysis.planning import plan_memory
 from onert_py.base.views import record_html, result
+from onert_py.data.front_end_choice import with_front_end
+from onert_py.data.streams import FrontEnd
 from onert_py.formats import ModelSource, model_bytes
+from onert_py.formats.manifest import read_manifest
 from onert_py.graph.specs import InputShapes
 from onert_py.limits import DEFAULT_LIMITS, Limits
+from onert_py.runtimes.tflm import TFLM_TARGETS
 
 
 @result
@@ -40,14 +44,27 @@ def report_model(
     flash: int | None = None,
     push_rows: bool = False,
     input_shapes: InputShapes | None = None,
+    front_end: FrontEnd | None = None,
+    hop: int | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Report:
     """The options are those of `plan_memory`."""
-    content = model_bytes(source, limits)
+    # A pipe can be read only once, and a manifest is known only by its path.
+    model = source if read_manifest(source) else model_bytes(source, limits)
     plan = plan_memory(
-        content, target, ram=ram, flash=flash, push_rows=push_rows, input_shapes=input_shapes, limits=limits
+        model,
+        target,
+        ram=ram,
+        flash=flash,
+        push_rows=push_rows,
+        input_shapes=input_shapes,
+        front_end=front_end,
+        hop=hop,
+        limits=limits,
     )
-    return Report(inspect_model(content, limits=limits), plan)
+    if target not in TFLM_TARGETS:
+        model = with_front_end(model, front_end, hop, limits)
+    return Report(inspect_model(model, limits=limits), plan)
 
 
 def _render(title: str, model: Inspection, plan: MemoryMap) -> str:

@@ -11,11 +11,12 @@ from onert_py.analysis.memory_map import MemoryMap, trade_off_table
 from onert_py.analysis.planning import PLAN_TARGETS, plan_memory
 from onert_py.base.files import write_whole
 from onert_py.cli._device import byte_count, input_shape_option, push_rows_option, ram_option
+from onert_py.cli._front_end import joined_front_end_options
 from onert_py.cli._limits import limits_option
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
 from onert_py.cli._training import training_options
 from onert_py.cli.check import print_findings
-from onert_py.formats import model_bytes
+from onert_py.data import FrontEnd
 from onert_py.formats.source import files_of
 from onert_py.graph.specs import InputShapes
 from onert_py.limits import Limits
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 @ram_option
 @push_rows_option
 @input_shape_option
+@joined_front_end_options
 @click.option("--embed", type=click.Path(), help="Write the model here, with offsets that TFLM follows.")
 @click.option("--reorder", is_flag=True, help="With --embed, also move operators if that saves memory.")
 @click.option("--svg", type=click.Path(), help="Write the arena map here.")
@@ -52,6 +54,8 @@ def command(
     ram: int | Literal["min"] | None,
     push_rows: bool,
     input_shapes: InputShapes,
+    front_end: FrontEnd | None,
+    hop: int | None,
     embed: str | None,
     reorder: bool,
     svg: str | None,
@@ -65,24 +69,32 @@ def command(
     if reorder and not embed:
         raise click.UsageError("--reorder goes with --embed.")
     target = target or ("tflm" if embed else "export" if train or push_rows or ram is not None else "host")
-    content = model_bytes(model, limits)
-    if embed:
-        content = embed_plan(content, target=target, reorder=reorder, limits=limits)
+    content = embed_plan(model, target=target, reorder=reorder, limits=limits) if embed else None
     plan = plan_memory(
-        content,
+        content or model,
         target,
         budget=budget,
         ram=ram,
         flash=flash,
         push_rows=push_rows,
         input_shapes=input_shapes,
+        front_end=front_end,
+        hop=hop,
         train=train,
         limits=limits,
     )
-    if embed:
+    if embed and content:
         write_model(content, embed, model)
     if svg:
-        write_whole(svg, arena_svg(plan), inputs=[*files_of(model), *([embed] if embed else [])])
+        write_whole(
+            svg,
+            arena_svg(plan),
+            inputs=[
+                *files_of(model),
+                *files_of((front_end and front_end.source) or b""),
+                *([embed] if embed else []),
+            ],
+        )
     if as_json:
         print_json(plan)
     else:

@@ -7,9 +7,11 @@ import click
 
 from onert_py.analysis.profiling import Profile, profile_model
 from onert_py.cli._device import fitting_options
+from onert_py.cli._front_end import joined_front_end_options
 from onert_py.cli._limits import limits_option
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
 from onert_py.cli._reading import backend_option
+from onert_py.data import FrontEnd
 from onert_py.export import TARGETS, Measurement
 from onert_py.export.boards import STAND_INS
 from onert_py.limits import Limits
@@ -28,17 +30,29 @@ def _hertz(text: str) -> float:
     "--clock", "clock_hz", type=_hertz, metavar="64MHz", help="Estimate milliseconds on an M0 or M4."
 )
 @fitting_options
+@joined_front_end_options
 @backend_option
 @json_option
 @limits_option
-def command(model: str, target: str, backend: str, as_json: bool, limits: Limits, **fitting: Any) -> None:
+def command(
+    model: str,
+    target: str,
+    front_end: FrontEnd | None,
+    hop: int | None,
+    backend: str,
+    as_json: bool,
+    limits: Limits,
+    **fitting: Any,
+) -> None:
     """Time each operator on this machine, or measure the exported model on a core emulated in QEMU.
 
     Exits with 1 if an emulated core's outputs differ from the host's.
     """
     if target == "host" and any(fitting.values()):
         raise click.UsageError("a clock, and the options that fit a model to a chip, need a core as --target")
-    measured = profile_model(model, target, backend=backend, limits=limits, **fitting)
+    measured = profile_model(
+        model, target, backend=backend, front_end=front_end, hop=hop, limits=limits, **fitting
+    )
     if isinstance(measured, Profile):
         (print_json if as_json else _print_profile)(measured)
         return

@@ -9,9 +9,11 @@ from onert_py.analysis.planning import PLAN_TARGETS
 from onert_py.analysis.report import report_model
 from onert_py.base.files import write_whole
 from onert_py.cli._device import fitting_options
+from onert_py.cli._front_end import joined_front_end_options
 from onert_py.cli._limits import limits_option
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line
 from onert_py.cli.check import print_findings
+from onert_py.data import FrontEnd
 from onert_py.formats.source import files_of
 from onert_py.limits import Limits
 
@@ -25,15 +27,26 @@ from onert_py.limits import Limits
     help="[default: host; export with --ram or --push-rows]",
 )
 @fitting_options
+@joined_front_end_options
 @json_option
 @limits_option
 def command(
-    model: str, output: str, target: str | None, as_json: bool, limits: Limits, **fitting: Any
+    model: str,
+    output: str,
+    target: str | None,
+    front_end: FrontEnd | None,
+    as_json: bool,
+    limits: Limits,
+    **fitting: Any,
 ) -> None:
     """Write one offline page with the arena map, and where MACs and weights go."""
     target = target or ("export" if fitting["push_rows"] or fitting["ram"] is not None else "host")
-    report = report_model(model, target, limits=limits, **fitting)
-    write_whole(output, report.html(Path(model).name), inputs=files_of(model))
+    report = report_model(model, target, front_end=front_end, limits=limits, **fitting)
+    write_whole(
+        output,
+        report.html(Path(model).name),
+        inputs=[*files_of(model), *files_of((front_end and front_end.source) or b"")],
+    )
     if as_json:
         print_json(report)
     else:

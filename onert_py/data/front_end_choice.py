@@ -11,6 +11,7 @@ from onert_py.formats import ModelSource
 from onert_py.formats.manifest import read_manifest
 from onert_py.interpreter import Interpreter
 from onert_py.limits import DEFAULT_LIMITS, Limits
+from onert_py.runtimes import esphome
 
 _MANIFEST_RATE = 16_000
 
@@ -34,7 +35,10 @@ def open_front_end(
         from onert_py.data.front_ends import KINDS, built_in
 
         if name.partition(":")[0] in KINDS:
-            return built_in(name, hop, rate, backend)
+            built = built_in(name, hop, rate, backend)
+            if manifest:
+                built.scale_tolerance = esphome.SCALE_TOLERANCE
+            return built
         if not os.path.exists(name):
             raise InputError(f"the front end {name!r} is no file, nor one of {', '.join(KINDS)}")
     front_end = FrontEnd(Interpreter(name, backend=backend, limits=limits), hop, rate=rate)
@@ -48,3 +52,14 @@ def reader_for(model: ModelSource, reader: InputReader | None, backend: str, lim
     if reader.front_end is None and isinstance(model, str | os.PathLike) and read_manifest(model):
         return replace(reader, front_end=open_front_end(model, backend=backend))
     return reader
+
+
+def with_front_end(
+    model: ModelSource, front_end: FrontEnd | None, hop: int | None, limits: Limits
+) -> ModelSource:
+    """The model as `export` writes it: behind the front end that is given, or else its manifest's."""
+    if front_end is None and isinstance(model, str | os.PathLike) and read_manifest(model):
+        front_end = open_front_end(model, limits=limits)
+    if hop and not front_end:
+        raise InputError("a hop counts rows of features, so it needs a front end")
+    return front_end.joined_to(model, hop, limits=limits).content if front_end else model

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from onert_py.base.arrays import INT8, Array
+from onert_py.base.arrays import Array
 from onert_py.data.fitting import without_ones
 from onert_py.data.front_ends.mel import LogMel, Mfcc
 from onert_py.data.front_ends.micro import Micro
@@ -13,14 +13,15 @@ from onert_py.errors import InputError
 from onert_py.graph.about import About
 from onert_py.graph.specs import TensorSpec
 from onert_py.interpreter import Interpreter
+from onert_py.runtimes.esphome import takes_firmware_features
 
 KINDS: dict[str, type[Settings]] = {"micro": Micro, "mfcc": Mfcc, "log-mel": LogMel}
 
-# What the firmware's codes mean, to within how well converters have calibrated it.
-_CODE_SCALES, _CODE_ZERO_POINT = (0.097, 0.107), -128
-
 
 class BuiltIn(FrontEnd):
+    scale_tolerance = 0.01
+    """An input whose scale is this near the firmware's gets the firmware's own quantized values."""
+
     def __init__(self, settings: Settings, hop: int | None = None, backend: str = "auto") -> None:
         hop = hop or settings.samples(settings.step_ms)
         super().__init__(Interpreter(settings.model(), backend=backend), hop, rate=settings.rate)
@@ -30,7 +31,9 @@ class BuiltIn(FrontEnd):
         self._with_codes: BuiltIn | None = None
 
     def suited_to(self, spec: TensorSpec) -> FrontEnd:
-        if not isinstance(self.settings, Micro) or self.settings.output != "auto" or spec.dtype != INT8:
+        if not isinstance(self.settings, Micro) or self.settings.output != "auto":
+            return self
+        if not takes_firmware_features(spec, self.scale_tolerance):
             return self
         if self._with_codes is None:
             self._with_codes = BuiltIn(replace(self.settings, output="codes"), self.hop, self._backend)
@@ -43,13 +46,6 @@ class BuiltIn(FrontEnd):
             yield (
                 "the front end's hop is micro_speech's, a step of 20 ms, but ESPHome's newer wake words take "
                 "10 ms. Pass micro:step_ms=10 or micro:step_ms=20, or run the model's manifest."
-            )
-        low, high = _CODE_SCALES
-        has_other_codes = spec.scale and not (low < spec.scale < high and spec.zero_point == _CODE_ZERO_POINT)
-        if has_other_codes and self.suited_to(spec) is not self:
-            yield (
-                f"the micro front end gives micro_speech's codes, but {spec.name} has another scale or zero "
-                "point. To quantize real features for it, pass micro:output=real."
             )
 
     def feature_blocks(self, signal: Iterable[Array]) -> Iterator[Array]:

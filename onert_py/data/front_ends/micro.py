@@ -37,7 +37,7 @@ class Micro(Settings):
     gain_bits: int = 21
     scale_shift: int = 6
     output: Literal["auto", "codes", "real", "raw"] = "auto"
-    """`auto` gives codes to an int8 input, and real values to any other."""
+    """`auto` gives codes to an int8 input at the firmware's scale, and real values to any other."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,0 +1,26 @@
+"""The options of the commands that size a model together with its front end."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from onert_py.cli._reading import chosen_front_end, front_end_options
+
+
+def joined_front_end_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command that has a `model` and `limits` a `hop`, and the `front_end` that a flag names."""
+
+    @front_end_options
+    @click.option(
+        "--hop", type=click.IntRange(min=1), help="Rows of features for each run to add; by default, all."
+    )
+    @functools.wraps(command)
+    def with_front_end(
+        front_end: str | None, front_end_hop: int | None, rate: int | None, **others: Any
+    ) -> None:
+        choice = (front_end, [others["model"]], front_end_hop, rate, "auto", others["limits"])
+        command(front_end=chosen_front_end(*choice) if front_end or front_end_hop or rate else None, **others)
+
+    return with_front_end
