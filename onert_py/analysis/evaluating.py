@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
@@ -14,6 +14,8 @@ from onert_py.analysis.tasks.anomaly import find_anomalies
 from onert_py.analysis.tasks.regression import regress
 from onert_py.analysis.tasks.requirements import Condition
 from onert_py.analysis.tasks.results import Prediction, TaskResult, Unreadable, Watcher
+from onert_py.analysis.tasks.running import output_spec
+from onert_py.analysis.tasks.scores import last_operator
 from onert_py.analysis.tasks.wake_word import listen_to_all
 from onert_py.base.files import FilePath
 from onert_py.data.classes import are_values, class_numbers, positive_labels
@@ -23,7 +25,7 @@ from onert_py.data.front_end_choice import reader_for
 from onert_py.data.inputs import InputReader
 from onert_py.data.labels import own_labels, read_labels
 from onert_py.data.streams import FEW_ROWS
-from onert_py.data.wake_words import Listener
+from onert_py.data.wake_words import Listener, manifest_listener
 from onert_py.errors import InputError
 from onert_py.formats import ModelSource
 from onert_py.formats.manifest import Manifest, read_manifest
@@ -39,7 +41,6 @@ _MEASURES: dict[str, Callable[..., TaskResult]] = {
 TASKS = tuple(_MEASURES)
 
 _WAKE_WORD_LABELS = ("wake", "wake word")
-_CUTOFF_WITHOUT_MANIFEST = 0.5
 
 
 def evaluate_model(
@@ -51,7 +52,7 @@ def evaluate_model(
     label_column: str | None = None,
     window: int | None = None,
     hop: int | None = None,
-    output: int = 0,
+    output: int | None = None,
     top_k: int = 5,
     positive: str | None = None,
     false_alarm_rate: float = 0.05,
@@ -75,6 +76,8 @@ def evaluate_model(
     """
     if task not in (None, *TASKS):
         raise InputError(f"the task is one of {', '.join(TASKS)}, not {task!r}")
+    if cutoff is not None and not math.isfinite(cutoff):
+        raise InputError(f"the cutoff must be a finite number, not {cutoff}")
     conditions = [Condition.parse(text) for text in ([require] if isinstance(require, str) else require)]
     load = partial(_loaded, backend=backend, like=like, limits=limits)
     net, other, manifest = load(source), against and load(against), read_manifest(source)
@@ -83,7 +86,7 @@ def evaluate_model(
     task = task or ("wake-word" if manifest else None)
     if task == "wake-word" and (window or not Path(data).is_dir()):
         raise InputError("a wake word is measured on folders of whole recordings, with no --window")
-    specs = sample_specs(net)
+    specs, output = sample_specs(net), _scores_output(net) if output is None else output
     if other:
         _require_same_sizes(net, other)
     if other or task == "anomaly":
@@ -96,27 +99,69 @@ def evaluate_model(
     if task is None and not names and are_values(samples.labels):
         reader.note("the labels are values, not classes, so the task is regression")
         task, samples = "regression", open_data(label_kind="values")
+    if task is None and not names and (alternative := _other_task(net, samples, output)):
+        raise InputError(
+            f"the task is not clear: {alternative}. For a classifier, pass --task classification."
+        )
+    if cutoff is not None and task in ("regression", "anomaly"):
+        raise InputError(f"a cutoff is for a classifier or a wake word, not for {task}")
     opened(samples)
     settings: dict[str, Any] = {"output": output}
     if task == "anomaly":
         settings |= {"false_alarm_rate": false_alarm_rate, "positive": positive}
     elif task == "wake-word":
-        length = sliding_window or (manifest.sliding_window_size if manifest else 1)
-        listener = Listener(window=length, output=output, hop=hop)
+        listener = manifest_listener(manifest, net) if manifest else Listener(window=1)
+        listener = replace(listener, window=sliding_window or listener.window, output=output, hop=hop)
         settings = _wake_word(net, samples, manifest, listener, names, positive, cutoff)
     elif task != "regression":
-        settings |= {"labels": names, "top_k": top_k}
+        settings |= {"labels": names, "top_k": top_k, "cutoff": cutoff}
     measure = partial(_MEASURES[task or "classification"], threads=threads, executor=executor)
-    if task is None:
-        watch = _doubting(net, samples, output, watch)
-    result = measure(net, samples, watch=watch, **settings)
+    allows_unreadable = any(condition.bounds_unreadable for condition in conditions)
+    ours, theirs = _LeftOut(watch), _LeftOut(ignore)
+    result = measure(net, samples, watch=ours, skip_failures=allows_unreadable, **settings)
     if other:
         if isinstance(result, Evaluation):
             settings["labels"] = result.classes
         quiet = copy.copy(samples)
         quiet.reader = replace(reader, note=ignore)
-        result = _beside(result, measure(other, quiet, watch=ignore, **settings))
-    return replace(result, requirements=[condition.judged(result) for condition in conditions])
+        try:
+            other_result = measure(other, quiet, watch=theirs, skip_failures=True, **settings)
+        except InputError as error:
+            raise InputError(f"with the model of --against, {error}") from error
+        _require_same_samples(ours.reasons, theirs.reasons)
+        result = _beside(result, other_result)
+    return replace(result, requirements=[each.judged(result, allows_unreadable) for each in conditions])
+
+
+class _LeftOut:
+    """Passes each outcome on, and remembers why samples were left out."""
+
+    def __init__(self, watch: Watcher) -> None:
+        self._watch = watch
+        self.reasons: dict[str, str] = {}
+
+    def __call__(self, outcome: Prediction | Unreadable) -> None:
+        if isinstance(outcome, Unreadable):
+            self.reasons[outcome.sample] = outcome.reason
+        self._watch(outcome)
+
+
+def _require_same_samples(ours: dict[str, str], theirs: dict[str, str]) -> None:
+    for model, own, others in (("the model of --against", theirs, ours), ("the first model", ours, theirs)):
+        if reasons := [reason for sample, reason in own.items() if sample not in others]:
+            raise InputError(
+                f"{model} alone fails on {len(reasons):,} samples, so the two would be measured on different "
+                f"data. The first is {reasons[0]}. Measure each by itself, without --against."
+            )
+
+
+def _scores_output(net: Interpreter) -> int:
+    """Converters reorder outputs, so being the first does not set one apart from another of its size."""
+    sizes = [math.prod(spec.shape) for spec in net.outputs]
+    alike = [f"{i} ({spec.name})" for i, spec in enumerate(net.outputs) if sizes[i] == sizes[0]]
+    if len(alike) > 1:
+        raise InputError(f"say with --scores which output to measure: {', '.join(alike[:20])}")
+    return 0
 
 
 def _loaded(source: ModelSource | Interpreter, **arguments: Any) -> Interpreter:
@@ -158,37 +203,26 @@ def _wake_word(
         if len(words) != 1:
             raise InputError(f"the model has {size} scores. Name the word's class with --positive.")
         names = names or own_labels(net.outputs[listener.output], data.reader.note)
-        (place,) = [1] if size == 2 and not names else class_numbers(words, names, size).values()
+        # Of two unnamed scores, the word's is the second by custom, but the sorted folders must agree.
+        is_second = size == 2 and not names and max(data.labels) in words and not min(words).isdecimal()
+        (place,) = [1] if is_second else class_numbers(words, names, size).values()
         listener = replace(listener, place=place)
-    if cutoff is None:
-        cutoff = manifest.probability_cutoff if manifest else _CUTOFF_WITHOUT_MANIFEST
+    if cutoff is None and manifest:
+        cutoff = manifest.probability_cutoff
     return {"listener": listener, "cutoff": cutoff, "positive": words}
 
 
-def _doubting(net: Interpreter, data: DataSet, output: int, watch: Watcher) -> Watcher:
-    """Warn of a model that does not look like a classifier, by its shapes now and by its scores later."""
-    note, size = (
-        data.reader.note,
-        math.prod(net.outputs[output].shape) if 0 <= output < len(net.outputs) else 0,
-    )
-    for doubt in _doubts(net, data, size):
-        note(f"warning: this is measured as classification, but {doubt}")
-
-    def doubting(outcome: Prediction | Unreadable) -> None:
-        if size == 1 and isinstance(outcome, Prediction) and outcome.score > 1:
-            note(
-                "warning: the model's one score is taken as the chance of class 1, but lies outside 0 to 1. "
-                "If it is a value, pass --task regression."
-            )
-        watch(outcome)
-
-    return doubting
-
-
-def _doubts(net: Interpreter, data: DataSet, size: int) -> Iterator[str]:
-    if [math.prod(spec.shape) for spec in net.inputs] == [size] and len(data.labels) < size:
-        yield "the model gives as many values as it takes. If it is an autoencoder, pass --task anomaly."
-    if data.has_rows_of_values:
-        yield "the labels are rows of values, not one-hot rows. To compare them, pass --task regression."
+def _other_task(net: Interpreter, data: DataSet, output: int) -> str | None:
+    """Why the model may be no classifier, if it may."""
+    spec = output_spec(net, output)
     if (front_end := data.reader.front_end) and net.inputs and front_end.rows_for(net.inputs[0]) < FEW_ROWS:
-        yield "the model takes only a moment of sound, as wake words do. If it is one, pass --task wake-word."
+        return "the model takes only a moment of sound. For a wake word, pass --task wake-word"
+    if last_operator(net, output) == "SOFTMAX" or spec.about.labels:
+        return None
+    size = math.prod(spec.shape)
+    if data.has_rows_of_values:
+        return "the labels are rows of values, not one-hot rows. To predict them, pass --task regression"
+    lacks_most_classes = 2 * max(len(data.labels), 2) <= size
+    if [math.prod(x.shape) for x in net.inputs] == [size] and lacks_most_classes:
+        return "the model gives as many values as it takes. For an autoencoder, pass --task anomaly"
+    return None

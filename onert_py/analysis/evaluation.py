@@ -9,13 +9,21 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from onert_py.analysis.tasks.curves import roc
-from onert_py.analysis.tasks.results import Prediction, Tally, TaskResult, Unreadable, Watcher
+from onert_py.analysis.tasks.results import (
+    ModelFailureError,
+    Prediction,
+    Tally,
+    TaskResult,
+    Unreadable,
+    Watcher,
+)
 from onert_py.analysis.tasks.running import RealOutputs, outcomes, output_spec
-from onert_py.base.arrays import describe
+from onert_py.analysis.tasks.scores import SingleScore
+from onert_py.base.arrays import Array, describe
 from onert_py.base.views import result
 from onert_py.data.classes import named_classes
 from onert_py.data.datasets import DataSet
-from onert_py.errors import UnsupportedError
+from onert_py.errors import InputError, UnsupportedError
 from onert_py.graph.specs import TensorSpec
 from onert_py.interpreter import EntryPoint
 
@@ -69,30 +77,39 @@ def evaluate(
     threads: int = 1,
     watch: Watcher = lambda outcome: None,
     executor: Executor | None = None,
+    cutoff: float | None = None,
+    skip_failures: bool = False,
 ) -> Evaluation:
     """Run each sample from reset state. `labels` names the classes, and `watch` sees each outcome.
 
-    With an `executor`, its workers read and run the samples, with `threads` each.
+    With an `executor`, its workers read and run the samples, with `threads` each. A single score above
+    `cutoff` is class 1. A sample on which the model fails is an error, unless you `skip_failures`.
     """
     size = score_count(net, output)
+    if cutoff is not None and size > 1:
+        raise InputError(f"a cutoff is for a model with one score, and this has {size}")
+    single = SingleScore(net, output, cutoff) if size == 1 else None
     numbers, names = named_classes(data.labels, labels, net.outputs[output], data.reader.note)
     pairs: Counter[tuple[int, int]] = Counter()
-    tally, within_top_k, margins = Tally(watch), 0, (array("d"), array("d"))
+    tally, within_top_k, margins = Tally(watch, skip_failures), 0, (array("d"), array("d"))
     work = RealOutputs(net, output, threads, data.specs)
     for sample, scores in outcomes(data, lambda _: work, tally, executor, threads):
-        if scores.size != size:
-            tally.failed(sample.name, f"{sample.name}: it gives {scores.size} scores, not {size}")
+        if fault := _fault(scores, size):
+            tally.failed(sample.name, ModelFailureError(f"{sample.name}: {fault}"))
             continue
         true = numbers[sample.label or ""]
         if size <= 2:
             # Only the difference of two logits says anything. Of two shares, it ranks as either does.
             margins[true].append(scores[0] if size == 1 else np.nan_to_num(scores[1] - scores[0]))
-        # A single score is the chance of class 1.
-        scores = np.append(1 - scores, scores) if size == 1 else scores
-        best = np.argsort(-scores, kind="stable")[:top_k].tolist()
+        if single:
+            chosen_class, score = single.decide(float(scores[0]))
+            best = [chosen_class, 1 - chosen_class][:top_k]
+        else:
+            best = np.argsort(-scores, kind="stable")[:top_k].tolist()
+            score = float(scores[best[0]])
         pairs[true, best[0]] += 1
         within_top_k += true in best
-        tally.ran(Prediction(sample.name, names[true], names[best[0]], float(scores[best[0]])))
+        tally.ran(Prediction(sample.name, names[true], names[best[0]], score))
     fields, every, (auc, curve) = tally.fields(), range(len(names)), roc(*margins)
     right, support, chosen = np.zeros((3, len(names)), int)
     for (true, predicted), count in pairs.items():
@@ -118,6 +135,14 @@ def evaluate(
         roc=curve,
         **fields,
     )
+
+
+def _fault(scores: Array, size: int) -> str | None:
+    if scores.size != size:
+        return f"it gives {scores.size} scores, not {size}"
+    if math.isinf(top := scores.max()) and np.count_nonzero(scores == top) > 1:
+        return "the model gives infinity for several classes"
+    return None
 
 
 def score_count(net: EntryPoint, output: int) -> int:

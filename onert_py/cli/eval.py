@@ -35,7 +35,7 @@ from onert_py.formats.manifest import read_manifest
 _TASKS_OF_OPTIONS = {
     "false_alarm_rate": ["anomaly"],
     "positive": ["anomaly", "wake-word"],
-    "cutoff": ["wake-word"],
+    "cutoff": ["classification", "wake-word"],
     "sliding_window": ["wake-word"],
 }
 _KINDS_OF_TROUBLE = 20
@@ -57,9 +57,7 @@ def _requirement(text: str) -> str:
 )
 @data_set_options
 @click.option("--top-k", type=_COUNT, default=5, show_default=True)
-@click.option(
-    "--scores", "output", type=int, default=0, metavar="N", help="The output that holds the scores, from 0."
-)
+@click.option("--scores", "output", type=int, metavar="N", help="The output that holds the scores, from 0.")
 @click.option("--positive", metavar="LABEL", help="The label of the anomalies, or of the wake word.")
 @click.option(
     "--false-alarm-rate",
@@ -68,7 +66,9 @@ def _requirement(text: str) -> str:
     show_default=True,
     help="The share of normal samples that the anomaly threshold may flag.",
 )
-@click.option("--cutoff", type=click.FloatRange(0, 1), help="A wake word's, in place of its manifest's.")
+@click.option(
+    "--cutoff", type=float, help="The score above which a wake word is heard, or a single score is class 1."
+)
 @click.option("--sliding-window", type=_COUNT, help="How many of a wake word's scores are averaged.")
 @click.option(
     "--against", type=click.Path(), metavar="FLOAT_MODEL", help="Measure this too, on the same data."
@@ -116,13 +116,21 @@ def command(
     else:
         _print(result)
     if failed := [each for each in result.requirements if not each.is_met]:
-        raise click.ClickException("; ".join(f"{x.text} fails, at {figure_text(x.value)}" for x in failed))
+        message = "; ".join(f"{x.text} fails, at {figure_text(x.value)}" for x in failed)
+        if result.unreadable_count and not any(
+            Condition.parse(x).bounds_unreadable for x in options["require"]
+        ):
+            message += (
+                f": {result.unreadable_count:,} samples are unreadable. To judge the rest, add "
+                f"--require 'unreadable_count<={result.unreadable_count}'."
+            )
+        raise click.ClickException(message)
 
 
 def _check_options(task: str | None, options: dict[str, Any]) -> None:
     source_of = click.get_current_context().get_parameter_source
     for name, tasks in _TASKS_OF_OPTIONS.items():
-        if task not in tasks and source_of(name) != ParameterSource.DEFAULT:
+        if (task or "classification") not in tasks and source_of(name) != ParameterSource.DEFAULT:
             raise click.UsageError(f"--{name.replace('_', '-')} needs --task {' or '.join(tasks)}")
     if options["hop"] and not options["window"] and task != "wake-word":
         raise click.UsageError("--hop needs --window. A front end's hop is --front-end-hop.")
@@ -215,7 +223,7 @@ def _headlines(result: TaskResult) -> Iterator[str]:
     if isinstance(result, WakeWordResult):
         yield (
             f"at a cutoff of {result.cutoff:g}, over {result.positives:,} recordings of the word and "
-            f"{result.negative_hours:.4g} hours of other sound"
+            f"{result.negative_hours:.4g} hours of other sound after the warm-up"
         )
     else:
         yield f"over {result.samples:,} samples"

@@ -91,9 +91,9 @@ def command(
         else:
             outputs = _run_once(entry, read_inputs(entry.inputs, files, reader, seed))
         if manifest:
-            from onert_py.data.wake_words import Listener, heard_in
+            from onert_py.data.wake_words import heard_in, manifest_listener
 
-            listener = Listener(window=manifest.sliding_window_size)
+            listener = manifest_listener(manifest, net)
             heard = heard_in(manifest, listener.track_of(net, reader, path, outputs[0].blocks()))
         _name_classes(outputs, names, reader)
         others = asdict(heard) if heard else None

@@ -91,8 +91,8 @@ def test_anomalies_are_scored_against_the_values_before_they_were_clipped():
     assert result["threshold"] == pytest.approx(np.sort(scores[~y])[-16])
     assert result["false_alarm_rate"] == 0.1
     assert result["detection_rate"] == np.mean(scores[y] > result["threshold"])
-    said = invoke("eval", model, "d.npz").stderr
-    assert "--task anomaly" in said
+    said = invoke("eval", model, "d.npz", "--task", "anomaly").stderr
+    assert "--task anomaly" in invoke("eval", model, "d.npz", status=1).stderr
     assert said.count("were clipped") == 1 and f"({np.sum(np.abs(x).max(axis=1) > 4.03)} times)" in said
 
 
@@ -101,22 +101,22 @@ def test_a_wake_word_over_folders(tmp_path):
     for name, starts in {
         "beep_beep/a": [0.3],
         "beep_beep/b": [],
-        "tv/c": [0.2, 1.4],
+        "tv/c": [0.1, 1.5, 3],
         "kitchen/d": [],
     }.items():
-        record(tmp_path / f"d/{name}.wav", 2, starts)
+        record(tmp_path / f"d/{name}.wav", 4, starts)
     (tmp_path / "d/tv/torn.wav").write_bytes(b"RIFF")
 
     result = invoke_json("eval", manifest, "d", "--threads", 2, "--report", "r.html")
 
     assert (result["false_rejects"], result["false_reject_rate"], result["false_accepts"]) == (1, 0.5, 2)
-    assert result["false_accepts_per_hour"] == pytest.approx(2 / 4 * 3600, rel=0.01)
+    assert result["false_accepts_per_hour"] == pytest.approx(2 / 6 * 3600, rel=0.02)
     assert (result["cutoff"], result["unreadable_count"], len(result["cutoffs"])) == (0.9, 1, 13)
     assert "false accepts per hour" in (tmp_path / "r.html").read_text()
     bare = ("eval", "beep.tflite", "d", "--task", "wake-word", "--front-end", "micro:step=10")
     assert "--positive" in invoke(*bare, status=1).stderr
     assert (
-        invoke_json(*bare, "--positive", "tv", "--cutoff", 0.9, "--sliding-window", 3)["false_accepts"] == 1
+        invoke_json(*bare, "--positive", "tv", "--cutoff", 0.9, "--sliding-window", 3)["false_rejects"] == 0
     )
 
 
@@ -165,6 +165,106 @@ def test_requirements(tmp_path, requirement, status, message):
     options = ("--labels", "names", "--require", "samples==4", "--require", requirement)
 
     assert message in invoke("eval", linear("m", np.eye(3)), "d.npz", *options, status=status).stderr
+
+
+def roots(name, size=2):
+    """A model that gives NaN for a negative value."""
+    with open(name, "wb") as file:
+        file.write(one_op_model("SQRT", [T(np.float32, (1, size))], T(np.float32, (1, size))))
+    return name
+
+
+@pytest.mark.parametrize("task", ["classification", "regression", "anomaly"])
+def test_a_model_that_fails_on_some_samples_is_not_measured_on_the_rest(task):
+    x = np.array([[1, 0], [0, 1], [-1, 0], [0, -1], [-1, -1.0]])
+    np.savez("d.npz", x=x, y=x if task == "regression" else [0, 1, 0, 1, 0])
+    failing, sound, data = roots("r"), linear("m", np.eye(2)), ("d.npz", "--task", task)
+    bound = ("--require", "unreadable_count<=3")
+
+    assert "fails on 3 of 5 samples" in invoke("eval", failing, *data, status=1).stderr
+    assert invoke_json("eval", failing, *data, *bound)["samples"] == 2
+    for first, second in ((sound, failing), (failing, sound)):
+        assert (
+            "alone fails on 3" in invoke("eval", first, *data, "--against", second, *bound, status=1).stderr
+        )
+
+
+def test_a_requirement_is_of_all_the_samples_unless_it_says_otherwise(tmp_path):
+    (tmp_path / "d.csv").write_text("a,b,label\n" + "NaN,0,0\n" * 3 + "0,9,1\n")
+    run = ("eval", linear("m", np.eye(2)), "d.csv", "--require", "accuracy==1")
+
+    assert "unreadable_count<=3" in invoke(*run, status=1).stderr
+    invoke(*run, "--require", "unreadable_count<=3")
+    invoke(*run, "--require", "unreadable_count<3", status=1)
+
+
+def test_a_single_score_is_cut_at_a_half_only_if_it_can_be_a_probability():
+    for name, x in {"shares": [0.9, 0.6, 0.3], "logits": [0.4, 0.1, -0.4], "far": [9, 2, -3.0]}.items():
+        np.savez(name, x=x, y=[1, 1, 0])
+    model = linear("m", [[1]])
+
+    assert "--cutoff" in invoke("eval", model, "logits.npz", status=1).stderr
+    for arguments in ("shares.npz", "far.npz", "logits.npz --cutoff 0"):
+        assert invoke_json("eval", model, *arguments.split())["accuracy"] == 1
+
+
+def test_one_of_two_outputs_of_a_size_must_be_chosen(tmp_path):
+    x, y, z = (T(np.float32, (1, 2)) for _ in range(3))
+    (tmp_path / "m").write_bytes(build_model(Graph([Op("NEG", [x], [y]), Op("ABS", [x], [z])], [x], [y, z])))
+    np.savez("d.npz", x=np.eye(2), y=[0, 1])
+
+    assert "--scores" in invoke("eval", "m", "d.npz", status=1).stderr
+    assert invoke_json("eval", "m", "d.npz", "--scores", 1)["accuracy"] == 1
+
+
+def constant_word(folder, value, y):
+    """A manifest whose model gives `value` for any sound."""
+    manifest, x = tone_word(folder), T(np.float32, (1, 3, 40))
+    real = T(np.float32, (1, 1)) if y.scale else y
+    ops = [Op("FULLY_CONNECTED", [x, const(np.zeros((1, 120), np.float32)), const([value])], [real])]
+    ops += [Op("QUANTIZE", [real], [y])] if y.scale else []
+    (folder / "beep.tflite").write_bytes(build_model(Graph(ops, [x], [y])))
+    for name in ("1", "other"):
+        record(folder / f"d/{name}/x.wav", 1.3)
+    return manifest
+
+
+def test_a_wake_word_is_read_at_the_scale_of_its_output(tmp_path):
+    bare = ("eval", "beep.tflite", "d", "--task", "wake-word", "--front-end", "micro:step=10")
+    constant_word(tmp_path, 0.1, T(np.int8, (1, 1), 1 / 127))
+    assert [invoke_json(*bare)[key] for key in ("false_rejects", "false_accepts")] == [1, 0]
+
+    manifest = constant_word(tmp_path, 3.0, T(np.uint8, (1, 1), 1 / 8))
+    assert "--cutoff" in invoke(*bare, status=1).stderr
+    assert invoke_json(*bare, "--cutoff", 2)["false_rejects"] == 0
+    assert "does not suit its manifest" in invoke("eval", manifest, "d", status=1).stderr
+
+
+def test_a_stuck_or_unheard_wake_word_meets_no_requirement(tmp_path):
+    manifest = constant_word(tmp_path, 1.0, T(np.uint8, (1, 1), 1 / 256))
+    assert "fails, at 1" in invoke("eval", manifest, "d", "--require", "false_accepts==0", status=1).stderr
+
+    record(tmp_path / "d/other/x.wav", 0.9)
+    said = invoke("eval", tone_word(tmp_path), "d", "--require", "false_accepts==0", status=1).stderr
+    assert "fails, at undefined" in said
+
+
+def test_a_high_score_after_each_reset_is_neither_the_word_nor_a_false_accept(tmp_path):
+    """The score is 1, less the sum of the earlier of the last 6 runs, which each add 0.2."""
+    manifest, x = tone_word(tmp_path), T(np.float32, (1, 3, 40))
+    one, y, state = T(np.float32, (1, 1)), T(np.float32, (1, 1)), T(np.float32, (1, 6), is_variable=True)
+    ops = [
+        Op("FULLY_CONNECTED", [x, const(np.zeros((1, 120), np.float32)), const([1.0])], [one]),
+        Op("SVDF", [one, const([[1.0]]), const([[-0.2] * 5 + [0]]), const([1.0]), state], [y], {"rank": 1}),
+    ]
+    (tmp_path / "beep.tflite").write_bytes(build_model(Graph(ops, [x], [y])))
+    for name in ("1", "other"):
+        sound = record(tmp_path / f"d/{name}/x.wav", 1.5)
+
+    result = invoke_json("eval", manifest, "d", "--cutoff", 0.5)
+
+    assert invoke_json("run", manifest, "-i", sound)["peak_probability"] == pytest.approx(0.8)
+    assert (result["false_rejects"], result["false_accepts_per_hour"]) == (1, 0)
 
 
 def test_against_shows_what_quantization_cost():

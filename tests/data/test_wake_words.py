@@ -10,7 +10,7 @@ from onert_py.data import listen, open_front_end
 from onert_py.data.wake_words import Track
 from tests.fuzzing.files import damaged
 from tests.support.commands import invoke, invoke_json
-from tests.support.models import T, one_op_model
+from tests.support.models import T, const, one_op_model
 from tests.support.sounds import record, tone_word
 
 
@@ -23,7 +23,7 @@ def test_each_utterance_is_one_detection_at_the_first_full_window_over_the_cutof
     heard = invoke_json("run", manifest, "-i", record(tmp_path / "x.wav", 3, [0, 1.5]))
 
     means = np.convolve(heard["outputs"][0]["values"], np.ones(3), "valid") / 765
-    first, second = (start + np.argmax(means[start:] > 0.9) for start in (0, 30))
+    first, second = (start + np.argmax(means[start:] > 229 / 255) for start in (0, 30))
     assert heard["detections"] == [
         {"seconds": pytest.approx(0.11 + 0.03 * i), "probability": pytest.approx(means[i])}
         for i in (first, second)
@@ -32,11 +32,73 @@ def test_each_utterance_is_one_detection_at_the_first_full_window_over_the_cutof
     assert heard["peak_probability"] == pytest.approx(means.max())
 
 
-def test_a_dip_within_a_word_is_not_a_second_word():
-    track = Track(np.arange(12) / 10, np.array([1, 0, 1, 1, 0, 0, 0, 0, 0, 1, 0.5, 0]))
+def track_of(codes, window, stride):
+    seconds = (np.arange(len(codes)) + 1.0) * stride - 1
+    return Track(
+        seconds=seconds, scores=codes, is_bytes=True, window=window, slices_per_run=stride, slice_seconds=1
+    )
 
-    assert [found.seconds for found in track.detections(0.5)] == [0, 0.9]
-    assert len(Track(np.arange(3.0), np.ones(3)).detections(0.5)) == 1
+
+def slice_by_slice(codes, window, stride, cutoff, waiting):
+    """The slices at which a device detects the word, if it looks after each one."""
+    level, recent, found = int(255 * cutoff), [0] * window, []
+    for now in range(len(codes) * stride + stride - 1):
+        if (now + 1) % stride == 0:
+            recent = [*recent[1:], codes[now // stride]]
+        waiting -= waiting > 0 and recent[-1] < level
+        if not waiting and sum(recent) > level * window:
+            found.append(now)
+            recent, waiting = [0] * window, 100
+    return found
+
+
+@pytest.mark.parametrize("stride", [1, 2, 3, 7])
+def test_decisions_are_those_of_a_device_that_looks_after_each_slice(stride):
+    rng, detections = np.random.default_rng(stride), 0
+    for _ in range(40):
+        window, cutoff = int(rng.integers(1, 8)), rng.choice([0.5, 0.8, 0.97])
+        levels = rng.choice(
+            [0, int(255 * cutoff) - 1, int(255 * cutoff) + 1, 255], 200, p=[0.4, 0.3, 0.1, 0.2]
+        )
+        codes = np.r_[np.zeros(window), np.repeat(levels, rng.integers(1, 4, 200))]
+        track, expected = track_of(codes, window, stride), slice_by_slice(codes, window, stride, cutoff, 0)
+
+        assert [found.seconds for found in track.detections(cutoff)] == expected
+        assert track.false_accepts(cutoff) == len(slice_by_slice(codes, window, stride, cutoff, 100))
+        detections += len(expected)
+    assert detections > 80
+
+
+@pytest.mark.parametrize(
+    ("codes", "false_accepts"),
+    [
+        ([255] * 30 + [0] * 300, 0),
+        ([0] * 100 + [255] * 150 + [0] * 300, 1),
+        ([255] * 1000, 10),
+        ([0] * 5 + [255] * 60, 1),
+        (([255] * 99 + [0]) * 10, 9),
+        ([0] * 100 + [255] * 501 + [0] * 200, 6),
+    ],
+)
+def test_a_stuck_model_counts_for_as_long_as_it_is_stuck(codes, false_accepts):
+    assert track_of(np.array(codes), 1, 1).false_accepts(0.9) == false_accepts
+
+
+def test_the_micro_front_end_quantizes_at_the_scale_of_the_input(tmp_path):
+    sound, seen = record(tmp_path / "x.wav", 0.03, [0]), []
+    for dtype, *quantization in [
+        (np.float32,),
+        (np.int8, 0.16, -128),
+        (np.int8, 0.106, -128),
+        (np.int8, 0.2, 0),
+    ]:
+        x, y = (T(dtype, (1, 40), *quantization) for _ in range(2))
+        (tmp_path / "m").write_bytes(one_op_model("RESHAPE", [x, const([1, 40])], y))
+        (output,) = invoke_json("run", tmp_path / "m", "-i", sound, "--front-end", "micro:step=10")["outputs"]
+        seen.append(np.array(output["real_values"]))
+        highest = x.scale * (127 - x.zero_point) if x.scale else np.inf
+        np.testing.assert_allclose(seen[-1], seen[0].clip(max=highest), atol=(x.scale or 0) / 2 + 1e-5)
+    assert seen[0].max() > 15
 
 
 def test_another_rate_is_resampled(manifest, tmp_path):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from onert_py.analysis.tasks.curves import roc
-from onert_py.analysis.tasks.results import Prediction, Tally, TaskResult, Watcher
+from onert_py.analysis.tasks.results import ModelFailureError, Prediction, Tally, TaskResult, Watcher
 from onert_py.analysis.tasks.running import RealOutputs, outcomes, output_spec
 from onert_py.base.views import result
 from onert_py.data.classes import positive_labels
@@ -50,6 +50,7 @@ def find_anomalies(
     threads: int,
     executor: Executor | None,
     watch: Watcher,
+    skip_failures: bool,
 ) -> AnomalyResult:
     """A sample's score is the mean squared difference between the model's output and its first input."""
     if not 0 <= false_alarm_rate < 1:
@@ -58,14 +59,16 @@ def find_anomalies(
     if sizes[:-1] != sizes[-1:]:
         raise UnsupportedError(
             f"an autoencoder gives back its input, but output {output} has {sizes[-1]:,} values, not "
-            f"{sizes[0]:,}. If that is a score already, --task classification gives its auc."
+            f"{sizes[0]:,}. If that is a score already, pass --task classification and a --cutoff."
         )
     anomalous = positive_labels(data.labels, positive, _ANOMALOUS, "the anomalies", data.reader.note)
-    tally, normal, abnormal = Tally(watch), array("d"), array("d")
+    tally, normal, abnormal = Tally(watch, skip_failures), array("d"), array("d")
     work = RealOutputs(net, output, threads, data.specs, subtracts_input=True)
     for sample, errors in outcomes(data, lambda _: work, tally, executor, threads):
         if not math.isfinite(score := float(np.mean(errors**2))):
-            tally.failed(sample.name, f"{sample.name}: its reconstruction error is infinite")
+            tally.failed(
+                sample.name, ModelFailureError(f"{sample.name}: its reconstruction error is infinite")
+            )
             continue
         (abnormal if sample.label in anomalous else normal).append(score)
         tally.ran(Prediction(sample.name, sample.label or "", "", score))

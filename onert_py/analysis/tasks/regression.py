@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from onert_py.analysis.tasks.results import Prediction, Tally, TaskResult, Watcher
+from onert_py.analysis.tasks.results import ModelFailureError, Prediction, Tally, TaskResult, Watcher
 from onert_py.analysis.tasks.running import RealOutputs, outcomes, output_spec
 from onert_py.base.arrays import Array
 from onert_py.base.views import result
 from onert_py.data.datasets import DataSet
+from onert_py.errors import InputError
 from onert_py.interpreter import EntryPoint
 
 _POINTS_KEPT = 2000
@@ -36,9 +37,20 @@ class RegressionResult(TaskResult):
 
 
 def regress(
-    net: EntryPoint, data: DataSet, *, output: int, threads: int, executor: Executor | None, watch: Watcher
+    net: EntryPoint,
+    data: DataSet,
+    *,
+    output: int,
+    threads: int,
+    executor: Executor | None,
+    watch: Watcher,
+    skip_failures: bool,
 ) -> RegressionResult:
-    size, tally, rng = math.prod(output_spec(net, output).shape), Tally(watch), random.Random(0)
+    size, tally, rng = (
+        math.prod(output_spec(net, output).shape),
+        Tally(watch, skip_failures),
+        random.Random(0),
+    )
     count, largest, scatter = 0, 0.0, list[tuple[float, float]]()
     absolute, squared, mean, spread = np.zeros((4, size))
     work = RealOutputs(net, output, threads, data.specs)
@@ -46,12 +58,11 @@ def regress(
         truth = sample.target
         assert truth is not None
         if not truth.size == values.size == size:
-            tally.failed(
-                sample.name, f"{sample.name}: its label has {truth.size} values, the model {values.size}"
-            )
+            reason = f"its label has {truth.size} values, the model {values.size}"
+            tally.failed(sample.name, InputError(f"{sample.name}: {reason}"))
             continue
         if not (errors := np.abs(values - truth)).max() < math.sqrt(np.finfo(float).max) / data.size:
-            tally.failed(sample.name, f"{sample.name}: its error is too large to square")
+            tally.failed(sample.name, ModelFailureError(f"{sample.name}: its error is too large to square"))
             continue
         count, largest, step = count + 1, max(largest, errors.max()), truth - mean
         absolute += errors

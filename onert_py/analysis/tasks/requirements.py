@@ -32,8 +32,13 @@ class Condition(NamedTuple):
             f"{text!r} is not a requirement such as 'accuracy>=0.9'. In a shell, put quotes round it."
         )
 
-    def judged(self, result: TaskResult) -> Requirement:
-        """A figure that each class has must hold for every class that the data has."""
+    @property
+    def bounds_unreadable(self) -> bool:
+        """Whether it says how many samples may be left out."""
+        return self.figure == "unreadable_count" and ">" not in self.test
+
+    def judged(self, result: TaskResult, allows_unreadable: bool) -> Requirement:
+        """A metric that each class has must hold for every class that the data has."""
         if self.part and result.against is None:
             raise InputError(f"the requirement {self.text!r} needs --against")
         owner = result.against if self.part == "against" and result.against else result
@@ -43,6 +48,9 @@ class Condition(NamedTuple):
         if self.figure not in figures:
             raise InputError(f"{result.task} has no figure {self.figure!r}. It has {', '.join(figures)}.")
         values = self._values(figures[self.figure], owner)
+        is_of_a_remnant = result.unreadable_count and not allows_unreadable
+        if is_of_a_remnant or self.figure in owner.undefined_metrics():
+            return Requirement(self.text, None, False)
         failing = [value for value in values if value is None or not _TESTS[self.test](value, self.bound)]
         worst = None if None in values else (max if "<" in self.test else min)(failing or values)
         return Requirement(self.text, worst, not failing)

@@ -25,6 +25,10 @@ class Unreadable:
     reason: str
 
 
+class ModelFailureError(InputError):
+    """The model gave no answer for a sample that was read well."""
+
+
 Watcher: TypeAlias = Callable[[Prediction | Unreadable], None]
 
 
@@ -56,6 +60,10 @@ class TaskResult:
     def main_figures(self) -> dict[str, float | None]:
         raise NotImplementedError
 
+    def undefined_metrics(self) -> set[str]:
+        """The counts that are 0 only because the data has nothing to count."""
+        return set()
+
     def html(self, title: str = "Model") -> str:
         """One page, usable offline."""
         from onert_py.analysis.tasks.page import page
@@ -71,8 +79,9 @@ class TaskResult:
 class Tally:
     """Counts the samples that ran and those that could not."""
 
-    def __init__(self, watch: Watcher) -> None:
-        self._watch, self._started = watch, time.perf_counter()
+    def __init__(self, watch: Watcher, skip_failures: bool) -> None:
+        self._watch, self._started, self._skip_failures = watch, time.perf_counter(), skip_failures
+        self._first_failure, self._failure_count = "", 0
         self._unreadable: list[Unreadable] = []
         self._unreadable_count = self._count = 0
         self.inferences, self.model_seconds = 0, 0.0
@@ -81,7 +90,10 @@ class Tally:
         self._count += 1
         self._watch(prediction)
 
-    def failed(self, sample: str, reason: object) -> None:
+    def failed(self, sample: str, reason: InputError) -> None:
+        if isinstance(reason, ModelFailureError):
+            self._first_failure = self._first_failure or str(reason)
+            self._failure_count += 1
         self._unreadable_count += 1
         self._unreadable.append(Unreadable(sample, str(reason)))
         self._watch(self._unreadable[-1])
@@ -92,6 +104,12 @@ class Tally:
         if not self._count:
             first = self._unreadable[0].reason if self._unreadable else ""
             raise InputError(f"none of the {self._unreadable_count:,} samples can be used. {first}")
+        if self._failure_count and not self._skip_failures:
+            raise ModelFailureError(
+                f"the model fails on {self._failure_count:,} of {self._count + self._failure_count:,} "
+                f"samples, and metrics of the rest would flatter it. The first is {self._first_failure}. "
+                f"To measure the rest, pass --require 'unreadable_count<={self._unreadable_count}'."
+            )
         return {
             "samples": self._count,
             "unreadable_count": self._unreadable_count,

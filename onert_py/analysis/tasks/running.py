@@ -12,7 +12,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from onert_py.analysis.tasks.results import Tally
+from onert_py.analysis.tasks.results import ModelFailureError, Tally
 from onert_py.base.arrays import FLOAT64, Array, describe
 from onert_py.data.datasets import DataSet, Sample
 from onert_py.data.encoding import Encoder, Unrounded
@@ -174,7 +174,8 @@ class RealOutputs:
             # The samples differ in length, or one holds an index that is out of range.
             if len(batch) > 1:
                 return [result for one in batch for result in self._results([one], seconds)]
-            return [InputError(f"{batch[0][0].name}: {error}")]
+            kind = ModelFailureError if isinstance(error, ModelFailureError) else InputError
+            return [kind(f"{batch[0][0].name}: {error}")]
 
     def _run(self, samples: Sequence[list[Array]], seconds: list[float]) -> Array:
         inputs = samples
@@ -186,10 +187,10 @@ class RealOutputs:
         real = real_values(codes, self.net.outputs[self.output].quantization)
         real = real.reshape(len(samples), -1).astype(FLOAT64)
         if np.isnan(real).any():
-            raise InputError("the model gives NaN for it")
+            raise ModelFailureError("the model gives NaN for it")
         if self.subtracts_input:
             if (size := samples[0][0].size) != real.shape[1]:
-                raise InputError(f"it has {size:,} values, but the model gives back {real.shape[1]:,}")
+                raise ModelFailureError(f"it has {size:,} values, but the model gives back {real.shape[1]:,}")
             real -= [_real(sample[0], self.specs[0]).ravel() for sample in samples]
         return real
 

@@ -4,17 +4,18 @@ import copy
 import time
 from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from onert_py.analysis.tasks.results import Prediction, Tally, TaskResult, Watcher
+from onert_py.analysis.tasks.results import ModelFailureError, Prediction, Tally, TaskResult, Watcher
 from onert_py.analysis.tasks.running import Done, outcomes
 from onert_py.base.views import result
 from onert_py.data.datasets import DataSet, Sample
 from onert_py.data.inputs import InputReader
-from onert_py.data.wake_words import Listener
+from onert_py.data.wake_words import Listener, NotFiniteError, Track
 from onert_py.errors import InputError, LimitError
 from onert_py.interpreter import Interpreter
 
@@ -44,10 +45,15 @@ class WakeWordResult(AtCutoff, TaskResult):
         names = ("false_rejects", "false_reject_rate", "false_accepts", "false_accepts_per_hour")
         return {name: getattr(self, name) for name in names}
 
+    def undefined_metrics(self) -> set[str]:
+        evidence = {"false_rejects": self.positives, "false_accepts": self.negative_hours}
+        return {name for name, amount in evidence.items() if not amount}
+
 
 class _Heard(NamedTuple):
     seconds: float
     peak: float
+    is_probability: bool
     detections: list[int]
     """For each cutoff."""
 
@@ -58,6 +64,8 @@ class _Listening:
     reader: InputReader
     listener: Listener
     cutoffs: Sequence[float]
+    positive: set[str]
+    silence: Track | None
 
     def __call__(self, samples: Sequence[Sample]) -> Done[_Heard]:
         net, started, runs = copy.deepcopy(self.net), time.perf_counter(), 0
@@ -66,12 +74,20 @@ class _Listening:
             try:
                 track = self.listener.track(net, self.reader, sample.name)
             except (InputError, LimitError) as error:
-                found.append(InputError(str(error)))
+                kind = ModelFailureError if isinstance(error, NotFiniteError) else InputError
+                found.append(kind(str(error)))
                 continue
-            runs += len(track.seconds) + self.listener.window - 1
-            counts = [len(track.detections(cutoff)) for cutoff in self.cutoffs]
-            found.append(_Heard(float(track.seconds[-1]), float(track.probabilities.max()), counts))
+            runs += len(track.scores)
+            if sample.label in self.positive:
+                counts = [self._detections(track, cutoff) for cutoff in self.cutoffs]
+            else:
+                counts = [track.false_accepts(cutoff) for cutoff in self.cutoffs]
+            is_probability = track.is_bytes or bool(track.scores.min() >= 0 and track.scores.max() <= 1)
+            found.append(_Heard(track.seconds_after_warm_up, track.peak_probability, is_probability, counts))
         return Done(found, runs, time.perf_counter() - started)
+
+    def _detections(self, track: Track, cutoff: float) -> int:
+        return len((track.after_start_up(self.silence, cutoff) if self.silence else track).detections(cutoff))
 
 
 def listen_to_all(
@@ -79,21 +95,33 @@ def listen_to_all(
     data: DataSet,
     *,
     listener: Listener,
-    cutoff: float,
+    cutoff: float | None,
     positive: set[str],
     threads: int,
     executor: Executor | None,
     watch: Watcher,
+    skip_failures: bool,
 ) -> WakeWordResult:
     """Each sample is a recording. Those whose label is in `positive` hold the word."""
-    cutoffs, tally = sorted({*_CUTOFFS, cutoff}), Tally(watch)
+    needs_probabilities, cutoff = cutoff is None, 0.5 if cutoff is None else cutoff
+    cutoffs, tally = sorted({*_CUTOFFS, cutoff}), Tally(watch, skip_failures)
     chosen, positives, seconds = cutoffs.index(cutoff), 0, 0.0
     rejects, accepts = np.zeros((2, len(cutoffs)), int)
+    silence = None
+    if data.reader.front_end:
+        # A model may divide by zero in digital silence, and still work on recordings.
+        with suppress(NotFiniteError):
+            silence = listener.track_of_silence(net, data.reader)
     with ThreadPoolExecutor(threads) as pool:
         workers = executor or (pool if threads > 1 else None)
         for sample, heard in outcomes(
-            data, lambda x: _Listening(net, x.reader, listener, cutoffs), tally, workers
+            data, lambda x: _Listening(net, x.reader, listener, cutoffs, positive, silence), tally, workers
         ):
+            if needs_probabilities and not heard.is_probability:
+                raise InputError(
+                    f"the scores for {sample.name} lie outside 0 to 1, so they are not probabilities. "
+                    "Say with --cutoff above which score the word is heard; for a logit, that is 0."
+                )
             if sample.label in positive:
                 positives += 1
                 rejects += np.equal(heard.detections, 0)
