@@ -135,3 +135,16 @@ def test_the_signal_librarys_transforms_match_tflm(dtype):
     inputs = random_inputs(np.random.default_rng(7), model)
 
     assert_c_gives(tflm(model, [inputs])[0], model, inputs)
+
+
+def test_complex_numbers_are_cast_and_multiplied():
+    rng = np.random.default_rng(8)
+    a, b, real = (random_values(rng, FLOAT32, shape) for shape in [(3, 5, 2), (5, 2), (7,)])
+    a, b = (pairs.view(COMPLEX64)[..., 0] for pairs in (a, b))
+    ops = [
+        Op("MUL", [T(COMPLEX64, a.shape), T(COMPLEX64, b.shape)], [T(COMPLEX64, a.shape)]),
+        Op("CAST", [T(FLOAT32, real.shape)], [T(COMPLEX64, real.shape)]),
+        Op("CAST", [T(COMPLEX64, a.shape)], [T(FLOAT32, a.shape)]),
+    ]
+
+    assert_c_gives([a * b, real.astype(COMPLEX64), a.real], joined(ops), [a, b, real, a])

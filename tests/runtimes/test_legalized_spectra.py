@@ -63,3 +63,24 @@ def test_onert_micro_gets_dense_layers():
 
     assert not mending.blockers
     assert_matches(Interpreter(content, like="onert-micro").run(*inputs), wanted)
+
+
+def test_a_filtered_and_masked_spectrum_is_legalized():
+    rng = np.random.default_rng(1)
+    response = rng.normal(size=(9, 2)).astype(FLOAT32).view(COMPLEX64)[:, 0]
+    x, mask, y = T(FLOAT32, (3, 1, 16)), T(FLOAT32, (3, 1, 9)), T(FLOAT32, (3, 1, 9))
+    bins, filtered, widened, masked = (T(COMPLEX64, y.shape) for _ in range(4))
+    ops = [
+        Op("RFFT2D", [x, const([1, 16])], [bins]),
+        Op("MUL", [bins, const(response, COMPLEX64)], [filtered]),
+        Op("CAST", [mask], [widened]),
+        Op("MUL", [filtered, widened], [masked]),
+        Op("IMAG", [masked], [y]),
+    ]
+    model = build_model(Graph(ops, [x, mask], [y]))
+    inputs = random_inputs(rng, model)
+
+    content, _, _ = mended(LoadedModel(model), "tflm", TFLITE)
+
+    wanted = np.fft.rfft(inputs[0]) * response * inputs[1]
+    assert_matches(probe(content, [inputs]).outputs[0], [wanted.imag])

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, DType
+from onert_py.base.arrays import COMPLEX64, FLOAT32, INT8, INT16, INT32, INT64, UINT8, DType
 from onert_py.base.c_fields import I32
 from onert_py.compiler.lowering.binary import SUFFIXES, PlainBinary, QuantizedBinary, broadcast_loop
 from onert_py.compiler.lowering.calls import Call, Lowered, lowers
@@ -23,6 +23,7 @@ _KERNELS: dict[Callable[..., None], tuple[str, tuple[DType, ...]]] = {
     arithmetic.add_integer: ("add", (INT64,)),
     arithmetic.sub_integer: ("sub", (INT64,)),
     arithmetic.mul_integer: ("mul", (INT64,)),
+    arithmetic.mul_complex: ("mul", (COMPLEX64,)),
     arithmetic.squared_difference: ("squared_difference", (INT32,)),
     min_max_select.maximum: ("maximum", (INT64,)),
     min_max_select.minimum: ("minimum", (INT64,)),
@@ -32,7 +33,7 @@ _KERNELS: dict[Callable[..., None], tuple[str, tuple[DType, ...]]] = {
     division.floor_div: ("floor_div", (FLOAT32, INT32, INT64)),
     division.floor_mod: ("floor_mod", (FLOAT32, INT32, INT64)),
 }
-_SUFFIXES = SUFFIXES | {INT64: "s64"}
+_SUFFIXES = SUFFIXES | {INT64: "s64", COMPLEX64: "c64"}
 _REFUSE_ZERO = (division.div_integer, division.floor_div, division.floor_mod)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from onert_py.base.arrays import BOOL, FLOAT32, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32
+from onert_py.base.arrays import BOOL, COMPLEX64, FLOAT32, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32
 from onert_py.base.c_fields import I32, AnyArray
 from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
 from onert_py.compiler.targets import Target
@@ -199,6 +199,8 @@ def lower_function(step: Step, target: Target) -> Lowered | None:
 @lowers(cast)
 def lower_cast(step: Step, target: Target) -> Lowered | None:
     x, y = step.operands
+    if {x.dtype, y.dtype} == {FLOAT32, COMPLEX64}:
+        return one_call(f"om_cast_{'from' if y.dtype == FLOAT32 else 'to'}_complex", MapParams(y.size), x, y)
     if x.dtype not in _CAST_TYPES or y.dtype not in _CAST_TYPES:
         return None
     return _map_call("om_cast", CastParams, step, _CAST_TYPES.index(x.dtype), _CAST_TYPES.index(y.dtype))

@@ -52,3 +52,14 @@ OM_KERNEL int om_cast(const CastParams *p, void *const *io) {
 #endif
   return cast_elements(*p, io[0], io[1]);
 }
+
+OM_KERNEL int om_cast_to_complex(const MapParams *p, void *const *io) {
+  float *out = (float *)io[1];
+  for (size_t i = 0; i < (size_t)p->count; i++) out[2 * i] = ((const float *)io[0])[i], out[2 * i + 1] = 0;
+  return 0;
+}
+
+OM_KERNEL int om_cast_from_complex(const MapParams *p, void *const *io) {
+  for (size_t i = 0; i < (size_t)p->count; i++) ((float *)io[1])[i] = ((const float *)io[0])[2 * i];
+  return 0;
+}

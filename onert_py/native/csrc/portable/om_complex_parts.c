@@ -1,4 +1,4 @@
-/* The parts, magnitude and angle of complex numbers. io: input, output. */
+/* Between complex numbers and real ones. io: input, output. */
 #include <float.h>
 #include <math.h>
 

@@ -1,4 +1,4 @@
-/* The transform of real samples, and its inverse, computed in the type OM_REAL.
+/* Fourier transforms and their inverses, computed in the type OM_REAL.
  * OM_FOURIER(name) is that type's own form of a name. */
 
 /* Transforms `count` complex numbers that lie `stride` reals apart. The count is the axis's length, or half of it. */
@@ -151,6 +151,35 @@ static inline int OM_FOURIER(fourier_inverse)(const FourierParams *p, void *cons
     }
   }
   return 0;
+}
+
+/* The same operands, from complex numbers to as many others. An inverse is the forward transform, read backwards. */
+static int OM_FOURIER(fourier_complex)(const FourierParams *p, void *const *io, int is_inverse) {
+  const size_t width = (size_t)p->across.length, height = (size_t)p->down.length, line = 2 * width;
+  const OM_REAL scale = is_inverse ? 1 / (OM_REAL)(width * height) : 1;
+  const float *x = (const float *)io[0];
+  float *out = (float *)io[1];
+  OM_REAL *bins = (OM_REAL *)io[2], *spare = bins + height * line;
+  for (int32_t left = p->planes; left; left--) {
+    for (size_t i = 0; i < height * line; i++) bins[i] = (OM_REAL)*x++;
+    for (size_t y = 0; y < height; y++) OM_FOURIER(fourier_mixed_radix)(&p->across, bins + y * line, width, 2, spare);
+    for (size_t i = 0; height > 1 && i < line; i += 2) OM_FOURIER(fourier_mixed_radix)(&p->down, bins + i, height, line, spare);
+    for (size_t y = 0; y < height; y++) {
+      for (size_t i = 0; i < width; i++, out += 2) {
+        const OM_REAL *bin = bins + (is_inverse && y ? height - y : y) * line + 2 * (is_inverse && i ? width - i : i);
+        out[0] = (float)(bin[0] * scale), out[1] = (float)(bin[1] * scale);
+      }
+    }
+  }
+  return 0;
+}
+
+OM_KERNEL int OM_FOURIER(om_complex_fourier)(const FourierParams *p, void *const *io) {
+  return OM_FOURIER(fourier_complex)(p, io, 0);
+}
+
+OM_KERNEL int OM_FOURIER(om_inverse_complex_fourier)(const FourierParams *p, void *const *io) {
+  return OM_FOURIER(fourier_complex)(p, io, 1);
 }
 
 OM_KERNEL int OM_FOURIER(om_fourier)(const FourierParams *p, void *const *io) {

@@ -37,7 +37,9 @@ def _part_of_spectrum(p: Patch) -> Tensor:
 
 
 def _spectrum(p: Patch, bins: Tensor) -> _Spectrum:
-    """The parts of a tensor that comes from an RFFT2D, through operators that only move values."""
+    """The parts of a tensor that comes from an RFFT2D, through products and operators that move values."""
+    if bins.data is not None:
+        return _Spectrum(p.constant(bins.data.real.copy()), p.constant(bins.data.imag.copy()))
     writer = p.draft.writer(bins)
     if writer is None or bins.is_dynamic:
         raise Declined
@@ -46,10 +48,19 @@ def _spectrum(p: Patch, bins: Tensor) -> _Spectrum:
     elif writer.op in _MOVES:
         others = writer.inputs[1:]
         parts = [p.copy(writer.node, [x, *others], [FLOATS])[0] for x in _spectrum(p, writer.x)]
+    elif writer.op == "CAST" and writer.takes("FLOAT32"):
+        parts = [writer.x, p.add("ZEROS_LIKE", writer.x)]
+    elif writer.op == "MUL":
+        parts = list(_product(p, *(_spectrum(p, x) for x in writer.inputs)))
     else:
         need(writer.op == "RFFT2D" and writer.values(1) and writer.x.size and not writer.x.is_dynamic)
         parts = list(_transform(p, writer.x, *writer.values(1)))
     return _Spectrum(*(p.reshape(part, bins.shape) for part in parts))
+
+
+def _product(p: Patch, a: _Spectrum, b: _Spectrum) -> _Spectrum:
+    real = p.add("SUB", p.add("MUL", a.real, b.real), p.add("MUL", a.imaginary, b.imaginary))
+    return _Spectrum(real, p.add("ADD", p.add("MUL", a.real, b.imaginary), p.add("MUL", a.imaginary, b.real)))
 
 
 def _transform(p: Patch, x: Tensor, height: int, width: int) -> _Spectrum:
