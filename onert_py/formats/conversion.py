@@ -37,7 +37,11 @@ def to_dialect(content: bytes, model: Model, target: Dialect) -> bytes:
     with reading("the model"):
         editor = Editor(content)
         if editor.dialect == target:
-            return content
+            if target == CIRCLE or editor.version:
+                return content
+            # LiteRT refuses a file whose writer left out the schema's version.
+            editor.version = _TFLITE_VERSION
+            return editor.finish(target)
         if obstacles := list(_obstacles(editor, model, target)):
             raise UnsupportedError(
                 "\n  ".join([f"a .{target.name} file cannot hold this model:", *obstacles])

@@ -11,6 +11,7 @@ from onert_py.formats.dialects import has_identifier
 from onert_py.formats.external import external_files, with_external_buffers
 from onert_py.formats.foreign import refuse_foreign_file
 from onert_py.formats.manifest import is_json_object, read_manifest
+from onert_py.formats.unmarked import with_identifier
 from onert_py.limits import DEFAULT_LIMITS, Limits
 
 ModelSource: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
@@ -105,6 +106,8 @@ def _external_files(path: Path) -> list[Path]:
 def _unwrapped(content: bytes, name: str, limits: Limits) -> bytes:
     if has_identifier(content):
         return content
+    if marked := with_identifier(content, limits):
+        return marked
     if content.startswith(b"PK"):
         from onert_py.formats.nnpackage import model_in_zip
 
