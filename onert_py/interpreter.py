@@ -171,9 +171,10 @@ class Interpreter(EntryPoint):
         self._model = loaded.model
         refuse_npu_model(self._model)
         self._entries: dict[str, EntryPoint] = {}
-        require_supported(*map(loaded.entry, loaded.entries))
+        self._programs = {subgraph: loaded.first_program(subgraph) for subgraph in loaded.entries}
+        require_supported(*self._programs.values())
         executor = Executor(loaded.configurer, host_target(isa))
-        super().__init__(executor, threading.RLock(), loaded.main(), main_signature(self._model))
+        super().__init__(executor, threading.RLock(), self._programs[0], main_signature(self._model))
         self.inputs, self.outputs = (
             [replace(spec, about=about) for spec, about in zip(*side, strict=True)]
             for side in zip(
@@ -201,9 +202,7 @@ class Interpreter(EntryPoint):
             raise InputError(f"the model has no signature {key!r}; it has {self.signatures or 'none'}")
         with self._lock:
             if key not in self._entries:
-                program = (
-                    self._executor.configurer.program(names.subgraph) if names.subgraph else self._program
-                )
+                program = self._programs[names.subgraph]
                 self._entries[key] = entry = EntryPoint(self._executor, self._lock, program, names)
                 if names == main_signature(self._model):
                     entry.inputs, entry.outputs = list(self.inputs), list(self.outputs)

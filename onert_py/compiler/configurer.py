@@ -115,6 +115,15 @@ class Configurer:
         self._spent.clear()
         return self._configure_subgraph(graph, inputs)
 
+    def program_for_any_size(self, subgraph: int) -> Program:
+        """With each node that reads an input of open size left to be configured when it runs."""
+        graph = self.model.subgraphs[subgraph]
+        inputs = (graph.tensors[index] for index in graph.inputs)
+        self._spent.clear()
+        return self._configure_subgraph(
+            graph, [replace(x, data=None, is_dynamic=bool(x.open_axes)) for x in inputs]
+        )
+
     def configure_callee(self, subgraph: int, inputs: Sequence[Tensor], inlined: bool = False) -> Program:
         if not 0 <= subgraph < len(self.model.subgraphs):
             raise ModelError(f"it calls subgraph {subgraph}, but the model has {len(self.model.subgraphs)}")

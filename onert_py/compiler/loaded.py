@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
+from onert_py.base.arrays import Array
 from onert_py.base.roundings import DEFAULT_ROUNDINGS, Roundings
 from onert_py.compiler.configurer import Configurer
-from onert_py.errors import OnertError
+from onert_py.errors import InputError, ModelError, OnertError
 from onert_py.formats import ModelSource, model_bytes, read_model
 from onert_py.graph import Node, Subgraph, Tensor
-from onert_py.graph.program import Program
+from onert_py.graph.program import Program, Stage
 from onert_py.graph.specs import InputShapes, chosen_shapes
-from onert_py.graph.step import State, Step
+from onert_py.graph.step import Runtime, State, Step
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.ops.registry import Operator
 
@@ -39,8 +41,41 @@ class LoadedModel:
 
     def entry(self, subgraph: int) -> Program:
         if subgraph not in self._entries:
-            self._entries[subgraph] = self.configurer.program(subgraph, None if subgraph else self._shapes)
+            try:
+                program = self.configurer.program(subgraph, None if subgraph else self._shapes)
+            except ModelError as error:
+                if not (unsized := self._unsized_inputs(subgraph)):
+                    raise
+                raise ModelError(
+                    f"{error}. The file leaves a size of input {unsized[0].name!r} open, and stores it as "
+                    f"{list(unsized[0].shape)}. If that is too small, give the real shape with --input-shape "
+                    "or input_shapes=."
+                ) from None
+            self._entries[subgraph] = program
         return self._entries[subgraph]
+
+    def first_program(self, subgraph: int) -> Program:
+        """`entry`, for a caller that configures again for the inputs that it gets.
+
+        The converter stores an open size as 1, at which a model need not work. This program then has the
+        file's inputs and outputs, and running it says what is wrong with them.
+        """
+        try:
+            return self.entry(subgraph)
+        except ModelError as error:
+            if not self._unsized_inputs(subgraph):
+                raise
+            reason = str(error)
+        problems = self.configurer.program_for_any_size(subgraph).problems
+        return replace(_refusing_program(self.model.subgraphs[subgraph], reason), problems=problems)
+
+    def _unsized_inputs(self, subgraph: int) -> list[Tensor]:
+        """Those with an open size that is stored as 1, unless the caller has chosen the shapes."""
+        graph = self.model.subgraphs[subgraph]
+        inputs = [graph.tensors[index] for index in graph.inputs]
+        if not graph.nodes or (not subgraph and self._shapes != [x.shape for x in inputs]):
+            return []
+        return [x for x in inputs if any(x.shape[axis] <= 1 for axis in x.open_axes)]
 
     def main(self) -> Program:
         return self.entry(0)
@@ -101,3 +136,18 @@ class LoadedModel:
     def unsupported(self) -> dict[Node, str]:
         """Why we cannot run a node."""
         return {issue.node: issue.reason for program in self.programs.values() for issue in program.problems}
+
+
+def _refusing_program(graph: Subgraph, reason: str) -> Program:
+    tensors = {index: replace(graph.tensors[index], data=None) for index in (*graph.inputs, *graph.outputs)}
+    inputs, outputs = (tuple(tensors[index] for index in side) for side in (graph.inputs, graph.outputs))
+    computed = tuple(x for x in tensors.values() if x.index not in graph.inputs)
+    stage = Stage(graph.nodes[0], Step(_refuse_shapes, reason, inputs, computed, returns_outputs=True))
+    return Program(
+        subgraph=graph, inputs=inputs, outputs=outputs, stages=(stage,), tensors=tensors, problems=()
+    )
+
+
+def _refuse_shapes(reason: str, runtime: Runtime, *inputs: Array) -> list[Array]:
+    shapes = ", ".join(str(list(x.shape)) for x in inputs)
+    raise InputError(f"the model cannot take inputs of shape {shapes}: {reason}")
