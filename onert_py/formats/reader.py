@@ -19,6 +19,7 @@ from onert_py.formats.external import external_buffers
 from onert_py.formats.fields import appended_bytes, text, vector
 from onert_py.formats.options import builtin_options, custom_options
 from onert_py.formats.quick_tables import QuickTable
+from onert_py.formats.tensor_lists import with_typed_lists
 from onert_py.formats.tensors import (
     BUFFER,
     QUANTIZATION,
@@ -119,7 +120,7 @@ class _Reader:
         return Model(
             format=self.dialect.name,
             description=self.root.text(_DESCRIPTION),
-            subgraphs=subgraphs,
+            subgraphs=with_typed_lists(subgraphs),
             signatures=tuple(self.signature(table, subgraphs) for table in signatures),
             metadata=metadata,
         )

@@ -85,6 +85,11 @@ class Tensor:
         return len(self.shape)
 
     @property
+    def is_list(self) -> bool:
+        """A TensorFlow tensor list. Its `dtype` is that of its items, and its first axis counts them."""
+        return self.stored_type == "VARIANT"
+
+    @property
     def size(self) -> int:
         return math.prod(self.shape)
 

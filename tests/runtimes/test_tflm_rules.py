@@ -181,7 +181,7 @@ def test_convert_is_named_as_a_remedy_only_where_it_works(tmp_path):
 
 
 def test_a_tensor_list_gets_the_remedy_for_loops():
-    (blocker,) = check_model(one_op_model("FlexTensorListReserve", [floats(2)], floats(2))).blockers
+    (blocker,) = check_model(one_op_model("FlexTensorListConcatV2", [floats(2)], floats(2))).blockers
 
     assert "fixed batch size" in blocker.remedy
 

@@ -10,6 +10,10 @@ def resource():
     return T(INT32, (), stored="RESOURCE")
 
 
+def tensor_list():
+    return T(INT32, (), stored="VARIANT")
+
+
 def handle(name, container=""):
     """The operator that declares a variable, and its output."""
     variable = resource()

@@ -114,6 +114,8 @@ _FLOAT_FUNCTIONS: dict[RealFunction, str] = {
     real_functions.cos: "om_cos_f32",
     real_functions.elu: "om_elu_f32",
     real_functions.exp: "om_exp_f32",
+    real_functions.erf: "om_erf_f32",
+    real_functions.erfc: "om_erfc_f32",
     real_functions.gelu: "om_gelu_f32",
     real_functions.gelu_by_tanh: "om_gelu_by_tanh_f32",
     real_functions.hard_swish: "om_hard_swish_f32",

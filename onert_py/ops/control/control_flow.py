@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from onert_py.base.arrays import BOOL, Array
-from onert_py.graph import Tensor
+from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Runtime, Step
 from onert_py.ops.control.counters import trip_count
 from onert_py.ops.node_view import Callee, NodeView, require
@@ -54,7 +56,12 @@ def configure_while(node: NodeView) -> Step:
     _require_output_types(node, node.inputs(), "its inputs")
     # A constant that the body only hands on, as weights are, stays a constant inside.
     unchanged = _unchanged_variables(node, params.body_subgraph)
-    carried = tuple(x if k in unchanged else replace(x, data=None) for k, x in enumerate(node.inputs()))
+
+    def variables(values: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        return tuple(x if k in unchanged else replace(x, data=None) for k, x in enumerate(values))
+
+    initial = _with_sized_lists(node, params.body_subgraph, variables(node.inputs()))
+    carried = variables(initial)
     condition = node.context.configure_callee(params.condition_subgraph, carried)
     _require_one_bool(condition.outputs)
     # A value that changes shape may change another's on the next turn, so go on until no more do.
@@ -63,11 +70,24 @@ def configure_while(node: NodeView) -> Step:
         before, carried = carried, tuple(map(_either, carried, body.outputs))
         if [x.is_dynamic for x in carried] == [x.is_dynamic for x in before]:
             break
-    turns = trip_count(node.inputs(), condition, body)
-    step = Step(repeat, params, node.inputs(), _outputs(node, carried), returns_outputs=True, turns=turns)
+    turns = trip_count(initial, condition, body)
+    step = Step(repeat, params, initial, _outputs(node, carried), returns_outputs=True, turns=turns)
     # A loop that passes the limit is stopped there.
     charged = 1 if turns is None else min(turns, node.context.limits.while_iterations)
     return _charged(_charged(step, charged, body), charged + 1, condition)
+
+
+def _with_sized_lists(node: NodeView, body: int, carried: Sequence[Tensor]) -> tuple[Tensor, ...]:
+    """The inputs. A tensor list that gets its first item in the body starts as zeros of its full size."""
+    initial = list(node.inputs())
+    if unset := [k for k, x in enumerate(initial) if x.is_list and not x.is_dynamic and not x.size]:
+        results = node.context.configure_callee(body, carried, inlined=True).outputs
+        _require_output_types(node, results, f"those of subgraph {body}")
+        for position in unset:
+            x, y = initial[position], results[position]
+            if y.size and not y.is_dynamic and y.shape[:1] == x.shape[:1]:
+                initial[position] = invented(y.dtype, y.shape, np.zeros(y.shape, y.dtype))
+    return tuple(initial)
 
 
 def _unchanged_variables(node: NodeView, body: int) -> set[int]:

@@ -28,7 +28,8 @@ def _in_double(function: RealFunction) -> RealFunction:
 
 
 exp, log, sin, cos, tanh = map(_in_double, (np.exp, np.log, np.sin, np.cos, np.tanh))
-_expm1, _erfc = map(_in_double, (np.expm1, np.frompyfunc(math.erfc, 1, 1)))
+erf, erfc = (_in_double(np.frompyfunc(function, 1, 1)) for function in (math.erf, math.erfc))
+_expm1 = _in_double(np.expm1)
 
 
 def rsqrt(x: Array) -> Array:
@@ -48,7 +49,7 @@ def hard_swish(x: Array) -> Array:
 
 
 def gelu(x: Array) -> Array:
-    return 0.5 * x * _erfc(x * -math.sqrt(0.5))
+    return 0.5 * x * erfc(x * -math.sqrt(0.5))
 
 
 def gelu_by_tanh(x: Array) -> Array:

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from onert_py.base import fixedpoint
-from onert_py.base.arrays import BOOL, FLOAT64, INT16, INT32, INT64, Array
+from onert_py.base.arrays import BOOL, FLOAT32, FLOAT64, INT16, INT32, INT64, Array
 from onert_py.graph.step import Step
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.lookup import RealFunction, unary
@@ -44,6 +44,9 @@ for _name, _function in (_OF_REALS | _OF_REALS_AND_INTEGERS).items():
     operator(_name, REAL_TYPES if _name in _OF_REALS else _SIGNED_TYPES)(
         partial(configure_function, _function)
     )
+
+operator("FlexErf", (FLOAT32,), is_custom=True)(partial(configure_function, real_functions.erf))
+operator("FlexErfc", (FLOAT32,), is_custom=True)(partial(configure_function, real_functions.erfc))
 
 
 @operator("LOGICAL_NOT", (BOOL,))

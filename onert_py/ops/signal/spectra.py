@@ -53,15 +53,15 @@ def auto_scale(params: None, x: Array, out: Array, scale_bits: Array) -> None:
 def _fft_length(node: NodeView, rows: int) -> int:
     length = node.integer_option("fft_length", 2)
     require(length % 2 == 0, f"its fft_length must be even, but is {length}")
-    _check_working_memory(node, max(rows, 1) * length)
+    check_working_memory(node, max(rows, 1) * length)
     return length
 
 
-def _transform_work(samples: int, length: int) -> int:
+def transform_work(samples: int, length: int) -> int:
     return WORK_PER_TAP * samples * length.bit_length()
 
 
-def _check_working_memory(node: NodeView, samples: int) -> None:
+def check_working_memory(node: NodeView, samples: int) -> None:
     node.context.limits.check("scratch_bytes", samples * _WORKING_BYTES, "its working memory in bytes")
 
 
@@ -72,7 +72,7 @@ def configure_rfft(node: NodeView) -> Step:
     length = _fft_length(node, x.size // x.shape[-1])
     require(x.shape[-1] <= length, f"its input, {x}, is longer than its fft_length, {length}")
     y = node.output(0, (*x.shape[:-1], length + 2), x.dtype)
-    work = _transform_work(y.size, length)
+    work = transform_work(y.size, length)
     if x.dtype == FLOAT32:
         return Step(rfft_float, None, (x,), (y,), other_work=work)
     return Step(rfft_fixed, fixed_fft.plan(length, x.dtype, inverse=False), (x,), (y,), other_work=work)
@@ -96,14 +96,14 @@ def configure_irfft(node: NodeView) -> Step:
     length = _fft_length(node, x.size // x.shape[-1])
     require(x.shape[-1] == length + 2, f"its input, {x}, is not a spectrum of {length} samples")
     y = node.output(0, (*x.shape[:-1], length), x.dtype)
-    work = _transform_work(y.size, length)
+    work = transform_work(y.size, length)
     if x.dtype == FLOAT32:
         return Step(irfft_float, None, (x,), (y,), other_work=work)
     return Step(irfft_fixed, fixed_fft.plan(length, x.dtype, inverse=True), (x,), (y,), other_work=work)
 
 
 def irfft_float(params: None, x: Array, out: Array) -> None:
-    out[...] = np.fft.irfft(x.astype(FLOAT64, order="C").view(np.complex128))
+    out[...] = np.fft.irfft(x.astype(FLOAT64, order="C").view(np.complex128), out.shape[-1])
 
 
 def irfft_fixed(params: FixedFftParams, x: Array, out: Array) -> None:
@@ -141,8 +141,8 @@ def configure_rfft2d(node: NodeView) -> Step:
     require(len(lengths) == 2 and min(lengths) > 0, f"it cannot have the lengths {list(lengths)}")
     y = node.output(0, (*x.shape[:-2], lengths[0], lengths[1] // 2 + 1), COMPLEX64)
     bins = y.size // lengths[0] * max(lengths[0], x.shape[-2])
-    _check_working_memory(node, bins)
-    return Step(rfft2d, lengths, (x,), (y,), other_work=_transform_work(2 * bins, lengths[0] * lengths[1]))
+    check_working_memory(node, bins)
+    return Step(rfft2d, lengths, (x,), (y,), other_work=transform_work(2 * bins, lengths[0] * lengths[1]))
 
 
 def rfft2d(lengths: tuple[int, int], x: Array, out: Array) -> None:

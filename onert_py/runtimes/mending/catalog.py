@@ -30,10 +30,11 @@ class Cost(IntEnum):
 class Phase(IntEnum):
     """A round applies the first phase that changes anything. All but `NODES` replace more than their node."""
 
-    PATTERNS = 0
-    WITHIN_LOOPS = 1
-    NODES = 2
-    LAST_RESORT = 3
+    LISTS = 0
+    PATTERNS = 1
+    WITHIN_LOOPS = 2
+    NODES = 3
+    LAST_RESORT = 4
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import cast
 
-from onert_py.base.arrays import Array
+from onert_py.base.arrays import OPAQUE, Array
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.graph import ABSENT, Node, Subgraph, Tensor
 from onert_py.runtimes.site import Site
@@ -55,6 +55,8 @@ def _with_inferred_shape(loaded: LoadedModel, graph: Subgraph, stored: Tensor) -
     inferred = loaded.inferred(graph, stored.index)
     if inferred.is_dynamic:
         return replace(stored, is_dynamic=True)
+    if stored.is_list and stored.dtype != OPAQUE:
+        return replace(stored, shape=inferred.shape, stored_type=stored.dtype.name.upper())
     # A model's outputs keep the file's shapes, unless those have the wrong size.
     keeps_its_shape = stored.index in graph.outputs and stored.size == inferred.size
     return stored if keeps_its_shape else replace(stored, shape=inferred.shape)

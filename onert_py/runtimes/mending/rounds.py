@@ -142,6 +142,11 @@ class Mender:
             if structural:
                 flagged |= {node for node in graph.nodes if troubled.intersection(callees(node))}
             draft = Draft(self.loaded, graph, self.target)
+            if phase == Phase.LISTS:
+                flagged = {node for node in graph.nodes if any(x.is_list for x in Site(graph, node).operands)}
+                # The lists get the sizes that the file's inputs give them, so no others will do.
+                for index in graph.inputs if flagged and graph.index in self.loaded.entries else ():
+                    draft.tensors[index] = replace(draft.tensors[index], open_axes=())
             sources, has_changes = self._walk(draft, flagged, phase)
             outputs = self._outputs(draft, sources, copies_constants=not structural)
             nodes = needed_nodes(draft.nodes, draft.tensors, list(map(outputs.__getitem__, graph.outputs)))

@@ -15,6 +15,8 @@ OM_MAP(om_clamp_each_f32, ClampMapParams, float, float,
        om_clamp_f32(x, q.op.activation_min, q.op.activation_max))
 OM_MAP(om_cos_f32, MapParams, float, float, cosf(x))
 OM_MAP(om_elu_f32, MapParams, float, float, x < 0.0f ? expm1f(x) : x)
+OM_MAP(om_erf_f32, MapParams, float, float, erff(x))
+OM_MAP(om_erfc_f32, MapParams, float, float, erfcf(x))
 OM_MAP(om_exp_f32, MapParams, float, float, expf(x))
 OM_MAP(om_floor_f32, MapParams, float, float, floorf(x))
 OM_MAP(om_gelu_by_tanh_f32, MapParams, float, float, gelu_by_tanh(x))

@@ -35,12 +35,26 @@ def _gelu(p: Patch) -> Tensor:
         slope = p.add("ADD", p.add("MUL", square, 0.044715 * factor), factor)
         return p.add("MUL", x, p.add("LOGISTIC", p.add("MUL", x, slope)))
     size = p.add("ABS", x)
-    t = p.add("DIV", 1.0, p.add("ADD", p.add("MUL", size, _ERFC_P / math.sqrt(2)), 1.0))
-    series = p.add("MUL", t, _ERFC_COEFFICIENTS[-1] / 2)
-    for coefficient in _ERFC_COEFFICIENTS[-2::-1]:
-        series = p.add("MUL", p.add("ADD", series, coefficient / 2), t)
-    tail = p.add("MUL", series, p.add("EXP", p.add("MUL", square, -0.5)))
+    tail = _erfc(p, size, square, variance=2, factor=0.5)
     return p.add("SUB", p.add("RELU", x), p.add("MUL", size, tail))
+
+
+@rewrites("FlexErf FlexErfc", "Composed it of float arithmetic, to within 1e-6.", Cost.NEAR)
+def _error_function(p: Patch) -> Tensor:
+    x = in_float32(p)
+    tail, sign = _erfc(p, p.add("ABS", x), p.add("SQUARE", x), variance=1, factor=1), p.add("SIGN", x)
+    if p.op == "FlexErf":
+        return p.add("MUL", sign, p.add("SUB", 1.0, tail))
+    return p.add("ADD", p.add("SUB", 1.0, sign), p.add("MUL", sign, tail))
+
+
+def _erfc(p: Patch, size: Tensor, square: Tensor, variance: float, factor: float) -> Tensor:
+    """factor * erfc(size / sqrt(variance)), given a size that is not negative and its square."""
+    t = p.add("DIV", 1.0, p.add("ADD", p.add("MUL", size, _ERFC_P / math.sqrt(variance)), 1.0))
+    series = p.add("MUL", t, _ERFC_COEFFICIENTS[-1] * factor)
+    for coefficient in _ERFC_COEFFICIENTS[-2::-1]:
+        series = p.add("MUL", p.add("ADD", series, coefficient * factor), t)
+    return p.add("MUL", series, p.add("EXP", p.add("MUL", square, -1 / variance)))
 
 
 def power(p: Patch, x: Tensor, exponent: float) -> Tensor:
