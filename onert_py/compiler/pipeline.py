@@ -27,9 +27,22 @@ _LARGE_BYTES = 6 << 20
 
 def compile(program: Program, target: Target, limits: Limits = DEFAULT_LIMITS) -> Compiled:
     """For a device, one UnsupportedError lists every step that has no C."""
-    whole = _on_whole_tensors(program, target, limits)
     if not target.is_device:
-        return _kept_in_cache(whole)
+        return _kept_in_cache(_on_whole_tensors(program, target, limits))
+    found = replace(_scheduled(program, replace(target, ram=None), limits), target=target)
+    if target.ram is None:
+        return found
+    from onert_py.compiler.schedule.scheduler import ram_bytes, require_fit
+
+    if target.ram == "min" or ram_bytes(found) > target.ram:
+        # Under a budget some layers take other kernels, which do not always need less.
+        found = min(found, _scheduled(program, target, limits), key=ram_bytes)
+    require_fit(found)
+    return found
+
+
+def _scheduled(program: Program, target: Target, limits: Limits) -> Compiled:
+    whole = _on_whole_tensors(program, target, limits)
     scheduler = cache(partial(_scheduler, whole))
     fitted = scheduler().fitted() if target.ram is not None or target.pushes_rows else whole
     return replace(fitted, trade_offs=lambda: scheduler().trade_offs())

@@ -97,7 +97,10 @@ def smallest_or_fitting(
 
     if attempt(target)[1] <= limit or target.isa == "portable":
         return attempt(target)
-    ladder = list(_ladder(fastest))
+    # A row schedule merges layers into loops, and the ladder weighs each layer by itself.
+    unscheduled = replace(target, ram=None, pushes_rows=False)
+    layers = fastest if unscheduled == target else plan_export(program, unscheduled, limits)
+    ladder = list(_ladder(layers.program, target))
     if attempt(ladder[-1])[1] <= limit:
         first = bisect_left(ladder, True, hi=len(ladder) - 1, key=lambda choice: attempt(choice)[1] <= limit)
         return attempt(ladder[first])
@@ -107,10 +110,10 @@ def smallest_or_fitting(
     return next(fitting, None) or min(map(attempt, others), key=lambda each: each[1])
 
 
-def _ladder(fastest: ExportPlan) -> Iterator[Target]:
+def _ladder(program: Program, target: Target) -> Iterator[Target]:
     """Ever more compact targets. The layers that save the most constants for their work give way first."""
-    target, moves = fastest.compiled.target, list[tuple[float, int, Node]]()
-    for stage in fastest.program.stages:
+    moves: list[tuple[float, int, Node]] = []
+    for stage in program.stages:
         step, levels = stage.step, range(MOST_COMPACT + 1)
         sizes = [_constant_bytes(lower(step, replace(target, compactness=level))) for level in levels]
         work = 1 + max(step.macs, sum(y.size for y in step.outputs))

@@ -43,14 +43,9 @@ class Scheduler:
         self._stages: dict[Piece, CompiledStage] = {}
 
     def fitted(self) -> Compiled:
-        """For the target's `ram`. If nothing fits, the error says what the least is and where."""
+        """For the target's `ram`: the fastest that fits, or else the smallest."""
         ram = self._whole.target.ram
         found = self.smallest if ram == "min" else self.fastest if ram is None else self.within(ram)
-        if isinstance(ram, int) and found.ram_bytes > ram:
-            raise UnsupportedError(
-                f"the model does not fit {ram:,} bytes of RAM: the least is {found.ram_bytes:,} bytes, "
-                f"which {_at_the_peak(found.compiled)}"
-            )
         _check(found.compiled)
         return found.compiled
 
@@ -97,9 +92,8 @@ class Scheduler:
                 program, stages = with_pushed_input(program, stages, search.pushed_rows, band)
             is_changed = search.pushed or any(piece.height for piece in pieces)
             compiled = self._planned(program, stages, whole.target) if is_changed else whole
-            state_bytes = sum(padded_size(state.nbytes) for state in compiled.program.states.values())
-            ram_bytes = max(compiled.plan.arena_bytes + state_bytes, ALIGNMENT)
-            self._tried[pieces] = Schedule(compiled, ram_bytes, round(sum(piece.cost for piece in pieces)))
+            instructions = round(sum(piece.cost for piece in pieces))
+            self._tried[pieces] = Schedule(compiled, ram_bytes(compiled), instructions)
         return self._tried[pieces]
 
     def _stages_of(self, piece: Piece) -> list[CompiledStage]:
@@ -116,6 +110,28 @@ class Scheduler:
             each for each in views if values.last_read[values.home(each.stage.step.outputs[0])] >= piece.stop
         ]
         return [self._stages[piece], *later]
+
+
+def ram_bytes(compiled: Compiled) -> int:
+    """The arena and the state."""
+    state_bytes = sum(padded_size(state.nbytes) for state in compiled.program.states.values())
+    return max(compiled.plan.arena_bytes + state_bytes, ALIGNMENT)
+
+
+def require_fit(smallest: Compiled) -> None:
+    """The error says what the least is, and what sets it."""
+    ram, least = smallest.target.ram, ram_bytes(smallest)
+    if not isinstance(ram, int) or least <= ram:
+        return
+    if smallest.target.keeps_every_tensor:
+        raise UnsupportedError(
+            f"the model does not fit {ram:,} bytes of RAM with --hooks: the least is {least:,} bytes, "
+            "because hooks need each tensor whole. Without --hooks, layers can run by rows."
+        )
+    raise UnsupportedError(
+        f"the model does not fit {ram:,} bytes of RAM: the least is {least:,} bytes, "
+        f"which {_at_the_peak(smallest)}"
+    )
 
 
 def _at_the_peak(compiled: Compiled) -> str:
