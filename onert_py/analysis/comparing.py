@@ -1,6 +1,7 @@
 """A model beside a device's dump, or beside its float version."""
 
 import os
+from dataclasses import replace
 
 from onert_py.analysis.divergence import DEVICE_RUNTIMES, DumpComparison, compare_dump
 from onert_py.analysis.quantization_error import ModelComparison, compare_models, quantized_first
@@ -9,8 +10,10 @@ from onert_py.data.arguments import Inputs, listed, read_inputs
 from onert_py.data.dumps import Dump, is_dump
 from onert_py.data.front_end_choice import reader_for
 from onert_py.data.inputs import InputReader
+from onert_py.data.streams import FrontEnd, only_input
 from onert_py.errors import InputError
-from onert_py.formats import ModelSource
+from onert_py.formats import ModelSource, read_model
+from onert_py.graph.specs import TensorSpec
 from onert_py.limits import DEFAULT_LIMITS, Limits
 
 
@@ -39,7 +42,25 @@ def compare_layers(
     if not dumps:
         quantized, reference = quantized_first(*tracers)
         return compare_models(quantized, reference, read_inputs(quantized.net.inputs, inputs, reader, seed))
-    values = read_inputs(tracers[0].net.inputs, inputs, reader, seed) if listed(inputs) else None
-    return compare_dump(
-        tracers[0], Dump(dumps[0], limits=limits), values, [runtime] if runtime else DEVICE_RUNTIMES
-    )
+    tracer, dump = tracers[0], Dump(dumps[0], limits=limits)
+    # An export with a front end keeps the model's tensors, and numbers its own after them.
+    if reader.front_end and max(dump.indices, default=0) >= len(tracer.graph.tensors):
+        joined = _as_exported(models[0], reader.front_end, only_input(tracer.net), dump, limits)
+        tracer = Tracer(joined, backend=backend, like=like, limits=limits)
+        reader = replace(reader, front_end=None, rate=reader.front_end.rate)
+    values = read_inputs(tracer.net.inputs, inputs, reader, seed) if listed(inputs) else None
+    return compare_dump(tracer, dump, values, [runtime] if runtime else DEVICE_RUNTIMES)
+
+
+def _as_exported(
+    model: ModelSource, front_end: FrontEnd, features: TensorSpec, dump: Dump, limits: Limits
+) -> bytes:
+    """The model joined to its front end. The length of the dump's signal gives the export's hop."""
+    content = front_end.joined_to(model, limits=limits).content
+    graph, suited = read_model(content, limits).subgraphs[0], front_end.suited_to(features)
+    signal, rows = graph.tensors[graph.inputs[0]], suited.rows_for(features)
+    if signal.index not in dump.indices or not 0 < (size := dump.nbytes(signal.index)) < signal.nbytes:
+        return content
+    further_values = size // signal.dtype.itemsize - suited.window
+    hop = 1 + further_values * (rows - 1) // max(signal.size - suited.window, 1)
+    return front_end.joined_to(model, max(hop, 1), limits=limits).content

@@ -76,7 +76,10 @@ def compare_dump(
     """Compare a device's first run after a reset with ours, on `inputs` or else on those in the dump."""
     graph = tracer.graph
     if (highest := max(dump.indices, default=0)) >= len(graph.tensors):
-        raise InputError(f"{dump.path} has a tensor {highest}, which the model lacks. Is it of this model?")
+        raise InputError(
+            f"{dump.path} has a tensor {highest}, which the model lacks. Is it of this model? "
+            "If its export has a front end, pass the same --front-end."
+        )
     ours = tracer.trace(dumped_inputs(tracer, dump) if inputs is None else inputs)
     theirs = {
         index: dump.value(graph.tensors[index], x.shape) for index, x in ours.items() if index in dump.indices

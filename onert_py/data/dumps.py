@@ -38,6 +38,10 @@ class Dump:
         )
         self.indices = self._stored.keys()
 
+    def nbytes(self, index: int) -> int:
+        stored = self._stored[index]
+        return len(stored) if isinstance(stored, bytes) else stored.nbytes
+
     def value(self, tensor: Tensor, shape: tuple[int, ...] | None = None) -> Array:
         """With the tensor's type. Its shape is `shape`, else that of a .npy file, else the tensor's."""
         stored = self._stored[tensor.index]

@@ -5,10 +5,12 @@ import shutil
 import numpy as np
 import pytest
 
+from onert_py.data import open_front_end
 from onert_py.export import export_c
 from tests.support.commands import MODELS, invoke, invoke_json
 from tests.support.exported import CC, SANITIZERS, STRICT, call
 from tests.support.models import Graph, Op, T, build_model, const
+from tests.training.nets import Net
 
 pytestmark = pytest.mark.skipif(not shutil.which(CC), reason="there is no C compiler")
 
@@ -34,8 +36,8 @@ int main(int count, char **arguments) {
 """
 
 
-def build(model, folder):
-    export_c(model, folder, hooks=True)
+def build(model, folder, **options):
+    export_c(model, folder, hooks=True, **options)
     (folder / "main.c").write_text(MAIN)
     call([CC, *STRICT, *SANITIZERS, "main.c", "net.c", "-lm", "-o", "net"], folder)
     return folder / "net"
@@ -74,3 +76,34 @@ def test_an_export_without_hooks_has_no_trace_of_them(tmp_path):
     assert not any(
         word in (tmp_path / file).read_text() for file in ("net.c", "net.h") for word in ("hook", "dump")
     )
+
+
+@pytest.mark.parametrize("hop", [None, 2])
+def test_a_dump_from_an_export_with_a_front_end_is_compared(hop, tmp_path):
+    net, log, front_end = Net(1, 5, 40), tmp_path / "serial.log", "micro:step_ms=10"
+    net.dense(net.x, 3)
+    (model := tmp_path / "m.circle").write_bytes(net.model())
+    sound = np.random.default_rng(0).integers(-9000, 9000, 2000, np.int16).tobytes()
+    program = build(model, tmp_path, front_end=open_front_end(front_end), hop=hop)
+    log.write_bytes(call([program], tmp_path, sound))
+
+    compared = invoke_json("compare", model, log, "--front-end", front_end)
+
+    assert compared["first_divergence"] is None
+    assert {"WHILE", "FULLY_CONNECTED"} <= {layer["op"] for layer in compared["layers"]}
+    assert "--front-end" in invoke("compare", model, log, status=1).output
+
+    features = next(
+        layer["tensor"] for layer in compared["layers"] if layer["op"] == "WHILE" and layer["size"] % 40 == 0
+    )
+    head, mark, rest = log.read_text().partition(f"@tensor {features} 0 ")
+    log.write_text(head + mark + "0000804f" + rest[8:])
+    differing = invoke_json("compare", model, log, "--front-end", front_end, status=1)
+    assert differing["first_divergence"]["op"] == "WHILE"
+
+
+def test_hooks_are_named_as_the_cause_of_not_fitting(tmp_path):
+    arguments = ("export", DIGITS, "-o", tmp_path, "--target", "cortex-m4", "--ram", 100)
+
+    assert "because hooks need each tensor whole" in invoke(*arguments, "--hooks", status=1).output
+    assert "hooks" not in invoke(*arguments, status=1).output
