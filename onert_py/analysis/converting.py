@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from onert_py.analysis.mending import Mending, mended
-from onert_py.base.files import FilePath, write_folder, write_whole
+from onert_py.base.files import FilePath, opening, require_ours, write_folder, write_whole
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.errors import InputError
 from onert_py.formats import ModelSource, model_bytes, read_model
-from onert_py.formats.c_array import HEADER_SUFFIXES, SOURCE_SUFFIXES, c_array
+from onert_py.formats.c_array import BANNER, HEADER_SUFFIXES, SOURCE_SUFFIXES, c_array
 from onert_py.formats.conversion import changed_meanings, to_dialect
 from onert_py.formats.dialects import CIRCLE, TFLITE, Dialect, dialect_of
 from onert_py.formats.source import files_of
@@ -104,9 +104,15 @@ def write_model(
     if suffix not in HEADER_SUFFIXES + SOURCE_SUFFIXES:
         write_whole(path, content, inputs=files_of(source))
         return None
+    spare_users_source(path)
     name = name or "g_" + re.sub(r"[^A-Za-z0-9]+", "_", path.stem)
     write_whole(path, c_array(content, name, is_header=suffix in HEADER_SUFFIXES), inputs=files_of(source))
     return name
+
+
+def spare_users_source(path: FilePath) -> None:
+    if Path(path).suffix.lower() in HEADER_SUFFIXES + SOURCE_SUFFIXES:
+        require_ours(path, opening(path).startswith(BANNER), "Choose another name, or delete it first.")
 
 
 def _dialect_for(path: Path, of_array: str) -> Dialect:

@@ -2,14 +2,16 @@
 
 import io
 import json
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from onert_py.base.arrays import Array
-from onert_py.base.files import FilePath, write_folder
+from onert_py.base.files import FilePath, remove_stale, require_ours, write_folder
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.data.arguments import Inputs, paths_read, read_inputs
@@ -106,7 +108,15 @@ class Tracer:
         for index, value in values.items():
             np.save(content := io.BytesIO(), value)
             files[f"{index}.npy"] = content.getvalue()
+        earlier, inputs = _files_of_trace(Path(folder)), list(inputs)
+        for name in files:
+            require_ours(Path(folder, name), name in earlier, "Trace to a folder of its own.")
         write_folder(folder, files, inputs=inputs)
+        # `compare` would take what is left of an earlier trace for a part of this one.
+        read = set(map(os.path.realpath, inputs))
+        for path in (Path(folder, name) for name in earlier - files.keys()):
+            if os.path.realpath(path) not in read:
+                remove_stale(path)
 
     def _describe(self, tensor: Tensor, value: Array) -> TracedTensor:
         real = np.real(real_values(value, tensor.quantization))
@@ -146,6 +156,16 @@ def trace_model(
             folder, values, paths_read(inputs, source, reader.front_end.source if reader.front_end else None)
         )
     return tracer.summary(values)
+
+
+def _files_of_trace(folder: Path) -> set[str]:
+    """The names of the files that an earlier trace wrote there."""
+    summary = folder / "trace.json"
+    try:
+        tensors = json.loads(summary.read_bytes() if summary.is_file() else b"")["tensors"]
+        return {summary.name, *(f"{TracedTensor(**fields).index:d}.npy" for fields in tensors)}
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return set()
 
 
 def _saturated_share(tensor: Tensor, codes: Array, real: Array) -> float | None:

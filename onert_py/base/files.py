@@ -1,4 +1,4 @@
-"""Writing files that appear whole or not at all, and never in place of an input."""
+"""Writing files that appear whole or not at all, and never in place of an input or of a user's own file."""
 
 import errno
 import os
@@ -41,6 +41,28 @@ def check_writable(path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
     if not Path(path).is_fifo():
         with suppress(_Probed), writing(path, inputs=inputs):
             raise _Probed
+
+
+def opening(path: FilePath, characters: int = 1000) -> str:
+    """How a text file starts. It is empty if there is no such file, or if it cannot be read."""
+    with suppress(OSError):
+        if Path(path).is_file():
+            with open(path, encoding="utf-8-sig", errors="replace") as file:
+                return file.read(characters)
+    return ""
+
+
+def require_ours(path: FilePath, is_ours: bool, advice: str) -> None:
+    """Refuse to replace a file that is there, unless it is our own earlier output."""
+    if not is_ours and os.path.isfile(path):
+        raise OnertError(f"{path} is there already, and is not an earlier output of this command. {advice}")
+
+
+def remove_stale(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise OnertError(f"cannot remove {path}, which is out of date: {error.strerror}") from error
 
 
 class _Probed(Exception):

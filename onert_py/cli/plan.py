@@ -13,11 +13,11 @@ from onert_py.base.files import write_whole
 from onert_py.cli._device import byte_count, input_shape_option, push_rows_option, ram_option
 from onert_py.cli._front_end import joined_front_end_options
 from onert_py.cli._limits import limits_option
+from onert_py.cli._outputs import check_outputs
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
 from onert_py.cli._training import training_options
 from onert_py.cli.check import print_findings
 from onert_py.data import FrontEnd
-from onert_py.formats.source import files_of
 from onert_py.graph.specs import InputShapes
 from onert_py.limits import Limits
 from onert_py.runtimes.tflm import TFLM_TARGETS
@@ -68,6 +68,7 @@ def command(
         raise click.UsageError("--embed writes a plan for TFLM, with --target tflm or tflm-cmsis-nn.")
     if reorder and not embed:
         raise click.UsageError("--reorder goes with --embed.")
+    check_outputs(embed, svg)
     target = target or ("tflm" if embed else "export" if train or push_rows or ram is not None else "host")
     content = embed_plan(model, target=target, reorder=reorder, limits=limits) if embed else None
     plan = plan_memory(
@@ -86,15 +87,7 @@ def command(
     if embed and content:
         write_model(content, embed, model)
     if svg:
-        write_whole(
-            svg,
-            arena_svg(plan),
-            inputs=[
-                *files_of(model),
-                *files_of((front_end and front_end.source) or b""),
-                *([embed] if embed else []),
-            ],
-        )
+        write_whole(svg, arena_svg(plan), inputs=[embed] if embed else [])
     if as_json:
         print_json(plan)
     else:

@@ -4,17 +4,18 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from onert_py.analysis.planning import PLAN_TARGETS
 from onert_py.analysis.report import report_model
-from onert_py.base.files import write_whole
+from onert_py.base.files import opening, require_ours, write_whole
 from onert_py.cli._device import fitting_options
 from onert_py.cli._front_end import joined_front_end_options
 from onert_py.cli._limits import limits_option
+from onert_py.cli._outputs import check_outputs
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line
 from onert_py.cli.check import print_findings
 from onert_py.data import FrontEnd
-from onert_py.formats.source import files_of
 from onert_py.limits import Limits
 
 
@@ -40,13 +41,12 @@ def command(
     **fitting: Any,
 ) -> None:
     """Write one offline page with the arena map, and where MACs and weights go."""
+    check_outputs(output)
+    if click.get_current_context().get_parameter_source("output") == ParameterSource.DEFAULT:
+        require_ours(output, ": onert-py report</title>" in opening(output), "Name the page with -o.")
     target = target or ("export" if fitting["push_rows"] or fitting["ram"] is not None else "host")
     report = report_model(model, target, front_end=front_end, limits=limits, **fitting)
-    write_whole(
-        output,
-        report.html(Path(model).name),
-        inputs=[*files_of(model), *files_of((front_end and front_end.source) or b"")],
-    )
+    write_whole(output, report.html(Path(model).name))
     if as_json:
         print_json(report)
     else:

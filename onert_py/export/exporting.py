@@ -15,7 +15,7 @@ from onert_py.export.flash import Flash, fitted_export, flash_use, object_bytes
 from onert_py.export.folder import remove_stale_self_tests, spare_users_files
 from onert_py.export.front_end import Joinable, with_front_end
 from onert_py.export.hooks import hooks_extra
-from onert_py.export.packages import PACKAGES, Layout, package_files, package_mark
+from onert_py.export.packages import PACKAGES, Layout, package_files
 from onert_py.export.planning import ExportPlan
 from onert_py.export.recording import record_runs
 from onert_py.export.self_test import self_test_extra, self_test_source
@@ -131,9 +131,8 @@ def export_c(
         )
     files = {layout.place(file, name): text for file, text in files.items()}
     if package:
-        package_own = package_files(package, exported, name, self_test=self_test)
-        spare_users_files(folder, package_own, package_mark(name))
-        files |= package_own
+        files |= package_files(package, exported, name, self_test=self_test)
+    spare_users_files(folder, files, name)
     write_folder(folder, files, inputs=[*files_of(model), *files_of((front_end and front_end.source) or b"")])
     remove_stale_self_tests(folder, name, written=files)
     return Export(**vars(exported), _sources=sources, _self_test=test)

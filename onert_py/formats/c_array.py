@@ -5,6 +5,7 @@ import re
 from onert_py.errors import InputError
 from onert_py.formats.editor import DATA_ALIGNMENT
 
+BANNER = "/* A model, written by onert-py."
 HEADER_SUFFIXES = (".h", ".hpp")
 SOURCE_SUFFIXES = (".c", ".cc", ".cpp")
 _BYTES_PER_LINE = 16
@@ -20,7 +21,7 @@ def c_array(content: bytes, name: str, *, is_header: bool) -> str:
     # In C++ a const array is private to its file unless it is declared extern.
     opening = ["#pragma once"] if is_header else [f"extern {array};", f"extern {length};"]
     lines = [
-        "/* A model, written by onert-py. The runtime reads it in place, so it must stay aligned. */",
+        f"{BANNER} The runtime reads it in place, so it must stay aligned. */",
         *opening,
         "",
         "#ifndef __cplusplus",

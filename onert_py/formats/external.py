@@ -3,9 +3,10 @@
 They are read with the model and appended to its bytes, in the order of its list, so that those stand alone.
 """
 
+import mmap
 import struct
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from onert_py.base.arrays import Array
 from onert_py.errors import ModelError, UnsupportedError
@@ -44,7 +45,7 @@ def _slices(content: bytes) -> list[_Slice]:
 def _named_slices(content: bytes) -> list[tuple[str, _Slice]]:
     """Each with the name of its file."""
     try:
-        slices = [] if content.endswith(_GATHERED) else _slices(content)
+        slices = [] if content[-len(_GATHERED) :] == _GATHERED else _slices(content)
         groups = list(QuickTable.root(content).tables(_GROUPS_FIELD)) if slices else []
         return [(groups[each.group].text(0), each) for each in slices]
     except (struct.error, IndexError, TypeError):
@@ -52,9 +53,14 @@ def _named_slices(content: bytes) -> list[tuple[str, _Slice]]:
         return []
 
 
-def external_files(content: bytes, path: Path) -> list[Path]:
-    """Where the model at `path` keeps weights."""
-    return [_file_beside(path, name) for name in {name for name, _ in _named_slices(content)}]
+def external_files(path: Path) -> list[Path]:
+    """Where the model at `path` keeps weights. It is mapped, not read, so it may be of any size."""
+    # A pipe can be read only once.
+    if not path.is_file() or not path.stat().st_size:
+        return []
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        names = {name for name, _ in _named_slices(cast(bytes, content))}
+    return [_file_beside(path, name) for name in names]
 
 
 def with_external_buffers(content: bytes, path: Path, limits: Limits) -> bytes:

@@ -87,20 +87,16 @@ def files_of(source: ModelSource) -> list[Path]:
     """The files that no output may replace."""
     if isinstance(source, bytes | bytearray | memoryview):
         return []
-    if os.path.isdir(source):
-        return list(Path(source).rglob("*"))
-    with suppress(ModelError):
-        if manifest := read_manifest(source):
-            return [Path(source), manifest.model, *_external_files(manifest.model)]
-    return [Path(source), *filter(None, [_weights_file(source)]), *_external_files(Path(source))]
-
-
-def _external_files(path: Path) -> list[Path]:
-    # Loading says what is wrong with a model. A pipe can be read only once.
+    model = Path(source)
+    files = [model, *filter(None, [_weights_file(source)])]
+    if os.path.isdir(model):
+        return [*files, *model.rglob("*")]
+    # Loading says what is wrong with a model.
     with suppress(ModelError, OSError):
-        if path.is_file() and path.stat().st_size <= DEFAULT_LIMITS.file_bytes:
-            return external_files(path.read_bytes(), path)
-    return []
+        if manifest := read_manifest(source):
+            files.append(model := manifest.model)
+        files += external_files(model)
+    return files
 
 
 def _unwrapped(content: bytes, name: str, limits: Limits) -> bytes:

@@ -1,5 +1,6 @@
 """Weights in files beside the model, and scales along several axes. Only LiteRT's bindings write these."""
 
+import os
 import pickle
 
 import flatbuffers
@@ -8,6 +9,7 @@ import pytest
 
 from onert_py import Interpreter, LimitError, Limits, ModelError, OnertError, UnsupportedError
 from onert_py.base.arrays import FLOAT32, INT8
+from onert_py.formats.source import files_of
 from tests.fuzzing.files import damaged
 from tests.support.commands import invoke
 from tests.support.models import Graph, Op, T, build_model, const, one_op_model
@@ -117,3 +119,10 @@ def test_scales_along_several_axes(tag, details, scale_shape, repeats):
 
     expected = codes.data * np.kron(scales.data, np.ones(repeats, FLOAT32))
     np.testing.assert_array_equal(Interpreter(packed(model)).run()[0], expected)
+
+
+def test_the_weights_of_a_model_over_the_default_limit_are_not_replaced(tmp_path):
+    path = saved(tmp_path)
+    os.truncate(path, Limits().file_bytes + 1)
+
+    assert tmp_path / "weights.bin" in files_of(path)
