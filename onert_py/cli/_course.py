@@ -14,28 +14,49 @@ from typing import Any
 import click
 
 from onert_py.analysis.teaching.course import Course
-from onert_py.base.files import write_whole
 from onert_py.cli._notes import note
 from onert_py.cli._printing import print_line
 from onert_py.errors import InputError
 from onert_py.formats.training_files import opened, read_checkpoint
 from onert_py.limits import Limits
+from onert_py.training.provenance import Provenance, provenance_path, write_checkpoint
 from onert_py.training.session import Session
 
 _EPOCHS_SHOWN, _SECONDS_BETWEEN_LINES, _SECONDS_BETWEEN_CHECKPOINTS = 10, 5, 30
 
 
-def resume(session: Session, path: str, limits: Limits) -> None:
+def optimizer_of(path: str, limits: Limits) -> str | None:
+    """Only SGD takes steps and leaves no moments."""
+    with opened(path, "the checkpoint", limits) as content:
+        checkpoint = read_checkpoint(content)
+    return "sgd" if checkpoint.num_step and not checkpoint.moments else None
+
+
+def resume(session: Session, path: str, limits: Limits) -> Provenance | None:
     with opened(path, "the checkpoint", limits) as content:
         checkpoint = read_checkpoint(content)
         session.contents.values(checkpoint)
+        provenance = session.checked_provenance(path, content, checkpoint)
         if extra := checkpoint.weights.keys() - set(session.contents.order):
             raise InputError(
                 f"it is of more layers than --layers trains, so tensor {min(extra)} would be lost"
             )
-        if checkpoint.num_step and session.context.optimizer == "adam" and not checkpoint.moments:
-            note("warning: the checkpoint was made with --optimizer sgd, so Adam's moments start from zero")
         session.restore(checkpoint)
+    return provenance
+
+
+def check_other_samples(session: Session, path: str, holds_out_a_share: bool) -> None:
+    """A checkpoint may go on with other samples than its own, unless the result would mislead."""
+    if holds_out_a_share:
+        raise InputError(
+            f"the checkpoint {path} has learnt from other samples, which may be among those held out now. "
+            "Give the same data, --held-out and --seed as before, or give --held-out data of its own."
+        )
+    if session.context.num_epoch >= session.context.epochs:
+        raise InputError(
+            f"the checkpoint {path} has done all its epochs on other samples, so these would not be learnt. "
+            "Raise --epochs, or name another checkpoint."
+        )
 
 
 def announce(session: Session, course: Course, samples: int) -> None:
@@ -48,15 +69,15 @@ def announce(session: Session, course: Course, samples: int) -> None:
         f"{context.loss}, {context.optimizer}.",
         err=True,
     )
-    if not course.is_own:
-        note("warning: the checkpoint was made with another batch size or number of samples, or on a device")
     if context.num_step and course.remaining_steps:
         note(f"resuming after step {context.num_step:,}, in epoch {course.place[0]:,}")
     elif context.num_step:
         note(f"the checkpoint has done {context.num_epoch:,} epochs already; raise --epochs to go on")
 
 
-def follow(session: Session, course: Course, stop: list[int], checkpoint: str | None) -> None:
+def follow(
+    session: Session, course: Course, stop: list[int], checkpoint: str | None, provenance: Provenance
+) -> None:
     """Run the course until it ends or is stopped. A terminal gets a bar, and a log gets some lines."""
     shown, kept, every = -math.inf, time.monotonic(), math.ceil(course.epochs / _EPOCHS_SHOWN)
     with progress_bar(course.remaining_steps, "training") as bar:
@@ -69,7 +90,7 @@ def follow(session: Session, course: Course, stop: list[int], checkpoint: str | 
             if stop:
                 return
             if checkpoint and now - kept > _SECONDS_BETWEEN_CHECKPOINTS and session.is_finite():
-                write_whole(checkpoint, session.checkpoint())
+                write_checkpoint(checkpoint, session.checkpoint(), provenance)
                 kept = now
 
 
@@ -100,11 +121,11 @@ def stopping_between_steps() -> Iterator[list[int]]:
 
 def unused_name(output: str) -> str:
     names = (f"{output}{f'.{number}' if number > 1 else ''}.ckpt" for number in count(1))
-    return next(name for name in names if not Path(name).exists())
+    return next(name for name in names if not (Path(name).exists() or provenance_path(name).exists()))
 
 
-def leave_checkpoint(session: Session, path: str, signal_number: int) -> None:
-    write_whole(path, session.checkpoint())
+def leave_checkpoint(session: Session, path: str, provenance: Provenance, signal_number: int) -> None:
+    write_checkpoint(path, session.checkpoint(), provenance)
     step = session.context.num_step
     print_line(
         f"Stopped after step {step:,}. To resume, run the same command with --checkpoint {path}", err=True

@@ -7,9 +7,10 @@ from typing import Any
 
 import click
 
-from onert_py.analysis.converting import write_model
+from onert_py.analysis.converting import spare_users_source, write_model
 from onert_py.analysis.evaluation import sample_specs
 from onert_py.analysis.teaching.course import Course, Prepared
+from onert_py.analysis.teaching.held_out import parted
 from onert_py.analysis.teaching.lessons import (
     TASKS,
     Lessons,
@@ -18,32 +19,42 @@ from onert_py.analysis.teaching.lessons import (
     read_lessons,
     suitable_loss,
 )
-from onert_py.base.files import FilePath, check_writable, write_whole
+from onert_py.base.files import FilePath
 from onert_py.cli._course import (
     announce,
+    check_other_samples,
     follow,
     leave_checkpoint,
+    optimizer_of,
     progress_bar,
     resume,
     stopping_between_steps,
     unused_name,
 )
 from onert_py.cli._limits import limits_option
+from onert_py.cli._outputs import check_outputs
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
 from onert_py.cli._reading import backend_option, data_set_options, reader_options
 from onert_py.cli._training import training_options
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.targets import host_target
 from onert_py.data import InputReader
-from onert_py.data.arguments import paths_read
 from onert_py.data.datasets import open_data_set
 from onert_py.data.labels import own_labels, read_labels
-from onert_py.errors import UnsupportedError
+from onert_py.errors import InputError, UnsupportedError
+from onert_py.formats.relabelling import with_class_names
 from onert_py.interpreter import Interpreter
 from onert_py.limits import Limits
 from onert_py.native.core import choose_isa
 from onert_py.training import OMTrainingContext
+from onert_py.training.final_relu import needs_final_relu, with_final_relu
 from onert_py.training.programs import natural_loss
+from onert_py.training.provenance import (
+    Provenance,
+    check_provenance_writable,
+    provenance_path,
+    write_checkpoint,
+)
 from onert_py.training.selection import trainable_tail
 from onert_py.training.session import Session
 from onert_py.training.trainer import in_dialect_of
@@ -96,6 +107,12 @@ def _share_or_path(text: str) -> float | str:
     help="Measure on this share of DATA, or on other data.",
 )
 @click.option("--task", type=click.Choice(TASKS), help="By default, what the labels and the model suggest.")
+@click.option(
+    "--final-relu/--no-final-relu",
+    default=None,
+    help="Whether a quantized last layer whose range starts at 0 stays so. By default the samples decide.",
+)
+@click.option("--skip-unreadable", is_flag=True, help="Leave out the samples that cannot be read.")
 @data_set_options
 @json_option
 @backend_option
@@ -108,6 +125,7 @@ def command(
     epochs: int | None,
     checkpoint: str | None,
     seed: int,
+    final_relu: bool | None,
     as_json: bool,
     backend: str,
     reader: InputReader,
@@ -115,7 +133,10 @@ def command(
     **source: Any,
 ) -> None:
     """Train a model, or its last layers, on DATA as `eval` reads it. Ctrl-C leaves a checkpoint."""
-    if checkpoint and Path(checkpoint).resolve() == Path(output).resolve():
+    if checkpoint and Path(output).resolve() in (
+        Path(checkpoint).resolve(),
+        provenance_path(checkpoint).resolve(),
+    ):
         raise click.UsageError("the model and the checkpoint need a file each")
     loaded = LoadedModel(model, limits)
     tail = trainable_tail(loaded, train)
@@ -124,31 +145,43 @@ def command(
             f"the model has {len(tail.outputs)} outputs, and a data set has labels for one. "
             "onert_py.training.Trainer takes a target for each."
         )
-    read = paths_read((), model, source["labels"], source.pop("front_end"))
+    del source["front_end"]
+    data_files: list[FilePath] = []
     natural, size = natural_loss(tail, tail.outputs[0]), tail.outputs[0].size
     net = Interpreter(loaded.content, backend="numpy", limits=limits)
-    learnt, held = _lessons(net, train.loss or natural, reader, limits, seed, read, **source)
-    for path in filter(None, (output, checkpoint)):
-        check_writable(path, inputs=read)
+    learnt, held = _lessons(net, train.loss or natural, reader, limits, seed, data_files, **source)
+    check_outputs(output, checkpoint, data=data_files)
+    spare_users_source(output)
+    if checkpoint:
+        check_provenance_writable(checkpoint)
+    resumed = checkpoint if checkpoint and Path(checkpoint).exists() else None
+    if resumed and not click.get_current_context().params["optimizer"]:
+        train = replace(train, optimizer=optimizer_of(resumed, limits) or train.optimizer)
     loss = train.loss or suitable_loss(learnt, size, natural, source["task"])
     epochs = epochs or max(train.epochs, math.ceil(_FEWEST_STEPS / math.ceil(len(learnt) / train.batch_size)))
     session = Session(loaded, replace(train, loss=loss, epochs=epochs), host_target(choose_isa(backend)))
-    if checkpoint and Path(checkpoint).exists():
-        resume(session, checkpoint, limits)
+    clamped = None if final_relu is False else with_final_relu(session)
+    if clamped and (final_relu or needs_final_relu(session, clamped, learnt.inputs, [learnt.targets])):
+        session = clamped
+    provenance = Provenance(session.model_digest, learnt.digest())
+    earlier = resume(session, resumed, limits) if resumed else None
 
     prepared = Prepared(session, learnt)
     measured, course = Prepared(session, held) if held else prepared, Course(session, prepared, seed)
+    if resumed and earlier and earlier.samples not in (None, provenance.samples):
+        check_other_samples(session, resumed, isinstance(source["held_out"], float))
     before, first_step = measured.figures(), session.context.num_step
     with stopping_between_steps() as stop:
         announce(session, course, len(learnt))
-        follow(session, course, stop, checkpoint)
+        follow(session, course, stop, checkpoint, provenance)
         if stop and course.remaining_steps:
-            leave_checkpoint(session, checkpoint or unused_name(output), stop[0])
+            leave_checkpoint(session, checkpoint or unused_name(output), provenance, stop[0])
         if not math.isfinite((after := measured.figures())["loss"]):
             raise course.divergence(after["loss"])
         if checkpoint:
-            write_whole(checkpoint, session.checkpoint())
+            write_checkpoint(checkpoint, session.checkpoint(), provenance)
         content = in_dialect_of(output, session.model(prepared.features), limits)
+        content = with_class_names(content, loaded.model, learnt.class_names, limits)
         write_model(content, output, model)
     saved = (
         measured.figures_of(Interpreter(content, backend=backend, limits=limits))
@@ -187,6 +220,7 @@ def _lessons(
     held_out: float | str | None,
     task: str | None,
     labels: str | None,
+    skip_unreadable: bool,
     **options: Any,
 ) -> tuple[Lessons, Lessons | None]:
     """Those to learn from, and those held out. It adds the data's files to `read`."""
@@ -208,10 +242,12 @@ def _lessons(
     if sets[0].label_kind == "classes":
         names = names or own_labels(net.outputs[0], reader.note)
     with progress_bar(sum(each.size for each in sets), "reading") as bar:
-        learnt, *others = read_lessons(sets, size, names, limits, lambda: bar.update(1))
-    return (
-        learnt.parted(held_out, seed) if isinstance(held_out, float) else (learnt, next(iter(others), None))
-    )
+        learnt, *others = read_lessons(sets, size, names, limits, lambda: bar.update(1), skip_unreadable)
+    if isinstance(held_out, float):
+        return parted(learnt, held_out, seed)
+    if held_out and Path(held_out).samefile(data) and others[0].digest() == learnt.digest():
+        raise InputError("--held-out names the very samples that are learnt. Give it a share, or other data.")
+    return learnt, next(iter(others), None)
 
 
 def _finite(figures: dict[str, float]) -> dict[str, float | None]:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,14 @@ LabelKind: TypeAlias = Literal["classes", "values", "none"]
 _MOST_LABELS = 100_000
 
 
+class Span(NamedTuple):
+    """The steps of a log that a window covers."""
+
+    log: str
+    start: int
+    steps: int
+
+
 @dataclass(frozen=True)
 class Sample:
     name: str
@@ -27,6 +35,7 @@ class Sample:
     """Gives the model's inputs, or raises an InputError that names the sample. It can be pickled."""
     target: Array | None = None
     """If the labels are values: a flat array of doubles. None if the sample is unreadable."""
+    span: Span | None = None
 
 
 class DataSet(ABC):

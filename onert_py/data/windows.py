@@ -11,7 +11,7 @@ from onert_py.data.encoding import ignore
 from onert_py.data.folders import Folders
 from onert_py.data.numbers import reading
 from onert_py.data.rows import Row, Rows, sample_of
-from onert_py.data.samples import DataSet, InMemory, Refused, Sample
+from onert_py.data.samples import DataSet, InMemory, Refused, Sample, Span
 from onert_py.data.streams import windows
 from onert_py.errors import InputError
 
@@ -33,7 +33,8 @@ class RowWindows(DataSet):
             for end, row in enumerate(self._log.rows(), 1):
                 rows.append(row)
                 if end >= self._window and (end - self._window) % self._hop == 0:
-                    yield sample_of(self._joined(rows), self)
+                    span = Span(str(self.path), end - self._window, self._window)
+                    yield replace(sample_of(self._joined(rows), self), span=span)
 
     def _joined(self, rows: deque[Row]) -> Row:
         # Counted from the end, so that a tie goes to the later class.
@@ -63,9 +64,9 @@ class FileWindows(DataSet):
             try:
                 for number, values in enumerate(windows(steps, self._window, self._hop, "one window")):
                     name = f"{log.name}[{number * self._hop}]"
-                    yield replace(
-                        log, name=name, read=InMemory(name, self.reader.from_steps, self.specs, [values])
-                    )
+                    read = InMemory(name, self.reader.from_steps, self.specs, [values])
+                    span = Span(log.name, number * self._hop, self._window)
+                    yield replace(log, name=name, read=read, span=span)
             except InputError as error:
                 yield replace(
                     log, read=Refused(str(error) if log.name in str(error) else f"{log.name}: {error}")

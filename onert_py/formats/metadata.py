@@ -48,6 +48,18 @@ def self_description(content: bytes, model: Model) -> tuple[list[About], list[Ab
     return inputs, outputs
 
 
+def output_label_files(model: Model) -> list[str]:
+    """The names of the first output's label files in the metadata, with their translations."""
+    try:
+        root = QuickTable.root(model.metadata.get("TFLITE_METADATA", b""))
+        output = _listed(_listed(root, _SUBGRAPHS)[0], _OUTPUTS)[0]
+        files = _listed(output, _ASSOCIATED_FILES)
+        kinds = (_AXIS_LABELS, _VALUE_LABELS)
+        return [file.text(_FILE_NAME) for file in files if file.number(_FILE_TYPE, "Uint8") in kinds]
+    except _DAMAGE:
+        return []
+
+
 def _side(subgraph: QuickTable, slot: int, count: int, zipped: "_ZippedLabels") -> list[About]:
     found = [_about(table, zipped) for table in _listed(subgraph, slot)]
     if found and len(found) != count:

@@ -7,11 +7,12 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, Array
 from onert_py.errors import InputError
 from onert_py.formats.training_files import Checkpoint
-from onert_py.graph import ABSENT, Tensor
+from onert_py.graph import ABSENT, Tensor, real_values
 from onert_py.training.programs import Training
 from onert_py.training.selection import last_operators
 
 _LAYERS_OF_ONERT_MICRO = ("FULLY_CONNECTED", "CONV_2D", "GRU")
+_FLOAT16_ERROR, _FLOAT16_LEAST = 2.0**-11, 2.0**-24
 
 
 class Contents:
@@ -54,6 +55,17 @@ class Contents:
                 f"it lacks {self._name(min(missing))}: it is of fewer layers, or of another model"
             )
         return {index: self._arrays(checkpoint, index) for index in self.order if index in checkpoint.weights}
+
+    def is_in_model(self, checkpoint: Checkpoint) -> bool:
+        """Whether the model has the checkpoint's weights already, as nearly as their types allow."""
+        for index, (weights, *_) in self.values(checkpoint).items():
+            tensor = self._tail.source.tensors[index]
+            assert tensor.data is not None
+            step = tensor.quantization.scales.max() if tensor.quantization else 0
+            own = real_values(tensor.data, tensor.quantization).ravel()
+            if not np.allclose(own, weights, rtol=_FLOAT16_ERROR, atol=step + _FLOAT16_LEAST):
+                return False
+        return True
 
     def _arrays(self, checkpoint: Checkpoint, index: int) -> list[Array]:
         room, needed = len(checkpoint.weights[index]), self.nbytes(index)

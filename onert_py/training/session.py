@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array
+from onert_py.base.files import FilePath
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.targets import Target
 from onert_py.errors import InputError
@@ -20,6 +21,7 @@ from onert_py.ops.training.learning import HAS_MOMENTS, NUM_EPOCH, NUM_STEP, SAM
 from onert_py.training.checkpoints import Contents
 from onert_py.training.context import OMTrainingContext
 from onert_py.training.programs import Training
+from onert_py.training.provenance import Provenance, model_digest, provenance_path, read_provenance
 from onert_py.training.saving import trained_file
 
 Row: TypeAlias = tuple[Array, ...]
@@ -28,13 +30,13 @@ Row: TypeAlias = tuple[Array, ...]
 
 class Session:
     def __init__(self, loaded: LoadedModel, context: OMTrainingContext, target: Target) -> None:
-        self._target = target
+        self.target, self._origin = target, loaded.model
         self._start(loaded, context)
 
     def _start(self, loaded: LoadedModel, context: OMTrainingContext) -> None:
         self.training = training = Training(loaded, context)
         self.contents = Contents(training)
-        self._executor = Executor(loaded.configurer, self._target)
+        self._executor = Executor(loaded.configurer, self.target)
         self.counters, self._loss = map(self._executor.state, (training.counters, training.loss))
         self.has_frozen_part = any(stage.step.macs or stage.callees for stage in training.tail.frozen)
         """If not, what little comes before the tail runs with each step, and the features are the inputs."""
@@ -47,6 +49,11 @@ class Session:
     def context(self) -> OMTrainingContext:
         step, epoch = self.counters[[NUM_STEP, NUM_EPOCH]].tolist()
         return replace(self.training.context, num_step=step, num_epoch=epoch)
+
+    @cached_property
+    def model_digest(self) -> str:
+        """Of the model that training began with, whatever a checkpoint has changed since."""
+        return model_digest(self._origin)
 
     def _frame(self, program: Program) -> Frame:
         return Frame(self._executor.build(program), self._executor)
@@ -155,6 +162,16 @@ class Session:
             if parameter and parameter.moments:
                 whole[parameter.part] = self._executor.state(parameter.moments[moment])
             yield whole
+
+    def checked_provenance(self, path: FilePath, content: bytes, checkpoint: Checkpoint) -> Provenance | None:
+        """A checkpoint goes with the model that its run began with, or with the one saved at its step."""
+        found = read_provenance(path, content)
+        if found and found.model != self.model_digest and not self.contents.is_in_model(checkpoint):
+            raise InputError(
+                "it is of another model, whose weights would replace this one's. Name another checkpoint; "
+                f"or to take those weights, delete {provenance_path(path)}."
+            )
+        return found
 
     def restore(self, checkpoint: Checkpoint) -> bool:
         """Whether that changed the frozen layers. A checkpoint that is refused changes nothing."""

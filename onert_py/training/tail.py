@@ -3,7 +3,6 @@
 The tail is the layers that learn and all that depends on them. Its layers read their weights from state.
 """
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -13,7 +12,7 @@ from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8, Array
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.errors import OnertError, UnsupportedError
 from onert_py.formats.training_files import Rank
-from onert_py.graph import ABSENT, Node, Tensor, invented, real_values
+from onert_py.graph import ABSENT, Node, Options, Tensor, invented, real_values
 from onert_py.graph.program import Problem, Stage
 from onert_py.graph.step import State, Step
 from onert_py.kernel_data import Pool2DParams
@@ -21,11 +20,12 @@ from onert_py.ops.elementwise.lookup import unary
 from onert_py.ops.elementwise.quantize import dequantize
 from onert_py.ops.elementwise.real_functions import quantization_of
 from onert_py.ops.fused_activation import float_range
-from onert_py.ops.layers.conv_layer import ConvParams
+from onert_py.ops.layers.windows import sweep
 from onert_py.ops.movement.views import view, view_step
 from onert_py.ops.recurrent.weights_and_state import batch_size
 from onert_py.ops.training.layers import SlidingWindow, TrainedLayer, depthwise, layer
 from onert_py.ops.training.recurrence import KEPT_PER_UNIT, Recurrence, gru_loop
+from onert_py.training.implied_clamps import FUSING, gives_final_scores, implied_activation, with_activation
 from onert_py.training.steps import Steps
 from onert_py.training.weights import (
     WEIGHT_INPUTS,
@@ -38,15 +38,32 @@ from onert_py.training.weights import (
 
 CONVERSIONS = ("QUANTIZE", "DEQUANTIZE")
 NO_GRADIENT = "no gradient passes through it"
-# After these, values that were all positive in calibration may have to become negative.
-_ENDINGS = (*CONVERSIONS, "SOFTMAX", "LOGISTIC", "TANH", "RESHAPE", "SQUEEZE")
 
 
-def image_window(params: ConvParams | Pool2DParams, x: Tensor, y: Tensor) -> SlidingWindow:
-    """With no dilation."""
+def _image_sizes(x: Tensor, y: Tensor) -> dict[str, int]:
+    names = ("images", "input_h", "input_w", "input_c", "output_h", "output_w", "output_c")
+    return dict(zip(names, (*x.shape, *y.shape[1:]), strict=True))
+
+
+def _convolution_window(options: Options, x: Tensor, weights: Tensor, y: Tensor) -> SlidingWindow:
+    """From the options, since a layer with odd scales is configured as several steps."""
+    filter_h, filter_w = weights.shape[1:3]
     return SlidingWindow(
-        **dict(zip(("images", "input_h", "input_w", "input_c"), x.shape, strict=True)),
-        **dict(zip(("output_h", "output_w", "output_c"), y.shape[1:], strict=True)),
+        **_image_sizes(x, y),
+        filter_h=filter_h,
+        filter_w=filter_w,
+        stride_h=options.stride_h,
+        stride_w=options.stride_w,
+        dilation_h=options.dilation_h_factor,
+        dilation_w=options.dilation_w_factor,
+        pad_h=sweep(x.shape[1], filter_h, options.stride_h, options.dilation_h_factor, options.padding).pad,
+        pad_w=sweep(x.shape[2], filter_w, options.stride_w, options.dilation_w_factor, options.padding).pad,
+    )
+
+
+def image_window(params: Pool2DParams, x: Tensor, y: Tensor) -> SlidingWindow:
+    return SlidingWindow(
+        **_image_sizes(x, y),
         **{
             f"{name}_{axis}": getattr(params, f"{name}_{axis}")
             for name in ("filter", "stride", "pad")
@@ -107,14 +124,17 @@ class Tail:
                 raise UnsupportedError("a size depends on data")
             if stage.callees or any(self.source.subgraph.tensors[i].is_variable for i in node.outputs):
                 raise UnsupportedError(NO_GRADIENT)
-            outputs = tuple(map(_in_float, stage.step.outputs))
+            operands = (self.source.tensors[i] for i in (*node.inputs, *node.outputs) if i != ABSENT)
+            if dead := next((x for x in operands if x.has_zero_scale), None):
+                raise UnsupportedError(f"tensor {dead.index} has a scale of zero")
+            outputs, clamped = tuple(map(_in_float, stage.step.outputs)), self._with_implied_clamp(node)
             if node.op in WEIGHT_INPUTS:
-                self._layer(stage, outputs[0])
-            elif node.op in CONVERSIONS:
+                self._layer(stage, clamped.options.fused_activation_function, outputs[0])
+            elif clamped.op in CONVERSIONS:
                 self._steps.append(view_step(self._real(self.source.tensors[node.inputs[0]]), outputs[0]))
             else:
                 inputs = [None if i == ABSENT else self._real(self.source.tensors[i]) for i in node.inputs]
-                step = self.loaded.configurer.step(self._graph, node, inputs)
+                step = self.loaded.configurer.step(self._graph, clamped, inputs)
                 self._steps.append(step)
                 outputs = step.outputs
         except OnertError as error:
@@ -148,8 +168,8 @@ class Tail:
         )
         return y
 
-    def _layer(self, stage: Stage, y: Tensor) -> None:
-        node, params = stage.node, stage.step.params
+    def _layer(self, stage: Stage, activation: int, y: Tensor) -> None:
+        node = stage.node
         x = self._real(self.source.tensors[node.inputs[0]])
         if not (x.size and y.size):
             raise UnsupportedError("it has an empty tensor")
@@ -157,17 +177,13 @@ class Tail:
         if node.op == "GRU":
             self._gru(stage, x, weights, bias, y)
             return
-        low, high = clamp = self._clamp(node)
+        low, high = clamp = float_range(activation)
         if node.op == "FULLY_CONNECTED":
             trained = dense_layer(x.size // weights.shape[1], weights, clamp)
         else:
-            window = image_window(params, x, y)
-            window = replace(
-                window, dilation_h=params.dilation_height_factor, dilation_w=params.dilation_width_factor
-            )
             groups = 1 if channel_axis(node) else x.shape[3] // weights.shape[3]
             trained = TrainedLayer(
-                window=window,
+                window=_convolution_window(node.options, x, weights, y),
                 groups=groups,
                 channel_count=y.shape[3],
                 activation_min=low,
@@ -176,18 +192,14 @@ class Tail:
         kernel = depthwise if channel_axis(node) else layer
         self._steps.append(Step(kernel, trained, (x, weights, bias), (y,), stage.step.macs))
 
-    def _clamp(self, node: Node) -> tuple[float, float]:
-        """Some converters drop a RELU or a RELU6 that the range of the codes implies."""
-        low, high = float_range(node.options.fused_activation_function)
-        y = self.source.tensors[node.outputs[0]]
-        if y.quantization is None or low == 0 or y.zero_point != (codes := np.iinfo(y.dtype)).min:
-            return low, high
-        if all(other.op in _ENDINGS for other in self._graph.nodes if y.index in other.inputs):
-            return low, high
-        return 0, min(high, 6) if math.isclose(y.scale * (codes.max - codes.min), 6, rel_tol=1e-3) else high
+    def _with_implied_clamp(self, node: Node) -> Node:
+        graph = self.source.subgraph
+        if (activation := implied_activation(graph, node)) is None or gives_final_scores(graph, node):
+            return node
+        return with_activation(node, activation) if node.op in FUSING else replace(node, op=activation.name)
 
     def _gru(self, stage: Stage, x: Tensor, weights: Tensor, bias: Tensor | None, y: Tensor) -> None:
-        steps, time_major = self._steps, stage.step.params.time_major
+        steps, time_major = self._steps, bool(stage.node.options.time_major)
         rows, units, batch = x.size // x.shape[2], y.shape[2], batch_size(x, time_major)
         from_input = dense_layer(rows, weights)
         terms = steps.run(layer, from_input, (x, weights, bias), (rows, 3 * units), macs=rows * weights.size)

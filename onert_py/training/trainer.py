@@ -1,7 +1,7 @@
 """The public object: a model that learns a batch at a time."""
 
+import os
 import threading
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -22,19 +22,23 @@ from onert_py.native.core import choose_isa
 from onert_py.ops.training.learning import NUM_EPOCH
 from onert_py.training.batches import input_columns, sample_count, target_columns
 from onert_py.training.context import OMTrainingContext, Ranks, config_of
+from onert_py.training.final_relu import needs_final_relu, with_final_relu
 from onert_py.training.metrics import metrics
+from onert_py.training.provenance import Provenance, provenance_path, write_checkpoint
 from onert_py.training.session import Row, Session
 
 _DEFAULTS = OMTrainingContext()
 _REMEMBERED_BYTES = 256 << 20
 _BOOKKEEPING_BYTES = 400
+_DECIDING_SAMPLES = 256
 
 
 class Trainer:
     """Trains a model's last `num_of_train_layers` operators, or those that `ranks` lists.
 
     `x` and `y` have a sample in each row; for several inputs or outputs they are tuples of arrays. For a
-    quantized input, floats are real values and integers are codes. `y` may hold class numbers.
+    quantized input, floats are real values and integers are codes. `y` may hold class numbers. `final_relu`
+    says whether a quantized last layer whose range starts at 0 stays so; by default the first samples decide.
     """
 
     def __init__(
@@ -49,6 +53,7 @@ class Trainer:
         beta_squares: float = _DEFAULTS.beta_squares,
         epsilon: float = _DEFAULTS.epsilon,
         ranks: Ranks | None = None,
+        final_relu: bool | None = None,
         backend: str = "auto",
         input_shapes: InputShapes | None = None,
         weights: FilePath | bytes | None = None,
@@ -69,13 +74,21 @@ class Trainer:
             LoadedModel(with_weights(model, weights, limits), limits, input_shapes=input_shapes),
         )
         self._session, self._limits, self._lock = Session(loaded, context, target), limits, threading.RLock()
+        clamped = None if final_relu is False else with_final_relu(self._session)
+        if clamped and final_relu:
+            self._session, clamped = clamped, None
+        self._undecided = clamped and (Session(loaded, context, target), clamped)
+        """The model as it came, without and with a final RELU, until samples have told them apart."""
         self._sources = [*files_of(model), *files_of(weights or b"")]
+        self._sources += [Path(ranks)] if isinstance(ranks, str | os.PathLike) else []
+        self._checkpoints: set[Path] = set()
+        """Those that it has read or written, which a later checkpoint may replace, but no model."""
         self._inputs, names = loaded.main().inputs, main_signature(loaded.model).inputs
         self._checker = InputChecker([tensor_spec(x, names) for x in self._inputs], self._inputs)
         self._is_quantized = self._session.training.tail.is_quantized
         self._seen: dict[bytes, Row] = {}
         """The features of the training samples, by their inputs."""
-        self._seen_bytes = 0
+        self._seen_bytes = self._samples_tried = 0
 
     @property
     def context(self) -> OMTrainingContext:
@@ -92,6 +105,8 @@ class Trainer:
         """Learn from one batch. It gives the batch's mean loss before the update."""
         with self._lock:
             inputs, targets = self._batch(x, y)
+            if self._undecided:
+                self._decide_final_relu(*self._undecided, inputs, targets)
             if not (self._session.has_frozen_part or self._is_quantized):
                 return self._session.step(zip(*inputs, *targets, strict=True))
             rows = zip(self._features(inputs, remember=True), zip(*targets, strict=True), strict=True)
@@ -130,23 +145,39 @@ class Trainer:
                 self._seen.values() if calibration is None else self._features(self._columns(calibration))
             )
             if self._is_quantized and not features and self.context.num_step:
-                message = (
-                    "no samples have been seen, so the model keeps its old ranges; pass some as `calibration`"
+                raise InputError(
+                    "the checkpoint's weights need new ranges, and no samples have been seen. "
+                    "Pass some as `calibration`."
                 )
-                warnings.warn(message, stacklevel=2)
-            write_whole(
-                path, in_dialect_of(path, self._session.model(features), self._limits), inputs=self._sources
-            )
+            content = in_dialect_of(path, self._session.model(features), self._limits)
+            write_whole(path, content, inputs=[*self._sources, *self._checkpoints])
 
     def save_checkpoint(self, path: FilePath) -> None:
+        """Beside it goes a file of the same name and .json, which says what model it is of."""
         with self._lock:
-            write_whole(path, self._session.checkpoint(), inputs=self._sources)
+            session = self._session
+            write_checkpoint(path, session.checkpoint(), Provenance(session.model_digest), self._sources)
+            self._checkpoints |= {Path(path), provenance_path(path)}
 
     def load_checkpoint(self, checkpoint: FilePath | bytes) -> None:
         """A file that is refused changes nothing."""
         with self._lock, opened(checkpoint, "the checkpoint", self._limits) as content:
-            if self._session.restore(read_checkpoint(content)):
+            stored = read_checkpoint(content)
+            if not isinstance(checkpoint, bytes):
+                self._session.checked_provenance(checkpoint, content, stored)
+                self._checkpoints |= {Path(checkpoint), provenance_path(checkpoint)}
+            if self._session.restore(stored):
                 self._seen, self._seen_bytes = {}, 0
+
+    def _decide_final_relu(
+        self, free: Session, clamped: Session, inputs: list[Array], targets: list[Array]
+    ) -> None:
+        if needs_final_relu(free, clamped, list(zip(*inputs, strict=True)), targets):
+            clamped.restore(read_checkpoint(self._session.checkpoint()))
+            self._session, self._undecided = clamped, None
+        self._samples_tried += len(inputs[0])
+        if self._samples_tried >= _DECIDING_SAMPLES:
+            self._undecided = None
 
     def _columns(self, x: Any) -> list[Array]:
         if not self._inputs:

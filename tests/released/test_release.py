@@ -1,6 +1,6 @@
-"""What the release 275e77c offered still works, and what it stored, in stored/, still opens.
+"""What the release 275e77c offered still works, and what it and e688557 stored, in stored/, still opens.
 
-Never regenerate those files: only that commit can have written them.
+Never regenerate those files: only those commits can have written them.
 """
 
 import ast
@@ -15,13 +15,17 @@ import numpy as np
 import pytest
 
 from onert_py import Interpreter
+from onert_py.base.files import write_folder
 from onert_py.export import export_c
+from onert_py.export.packages import PACKAGES
+from onert_py.training import Trainer
 from tests.released.json_keys import DIGITS, SEVEN, commands, keys_printed
-from tests.support.commands import invoke_json
+from tests.support.commands import MODELS, invoke, invoke_json
 from tests.support.exported import CC, STRICT, call
 from tests.support.interface import public_interface
 
 STORED = Path(__file__).with_name("stored")
+LATER = STORED / "e688557"
 SCORES = [-128] * 7 + [127, -128, -128]
 
 
@@ -114,3 +118,42 @@ def test_export_c_returns_its_plan(tmp_path):
     assert (exported.state_bytes, exported.states, dict(exported.state_offsets)) == (0, (), {})
     assert [y.shape for y in exported.program.outputs] == [(1, 10)]
     assert len(exported.lowered) == len(exported.program.steps)
+
+
+def test_a_pickle_of_version_2_goes_on_from_its_state():
+    net = pickle.loads((LATER / "interpreter.pickle").read_bytes())
+    inputs = np.array([3, -9], np.int8), np.array([1, 2, 3, 4], np.int16)
+
+    assert [y.tolist() for y in net.run(*inputs)] == json.loads((LATER / "next_outputs.json").read_text())
+
+
+def test_a_checkpoint_and_a_config_file_open_whole(tmp_path):
+    learner = Trainer(DIGITS, num_of_train_layers=2, ranks=LATER / "last_layer.cfg")
+    learner.load_checkpoint(LATER / "two_epochs.ckpt")
+    learner.save_checkpoint(checkpoint := tmp_path / "again.ckpt")
+
+    assert checkpoint.read_bytes() == (LATER / "two_epochs.ckpt").read_bytes()
+    assert (learner.context.num_step, learner.context.num_epoch) == (4, 2)
+
+
+def test_a_checkpoint_resumes(tmp_path):
+    checkpoint = shutil.copy(LATER / "two_epochs.ckpt", tmp_path)
+    options = ("--layers", 2, "--config", LATER / "last_layer.cfg", "--checkpoint", checkpoint, "--epochs", 3)
+
+    done = invoke("train", DIGITS, MODELS / "samples", "-o", tmp_path / "t.tflite", *options)
+
+    assert "resuming after step 4, in epoch 3" in done.stderr
+
+
+def test_a_weights_only_file_opens_whole():
+    assert Interpreter(LATER / "split.circle").run(np.load(SEVEN))[0].ravel().tolist() == SCORES
+
+
+@pytest.mark.parametrize("package", ["", *PACKAGES])
+def test_an_earlier_export_is_replaced(package, tmp_path):
+    banners = json.loads((LATER / "banners.json").read_text())[package]
+    write_folder(tmp_path, {file: text.encode() for file, text in banners.items()})
+
+    export_c(DIGITS, tmp_path, package=package or None, self_test=True)
+
+    assert "net_invoke" in next(tmp_path.rglob("net.c")).read_text()

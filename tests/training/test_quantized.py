@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from onert_py import Interpreter
-from onert_py.errors import InputError
+from onert_py.errors import InputError, UnsupportedError
 from onert_py.formats import read_model
 from onert_py.graph import real_values
 from onert_py.training import Trainer
 from onert_py.training.session import Session
-from tests.support.commands import MODELS
+from tests.support.commands import MODELS, invoke
 from tests.support.models import const
 from tests.support.oracles import tflm
 from tests.training.nets import RELU, Net, checkpoint_of, outputs_of, written_by
@@ -123,7 +123,7 @@ def test_a_checkpoint_from_elsewhere_needs_samples_for_its_ranges():
     first.step(x, [1, 2, 3, 4])
     second.load_checkpoint(checkpoint_of(first))
     assert written_by(lambda path: second.save(path, calibration=x)) == written_by(first.save)
-    with pytest.warns(UserWarning, match="old ranges"):
+    with pytest.raises(InputError, match="calibration"):
         written_by(second.save)
 
 
@@ -138,3 +138,83 @@ def test_zipped_labels_stay():
         archive.writestr("labels.txt", "\n".join("abcdefghij"))
     saved = written_by(Trainer(model.getvalue(), num_of_train_layers=2).save)
     assert Interpreter(saved).outputs[0].about.labels == tuple("abcdefghij")
+
+
+def starting_at_zero(net, x, tensors):
+    """Quantized, with the RELU of each of these tensors left to its range."""
+    quantized(net, x)
+    for op in net.ops:
+        if op.outputs[0] in tensors:
+            op.options["fused_activation_function"] = 0
+    model = net.model()
+    return model[:4] + b"TFL3" + model[8:]
+
+
+def real_outputs(model, x):
+    return Interpreter(model).predict_batch(list(x))[0].reshape(len(x), -1)
+
+
+@pytest.mark.parametrize("place", ["before views", "in an addition", "last", "before softmax"])
+def test_a_relu_that_a_range_implies_is_kept(place):
+    net = Net(1, 6)
+    if place == "in an addition":
+        y = clamped = net.op("ADD", [net.dense(net.x, 6), net.x], fused_activation_function=RELU)
+    else:
+        y = clamped = net.dense(net.x, 6, RELU)
+    for shape in ((1, 2, 3), (1, 6)):
+        y = net.op("RESHAPE", [y, const(list(shape))], shape)
+    if place == "before softmax":
+        net.softmax(y)
+    elif place != "last":
+        net.dense(y, 6)
+    model = starting_at_zero(net, x := net.samples(40), [clamped])
+    before = real_outputs(model, x)
+
+    learner = Trainer(model, optimizer="sgd", loss="mse", learning_rate=0)
+    learner.step(x, np.ones((40, 6)))
+
+    assert np.abs(real_outputs(written_by(learner.save), x) - before).max() < 0.04 * np.abs(before).max()
+
+
+def test_negative_targets_for_a_final_relu_need_a_decision(tmp_path):
+    net = Net(1, 4)
+    last = net.dense(net.x, 2, RELU)
+    (model := tmp_path / "m.tflite").write_bytes(starting_at_zero(net, x := net.samples(40), [last]))
+    np.savez(data := tmp_path / "d.npz", x=x, y=np.full((40, 2), -3.5))
+    arguments = (
+        "train",
+        model,
+        data,
+        "-o",
+        out := tmp_path / "t.tflite",
+        "--learning-rate",
+        0.1,
+        "--epochs",
+        30,
+    )
+
+    assert "--no-final-relu" in invoke(*arguments, status=1).output
+    invoke(*arguments, "--no-final-relu")
+    assert real_outputs(out, x).max() < -3
+    invoke(*arguments, "--final-relu")
+    assert real_outputs(out, x).min() >= 0
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int16])
+@pytest.mark.parametrize("layer", ["conv", "depthwise"])
+def test_a_layer_that_was_dead_in_calibration_learns_or_is_refused(layer, dtype):
+    def model(scale):
+        net = Net(1, 5, 4, 2)
+        y = net.conv(net.x, 2, strides=(2, 1)) if layer == "conv" else net.depthwise(net.x, strides=(2, 1))
+        quantized(net, x, dtype)
+        y.scale, y.zero_point = scale, 0
+        return net.model()
+
+    x, y = Net(1, 5, 4, 2).samples(8), np.full((8, 3, 4, 2), 0.5)
+    learner = Trainer(model(4e-43), learning_rate=0.05)
+    for _ in range(100):
+        learner.step(x, y)
+
+    assert np.abs(real_outputs(written_by(learner.save), x) - 0.5).max() < 0.1
+    with pytest.raises(UnsupportedError, match="scale of zero"):
+        Trainer(model(0.0))

@@ -1,11 +1,20 @@
 import signal
+import zipfile
 from unittest import mock
 
 import numpy as np
 import pytest
 
+from onert_py import Interpreter
+from onert_py.analysis.teaching.held_out import parted
+from onert_py.analysis.teaching.lessons import Lessons
+from onert_py.data.samples import Span
+from onert_py.errors import InputError
+from onert_py.training import Trainer
 from onert_py.training.session import Session
 from tests.support.commands import MODELS, invoke, invoke_json
+from tests.support.metadata import metadata, tensor, with_files
+from tests.support.models import Graph, build_model
 from tests.training.nets import RELU, Net
 
 # The pictures are made dark on light, which the model has never seen.
@@ -146,3 +155,90 @@ def test_a_checkpoint_that_does_not_suit_is_refused_and_kept(tmp_path):
 def test_mistakes_are_named_before_it_trains(options, status, cause, tmp_path):
     output = invoke("train", *problem(tmp_path, 3, None, lambda x: x), *options, status=status).output
     assert cause in output and "epoch 1" not in output
+
+
+def test_a_checkpoint_goes_only_with_its_own_model(tmp_path):
+    model, *arguments = (*problem(tmp_path, 3, None, lambda x: x), "--checkpoint", "c", "--epochs", 2)
+    net = Net(1, 3, seed=1)
+    net.dense(net.dense(net.x, 8, RELU), 3)
+    (tmp_path / "other.circle").write_bytes(net.model())
+    invoke("train", model, *arguments)
+    invoke("convert", model, "same.tflite")
+
+    assert "another model" in invoke("train", "other.circle", *arguments, status=1).output
+    with pytest.raises(InputError, match="another model"):
+        Trainer("other.circle").load_checkpoint("c")
+    for own in ("same.tflite", "t.circle"):
+        Trainer(own).load_checkpoint("c")
+    # A device's checkpoint in the same place is not held to what was said of ours.
+    Trainer("other.circle").save_checkpoint("device")
+    (tmp_path / "device").replace(tmp_path / "c")
+    invoke("train", "other.circle", *arguments)
+
+
+def test_a_checkpoint_remembers_its_samples_and_its_optimizer(tmp_path):
+    arguments = ("train", *problem(tmp_path, 3, None, lambda x: x), "--checkpoint", "c")
+    invoke(*arguments, "--epochs", 1, "--held-out", 0.2, "--optimizer", "sgd")
+
+    assert "mse, sgd" in invoke(*arguments, "--epochs", 2, "--held-out", 0.2).stderr
+    assert "held out now" in invoke(*arguments, "--held-out", 0.2, "--seed", 1, status=1).output
+    assert "Raise --epochs" in invoke(*arguments, "--epochs", 2, status=1).output
+    invoke(*arguments, "--epochs", 3)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_step_of_a_held_out_window_is_learnt(seed):
+    rng = np.random.default_rng(seed)
+    window, hop, logs = int(rng.integers(2, 12)), int(rng.integers(1, 6)), int(rng.integers(1, 9))
+    spans = [Span(f"log {log}", hop * k, window) for log in range(logs) for k in range(rng.integers(90, 120))]
+    classes = np.arange(len(spans)) // int(rng.integers(20, 45)) % 2
+
+    learnt, held = parted(Lessons([()] * len(spans), classes, spans), 0.25, seed)
+
+    first, second = (
+        {(x.log, x.start + k) for x in part.spans for k in range(window)} for part in (learnt, held)
+    )
+    assert first.isdisjoint(second)
+    assert set(learnt.targets) == set(held.targets) == {0, 1}
+    assert 0.1 < len(held) / len(spans) < 0.4 < len(learnt) / len(spans)
+
+
+def test_windows_of_one_table_are_held_out_as_a_stretch(tmp_path):
+    net = Net(1, 8, 1)
+    net.softmax(net.dense(net.x, 2))
+    (tmp_path / "m.circle").write_bytes(net.model())
+    rows = (f"{value:.3f},{k // 100}\n" for k, value in enumerate(net.random(200)))
+    (tmp_path / "log.csv").write_text("value,label\n" + "".join(rows))
+    arguments = ("m.circle", "log.csv", "-o", "t.circle", "--window", 8, "--hop", 1, "--epochs", 1)
+
+    done = invoke_json("train", *arguments, "--held-out", 0.25)
+
+    assert done["held_out"] == 48 and done["samples"] <= 193 - 48 - 2 * 7
+    assert "very samples" in invoke("train", *arguments, "--held-out", "log.csv", status=1).output
+
+
+def test_the_saved_model_has_the_names_that_it_was_trained_with(tmp_path):
+    arguments = ("train", *problem(tmp_path, 2, "SOFTMAX", lambda x: np.where(x[:, 0] > 0, "up", "down")))
+    invoke(*arguments, "--epochs", 1)
+    assert Interpreter("t.circle").outputs[0].about.labels == ("down", "up")
+
+    net = Net(1, 3)
+    y = net.softmax(net.dense(net.x, 2))
+    described = metadata([tensor()], [tensor(labels="names.txt")])
+    model = build_model(Graph(net.ops, net.inputs, [y]), dialect="circle", metadata=described)
+    (tmp_path / "m.circle").write_bytes(with_files(model, {"names.txt": "down\nup", "LICENSE": "ours"}))
+    (tmp_path / "new.txt").write_text("up\ndown\n")
+    invoke(*arguments, "--epochs", 1, "--labels", "new.txt")
+
+    assert Interpreter("t.circle").outputs[0].about.labels == ("up", "down")
+    assert zipfile.ZipFile("t.circle").read("LICENSE") == b"ours"
+
+
+def test_unreadable_samples_are_left_out_only_on_request(tmp_path):
+    arguments = ("train", *problem(tmp_path, 3, "SOFTMAX", lambda x: x.argmax(axis=1)), "--epochs", 1)
+    data = dict(np.load("d.npz"))
+    data["x"][:9] = np.nan
+    np.savez("d.npz", **data)
+
+    assert "9 of the 60 samples" in invoke(*arguments, status=1).output
+    assert invoke_json(*arguments, "--skip-unreadable")["samples"] == 51

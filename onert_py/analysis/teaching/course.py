@@ -83,12 +83,6 @@ class Course:
         epoch, batch = self.place
         return max((self.epochs - epoch + 1) * self.batches - batch, 0)
 
-    @property
-    def is_own(self) -> bool:
-        """Whether the counters are those of a run with this many batches in an epoch."""
-        step, epoch = self._session.counters[[NUM_STEP, NUM_EPOCH]].tolist()
-        return bool(epoch == math.ceil(step / self.batches))
-
     def steps(self) -> Iterator[Progress]:
         features, targets = self._prepared.features, self._prepared.targets
         while self.remaining_steps:

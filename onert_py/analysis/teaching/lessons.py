@@ -10,10 +10,12 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, Array
 from onert_py.data.classes import are_values, class_numbers
 from onert_py.data.datasets import DataSet, LabelKind, Sample
+from onert_py.data.samples import Span
 from onert_py.data.tables import is_number
 from onert_py.errors import InputError
 from onert_py.graph import real_values
 from onert_py.limits import Limits
+from onert_py.training.provenance import digest
 from onert_py.training.session import Row
 
 TASKS = ("classification", "regression", "autoencoder")
@@ -31,6 +33,10 @@ class Lessons:
     inputs: Sequence[Row]
     targets: Array
     """A class's number for each sample, or a row of values."""
+    spans: Sequence[Span] = ()
+    """Where each sample lies in its log, if they are windows."""
+    class_names: Sequence[str] = ()
+    """In order, if the classes have names."""
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -40,21 +46,12 @@ class Lessons:
         return self.targets.ndim == 1
 
     def taken(self, places: Array) -> "Lessons":
-        return replace(self, inputs=[self.inputs[place] for place in places], targets=self.targets[places])
+        inputs = [self.inputs[place] for place in places]
+        spans = [self.spans[place] for place in places] if self.spans else ()
+        return replace(self, inputs=inputs, targets=self.targets[places], spans=spans)
 
-    def parted(self, share: float, seed: int) -> tuple["Lessons", "Lessons"]:
-        """Those to learn from, and a random share to hold out. Each class gives its share."""
-        count = round(share * len(self))
-        if not 0 < count < len(self):
-            raise InputError(
-                f"{share:g} of {len(self):,} samples cannot be held out: one part would be empty"
-            )
-        order = np.random.default_rng(seed).permutation(len(self))
-        if self.has_classes:
-            order = order[np.argsort(self.targets[order], kind="stable")]
-        is_held = np.zeros(len(self), bool)
-        is_held[order[(2 * np.arange(count) + 1) * len(self) // (2 * count)]] = True
-        return self.taken(np.flatnonzero(~is_held)), self.taken(np.flatnonzero(is_held))
+    def digest(self) -> str:
+        return digest([*(x for row in self.inputs for x in row), self.targets])
 
 
 def labelled_data(open_data: Opener, task: str | None, outputs: int, loss: str) -> DataSet:
@@ -80,22 +77,28 @@ def read_lessons(
     names: list[str] | None,
     limits: Limits,
     advance: Callable[[], None],
+    skips_unreadable: bool,
 ) -> list[Lessons]:
-    """An unreadable sample is left out with a warning. `advance` is called for each sample."""
+    """`advance` is called for each sample."""
     numbers = {}
     if sets[0].label_kind == "classes":
         labels = set[str]().union(*(data.labels for data in sets))
         numbers = class_numbers(labels, names, max(outputs, 2))
         if not names and not all(map(is_number, labels)):
-            sets[0].reader.note(
-                "the classes are taken to be in the sorted order of their names; --labels overrides"
-            )
-    return [_read(data, outputs, numbers, limits, advance) for data in sets]
+            names = sorted(numbers, key=numbers.__getitem__)
+    lessons = (_read(data, outputs, numbers, limits, advance, skips_unreadable) for data in sets)
+    return [replace(each, class_names=names or ()) for each in lessons]
 
 
 def _read(
-    data: DataSet, outputs: int, numbers: dict[str, int], limits: Limits, advance: Callable[[], None]
+    data: DataSet,
+    outputs: int,
+    numbers: dict[str, int],
+    limits: Limits,
+    advance: Callable[[], None],
+    skips_unreadable: bool,
 ) -> Lessons:
+    spans: list[Span] = []
     inputs: list[Row] = []
     targets, reasons, held = [], [], 0
     for sample in data:
@@ -108,16 +111,20 @@ def _read(
             reasons.append(str(error))
             continue
         inputs.append(row)
+        spans += [sample.span] if sample.span else []
         targets.append(numbers[sample.label or ""] if numbers else _values(data, sample, row, outputs))
         held += sum(x.nbytes for x in row)
         limits.check("unpacked_bytes", held, "the size of the samples in memory, in bytes,")
     if not inputs:
         raise InputError(f"none of the {len(reasons):,} samples in {data.path} can be used. {reasons[0]}")
-    if reasons:
-        data.reader.note(
-            f"warning: {len(reasons):,} unreadable samples are left out. The first: {reasons[0]}"
+    if reasons and not skips_unreadable:
+        raise InputError(
+            f"{len(reasons):,} of the {data.size:,} samples in {data.path} cannot be read. "
+            f"Repair them, or pass --skip-unreadable to train without them. The first: {reasons[0]}"
         )
-    return Lessons(inputs, np.array(targets))
+    if reasons:
+        data.reader.note(f"{len(reasons):,} unreadable samples are left out. The first: {reasons[0]}")
+    return Lessons(inputs, np.array(targets), spans)
 
 
 def _values(data: DataSet, sample: Sample, inputs: Row, outputs: int) -> Array:
