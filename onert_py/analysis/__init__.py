@@ -4,7 +4,7 @@ from onert_py.analysis.charts import arena_svg
 from onert_py.analysis.checking import check_model
 from onert_py.analysis.comparing import compare_layers
 from onert_py.analysis.converting import convert_model
-from onert_py.analysis.evaluating import evaluate_model
+from onert_py.analysis.evaluation.evaluating import evaluate_model
 from onert_py.analysis.inspection import inspect_model
 from onert_py.analysis.planning import plan_memory
 from onert_py.analysis.profiling import profile_model

@@ -4,7 +4,7 @@ import codecs
 import csv
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import fields
 from itertools import chain
@@ -14,12 +14,10 @@ from typing import Any, BinaryIO
 import click
 from click.core import ParameterSource
 
-from onert_py.analysis.evaluating import TASKS, evaluate_model
-from onert_py.analysis.evaluation import Evaluation
-from onert_py.analysis.tasks.requirements import Condition
-from onert_py.analysis.tasks.results import Prediction, TaskResult, Unreadable
-from onert_py.analysis.tasks.tables import figure_text, tables_of
-from onert_py.analysis.tasks.wake_word import WakeWordResult
+from onert_py.analysis.evaluation.evaluating import TASKS, evaluate_model
+from onert_py.analysis.evaluation.page import metric_text
+from onert_py.analysis.evaluation.requirements import Condition
+from onert_py.analysis.evaluation.results import Prediction, TaskResult, Unreadable
 from onert_py.base.files import FilePath, writing
 from onert_py.base.text import inert
 from onert_py.cli._like import like_option
@@ -78,11 +76,11 @@ def _requirement(text: str) -> str:
     type=_requirement,
     multiple=True,
     metavar="'accuracy>=0.9'",
-    help="Exit with 1 unless a figure passes. May be repeated.",
+    help="Exit with 1 unless a metric passes. May be repeated.",
 )
 @click.option("--threads", type=click.IntRange(1, 256), default=1, show_default=True)
 @click.option("-o", "--predictions", type=click.Path(), metavar="OUT.csv", help="Save each sample's result.")
-@click.option("--report", type=click.Path(), metavar="FILE.html", help="Save a page with the figures drawn.")
+@click.option("--report", type=click.Path(), metavar="FILE.html", help="Save a page with the metrics drawn.")
 @json_option
 @backend_option
 @like_option
@@ -116,7 +114,7 @@ def command(
     else:
         _print(result)
     if failed := [each for each in result.requirements if not each.is_met]:
-        message = "; ".join(f"{x.text} fails, at {figure_text(x.value)}" for x in failed)
+        message = "; ".join(f"{x.text} fails, at {metric_text(x.value)}" for x in failed)
         if result.unreadable_count and not any(
             Condition.parse(x).bounds_unreadable for x in options["require"]
         ):
@@ -199,31 +197,13 @@ def _without_points(result: TaskResult) -> dict[str, Any]:
 
 
 def _print(result: TaskResult) -> None:
-    for number, line in enumerate(_headlines(result)):
+    for number, line in enumerate(result.headlines()):
         print_line(line, bold=not number)
     if result.unreadable_count:
-        print_line(f"unreadable, and not in these figures: {result.unreadable_count:,}", fg="yellow")
+        print_line(f"unreadable, and not in these metrics: {result.unreadable_count:,}", fg="yellow")
     print_line(
         f"{result.samples_per_second:,.0f} samples a second with reading; "
         f"the model alone, {result.inferences_per_second:,.0f}"
     )
-    for _, headings, rows in tables_of(result):
+    for _, headings, rows in result.tables():
         print_table(headings, rows, numbers=headings[1:])
-
-
-def _headlines(result: TaskResult) -> Iterator[str]:
-    if isinstance(result, Evaluation):
-        yield f"accuracy {result.accuracy:.4f} ({result.correct:,} of {result.samples:,})"
-        if 1 < result.top_k < len(result.classes):
-            yield f"top-{result.top_k} accuracy {result.top_k_accuracy:.4f}"
-        if result.auc is not None:
-            yield f"auc {result.auc:.4f}"
-        return
-    yield ", ".join(f"{name} {figure_text(value)}" for name, value in result.main_figures().items())
-    if isinstance(result, WakeWordResult):
-        yield (
-            f"at a cutoff of {result.cutoff:g}, over {result.positives:,} recordings of the word and "
-            f"{result.negative_hours:.4g} hours of other sound after the warm-up"
-        )
-    else:
-        yield f"over {result.samples:,} samples"

@@ -1,4 +1,4 @@
-"""eval's tasks and options. Each figure is worked out here from its definition."""
+"""eval's tasks and options. Each metric is worked out here from its definition."""
 
 import csv
 import os
@@ -154,7 +154,7 @@ def test_nan_is_unreadable_and_is_said_once(tmp_path):
         ("recall>=0.6", 1, "fails, at 0.5000"),
         ("recall[ant]==1", 0, ""),
         ("auc>0", 1, "fails, at undefined"),
-        ("rmse<1", 1, "no figure 'rmse'"),
+        ("rmse<1", 1, "no metric 'rmse'"),
         ("difference.accuracy>0", 1, "needs --against"),
         ("accuracy", 2, "put quotes round it"),
     ],

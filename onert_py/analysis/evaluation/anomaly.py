@@ -2,14 +2,17 @@
 
 import math
 from array import array
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from onert_py.analysis.tasks.curves import roc
-from onert_py.analysis.tasks.results import ModelFailureError, Prediction, Tally, TaskResult, Watcher
-from onert_py.analysis.tasks.running import RealOutputs, outcomes, output_spec
+from onert_py.analysis.evaluation.charts import roc_chart
+from onert_py.analysis.evaluation.curves import roc
+from onert_py.analysis.evaluation.results import ModelFailureError, Prediction, Tally, TaskResult, Watcher
+from onert_py.analysis.evaluation.running import RealOutputs, outcomes, output_spec
 from onert_py.base.views import result
 from onert_py.data.classes import positive_labels
 from onert_py.data.datasets import DataSet
@@ -38,6 +41,9 @@ class AnomalyResult(TaskResult):
         return {
             name: getattr(self, name) for name in ("auc", "threshold", "false_alarm_rate", "detection_rate")
         }
+
+    def _charts(self) -> Iterator[Element]:
+        return roc_chart([each.roc for each in self._with_against()])
 
 
 def find_anomalies(

@@ -1,84 +1,25 @@
-"""A task's result as one page, with its confusion matrix, ROC curve or scatter."""
+"""The charts of an evaluation, as SVG: curves, a scatter and a confusion matrix."""
 
 import math
-from collections.abc import Iterable, Sequence
-from importlib.resources import files
-from string import Template
-from xml.etree.ElementTree import Element, tostring
+from collections.abc import Iterator, Sequence
+from xml.etree.ElementTree import Element
 
-from onert_py.analysis.evaluation import Evaluation
 from onert_py.analysis.markup import add
-from onert_py.analysis.tasks.anomaly import AnomalyResult
-from onert_py.analysis.tasks.regression import RegressionResult
-from onert_py.analysis.tasks.results import TaskResult
-from onert_py.analysis.tasks.tables import figure_text, tables_of
-from onert_py.analysis.tasks.wake_word import WakeWordResult
 from onert_py.base.text import shortened
 
 _SIDE, _LEFT, _TOP = 400, 130, 36
-_LARGEST_MATRIX = 40
 _INK, _GRID, _OURS, _THEIRS = "#24292f", "#e3e6ea", "#1b62b0", "#e08a1e"
 _Points = Sequence[tuple[float, float]]
 
 
-def page(title: str, result: TaskResult) -> str:
-    main = Element("main")
-    add(main, "h1", f"{title}: {result.task}")
-    summary = add(main, "dl")
-    counts = {"samples": result.samples, "unreadable": result.unreadable_count}
-    for name, value in (result.main_figures() | counts).items():
-        add(figure := add(summary, "div"), "dt", name)
-        add(figure, "dd", figure_text(value))
-    for chart in _charts(result):
-        add(main, "figure").append(chart)
-    for caption, headings, rows in tables_of(result):
-        add(main, "h2", caption)
-        table = add(add(main, "div", class_="scroll"), "table")
-        for tag, cells in (("th", headings), *(("td", row) for row in rows)):
-            line = add(table, "tr")
-            for cell in cells:
-                add(line, tag, cell)
-    template = files("onert_py.analysis").joinpath("templates/report.html").read_text("utf-8")
-    parts = {"title": add(Element("head"), "title", f"{title}: onert-py eval"), "page": main}
-    return Template(template).substitute(
-        {name: tostring(x, "unicode", method="html") for name, x in parts.items()}
-    )
-
-
-def figures_html(result: TaskResult) -> str:
-    return "".join(tostring(chart, "unicode") for chart in _charts(result))
-
-
-def _charts(result: TaskResult) -> Iterable[Element]:
-    if isinstance(result, Evaluation) and result.confusion_matrix and len(result.classes) <= _LARGEST_MATRIX:
-        yield _confusion_matrix(result.classes, result.confusion_matrix)
-    series = [_points(each) for each in (result, result.against) if each]
-    if not series[0]:
-        return
-    if isinstance(result, RegressionResult):
-        ends = _ends([value for points in series for point in points for value in point])
-        yield _plot(
-            "Predicted against true values", ("true", "predicted"), (ends, ends), series, is_line=False
-        )
-    elif isinstance(result, WakeWordResult):
-        ends = _ends([0, *(x for points in series for x, _ in points)])
-        axes = ("false accepts per hour", "false-reject rate")
-        yield _plot("Misses against false alarms, by cutoff", axes, (ends, (0, 1)), series, is_line=True)
-    else:
+def roc_chart(series: Sequence[_Points]) -> Iterator[Element]:
+    """Nothing, if the data leaves the curve undefined."""
+    if series[0]:
         axes = ("false-positive rate", "true-positive rate")
-        yield _plot("ROC curve", axes, ((0, 1), (0, 1)), series, is_line=True)
+        yield plot("ROC curve", axes, ((0, 1), (0, 1)), series, is_line=True)
 
 
-def _points(result: TaskResult) -> _Points:
-    if isinstance(result, WakeWordResult):
-        pairs = ((row.false_accepts_per_hour, row.false_reject_rate) for row in result.cutoffs)
-        return [(x, y) for x, y in pairs if x is not None and y is not None]
-    if isinstance(result, RegressionResult):
-        return result.scatter
-    return result.roc if isinstance(result, Evaluation | AnomalyResult) else []
-
-
-def _ends(values: Sequence[float]) -> tuple[float, float]:
+def axis_ends(values: Sequence[float]) -> tuple[float, float]:
     low, high = min(values), max(values)
     return low, high if high > low else low + max(abs(low), 1)
 
@@ -101,7 +42,7 @@ def _canvas(title: str, axes: tuple[str, str], room_below: int) -> Element:
     return svg
 
 
-def _plot(
+def plot(
     title: str,
     axes: tuple[str, str],
     ends: Sequence[tuple[float, float]],
@@ -145,7 +86,7 @@ def _ticks(low: float, high: float) -> list[float]:
     return [step * count for count in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]
 
 
-def _confusion_matrix(classes: Sequence[str], matrix: Sequence[Sequence[int]]) -> Element:
+def confusion_chart(classes: Sequence[str], matrix: Sequence[Sequence[int]]) -> Element:
     svg, side = _canvas("Confusion matrix", ("predicted", "true"), 110), _SIDE / len(classes)
     size = min(12, side * 0.9)
     for true, (name, row) in enumerate(zip(classes, matrix, strict=True)):

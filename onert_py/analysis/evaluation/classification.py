@@ -3,22 +3,25 @@
 import math
 from array import array
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from onert_py.analysis.tasks.curves import roc
-from onert_py.analysis.tasks.results import (
+from onert_py.analysis.evaluation.charts import confusion_chart, roc_chart
+from onert_py.analysis.evaluation.curves import roc
+from onert_py.analysis.evaluation.page import Table, metric_text
+from onert_py.analysis.evaluation.results import (
     ModelFailureError,
     Prediction,
     Tally,
     TaskResult,
-    Unreadable,
     Watcher,
 )
-from onert_py.analysis.tasks.running import RealOutputs, outcomes, output_spec
-from onert_py.analysis.tasks.scores import SingleScore
+from onert_py.analysis.evaluation.running import RealOutputs, outcomes, output_spec
+from onert_py.analysis.evaluation.scores import SingleScore
 from onert_py.base.arrays import Array, describe
 from onert_py.base.views import result
 from onert_py.data.classes import named_classes
@@ -27,9 +30,8 @@ from onert_py.errors import InputError, UnsupportedError
 from onert_py.graph.specs import TensorSpec
 from onert_py.interpreter import EntryPoint
 
-__all__ = ["Evaluation", "Prediction", "Unreadable", "evaluate", "sample_specs"]
-
 _LARGEST_MATRIX = 2048
+_LARGEST_CHART, _WIDEST_TABLE, _ROWS_SHOWN = 40, 16, 15
 
 
 @result
@@ -56,10 +58,44 @@ class Evaluation(TaskResult):
     roc: list[tuple[float, float]] = field(default_factory=list, repr=False)
 
     def main_figures(self) -> dict[str, float | None]:
-        figures = {"accuracy": self.accuracy, "macro_f1": self.macro_f1}
-        return figures | (
+        metrics = {"accuracy": self.accuracy, "macro_f1": self.macro_f1}
+        return metrics | (
             {"auc": self.auc} if len(self.classes) == 2 else {"top_k_accuracy": self.top_k_accuracy}
         )
+
+    def headlines(self) -> Iterator[str]:
+        yield f"accuracy {self.accuracy:.4f} ({self.correct:,} of {self.samples:,})"
+        if 1 < self.top_k < len(self.classes):
+            yield f"top-{self.top_k} accuracy {self.top_k_accuracy:.4f}"
+        if self.auc is not None:
+            yield f"auc {self.auc:.4f}"
+
+    def _own_tables(self) -> Iterator[Table]:
+        yield from _confusions(self.classes, self.confusion_matrix or [])
+        shown = [number for number, samples in enumerate(self.support) if samples]
+        if len(shown) > _WIDEST_TABLE:
+            shown = sorted(shown, key=lambda number: self.f1[number])[:_ROWS_SHOWN]
+        columns = (self.support, self.precision, self.recall, self.f1)
+        rows = [[self.classes[number], *(metric_text(x[number]) for x in columns)] for number in shown]
+        heading = "Class" if len(shown) == sum(map(bool, self.support)) else "Worst classes"
+        yield Table("By class", [heading, "Samples", "Precision", "Recall", "F1"], rows)
+
+    def _charts(self) -> Iterator[Element]:
+        if self.confusion_matrix and len(self.classes) <= _LARGEST_CHART:
+            yield confusion_chart(self.classes, self.confusion_matrix)
+        yield from roc_chart([each.roc for each in self._with_against()])
+
+
+def _confusions(names: list[str], matrix: list[list[int]]) -> Iterator[Table]:
+    if len(names) <= _WIDEST_TABLE:
+        rows = [
+            [name, *(str(count or ".") for count in row)] for name, row in zip(names, matrix, strict=True)
+        ]
+        yield Table("Confusions", ["True \\ predicted", *names], rows)
+    elif confusions := [(n, a, b) for a, row in enumerate(matrix) for b, n in enumerate(row) if n and a != b]:
+        commonest = sorted(confusions, reverse=True)[:_ROWS_SHOWN]
+        rows = [[names[true], names[predicted], str(count)] for count, true, predicted in commonest]
+        yield Table("The commonest confusions", ["True", "Predicted", "Samples"], rows)
 
 
 def sample_specs(net: EntryPoint) -> list[TensorSpec]:

@@ -9,14 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from onert_py.analysis.evaluation import Evaluation, evaluate, sample_specs, score_count
-from onert_py.analysis.tasks.anomaly import find_anomalies
-from onert_py.analysis.tasks.regression import regress
-from onert_py.analysis.tasks.requirements import Condition
-from onert_py.analysis.tasks.results import Prediction, TaskResult, Unreadable, Watcher
-from onert_py.analysis.tasks.running import output_spec
-from onert_py.analysis.tasks.scores import last_operator
-from onert_py.analysis.tasks.wake_word import listen_to_all
+from onert_py.analysis.evaluation.anomaly import find_anomalies
+from onert_py.analysis.evaluation.classification import Evaluation, evaluate, sample_specs, score_count
+from onert_py.analysis.evaluation.regression import regress
+from onert_py.analysis.evaluation.requirements import Condition
+from onert_py.analysis.evaluation.results import Prediction, TaskResult, Unreadable, Watcher
+from onert_py.analysis.evaluation.running import output_spec
+from onert_py.analysis.evaluation.scores import last_operator
+from onert_py.analysis.evaluation.wake_word import listen_to_all
 from onert_py.base.files import FilePath
 from onert_py.data.classes import are_values, class_numbers, positive_labels
 from onert_py.data.datasets import DataSet, open_data_set

@@ -2,13 +2,16 @@
 
 import math
 import random
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from onert_py.analysis.tasks.results import ModelFailureError, Prediction, Tally, TaskResult, Watcher
-from onert_py.analysis.tasks.running import RealOutputs, outcomes, output_spec
+from onert_py.analysis.evaluation.charts import axis_ends, plot
+from onert_py.analysis.evaluation.results import ModelFailureError, Prediction, Tally, TaskResult, Watcher
+from onert_py.analysis.evaluation.running import RealOutputs, outcomes, output_spec
 from onert_py.base.arrays import Array
 from onert_py.base.views import result
 from onert_py.data.datasets import DataSet
@@ -34,6 +37,13 @@ class RegressionResult(TaskResult):
 
     def main_figures(self) -> dict[str, float | None]:
         return {"mae": self.mae, "rmse": self.rmse, "r2": self.r2, "max_error": self.max_error}
+
+    def _charts(self) -> Iterator[Element]:
+        series = [each.scatter for each in self._with_against()]
+        ends = axis_ends([value for points in series for point in points for value in point])
+        yield plot(
+            "Predicted against true values", ("true", "predicted"), (ends, ends), series, is_line=False
+        )
 
 
 def regress(

@@ -1,10 +1,12 @@
 """What the results of every task share."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
+from xml.etree.ElementTree import Element, tostring
 
+from onert_py.analysis.evaluation.page import Table, metric_text, page
 from onert_py.base.views import record_html
 from onert_py.errors import InputError
 
@@ -36,7 +38,7 @@ Watcher: TypeAlias = Callable[[Prediction | Unreadable], None]
 class Requirement:
     text: str
     value: float | None
-    """Of a figure for each class, the worst. None if the data leaves the figure undefined."""
+    """Of a metric for each class, the worst. None if the data leaves the metric undefined."""
     is_met: bool
 
 
@@ -54,11 +56,30 @@ class TaskResult:
     against: "TaskResult | None" = None
     """The result of another model on the same data."""
     difference: dict[str, float] = field(default_factory=dict)
-    """This model's main figures, less that one's."""
+    """This model's main metrics, less that one's."""
     requirements: list[Requirement] = field(default_factory=list)
 
     def main_figures(self) -> dict[str, float | None]:
         raise NotImplementedError
+
+    def headlines(self) -> Iterator[str]:
+        yield ", ".join(f"{name} {metric_text(value)}" for name, value in self.main_figures().items())
+        yield self._extent()
+
+    def tables(self) -> Iterator[Table]:
+        yield from self._own_tables()
+        if self.against:
+            theirs = self.against.main_figures()
+            rows = [
+                [name, *map(metric_text, (value, theirs[name], self.difference.get(name)))]
+                for name, value in self.main_figures().items()
+            ]
+            yield Table("Against the other model", ["Metric", "This model", "The other", "Difference"], rows)
+        if self.requirements:
+            rows = [
+                [x.text, metric_text(x.value), "met" if x.is_met else "FAILED"] for x in self.requirements
+            ]
+            yield Table("Requirements", ["Requirement", "Value", "Verdict"], rows)
 
     def undefined_metrics(self) -> set[str]:
         """The counts that are 0 only because the data has nothing to count."""
@@ -66,14 +87,23 @@ class TaskResult:
 
     def html(self, title: str = "Model") -> str:
         """One page, usable offline."""
-        from onert_py.analysis.tasks.page import page
-
-        return page(title, self)
+        counts = {"samples": self.samples, "unreadable": self.unreadable_count}
+        return page(title, self.task, self.main_figures() | counts, self._charts(), self.tables())
 
     def _repr_html_(self) -> str:
-        from onert_py.analysis.tasks.page import figures_html
+        return record_html(self) + "".join(tostring(chart, "unicode") for chart in self._charts())
 
-        return record_html(self) + figures_html(self)
+    def _extent(self) -> str:
+        return f"over {self.samples:,} samples"
+
+    def _own_tables(self) -> Iterator[Table]:
+        return iter(())
+
+    def _charts(self) -> Iterator[Element]:
+        raise NotImplementedError
+
+    def _with_against(self) -> list[Self]:
+        return [each for each in (self, self.against) if isinstance(each, type(self))]
 
 
 class Tally:

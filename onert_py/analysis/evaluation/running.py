@@ -12,7 +12,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from onert_py.analysis.tasks.results import ModelFailureError, Tally
+from onert_py.analysis.evaluation.results import ModelFailureError, Tally
 from onert_py.base.arrays import FLOAT64, Array, describe
 from onert_py.data.datasets import DataSet, Sample
 from onert_py.data.encoding import Encoder, Unrounded

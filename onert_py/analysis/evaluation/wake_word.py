@@ -2,16 +2,19 @@
 
 import copy
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from onert_py.analysis.tasks.results import ModelFailureError, Prediction, Tally, TaskResult, Watcher
-from onert_py.analysis.tasks.running import Done, outcomes
+from onert_py.analysis.evaluation.charts import axis_ends, plot
+from onert_py.analysis.evaluation.page import Table, metric_text
+from onert_py.analysis.evaluation.results import ModelFailureError, Prediction, Tally, TaskResult, Watcher
+from onert_py.analysis.evaluation.running import Done, outcomes
 from onert_py.base.views import result
 from onert_py.data.datasets import DataSet, Sample
 from onert_py.data.inputs import InputReader
@@ -48,6 +51,27 @@ class WakeWordResult(AtCutoff, TaskResult):
     def undefined_metrics(self) -> set[str]:
         evidence = {"false_rejects": self.positives, "false_accepts": self.negative_hours}
         return {name for name, amount in evidence.items() if not amount}
+
+    def _extent(self) -> str:
+        return (
+            f"at a cutoff of {self.cutoff:g}, over {self.positives:,} recordings of the word and "
+            f"{self.negative_hours:.4g} hours of other sound after the warm-up"
+        )
+
+    def _own_tables(self) -> Iterator[Table]:
+        rows = [[f"{row.cutoff:g}", *map(metric_text, list(vars(row).values())[1:])] for row in self.cutoffs]
+        yield Table("By cutoff", ["Cutoff", "False rejects", "Share", "False accepts", "Per hour"], rows)
+
+    def _charts(self) -> Iterator[Element]:
+        series = [each._points() for each in self._with_against()]
+        if series[0]:
+            ends = axis_ends([0, *(x for points in series for x, _ in points)])
+            axes = ("false accepts per hour", "false-reject rate")
+            yield plot("Misses against false alarms, by cutoff", axes, (ends, (0, 1)), series, is_line=True)
+
+    def _points(self) -> list[tuple[float, float]]:
+        pairs = ((row.false_accepts_per_hour, row.false_reject_rate) for row in self.cutoffs)
+        return [(x, y) for x, y in pairs if x is not None and y is not None]
 
 
 class _Heard(NamedTuple):
