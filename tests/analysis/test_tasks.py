@@ -267,6 +267,17 @@ def test_a_high_score_after_each_reset_is_neither_the_word_nor_a_false_accept(tm
     assert (result["false_rejects"], result["false_accepts_per_hour"]) == (1, 0)
 
 
+def test_a_second_manifest_is_heard_with_its_own_settings(tmp_path):
+    record(tmp_path / "d/1/x.wav", 0.6, [0.1])
+    (other := tmp_path / "other").mkdir()
+    run = ("eval", tone_word(tmp_path), "d", "--against")
+
+    result = invoke_json(*run, tone_word(other, probability_cutoff=1.0))
+
+    assert (result["false_rejects"], result["against"]["false_rejects"]) == (0, 1)
+    assert "of its own" in invoke(*run, tone_word(other, feature_step_size=20), status=1).stderr
+
+
 def test_against_shows_what_quantization_cost():
     x = RNG(0).normal(0, 1, (50, 1))
     np.savez("real.npz", x=x, y=2 * x)

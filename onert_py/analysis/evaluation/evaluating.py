@@ -110,9 +110,17 @@ def evaluate_model(
     if task == "anomaly":
         settings |= {"false_alarm_rate": false_alarm_rate, "positive": positive}
     elif task == "wake-word":
-        listener = manifest_listener(manifest, net) if manifest else Listener(window=1)
-        listener = replace(listener, window=sliding_window or listener.window, output=output, hop=hop)
-        settings = _wake_word(net, samples, manifest, listener, names, positive, cutoff)
+        listening = partial(
+            _wake_word,
+            data=samples,
+            names=names,
+            positive=positive,
+            cutoff=cutoff,
+            window=sliding_window,
+            output=output,
+            hop=hop,
+        )
+        settings = listening(net, manifest)
     elif task != "regression":
         settings |= {"labels": names, "top_k": top_k, "cutoff": cutoff}
     measure = partial(_MEASURES[task or "classification"], threads=threads, executor=executor)
@@ -122,6 +130,13 @@ def evaluate_model(
     if other:
         if isinstance(result, Evaluation):
             settings["labels"] = result.classes
+        if task == "wake-word" and (other_manifest := read_manifest(against)):
+            if not manifest or manifest.step_ms != other_manifest.step_ms:
+                raise InputError(
+                    "the manifest of --against has a front end of its own, which the first model does not "
+                    "share. Measure each by itself."
+                )
+            settings = listening(other, other_manifest._replace(wake_word=manifest.wake_word))
         quiet = copy.copy(samples)
         quiet.reader = replace(reader, note=ignore)
         try:
@@ -190,13 +205,19 @@ def _beside(result: TaskResult, other: TaskResult) -> TaskResult:
 
 def _wake_word(
     net: Interpreter,
-    data: DataSet,
     manifest: Manifest | None,
-    listener: Listener,
+    *,
+    data: DataSet,
     names: list[str] | None,
     positive: str | None,
     cutoff: float | None,
+    window: int | None,
+    output: int,
+    hop: int | None,
 ) -> dict[str, Any]:
+    """The settings of `listen_to_all`: those that are given, and else the manifest's."""
+    listener = manifest_listener(manifest, net) if manifest else Listener(window=1)
+    listener = replace(listener, window=window or listener.window, output=output, hop=hop)
     usual = (*_WAKE_WORD_LABELS, *([manifest.wake_word] if manifest else []))
     words = positive_labels(data.labels, positive, usual, "the wake word", data.reader.note)
     if (size := score_count(net, listener.output)) > 1:
