@@ -43,10 +43,10 @@ class LoadedModel:
         if subgraph not in self._entries:
             try:
                 program = self.configurer.program(subgraph, None if subgraph else self._shapes)
-            except ModelError as error:
+            except (InputError, ModelError) as error:
                 if not (unsized := self._unsized_inputs(subgraph)):
                     raise
-                raise ModelError(
+                raise type(error)(
                     f"{error}. The file leaves a size of input {unsized[0].name!r} open, and stores it as "
                     f"{list(unsized[0].shape)}. If that is too small, give the real shape with --input-shape "
                     "or input_shapes=."
@@ -62,7 +62,7 @@ class LoadedModel:
         """
         try:
             return self.entry(subgraph)
-        except ModelError as error:
+        except (InputError, ModelError) as error:
             if not self._unsized_inputs(subgraph):
                 raise
             reason = str(error)

@@ -73,6 +73,19 @@ def complex_function(rng, dtype, op):
     return Case(model, oracle, [[complex_values(rng, shape)]])
 
 
+@case(["FlexConcatV2", "FlexPad", "FlexTranspose"], COMPLEX64)
+def complex_movement(rng, dtype, op):
+    x = T(dtype, random_shape(rng, 3))
+    axis, margins, order = int(rng.integers(-3, 3)), rng.integers(3, size=(3, 2)), rng.permutation(3)
+    others, expected = {
+        "FlexConcatV2": ([x, const(axis)], lambda x: np.concatenate([x, x], axis)),
+        "FlexPad": ([const(margins, INT32)], lambda x: np.pad(x, margins)),
+        "FlexTranspose": ([const(order, INT32)], lambda x: x.transpose(order)),
+    }[op]
+    model = one_op_model(op, [x, *others], T(dtype, ()))
+    return Case(model, definition(expected), [[complex_values(rng, x.shape)]])
+
+
 @case([f"FlexTensorList{name}" for name in ("FromTensor", "Gather", "GetItem", "Length")])
 def list_of_rows(rng, _):
     x, rows, any_shape = T(rng.choice([FLOAT32, INT32]), random_shape(rng)), tensor_list(), const(-1)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from onert_py import InputError, Interpreter, ModelError, UnsupportedError
-from onert_py.base.arrays import FLOAT32
+from onert_py.base.arrays import FLOAT32, INT32
 from tests.support.models import Graph, Op, T, build_model, const
 
 
@@ -34,6 +34,18 @@ def test_a_size_that_the_file_or_the_caller_has_fixed_must_work_at_load():
         Interpreter(build_model(framing(is_open=False)))
     with pytest.raises(ModelError, match="RESHAPE"):
         Interpreter(build_model(framing()), input_shapes=[(100,)])
+
+
+def test_arithmetic_on_the_stored_size_may_fail_too():
+    x, y = T(FLOAT32, (1,), signature=(-1,)), T(INT32, (1,))
+    size, pairs = T(INT32, (1,)), T(INT32, (1,))
+    ops = [
+        Op("SHAPE", [x], [size]),
+        Op("FLOOR_DIV", [size, const(2)], [pairs]),
+        Op("FLOOR_DIV", [const(12), pairs], [y]),
+    ]
+
+    assert Interpreter(build_model(Graph(ops, [x], [y]))).run(np.zeros(8, FLOAT32))[0].tolist() == [3]
 
 
 def test_a_missing_operator_is_still_reported_at_load():

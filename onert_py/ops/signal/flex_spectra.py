@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,9 +13,10 @@ from onert_py.graph.step import Step
 from onert_py.ops.chains import ChainBuilder, reformatted
 from onert_py.ops.elementwise.broadcasting import broadcast_shape
 from onert_py.ops.movement.copies import constant
+from onert_py.ops.movement.views import view_step
 from onert_py.ops.node_view import NodeView, require
-from onert_py.ops.registry import operator
-from onert_py.ops.signal.spectra import check_working_memory, irfft_float, transform_work
+from onert_py.ops.registry import MANY, operator
+from onert_py.ops.signal.spectra import check_working_memory, complex_part, irfft_float, transform_work
 
 Transform = Callable[[Array], Array]
 
@@ -31,18 +33,9 @@ _COMPLEX_TRANSFORMS: dict[str, tuple[Transform, int]] = {
 def configure_irfft(node: NodeView) -> Step:
     """Bins beyond those of the length are dropped, and missing ones are zeros."""
     x, y = _spectra_and_samples(node, axes=1)
-    chain, floats = ChainBuilder(node), reformatted(x, FLOAT32)
-
-    def apply(op: str, rows: Tensor, *operands: object) -> Tensor:
-        return chain.apply(op, [rows, *(constant(np.array(each, INT32)) for each in operands)], floats)
-
-    count, given, needed = math.prod(x.shape[:-1]), 2 * x.shape[-1], 2 * (y.shape[-1] // 2 + 1)
-    rows = apply("RESHAPE", apply("BITCAST", x), [count, given])
-    if given > needed:
-        rows = apply("SLICE", rows, [0, 0], [count, needed])
-    elif given < needed:
-        rows = apply("PAD", rows, [[0, 0], [0, needed - given]])
-    spectra = apply("RESHAPE", rows, [*x.shape[:-1], needed])
+    chain = ChainBuilder(node)
+    pairs = chain.apply("BITCAST", [x], reformatted(x, FLOAT32))
+    (spectra,) = chain.add(view_step(pairs, replace(pairs, shape=(*x.shape[:-1], 2 * x.shape[-1]))))
     return chain.finish(chain.add(Step(irfft_float, None, (spectra,), (y,), other_work=_work(node, y, 1))))
 
 
@@ -102,6 +95,22 @@ def configure_conjugate(node: NodeView) -> Step:
 
 @operator("FlexAngle", (COMPLEX64,), is_custom=True)
 def configure_angle(node: NodeView) -> Step:
-    chain, y = ChainBuilder(node), node.declared_output(0, FLOAT32)
-    parts = [chain.apply(part, node.inputs(), y) for part in ("IMAG", "REAL")]
-    return chain.finish([chain.apply("ATAN2", parts, y)])
+    x = node.input(0)
+    return Step(complex_part, np.angle, (x,), (node.output(0, x.shape, FLOAT32),))
+
+
+def _configure_as_builtin(op: str, node: NodeView) -> Step:
+    chain = ChainBuilder(node)
+    return chain.finish([chain.apply(op, node.inputs(), node.declared_output(0, COMPLEX64))])
+
+
+# A converter leaves these as Flex operators where its builtin ones take no complex numbers.
+for _name, _op in {"FlexPad": "PAD", "FlexTranspose": "TRANSPOSE"}.items():
+    operator(_name, (COMPLEX64,), inputs=2, is_custom=True)(partial(_configure_as_builtin, _op))
+
+
+@operator("FlexConcatV2", (COMPLEX64,), inputs=(2, MANY), is_custom=True)
+def configure_concatenation(node: NodeView) -> Step:
+    chain, axis = ChainBuilder(node), node.integer(node.input_count - 1)
+    y = chain.apply("CONCATENATION", node.inputs()[:-1], node.declared_output(0, COMPLEX64), axis=axis)
+    return chain.finish([y])
