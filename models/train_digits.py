@@ -1,6 +1,6 @@
 """Train the digit classifier, quantize it, and write its three files and the samples beside this script.
 
-Needs scikit-learn, for its copy of the data. Run from the repository's root: python models/train_digits.py
+Needs scikit-learn, for its copy of the data. Run from the repository's root: python -m models.train_digits
 """
 
 from importlib import import_module
@@ -13,6 +13,8 @@ from PIL import Image
 from sklearn.datasets import load_digits
 
 import onert_py
+from onert_py.formats.editor import Editor
+from tests.support.metadata import metadata, tensor
 
 HERE = Path(__file__).parent
 HELD_OUT = 360
@@ -200,7 +202,16 @@ def model_file(params, calibration, identifier, is_quantized):
     scores = graph.operator(
         "SOFTMAX", [x], graph.activation("scores", [10], 0, 255 / 256), "SoftmaxOptions", beta=1
     )
-    return graph.serialized(image, scores, identifier)
+    content = graph.serialized(image, scores, identifier)
+    return content if is_quantized else with_pixel_range(content)
+
+
+def with_pixel_range(content):
+    """A float input has no scale to show that pixels become 0 to 1, so its metadata says so."""
+    editor = Editor(bytes(content))
+    ((name, data),) = metadata([tensor("picture", mean=[0], std=[255])], [tensor()]).items()
+    editor.set_metadata(name, data)
+    return editor.finish(editor.dialect)
 
 
 def write_samples(pixels, labels):

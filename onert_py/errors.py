@@ -17,5 +17,9 @@ class InputError(OnertError):
     """The caller's data does not suit the model."""
 
 
+class AmbiguousInputError(InputError):
+    """The data can be read in two ways. It stops a whole data set, where a damaged sample is left out."""
+
+
 class LimitError(OnertError):
     """A stated limit was passed; see `Limits`."""

@@ -1,7 +1,7 @@
 """The public object: a loaded model and its entry points."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -18,15 +18,17 @@ from onert_py.executor.frame import Frame
 from onert_py.executor.pickling import pickled, unpickled
 from onert_py.formats import ModelSource
 from onert_py.formats.foreign import refuse_npu_model
-from onert_py.formats.metadata import self_description
+from onert_py.formats.metadata import described
 from onert_py.formats.source import with_weights
 from onert_py.graph import Signature, real_values
 from onert_py.graph.program import Program, require_supported
+from onert_py.graph.ranges import is_most
 from onert_py.graph.specs import (
     InputChecker,
     InputShapes,
     TensorSpec,
     main_signature,
+    real_range,
     tensor_spec,
 )
 from onert_py.limits import DEFAULT_LIMITS, Limits
@@ -65,8 +67,13 @@ class EntryPoint:
             return self._frame_for(values).run(values)
 
     def predict(self, *inputs: Any) -> list[Array]:
-        """Run on real values: quantized inputs are quantized, and quantized outputs dequantized."""
-        codes = self.run(*self._checker.from_real(inputs))
+        """Run on real values: quantized inputs are quantized, and quantized outputs dequantized.
+
+        Values that would mostly be clipped are an error: they are scaled for another model.
+        """
+        quantized = self._checker.from_real(inputs)
+        self._refuse_clipping([inputs])
+        codes = self.run(*quantized)
         return [real_values(y, x.quantization) for x, y in zip(self._program.outputs, codes, strict=True)]
 
     def run_batch(self, samples: Iterable[Any], threads: int = 1) -> list[Array]:
@@ -80,11 +87,31 @@ class EntryPoint:
 
     def predict_batch(self, samples: Iterable[Any], threads: int = 1) -> list[Array]:
         """`run_batch` on real values, as `predict` takes and gives them."""
-        codes = self.run_batch(self._checker.batch_from_real(samples), threads)
+        samples = list(samples) if isinstance(samples, Iterator) else samples
+        quantized = self._checker.batch_from_real(samples)
+        if isinstance(samples, np.ndarray) and len(self.inputs) == 1:
+            self._refuse_clipping([[samples]])
+        else:
+            self._refuse_clipping([x if isinstance(x, tuple | list) else [x] for x in samples])
+        codes = self.run_batch(quantized, threads)
         return [
             real_values(y, x.quantization and replace(x.quantization, axis=x.quantization.axis + 1))
             for x, y in zip(self._program.outputs, codes, strict=True)
         ]
+
+    def _refuse_clipping(self, samples: Sequence[Sequence[Any]]) -> None:
+        """The samples are judged together, so that one outlier does not stop a batch."""
+        for position, spec in enumerate(self.inputs):
+            if not samples or not (span := real_range(spec)):
+                continue
+            values = np.concatenate([np.ravel(self._checker.in_order(x)[position]) for x in samples])
+            outside = span.far_outside(values)
+            if outside and is_most(outside, int(np.count_nonzero(values)), values.size):
+                raise InputError(
+                    f"input {position} ({spec.name}) holds values from {values.min():g} to {values.max():g}, "
+                    f"and most would be clipped to its range, {span}. Scale them as in training, pass "
+                    "quantized values to run(), or apply np.clip first if clipping is meant."
+                )
 
     def __repr__(self) -> str:
         sides = (", ".join(describe(x.dtype, x.shape) for x in side) for side in (self.inputs, self.outputs))
@@ -175,12 +202,7 @@ class Interpreter(EntryPoint):
         require_supported(*self._programs.values())
         executor = Executor(loaded.configurer, host_target(isa))
         super().__init__(executor, threading.RLock(), self._programs[0], main_signature(self._model))
-        self.inputs, self.outputs = (
-            [replace(spec, about=about) for spec, about in zip(*side, strict=True)]
-            for side in zip(
-                (self.inputs, self.outputs), self_description(self._content, self._model), strict=True
-            )
-        )
+        self.inputs, self.outputs = described(self._content, self._model, self.inputs, self.outputs)
 
     @property
     def backend(self) -> Literal["native", "numpy"]:

@@ -1,4 +1,4 @@
-"""What a command assumed, and its warnings, on standard error."""
+"""How a command read its files, and its warnings, on standard error."""
 
 import threading
 from collections import Counter

@@ -3,13 +3,13 @@
 import functools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import click
 
 from onert_py.cli._notes import Notes
 from onert_py.data import FrontEnd, InputReader, open_front_end
-from onert_py.data.encoding import Meaning
+from onert_py.data.meanings import Meaning
 from onert_py.formats.manifest import read_manifest
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.native.core import BACKENDS
@@ -73,8 +73,8 @@ def reader_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @click.option(
         "--values",
-        type=click.Choice(["codes", "real", "pixels"]),
-        help="What the numbers in a file are. By default integers are codes, and floats are real values.",
+        type=click.Choice(["codes", "real", "pixels", "features"]),
+        help="What the numbers in a file are. Features are real values that the model's metadata normalizes.",
     )
     @click.option(
         "--pixel-range", type=(float, float), metavar="LOW HIGH", help="The real values of pixels 0 and 255."
@@ -85,7 +85,17 @@ def reader_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option(
         "--header/--no-header",
         default=None,
-        help="Whether a table's first row of numbers is a header. By default, only if it counts the columns.",
+        help="Whether a table's first row of numbers is a header.",
+    )
+    @click.option("--decimal", type=click.Choice(["point", "comma"]), help="A table's decimal mark.")
+    @click.option(
+        "--comments/--no-comments", default=None, help="Whether a full row that starts with # is a comment."
+    )
+    @click.option("--skip-empty-rows", is_flag=True, help="An empty row inside a log is no missing step.")
+    @click.option(
+        "--background",
+        metavar="COLOUR|stored",
+        help="The colour behind transparent pictures; `stored` drops their transparency.",
     )
     @front_end_options
     @functools.wraps(command)
@@ -94,6 +104,10 @@ def reader_options(command: Callable[..., None]) -> Callable[..., None]:
         columns: str | None,
         pixel_range: tuple[float, float] | None,
         header: bool | None,
+        decimal: Literal["point", "comma"] | None,
+        comments: bool | None,
+        skip_empty_rows: bool,
+        background: str | None,
         front_end_hop: int | None,
         rate: int | None,
         **others: Any,
@@ -111,6 +125,10 @@ def reader_options(command: Callable[..., None]) -> Callable[..., None]:
                 pixel_range=pixel_range,
                 columns=[name.strip() for name in columns.split(",")] if columns else [],
                 header=header,
+                decimal=decimal,
+                comments=comments,
+                skip_empty_rows=skip_empty_rows,
+                background=background,
                 front_end=front_end,
                 rate=rate,
                 limits=limits,

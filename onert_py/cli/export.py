@@ -7,14 +7,11 @@ import click
 from onert_py.cli._device import fitting_options
 from onert_py.cli._like import like_option
 from onert_py.cli._limits import limits_option
-from onert_py.cli._notes import note
 from onert_py.cli._printing import model_argument, print_line
 from onert_py.cli._reading import chosen_front_end, front_end_options
 from onert_py.cli._training import training_options
-from onert_py.data.streams import only_input
 from onert_py.export import TARGETS, Export, export_c
 from onert_py.export.packages import PACKAGES
-from onert_py.interpreter import Interpreter
 
 
 @click.command("export")
@@ -37,10 +34,7 @@ from onert_py.interpreter import Interpreter
 def command(model: str, folder: str, name: str, package: str | None, **options: Any) -> None:
     """Write the model as plain C for a microcontroller."""
     choice = (options["front_end"], [model], options.pop("front_end_hop"), options.pop("rate"))
-    options["front_end"] = front_end = chosen_front_end(*choice, "auto", options["limits"])
-    if front_end:
-        for doubt in front_end.doubts(only_input(Interpreter(model, limits=options["limits"]))):
-            note(f"warning: {doubt}")
+    options["front_end"] = chosen_front_end(*choice, "auto", options["limits"])
     exported = export_c(model, folder, name=name, package=package, **options)
     use = f"add it to your {package} project" if package else f"compile {name}.c"
     print_line(f"Wrote {folder}: {use} and include {name}.h.")

@@ -25,6 +25,7 @@ from onert_py.data.arguments import paths_in_order, paths_read, read_inputs
 from onert_py.data.labels import own_labels, read_labels, require_label_count
 from onert_py.data.outputs import Output, gathered, json_pieces, save_outputs
 from onert_py.data.streams import only_input, run_frames
+from onert_py.formats.labels import fitted_labels
 from onert_py.formats.manifest import read_manifest
 from onert_py.interpreter import EntryPoint, Interpreter
 from onert_py.limits import Limits
@@ -125,7 +126,7 @@ def _run_once(net: EntryPoint, inputs: Sequence[Array]) -> list[Output]:
 def _name_classes(outputs: Sequence[Output], names: list[str] | None, reader: InputReader) -> None:
     for output in outputs:
         found = names or own_labels(output.spec, reader.note) or []
-        output.labels = found if len(found) in (output.width, *output.shape[-1:]) else ()
+        output.labels = fitted_labels(found, output.width, *output.shape[-1:]) or ()
     if names and not any(output.labels for output in outputs):
         require_label_count(names, max((size for output in outputs for size in output.shape[-1:]), default=0))
 

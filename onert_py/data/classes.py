@@ -23,8 +23,14 @@ def named_classes(
     if not names and len(own := own_labels(spec, note) or []) == classes:
         try:
             return class_numbers(labels, own, classes), own
-        except InputError:
-            note(f"warning: the data's labels are not those in the model, which start {own[:5]}")
+        except InputError as error:
+            if all(map(is_number, labels)):
+                raise
+            raise InputError(
+                f"the data's labels are not those in the model, which start {own[:5]}. "
+                "Name the classes in order with --labels."
+            ) from error
+    names = names and require_label_count(names, classes)
     numbers = class_numbers(labels, names, classes)
     if not names and not all(label[0].isdecimal() for label in numbers):
         note("the classes are taken to be in the sorted order of their names; --labels overrides")
@@ -58,7 +64,7 @@ def _bare(label: str) -> str:
 def class_numbers(labels: Set[str], names: list[str] | None, classes: int) -> dict[str, int]:
     """The class of each of a data set's labels: by `names`, else as a number, else in sorted order."""
     if names:
-        require_label_count(names, classes)
+        names = require_label_count(names, classes)
         by_name = {_folded(name): number for number, name in enumerate(names)}
         by_name |= {name: number for number, name in enumerate(names)}
         found = {label: by_name.get(label, by_name.get(_folded(label), -1)) for label in labels}

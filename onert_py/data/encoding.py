@@ -1,20 +1,18 @@
 """From numbers, which may be codes, real values or pixels, to an input's own type."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 import numpy as np
 
 from onert_py.base import fixedpoint
 from onert_py.base.arrays import FLOAT64, INT16, Array
-from onert_py.errors import InputError
-from onert_py.graph.specs import TensorSpec
-
-Meaning: TypeAlias = Literal["codes", "real", "pixels"]
+from onert_py.data.meanings import Meaning, meaning_of, normalized, normalizes_features
+from onert_py.errors import AmbiguousInputError, InputError
+from onert_py.graph.specs import TensorSpec, real_range
 
 _HEAVY_CLIPPING = 0.05
+PCM_FULL_SCALE = 32768
 
 
 def ignore(message: object) -> None:
@@ -28,7 +26,7 @@ class Unrounded(TensorSpec):
 @dataclass(frozen=True, kw_only=True)
 class Encoder:
     values: Meaning | None = None
-    """What numbers mean. Unless it is given, integers are codes and floating numbers are real values."""
+    """What numbers mean. Unless it is given, their type and the input's range must show it."""
     pixel_range: tuple[float, float] | None = None
     """The real values of the pixels 0 and 255."""
     note: Callable[[str], None] = ignore
@@ -38,73 +36,75 @@ class Encoder:
         if array.dtype.kind not in ("biufc" if spec.dtype.kind == "c" else "biuf"):
             held = "text" if array.dtype.kind in "US" else f"{array.dtype} values"
             raise InputError(f"it holds {held}, but {spec.name} takes {spec.dtype}")
-        if self.values == "pixels" or (self.values is None and self.pixel_range):
+        meaning = self.values or ("pixels" if self.pixel_range else meaning_of([array], spec))
+        if meaning == "pixels":
             return self.encode_pixels(array, spec)
-        if (
-            spec.about.content == "sound"
-            and spec.dtype.kind == "f"
-            and array.dtype.kind == "i"
-            and not self.values
-        ):
+        if meaning is None and spec.dtype.kind == "f" and array.dtype.kind == "i":
             self.note("integers are taken as 16-bit PCM")
-            return _as_codes(array / 32768, spec)
-        if spec.about.mean and self.values is None and (spec.scale is None or array.dtype.kind == "f"):
-            if spec.about.content == "features" and _is_real(spec):
-                return self._from_real(self._normalized(array, spec, "values"), spec)
-            self.note(f"the model's normalization of {spec.name} is for pixels; --values pixels applies it")
-        if spec.scale is None or self.values == "codes":
+            return _as_codes(array / PCM_FULL_SCALE, spec)
+        if meaning == "features" and normalizes_features(spec) and _is_real(spec):
+            return self._from_real(self._normalized(array, spec, "values"), spec)
+        if spec.scale is None:
             return _as_codes(array, spec)
-        if self.values == "real":
-            return self._quantize(array, spec)
-        if array.dtype.kind == "f":
-            self.note(f"floating numbers are taken as real values, and quantized for {spec.name}")
-            return self._quantize(array, spec)
-        self.note(f"integers are taken as the {spec.dtype} codes of {spec.name}")
-        return _as_codes(array, spec)
+        if meaning == "codes":
+            self.note(f"the numbers for {spec.name} are read as quantized values, as with --values codes")
+            return _as_codes(array, spec)
+        self.note(f"the numbers for {spec.name} are read as real values, and quantized")
+        return self._quantize(array, spec)
 
     def encode_pixels(self, pixels: Array, spec: TensorSpec) -> Array:
         if not ((pixels >= 0) & (pixels <= 255)).all():
             raise InputError(f"pixels lie between 0 and 255, but it holds {_extent(pixels)}")
-        if self.pixel_range is None and spec.about.problem:
+        if self.pixel_range:
+            return self._spread(pixels, *self.pixel_range, spec)
+        if spec.about.problem:
             self.note(f"warning: {spec.about.problem}, so it is not used")
-        if (
-            self.pixel_range is None
-            and spec.about.mean
-            and _is_real(spec)
-            and not _undoes_normalization(spec)
-        ):
+        if not _is_real(spec) or (self.values == "codes" and spec.dtype.itemsize == 1):
+            return self._copied(pixels, spec)
+        if spec.about.mean:
+            if _gives_pixels_back((np.array([[0], [255]]) - spec.about.mean) / spec.about.std, spec):
+                return self._copied(pixels, spec)
             return self._from_real(self._normalized(pixels, spec, "pixels"), spec)
-        if self.pixel_range is None and (spec.dtype.itemsize == 1 or not _is_real(spec)):
-            lowest = -128 if spec.dtype == np.int8 else 0
-            self.note(f"pixels 0 to 255 become the codes {lowest} to {lowest + 255}")
-            return _as_codes(pixels.astype(FLOAT64) + lowest, spec)
-        low, high = self.pixel_range or (0, 1)
-        self.note(f"pixels 0 to 255 become the real values {low:g} to {high:g}")
-        return self._from_real(low + pixels.astype(FLOAT64) * (high - low) / 255, spec)
+        span = real_range(spec)
+        if not span or not (usual := span.pixel_range()):
+            hint = f"its range, {span}, does not show" if span else "the model does not say"
+            raise AmbiguousInputError(
+                f"{spec.name} takes real values, and {hint} which ones the pixels 0 and 255 become. Pass "
+                "--pixel-range as in training, such as 0 1, -1 1 or 0 255"
+                + (", or --values codes to copy the pixels." if spec.dtype.itemsize == 1 else ".")
+            )
+        if _gives_pixels_back(np.array(usual)[:, None], spec):
+            return self._copied(pixels, spec)
+        return self._spread(pixels, *usual, spec)
 
     def encode_sound(self, samples: Array, spec: TensorSpec) -> Array:
         """`samples` have full scale at -1 and 1."""
-        takes_pcm = spec.dtype == INT16 or (spec.scale is None and spec.dtype.kind != "f")
-        if self.values == "real" or not (takes_pcm or self.values == "codes"):
-            self.note("sound is taken as real values from -1 to 1")
-            return self._from_real(samples, spec)
-        self.note("sound is taken as 16-bit PCM codes")
-        return _as_codes(fixedpoint.quantize(samples, 2.0**-15, 0, INT16), spec)
+        span, ends = real_range(spec), np.array([-1, 1])
+        full_scale = (span and self.values is None and span.sound_full_scale()) or 1
+        # Where quantizing would give the samples back, to within a step, devices copy them.
+        takes_pcm = not _is_real(spec) or (
+            spec.dtype == INT16
+            and np.abs(_steps(ends * full_scale, spec) - ends * PCM_FULL_SCALE).max() < 1.5
+        )
+        if self.values == "codes" or (takes_pcm and self.values != "real"):
+            self.note("sound is taken as 16-bit PCM")
+            return _as_codes(fixedpoint.quantize(samples, 1 / PCM_FULL_SCALE, 0, INT16), spec)
+        self.note(f"sound is taken as real values from -{full_scale} to {full_scale}")
+        return self._from_real(samples * full_scale, spec)
+
+    def _copied(self, pixels: Array, spec: TensorSpec) -> Array:
+        lowest = -128 if spec.dtype == np.int8 else 0
+        self.note(f"pixels 0 to 255 become the {spec.dtype} values {lowest} to {lowest + 255}")
+        return _as_codes(pixels.astype(FLOAT64) + lowest, spec)
+
+    def _spread(self, pixels: Array, low: float, high: float, spec: TensorSpec) -> Array:
+        self.note(f"pixels 0 to 255 become the real values {low:g} to {high:g}")
+        return self._from_real(low + pixels.astype(FLOAT64) * (high - low) / 255, spec)
 
     def _normalized(self, raw: Array, spec: TensorSpec, what: str) -> Array:
-        mean, std = np.broadcast_arrays(spec.about.mean, spec.about.std)
-        is_channels_first = spec.shape[-1:] != mean.shape and spec.shape[-3:-2] == mean.shape
-        plane = math.prod(spec.shape[-2:]) if is_channels_first else 1
-        has_such_channels = is_channels_first or math.prod(spec.shape[-1:]) % mean.size == 0
-        if not has_such_channels or raw.size % (mean.size * plane):
-            raise InputError(
-                f"the model normalizes {mean.size} channels, which its {list(raw.shape)} values do not fill. "
-                "Pass --pixel-range or --values."
-            )
         shown = (", ".join(f"{x:g}" for x in values[:4]) for values in (spec.about.mean, spec.about.std))
         self.note("{} are normalized as the model's metadata says: mean {}; std {}".format(what, *shown))
-        real: Array = (raw.reshape(-1, mean.size, plane) - mean[:, None]) / std[:, None]
-        return real.reshape(raw.shape)
+        return normalized(raw, spec)
 
     def _from_real(self, real: Array, spec: TensorSpec) -> Array:
         if spec.scale is not None:
@@ -138,13 +138,16 @@ def _is_real(spec: TensorSpec) -> bool:
     return spec.dtype.kind == "f" or spec.scale is not None
 
 
-def _undoes_normalization(spec: TensorSpec) -> bool:
-    """Whether quantizing gives the pixels back, to within a code. Devices then copy them, and so do we."""
+def _steps(real: Array, spec: TensorSpec) -> Array:
+    """Quantized, but neither rounded nor clipped."""
+    return real / (spec.scale or 1) + spec.zero_point
+
+
+def _gives_pixels_back(ends: Array, spec: TensorSpec) -> bool:
+    """Whether the real values of pixels 0 and 255 quantize to those, to within a step. Devices then copy."""
     if spec.scale is None or spec.dtype.itemsize != 1:
         return False
-    pixels = np.array([[0], [255]])
-    codes = (pixels - spec.about.mean) / spec.about.std / spec.scale + spec.zero_point
-    return bool(np.abs(codes - np.iinfo(spec.dtype).min - pixels).max() <= 1.001)
+    return bool(np.abs(_steps(ends, spec) - np.iinfo(spec.dtype).min - [[0], [255]]).max() <= 1.001)
 
 
 def _as_codes(array: Array, spec: TensorSpec) -> Array:

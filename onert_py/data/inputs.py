@@ -1,7 +1,7 @@
 """One file as the value of one input."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -10,8 +10,10 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, UINT8, Array, DType, describe
 from onert_py.base.files import FilePath
-from onert_py.data.encoding import Encoder, Meaning, warn_of_nan
-from onert_py.data.fitting import fit, fitted_shape
+from onert_py.data.columns import require_only_inputs
+from onert_py.data.encoding import Encoder, warn_of_nan
+from onert_py.data.fitting import fit, fitted_shape, without_ones
+from onert_py.data.meanings import Meaning, meaning_of
 from onert_py.data.numbers import (
     BLOCK_VALUES,
     RAW_SUFFIXES,
@@ -25,22 +27,23 @@ from onert_py.data.numbers import (
     reading,
 )
 from onert_py.data.numpy_files import StoredArray, npz_members
-from onert_py.data.streams import FEW_ROWS, FrontEnd, frames, windows
-from onert_py.errors import InputError
+from onert_py.data.streams import FEW_ROWS, FrontEnd, frames, require_settings, windows
+from onert_py.data.table_values import table_blocks, table_sample
+from onert_py.data.tables import Table, TableOptions
+from onert_py.errors import AmbiguousInputError, InputError
 from onert_py.graph import real_values
 from onert_py.graph.specs import TensorSpec
 from onert_py.limits import DEFAULT_LIMITS, Limits
 
 if TYPE_CHECKING:
     from onert_py.data.sound import Sound
-    from onert_py.data.tables import Table
 
 _NAMING_SUFFIXES = (".npz", ".json")
 _Named = TypeVar("_Named")
 
 
 @dataclass(frozen=True, kw_only=True)
-class InputReader(Encoder):
+class InputReader(TableOptions, Encoder):
     """Reads arrays, tables, recordings and pictures, and gives them in an input's own type."""
 
     columns: Sequence[str] = ()
@@ -49,8 +52,8 @@ class InputReader(Encoder):
     """A model that turns a file's signal into the features that the input takes."""
     rate: int | None = None
     """The sample rate to bring recordings to, where neither the front end nor the model says it."""
-    header: bool | None = None
-    """Whether a table that starts with numbers has a header. By default, only if they count its columns."""
+    background: str | None = None
+    """The colour behind transparent pictures, or "stored" to drop their transparency."""
     limits: Limits = DEFAULT_LIMITS
 
     def read(self, path: FilePath, spec: TensorSpec) -> Array:
@@ -71,7 +74,7 @@ class InputReader(Encoder):
                 warn_of_nan(x, spec, self.note) for x in self._blocks(Path(path), self._signal_spec(spec))
             )
             if self.front_end and Path(path).suffix.lower() in SOUND_SUFFIXES:
-                _doubt_hop(hop, self.front_end.rows_for(spec), self.note)
+                _check_hop(hop, self.front_end.rows_for(spec), self.note)
             if self.front_end is None:
                 yield from frames(signal, spec, hop)
             elif (front_end := self._front_end(spec)).scales_by_peak:
@@ -127,8 +130,7 @@ class InputReader(Encoder):
 
     def _front_end(self, spec: TensorSpec) -> FrontEnd:
         assert self.front_end is not None
-        for doubt in self.front_end.doubts(spec):
-            self.note(f"warning: {doubt}")
+        require_settings(self.front_end, spec)
         return self.front_end.suited_to(spec)
 
     def _features(self, signal: Array, spec: TensorSpec) -> Array:
@@ -138,7 +140,9 @@ class InputReader(Encoder):
         return self._encoded(front_end.features(signal), front_end, spec)
 
     def _encoded(self, features: Array, front_end: FrontEnd, spec: TensorSpec) -> Array:
-        return Encoder(note=self.note).encode(real_values(features, front_end.output.quantization), spec)
+        values = real_values(features, front_end.output.quantization)
+        are_quantized = values.dtype.kind != "f" and spec.scale is not None
+        return Encoder(values="codes" if are_quantized else "features", note=self.note).encode(values, spec)
 
     def _sample(self, path: Path, model_spec: TensorSpec) -> Array:
         """One sample's signal. A file that is far too large is refused before it is read."""
@@ -149,10 +153,8 @@ class InputReader(Encoder):
             size = self.front_end.signal_size(size)
             most = size + self.front_end.hop - 1
         if suffix in TABLE_SUFFIXES:
-            from onert_py.data.table_values import table_sample
-
             most = self.limits.tensor_elements if model_spec.open_axes else 16 * most + BLOCK_VALUES
-            return self.encode(table_sample(self._table(path), self.columns, size, most), spec)
+            return self.encode(table_sample(self._table(path, spec), self.columns, size, most), spec)
         if suffix in RAW_SUFFIXES:
             meaning, dtype = self._raw_type(spec)
             count = raw_count(path, dtype)
@@ -194,48 +196,52 @@ class InputReader(Encoder):
                 replace(self, values=meaning).encode(x, spec) for x in raw_blocks(path, dtype, BLOCK_VALUES)
             )
         elif suffix in TABLE_SUFFIXES:
-            from onert_py.data.table_values import table_blocks
-
-            yield from (
-                self.encode(x, spec) for x in table_blocks(self._table(path), self.columns, self.note)
-            )
+            table = self._table(path, spec)
+            table.require_every_step()
+            if table.may_split_decimals and not self.columns and without_ones(spec.shape)[-1:] != (2,):
+                raise table.commas_in_doubt()
+            yield from self._all_encoded(lambda: table_blocks(table, self.columns), spec)
         elif suffix in (".npy", ".npz"):
             member = _only_or_named({x: x for x in npz_members(path)}, spec) if suffix == ".npz" else None
             self.limits.check(
                 "unpacked_bytes", (array := StoredArray(path, member)).nbytes, f"the size of {path}"
             )
-            yield from (self.encode(x, spec) for x in array.blocks(BLOCK_VALUES))
+            yield from self._all_encoded(lambda: array.blocks(BLOCK_VALUES), spec)
         elif suffix == ".json":
             yield self.encode(_only_or_named(read_named_arrays(path, self.limits), spec), spec)
         else:
             yield self._picture(path, spec)
 
+    def _all_encoded(self, blocks: Callable[[], Iterable[Array]], spec: TensorSpec) -> Iterator[Array]:
+        """A first pass settles what the numbers mean, so that it is the same in every block."""
+        is_said = self.values or self.pixel_range
+        encoder = self if is_said else replace(self, values=meaning_of(blocks(), spec))
+        return (encoder.encode(block, spec) for block in blocks())
+
     def _check_count(self, path: Path, count: int) -> None:
         self.limits.check("unpacked_bytes", 8 * count, f"the size of the values in {path}, as doubles,")
 
-    def _table(self, path: Path) -> "Table":
-        from onert_py.data.tables import Table
-
-        table = Table(path, self.note, self.header)
-        if table.headings and table.width > 1 and not self.columns:
-            self.note("a table's columns are all used, in the file's order; --columns picks others")
+    def _table(self, path: Path, spec: TensorSpec) -> Table:
+        table = Table(path, self.note, self)
+        if not self.columns:
+            require_only_inputs(table, range(table.width), spec, is_log=True)
         return table
 
     def _raw_type(self, spec: TensorSpec) -> tuple[Meaning, DType]:
         meaning = self.values or ("pixels" if self.pixel_range else "codes")
-        dtype = {"codes": spec.dtype, "real": FLOAT32, "pixels": UINT8}[meaning]
+        dtype = {"codes": spec.dtype, "pixels": UINT8}.get(meaning, FLOAT32)
         self.note(f"raw bytes are taken as little-endian {dtype}")
         return meaning, dtype
 
     def _sound(self, path: Path, spec: TensorSpec) -> "Sound":
         from onert_py.data.sound import Sound
 
-        return Sound(path, spec, self, self.rate_for(spec))
+        return Sound(path, spec, self, self.rate_for(spec), is_front_end=self.front_end is not None)
 
     def _picture(self, path: Path, spec: TensorSpec) -> Array:
         from onert_py.data.pictures import read_picture
 
-        return self.encode_pixels(read_picture(path, spec, self.note), spec)
+        return self.encode_pixels(read_picture(path, spec, self.background, self.note), spec)
 
 
 def random_inputs(specs: Sequence[TensorSpec], seed: int = 0) -> list[Array]:
@@ -252,11 +258,11 @@ def random_inputs(specs: Sequence[TensorSpec], seed: int = 0) -> list[Array]:
     return [one(spec) for spec in specs]
 
 
-def _doubt_hop(hop: int | None, rows: int, note: Callable[[str], None]) -> None:
+def _check_hop(hop: int | None, rows: int, note: Callable[[str], None]) -> None:
     if rows >= FEW_ROWS and not hop:
-        note(
-            "warning: there is no --hop, so frames do not overlap, and a word that straddles two is missed. "
-            "Pass --hop, in rows of features."
+        raise AmbiguousInputError(
+            f"the model takes clips of {rows} rows of features, and a word that straddles two clips is "
+            f"missed. Pass --hop, the rows from one clip to the next: a few, or {rows} for no overlap."
         )
     if rows < FEW_ROWS and hop not in (None, rows):
         note(

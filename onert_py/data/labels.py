@@ -1,13 +1,12 @@
 """The names of a classifier's outputs."""
 
-import math
 from collections.abc import Callable
 from pathlib import Path
 
 from onert_py.base.files import FilePath
 from onert_py.data.numbers import reading
 from onert_py.errors import InputError
-from onert_py.formats.labels import LARGEST_LABEL_FILE, parse_labels
+from onert_py.formats.labels import LARGEST_LABEL_FILE, fitted_labels, parse_labels
 from onert_py.graph.specs import TensorSpec
 
 
@@ -20,18 +19,18 @@ def read_labels(path: FilePath) -> list[str]:
 
 
 def own_labels(spec: TensorSpec, note: Callable[[str], None]) -> list[str] | None:
-    """The names that the model gives to an output's classes, if they are as many."""
+    """The names that the model gives to an output's classes."""
     labels = spec.about.labels
     if spec.about.problem:
         note(f"warning: {spec.about.problem}, so it is not used")
-    elif labels and len(labels) not in (*spec.shape[-1:], max(math.prod(spec.shape), 2)):
-        note(f"warning: the model's {len(labels)} labels do not fit {spec.name}, so they are not used")
     elif labels:
         note("the classes are named by the labels in the model; --labels overrides")
         return list(labels)
     return None
 
 
-def require_label_count(labels: list[str], classes: int) -> None:
-    if len(labels) != classes:
+def require_label_count(labels: list[str], classes: int) -> list[str]:
+    """The labels, less any blank lines at their top that stand for no class."""
+    if (fitted := fitted_labels(labels, classes)) is None:
         raise InputError(f"there are {len(labels)} labels, but the model tells {classes} classes apart")
+    return fitted

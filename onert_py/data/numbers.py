@@ -30,7 +30,7 @@ def reading(path: Path) -> Iterator[None]:
             raise InputError("it is a folder or a device, not a file")
         yield
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise type(error)(f"{path}: {error}") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
 

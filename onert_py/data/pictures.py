@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageColor, ImageOps, UnidentifiedImageError
 
 from onert_py.base.arrays import UINT8, Array, describe
-from onert_py.errors import InputError
+from onert_py.errors import AmbiguousInputError, InputError
 from onert_py.graph.specs import TensorSpec
 
 _MODES = {1: "L", 3: "RGB", 4: "RGBA"}
+# So little transparency, as of rounded corners, gives nearly the same picture on any background.
+_NEARLY_OPAQUE = 0.99 * 255
 # Pillow's decoders report damage in all these ways.
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, Image.DecompressionBombError)
 
@@ -29,19 +31,35 @@ class _Layout:
         return f"{self.width}x{self.height} {colour}" + (", channels first" if self.is_channels_first else "")
 
 
-def read_picture(path: Path, spec: TensorSpec, note: Callable[[str], None]) -> Array:
+def read_picture(path: Path, spec: TensorSpec, background: str | None, note: Callable[[str], None]) -> Array:
     """Pixels from 0 to 255, in the order that the input takes them."""
     image = _upright(path, note)
     layout = _layout(spec, image)
     note(f"pictures are read as {layout}")
-    if layout.channels < 4 and np.asarray(image.getchannel("A")).min() < 255:
-        note("a picture's transparency was ignored")
+    if layout.channels < 4:
+        image = _opaque(image, background)
     image = image.convert(_MODES[layout.channels])
     if image.size != (layout.width, layout.height):
         note("pictures of another size are stretched to fit, with bilinear filtering")
         image = image.resize((layout.width, layout.height), Image.Resampling.BILINEAR)
     pixels = np.asarray(image).reshape(layout.height, layout.width, layout.channels)
     return pixels.transpose(2, 0, 1) if layout.is_channels_first else pixels
+
+
+def _opaque(image: Image.Image, background: str | None) -> Image.Image:
+    """A drawing may lie in the alpha channel alone, so transparency is never just dropped."""
+    if background is None and np.asarray(image.getchannel("A")).mean() < _NEARLY_OPAQUE:
+        raise AmbiguousInputError(
+            "it is partly transparent, and the model takes no alpha channel. Pass --background with the "
+            "colour behind it, such as white or black, or with `stored` to drop the transparency."
+        )
+    if background is None or background == "stored":
+        return image
+    try:
+        colour = ImageColor.getrgb(background)
+    except ValueError:
+        raise AmbiguousInputError(f"the background {background!r} is no colour's name, nor #RRGGBB") from None
+    return Image.alpha_composite(Image.new("RGBA", image.size, colour[:3]), image)
 
 
 def _upright(path: Path, note: Callable[[str], None]) -> Image.Image:
@@ -70,7 +88,10 @@ def _eight_bits(grey: Array, is_16_bit: bool, note: Callable[[str], None]) -> Ar
     fits_a_byte = grey.min() >= 0 and grey.max() <= 255
     if is_16_bit:
         if fits_a_byte and grey.any():
-            note("warning: a 16-bit picture has no pixel above 255 of 65,535, so it is read as black")
+            raise InputError(
+                "it has 16 bits but no pixel above 255, so it is either black or an 8-bit picture. "
+                "Save it with 8 bits, or as .npy."
+            )
         return np.rint(grey / 257).astype(UINT8)
     if not fits_a_byte:
         raise InputError(

@@ -3,19 +3,21 @@
 import math
 import unicodedata
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT64, Array
+from onert_py.data.columns import headed_as_labels, label_columns, require_only_inputs
 from onert_py.data.inputs import InputReader
-from onert_py.data.numbers import reading
+from onert_py.data.meanings import Meaning, meaning_of
+from onert_py.data.numbers import BLOCK_VALUES, reading
 from onert_py.data.numpy_files import StoredArray
 from onert_py.data.samples import DataSet, InMemory, LabelKind, Refused, Sample
-from onert_py.data.tables import LABEL_HEADINGS, Table, is_number
+from onert_py.data.tables import Table
 from onert_py.errors import InputError
 from onert_py.graph.specs import TensorSpec
 
@@ -39,15 +41,21 @@ class Rows(DataSet):
         with reading(self.path):
             yield from (sample_of(row, self) for row in self.rows())
 
+    def require_every_step(self) -> None:
+        """For rows that are steps in time. Only a table can lack one."""
+
+    def _meaning_of(self, blocks: Iterable[Array], spec: TensorSpec) -> Meaning | None:
+        reader = self.reader
+        if reader.values or reader.pixel_range:
+            return reader.values
+        return meaning_of(blocks, reader.front_end.input if reader.front_end else spec)
+
 
 def sample_of(row: Row, data: DataSet) -> Sample:
     if row.problem is None and row.target is not None and not np.isfinite(row.target).all():
         return Sample(row.name, None, Refused(f"{row.where}: its label is NaN or infinity"))
-    read = (
-        Refused(row.problem)
-        if row.problem
-        else InMemory(row.where, data.reader.from_array, data.specs, row.arrays)
-    )
+    converters = [replace(data.reader, values=meaning).from_array for meaning in data.meanings]
+    read = Refused(row.problem) if row.problem else InMemory(row.where, converters, data.specs, row.arrays)
     return Sample(row.name, row.label, read, row.target)
 
 
@@ -71,6 +79,10 @@ class ArrayRows(Rows):
             raise InputError("its rows are empty")
         if labels is not None and kind == "values" and labels.dtype.kind not in "biuf":
             raise InputError("its labels should be values, but are not numbers")
+        self.meanings = [
+            self._meaning_of(x.blocks(BLOCK_VALUES) if isinstance(x, StoredArray) else [x], spec)
+            for x, spec in zip(inputs, specs, strict=True)
+        ]
         for row in arrays[-1]:
             self._count(_label_of(row) if kind == "classes" else None)
             if kind == "classes" and row.size > 1 and row.dtype.kind == "f":
@@ -120,15 +132,24 @@ class TableRows(Rows):
         column: str | None,
     ) -> None:
         super().__init__(path, specs, reader, kind)
-        self._table = table = Table(path, reader.note, reader.header)
-        self._columns = _label_columns(table, column, kind)
+        self._table = table = Table(path, reader.note, reader)
+        chosen = list(map(table.column, reader.columns))
+        self._columns = _label_columns(table, column, kind, chosen)
         if self._columns:
             reader.note(f"the labels are in column {', '.join(str(place + 1) for place in self._columns)}")
         others = [place for place in range(table.width) if place not in self._columns]
-        self._places = list(map(table.column, reader.columns)) or others
+        self._places = chosen or others
+        if not chosen:
+            require_only_inputs(table, others, specs[0], is_log=False)
         self._is_whole = table.is_whole(self._places)
         for line, cells in table.rows():
             self._count(self._label(line, cells))
+        self.meanings = [self._meaning_of((x for row in self.rows() for x in row.arrays), specs[0])]
+
+    def require_every_step(self) -> None:
+        self._table.require_every_step()
+        if not self.reader.columns:
+            require_only_inputs(self._table, self._places, self.specs[0], is_log=True)
 
     def rows(self) -> Iterator[Row]:
         table = self._table
@@ -153,15 +174,9 @@ class TableRows(Rows):
         return None if label.lower() == "nan" else _decoded(label)
 
 
-def _label_columns(table: Table, column: str | None, kind: LabelKind) -> list[int]:
-    """As asked; else by a heading; else the only column of text. `y` is a last resort: it may be an axis."""
+def _label_columns(table: Table, column: str | None, kind: LabelKind, inputs: Sequence[int]) -> list[int]:
     if column is not None:
         return [table.column(name.strip()) for name in (column.split(",") if kind == "values" else [column])]
-    named = [place for name in LABEL_HEADINGS if name != "y" for place in table.named(name)]
-    named = named or ([] if table.named("z") or kind == "none" else table.named("y"))
-    textual = [i for i, cell in enumerate(next(table.rows())[1]) if kind == "classes" and not is_number(cell)]
-    if kind != "none" and len(named or textual) != 1:
-        raise InputError(
-            "it is ambiguous which column holds the labels. Head it `label`, or pass --label-column."
-        )
-    return named or textual
+    if kind == "none":
+        return headed_as_labels(table)
+    return label_columns(table, inputs, are_classes=kind == "classes")

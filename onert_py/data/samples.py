@@ -10,6 +10,7 @@ import numpy as np
 
 from onert_py.base.arrays import Array
 from onert_py.data.inputs import InputReader
+from onert_py.data.meanings import Meaning
 from onert_py.errors import InputError
 from onert_py.graph.specs import TensorSpec
 
@@ -41,6 +42,8 @@ class Sample:
 class DataSet(ABC):
     has_rows_of_values = False
     """Whether labels that were taken as one-hot rows are not even shares."""
+    meanings: Sequence[Meaning | None] = ()
+    """What each input's numbers mean, where the whole data set has been looked at to settle that."""
 
     def __init__(self, path: Path, specs: Sequence[TensorSpec], reader: InputReader, kind: LabelKind) -> None:
         self.path, self.specs, self.reader, self.label_kind = path, specs, reader, kind
@@ -69,15 +72,16 @@ class InMemory:
     """Reads a sample whose numbers have left their file."""
 
     where: str
-    convert: Callable[[Array, TensorSpec], Array]
+    converters: Sequence[Callable[[Array, TensorSpec], Array]]
     specs: Sequence[TensorSpec]
     arrays: Sequence[Array]
 
     def __call__(self) -> list[Array]:
         try:
-            return finite(list(map(self.convert, self.arrays, self.specs)))
+            inputs = zip(self.converters, self.arrays, self.specs, strict=True)
+            return finite([convert(array, spec) for convert, array, spec in inputs])
         except InputError as error:
-            raise InputError(f"{self.where}: {error}") from None
+            raise type(error)(f"{self.where}: {error}") from None
 
 
 @dataclass(frozen=True)

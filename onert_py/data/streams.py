@@ -13,7 +13,7 @@ from onert_py.base.arrays import Array, describe
 from onert_py.base.files import FilePath
 from onert_py.data.fitting import is_regrouping, without_ones
 from onert_py.data.numbers import BLOCK_VALUES
-from onert_py.errors import InputError
+from onert_py.errors import AmbiguousInputError, InputError
 from onert_py.formats import ModelSource, model_bytes
 from onert_py.graph.specs import TensorSpec
 from onert_py.interpreter import EntryPoint, Interpreter
@@ -99,11 +99,11 @@ class FrontEnd:
         return self
 
     def doubts(self, spec: TensorSpec) -> Iterator[str]:
-        """The settings that are probably wrong for such an input."""
+        """The settings that are left open for such an input. Reading and joining stop at the first."""
         if not self.is_hop_given:
             yield (
-                f"the front end has no hop, so its frames of {self.window:,} samples do not overlap. "
-                "Pass --front-end-hop: micro_speech takes 320, and ESPHome's newer wake words 160."
+                f"the front end does not say how far apart its frames of {self.window:,} samples are. Pass "
+                "--front-end-hop: micro_speech takes 320, and ESPHome's newer wake words 160."
             )
 
     def rows_for(self, spec: TensorSpec) -> int:
@@ -121,6 +121,11 @@ class FrontEnd:
             yield net
         finally:
             self._idle.append(net)
+
+
+def require_settings(front_end: FrontEnd, spec: TensorSpec) -> None:
+    if doubt := next(front_end.doubts(spec), None):
+        raise AmbiguousInputError(doubt)
 
 
 def only_input(net: EntryPoint) -> TensorSpec:

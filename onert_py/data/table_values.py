@@ -1,6 +1,6 @@
 """A table as one sample, or as a long signal in blocks of rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from onert_py.base.arrays import FLOAT64, Array
 from onert_py.data.numbers import BLOCK_VALUES
 from onert_py.data.tables import Table
-from onert_py.errors import InputError
+from onert_py.errors import AmbiguousInputError, InputError
 
 
 def table_sample(table: Table, columns: Sequence[str], size: int | None, most: int) -> Array:
@@ -27,20 +27,25 @@ def table_sample(table: Table, columns: Sequence[str], size: int | None, most: i
     counting = np.array([table.column(name) for name in columns] or range(width))
     if table.counts_columns and count + width == size:
         rows.insert(0, (0, counting))
-    elif table.header is None and count - width == size != 0 and np.array_equal(rows[0][1], counting):
+    elif table.options.header is None and count - width == size != 0 and np.array_equal(rows[0][1], counting):
         del rows[0]
     values = np.concatenate([row for _, row in rows])
+    if values.size != size:
+        table.require_every_step()
     is_wrapped_vector = values.size == size and all(row.size == width for _, row in rows[:-1])
     if is_wrapped_vector and rows[-1][1].size != width:
         return values
     return _stacked(rows, table, width)
 
 
-def table_blocks(table: Table, columns: Sequence[str], note: Callable[[str], None]) -> Iterator[Array]:
+def table_blocks(table: Table, columns: Sequence[str]) -> Iterator[Array]:
     """All blocks are of integers, or none."""
     is_whole = table.is_whole(list(map(table.column, columns)) or range(table.width))
     if table.counts_columns and is_whole:
-        note("warning: a table's first row counts its columns, so it is a header. If not, pass --no-header.")
+        raise AmbiguousInputError(
+            "its first row counts the columns, as a header from pandas does, but the rows below are whole "
+            "numbers too. Pass --header or --no-header."
+        )
     rows, width = _rows(table, columns), len(columns) or table.width
     while block := list(islice(rows, max(BLOCK_VALUES // 16 // width, 2))):
         values = _stacked(block, table, width)

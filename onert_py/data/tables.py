@@ -2,7 +2,8 @@
 
 The first 100 lines settle a table's layout, by these rules:
 
-1. Blank rows and `#` comments are skipped. The delimiter is the one that splits most lines into numbers.
+1. Blank rows and `#` comments are skipped, but a full row of data is no comment. The delimiter is the one
+   that splits most lines into numbers.
 2. The data starts at the first row that holds a number, unless that row is a header that counts the columns.
 3. Any row above it that is as wide names the columns. Columns before the first name are an index.
 4. Commas are decimal if some cell can mean nothing else.
@@ -11,13 +12,15 @@ The first 100 lines settle a table's layout, by these rules:
 import csv
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT64, INT64, Array
-from onert_py.errors import InputError
+from onert_py.errors import AmbiguousInputError, InputError
 
 LABEL_HEADINGS = ("label", "labels", "class", "target", "y")
 
@@ -30,16 +33,32 @@ _SPREADSHEET_ERROR = r"#(N/A|[A-Z/0]+[!?])"
 _EXACT_IN_DOUBLE = 2**53
 
 
+@dataclass(frozen=True, kw_only=True)
+class TableOptions:
+    """What the user says of tables. With None, the file must show it."""
+
+    header: bool | None = None
+    """Whether a table that starts with numbers has a header."""
+    decimal: Literal["point", "comma"] | None = None
+    comments: bool | None = None
+    """Whether a full row that starts with `#` is a comment."""
+    skip_empty_rows: bool = False
+    """Whether an empty row inside a log is only a spacer, and no missing step."""
+
+
 class Table:
-    """A file's layout. Its rows are read anew on each pass.
+    """A file's layout. Its rows are read anew on each pass."""
 
-    `header` says whether the first row that holds a number is a header after all; None leaves it to rule 2.
-    """
-
-    def __init__(self, path: Path, note: Callable[[str], None], header: bool | None = None) -> None:
-        self.path, self.header = path, header
+    def __init__(self, path: Path, note: Callable[[str], None], options: TableOptions) -> None:
+        self.path, self.options, header = path, options, options.header
         lines = [text[:1000] for text in islice(self._lines(), _HEAD_LINES)]
-        self._delimiter = max(("\t", ";", ",", " "), key=lambda mark: _merit(mark, lines))
+        plain = [text for text in lines if not _starts_with_hash(text)]
+        commas_split = options.decimal != "comma" or any('",' in text or ',"' in text for text in plain)
+        marks = "\t;, " if commas_split else "\t; "
+        self._delimiter = max(marks, key=lambda mark: (_merit(mark, plain), _merit(mark, lines)))
+        kinds = ([*map(is_number, _cells(text, self._delimiter))] for text in plain)
+        self._numeric = next((row for row in reversed(list(kinds)) if any(row)), [])
+        """Which cells of a row of data are numbers."""
         head = list(islice(self._filled_rows(), _HEAD_LINES))
         rows = [cells for _, cells in head]
         body = next((i for i, cells in enumerate(rows) if any(map(is_number, cells))), len(rows))
@@ -59,11 +78,16 @@ class Table:
         self._first_line, first = head[body]
         if body:
             note(f"a table's numbers are taken to start on line {self._first_line}")
-        elif header is None and first == ["0"] and len(rows) > 1:
-            note("a table starts with 0; if pandas wrote that as a header, pass --header")
         above = [cells for cells in rows[:body] if len(cells) >= len(first)]
         self._margin = min(next(i for i, cell in enumerate(row) if cell) for row in above or [first])
-        self._has_decimal_commas = _shows_decimal_commas([cell for row in rows[body:] for cell in row])
+        self._has_decimal_commas = options.decimal == "comma" or (
+            options.decimal is None and _shows_decimal_commas([cell for row in rows[body:] for cell in row])
+        )
+        is_open = self._delimiter == "," and options.decimal is None and not above
+        self.may_split_decimals = is_open and _may_be_split_decimals(rows[body:])
+        """Whether each comma may be decimal, so that the table has one column."""
+        if is_open and _shows_split_decimals(rows[body - 1] if body else [], rows[body:]):
+            raise self.commas_in_doubt()
         self.headings = [[cell.casefold() for cell in row[self._margin :]] for row in above]
         self.width = len(first) - self._margin
         """That of the first row of numbers, without the empty cells at its end."""
@@ -76,6 +100,32 @@ class Table:
                 if not self.headings and any(cells[: self._margin]):
                     raise InputError(f"line {self._first_line} starts with an empty cell, unlike line {line}")
                 yield line, cells[self._margin :]
+
+    def commas_in_doubt(self) -> AmbiguousInputError:
+        return AmbiguousInputError(
+            f"from line {self._first_line}, its commas may be decimal or may separate columns. Pass "
+            "--decimal comma or --decimal point. Several columns with decimal commas need semicolons."
+        )
+
+    def require_every_step(self) -> None:
+        """In a log, a row with no value is a missing step, and to skip it would shift all later ones."""
+        if self.options.skip_empty_rows:
+            return
+        empty = blank = gap = None
+        is_single_spaced, last = False, 0
+        for line, text in islice(enumerate(self._lines(), 1), self._first_line - 1, None):
+            if not text.strip(" \r\n"):
+                blank = blank or line
+            elif not text.strip(f' "\r\n{self._delimiter}'):
+                empty = empty or line
+            elif not _starts_with_hash(text):
+                is_single_spaced, last, gap = is_single_spaced or line == last + 1 > 1, line, blank
+                # A spreadsheet writes the empty cell of a single column as a blank line.
+                if missing := empty or (self.width + self._margin == 1 and is_single_spaced and gap):
+                    raise AmbiguousInputError(
+                        f"line {missing} is empty, so a step may be missing. Fill it in, or pass "
+                        "--skip-empty-rows if the rows around it follow each other."
+                    )
 
     def named(self, name: str) -> list[int]:
         """The places of the columns that have this heading."""
@@ -126,9 +176,53 @@ class Table:
                 yield text
 
     def _filled_rows(self) -> Iterator[tuple[int, list[str]]]:
+        is_in_data = False
         for line, text in enumerate(self._lines(), 1):
+            if _starts_with_hash(text) and self._is_comment(line, text, is_in_data):
+                continue
             if cells := _cells(text, self._delimiter):
+                is_in_data = is_in_data or any(map(is_number, cells))
                 yield line, cells
+
+    def _is_comment(self, line: int, text: str, is_in_data: bool) -> bool:
+        """A row may start with an id such as `#3` or a colour. Then its other cells are those of data."""
+        cells = _cells(text[1:].lstrip(" "), self._delimiter)
+        numeric, is_spaced = [*map(is_number, cells)], text[1:2] == " "
+        if self.options.comments or not any(numeric):
+            return True
+        if not self._numeric:
+            return is_spaced or not any(numeric[1:])
+        # Above the data, `#rate,100` is a setting. So there the first cell must be like the others too.
+        start = int(is_in_data and not is_spaced)
+        end = max(place for place, is_numeric in enumerate(self._numeric) if is_numeric) + 1
+        if numeric[start:end] != self._numeric[start:end] or any(numeric[len(self._numeric) :]):
+            return True
+        if self.options.comments is None and (is_spaced or _is_fraction(cells[0])):
+            raise AmbiguousInputError(
+                f"line {line} starts with #, but is a full row of data. "
+                "Pass --comments to skip such rows, or --no-comments to read them."
+            )
+        return False
+
+
+def _starts_with_hash(line: str) -> bool:
+    return line.startswith("#") and not re.match(_SPREADSHEET_ERROR, line)
+
+
+def _may_be_split_decimals(rows: Sequence[list[str]]) -> bool:
+    """Whether the rows, split at commas, are also one column of numbers with decimal commas."""
+    joined = [",".join(row) for row in rows]
+    return any("," in row for row in joined) and all(re.fullmatch(r"[-+]?\d+(,\d+)?", row) for row in joined)
+
+
+def _shows_split_decimals(title: Sequence[str], rows: Sequence[list[str]]) -> bool:
+    """Whether whole numbers have too few headings, or are written as only the halves of a decimal are."""
+    cells = [cell for row in rows for cell in row]
+    if len(title) > 1:
+        is_doubled = len(title) < max(map(len, rows)) <= 2 * len(title)
+        return is_doubled and _are_integers([cell for cell in cells if is_number(cell)])
+    has_halves = any(re.fullmatch(r"-0|0\d+", cell) for cell in cells)
+    return _may_be_split_decimals(rows) and (bool(title) or has_halves)
 
 
 def _are_integers(cells: Sequence[str]) -> bool:
@@ -140,9 +234,7 @@ def _is_fraction(cell: str) -> bool:
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    """A line's cells, without the empty ones at its end. A comment has none."""
-    if line.startswith("#") and not re.match(_SPREADSHEET_ERROR, line):
-        return []
+    """A line's cells, without the empty ones at its end."""
     try:
         found = line.split() if delimiter == " " else next(csv.reader([line], delimiter=delimiter), [])
     except csv.Error:
@@ -197,6 +289,8 @@ def _why_no_number(cell: str) -> str:
     if re.fullmatch(r"[-+]?\d*[.,][\d.,]+", cell):
         return (
             f"{cell!r} is ambiguous: its mark may be decimal or group thousands. "
-            "Write all numbers with a decimal point and no grouping."
+            "Pass --decimal comma if commas are decimal, and write all numbers with no grouping."
         )
+    if _starts_with_hash(cell):
+        return f"{cell[:40]!r} is not a number. If its row is a comment, pass --comments."
     return f"{cell[:40]!r} is not a number. Correct it, or leave its column out with --columns."

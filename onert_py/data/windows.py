@@ -13,7 +13,7 @@ from onert_py.data.numbers import reading
 from onert_py.data.rows import Row, Rows, sample_of
 from onert_py.data.samples import DataSet, InMemory, Refused, Sample, Span
 from onert_py.data.streams import windows
-from onert_py.errors import InputError
+from onert_py.errors import AmbiguousInputError, InputError
 
 
 class RowWindows(DataSet):
@@ -23,7 +23,9 @@ class RowWindows(DataSet):
         super().__init__(log.path, log.specs, log.reader, log.label_kind)
         if log.size < window:
             raise InputError(f"{log.path} has {log.size:,} rows, but one window takes {window:,}")
-        self.has_rows_of_values = log.has_rows_of_values
+        with reading(log.path):
+            log.require_every_step()
+        self.has_rows_of_values, self.meanings = log.has_rows_of_values, log.meanings
         self._log, self._window, self._hop = log, window, hop
         self.size, self.labels = (log.size - window) // hop + 1, log.labels
 
@@ -64,9 +66,11 @@ class FileWindows(DataSet):
             try:
                 for number, values in enumerate(windows(steps, self._window, self._hop, "one window")):
                     name = f"{log.name}[{number * self._hop}]"
-                    read = InMemory(name, self.reader.from_steps, self.specs, [values])
+                    read = InMemory(name, [self.reader.from_steps], self.specs, [values])
                     span = Span(log.name, number * self._hop, self._window)
                     yield replace(log, name=name, read=read, span=span)
+            except AmbiguousInputError:
+                raise
             except InputError as error:
                 yield replace(
                     log, read=Refused(str(error) if log.name in str(error) else f"{log.name}: {error}")

@@ -22,7 +22,7 @@ from onert_py.export.self_test import self_test_extra, self_test_source
 from onert_py.export.sources import Extra, ModelSources, model_sources
 from onert_py.export.training import TrainingSettings
 from onert_py.formats import ModelSource
-from onert_py.formats.metadata import self_description
+from onert_py.formats.metadata import described
 from onert_py.formats.source import files_of
 from onert_py.graph import Signature
 from onert_py.graph.program import Program
@@ -152,5 +152,4 @@ def _specs(loaded: LoadedModel, program: Program, names: Signature) -> list[Sequ
     ]
     if names.subgraph:
         return [*sides]
-    described = zip(sides, self_description(loaded.content, loaded.model), strict=True)
-    return [[replace(spec, about=about) for spec, about in zip(*side, strict=True)] for side in described]
+    return [*described(loaded.content, loaded.model, *sides)]

@@ -43,6 +43,8 @@ def describe_side(name: str, side: Side, specs: Sequence[TensorSpec]) -> Iterato
     for position, (spec, word) in enumerate(zip(specs, words, strict=True)):
         tensor = f"{prefix}{position}"
         yield f'\n/* "{comment_text(spec.name)}": {describe(spec.dtype, spec.shape)} */'
+        if spec.about.problem:
+            yield f"/* Left out: {comment_text(spec.about.problem)}. */"
         yield f"typedef {c_type(spec.dtype)} {tensor}_t;"
         # A macro that could mean either of two tensors is left out.
         if word and uses[word] == 1:

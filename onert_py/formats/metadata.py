@@ -1,18 +1,21 @@
-"""What a model says of itself: its TFLITE_METADATA, and the label files that are zipped on its end."""
+"""What a model says of itself: its TFLITE_METADATA, the label files on its end, and its first operators."""
 
 import io
 import math
 import struct
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Literal
 
 from onert_py.errors import InputError
-from onert_py.formats.labels import LARGEST_LABEL_FILE, parse_labels
+from onert_py.formats.labels import LARGEST_LABEL_FILE, fitted_labels, parse_labels
 from onert_py.formats.quick_tables import QuickTable
-from onert_py.graph import Model, Tensor
+from onert_py.graph import Model, Subgraph, Tensor
 from onert_py.graph.about import About
+from onert_py.graph.ranges import RealRange
+from onert_py.graph.specs import TensorSpec
 
 # Slots and tags, numbered as in TFLite's metadata schema. A union takes two slots: its tag, then its table.
 _SUBGRAPHS = 3
@@ -24,9 +27,51 @@ _NORMALIZATION = 1
 _CONTENTS: dict[int, Literal["features", "picture", "boxes", "sound"]]
 _CONTENTS = {1: "features", 2: "picture", 3: "boxes", 4: "sound"}
 
+_REARRANGING = ("RESHAPE", "TRANSPOSE", "EXPAND_DIMS", "SQUEEZE")
+_SPECTRAL = ("RFFT2D", "SignalRfft", "SignalWindow", "SignalFramer", "AudioSpectrogram", "AudioMicrofrontend")
+
 _LONGEST_LIST = 256
 _END_OF_ZIP, _ZIP_TAIL_BYTES = b"PK\5\6", 22 + 0xFFFF
 _DAMAGE = (struct.error, IndexError, OverflowError, TypeError, ValueError)
+
+
+def described(
+    content: bytes, model: Model, inputs: Sequence[TensorSpec], outputs: Sequence[TensorSpec]
+) -> tuple[list[TensorSpec], list[TensorSpec]]:
+    """The first subgraph's inputs and outputs, each with its `about`."""
+    graph, (of_inputs, of_outputs) = model.subgraphs[0], self_description(content, model)
+    has_fft = any(node.op in _SPECTRAL for node in graph.nodes)
+    return [
+        replace(spec, about=replace(about, quantized_range=_first_quantize(graph, index), has_fft=has_fft))
+        for spec, about, index in zip(inputs, of_inputs, graph.inputs, strict=True)
+    ], [replace(spec, about=_counted(about, spec)) for spec, about in zip(outputs, of_outputs, strict=True)]
+
+
+def _first_quantize(graph: Subgraph, index: int) -> RealRange | None:
+    """The range of the QUANTIZE that alone reads a float input, which may be rearranged on its way."""
+    if graph.tensors[index].dtype.kind != "f":
+        return None
+    nodes = [node for node in graph.nodes if node.op != "SHAPE"]
+    uses = Counter(operand for node in nodes for operand in node.inputs)
+    for node in nodes:
+        if index not in node.inputs:
+            continue
+        if uses[index] > 1 or len(node.outputs) != 1 or node.op not in ("QUANTIZE", *_REARRANGING):
+            return None
+        result = graph.tensors[index := node.outputs[0]]
+        if result.quantization and not result.quantization.is_per_channel and result.dtype.kind in "iu":
+            return RealRange.of(result.dtype, result.scale, result.zero_point)
+    return None
+
+
+def _counted(about: About, spec: TensorSpec) -> About:
+    """Labels that are too few or too many would name the wrong classes."""
+    if not about.labels:
+        return about
+    if labels := fitted_labels(about.labels, *spec.shape[-1:], max(math.prod(spec.shape), 2)):
+        return replace(about, labels=tuple(labels))
+    problem = f"the model's list of {len(about.labels)} labels does not fit {spec.name}"
+    return replace(about, labels=(), problem=problem)
 
 
 def self_description(content: bytes, model: Model) -> tuple[list[About], list[About]]:
@@ -106,7 +151,7 @@ def _with_unclaimed_labels(
     except InputError as error:
         return [replace(about, problem=str(error)) for about in outputs]
     return [
-        replace(about, labels=labels) if tensor.shape[-1:] == (len(labels),) else about
+        replace(about, labels=labels) if fitted_labels(labels, *tensor.shape[-1:]) else about
         for about, tensor in zip(outputs, tensors, strict=True)
     ]
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from onert_py.graph.ranges import RealRange
+
 
 @dataclass(frozen=True, kw_only=True)
 class About:
@@ -17,5 +19,9 @@ class About:
     """A name for each place along the last axis."""
     value_labels: tuple[str, ...] = ()
     """A name for each value, as for the classes that a detector finds."""
+    quantized_range: RealRange | None = None
+    """Of a float input: the range of the QUANTIZE that it goes straight to."""
+    has_fft: bool = False
+    """Of an input: whether the model computes spectra itself, and so takes a raw signal."""
     problem: str | None = None
     """Why something that the model says cannot be used. The model runs all the same."""

@@ -12,6 +12,7 @@ from onert_py.base.arrays import Array, DType, Shape, describe
 from onert_py.errors import InputError
 from onert_py.graph.about import About
 from onert_py.graph.model import Model, Quantization, Signature, Tensor
+from onert_py.graph.ranges import RealRange
 
 InputShapes = Mapping[str | int, Sequence[int]] | Sequence[Sequence[int]]
 
@@ -36,6 +37,13 @@ class TensorSpec:
         if self.scale is None:
             return None
         return Quantization(np.array([self.scale], np.float32), np.array([self.zero_point]))
+
+
+def real_range(spec: TensorSpec) -> RealRange | None:
+    """The range to which an input is clipped: its own, or that of the QUANTIZE which follows it."""
+    if spec.scale is None or spec.dtype.kind not in "iu":
+        return spec.about.quantized_range
+    return RealRange.of(spec.dtype, spec.scale, spec.zero_point)
 
 
 def tensor_spec(tensor: Tensor, signature_names: Mapping[str, int]) -> TensorSpec:

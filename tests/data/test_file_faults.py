@@ -67,9 +67,9 @@ def test_headers_units_and_remarks(read, text, columns, how):
     ("text", "header", "values", "said"),
     [
         ("0\n0.5\n1.0\n", None, [0.5, 1], "line 2"),
-        ("0\n5\n7\n", None, [0, 5, 7], "--header"),
+        ("0\n5\n7\n", None, [0, 5, 7], ""),
         ("0\n5\n7\n", True, [5, 7], "line 2"),
-        ("0,1\n5,7\n", None, [5, 7], "--no-header"),
+        ("0,1\n5,7\n", True, [5, 7], "line 2"),
         ("0,1\n5,7\n", False, [0, 1, 5, 7], ""),
     ],
 )
@@ -113,7 +113,7 @@ def test_sound_in_other_containers_and_with_unfinished_headers(read):
 
     for suffix, content in files.items():
         assert read(f"x.{suffix}", content, spec((400,), np.int16)).tolist() == PCM.tolist()
-    assert np.corrcoef(read("x.ogg", sound(PCM, "OGG"), spec((400,))), PCM)[0, 1] > 0.99
+    assert np.corrcoef(read("x.ogg", sound(PCM, "OGG"), spec((400,)), values="real"), PCM)[0, 1] > 0.99
 
 
 def test_sound_that_is_not_what_it_seems(read):
@@ -121,7 +121,7 @@ def test_sound_that_is_not_what_it_seems(read):
     empty = sound(PCM[:0]) + b"LIST\x0c\0\0\0INFOISFT\0\0\0\0"
 
     assert read("x.wav", loud, takes_pcm, values="codes").tolist() == PCM.tolist()
-    assert read("x.wav", loud, spec((400,))).tolist() == PCM.tolist() and "warning" in read.notes[1]
+    assert read("x.wav", loud, spec((400,)), values="real").tolist() == PCM.tolist()
     nan = sound(np.array([0, np.nan]), subtype="FLOAT")
     for content, message in ((loud, "--values codes"), (nan, "NaN"), (empty, "no sound")):
         with pytest.raises(InputError, match=message):
@@ -133,8 +133,8 @@ def test_pictures_of_wide_integers(read):
 
     assert read("x.tif", picture(pixels, "TIFF"), grey).tolist() == pixels.tolist()
     assert read("x.pgm", picture(pixels * 257, "PPM"), grey).tolist() == pixels.tolist()
-    assert read("x.png", picture(pixels.astype(np.uint16), "PNG"), grey).max() == 1
-    assert "read as black" in read.notes[0]
+    with pytest.raises(InputError, match="either black or an 8-bit picture"):
+        read("x.png", picture(pixels.astype(np.uint16), "PNG"), grey)
     with pytest.raises(InputError, match="does not say which is white"):
         read("x.tif", picture(pixels * 2, "TIFF"), grey)
 
@@ -200,10 +200,11 @@ SOURCES = {
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", SOURCES)
 def test_a_damaged_file_is_read_or_refused(read, name):
-    refused = 0
+    refused, said = 0, {"pixel_range": (0, 1)} if name == "x.tif" else {"values": "real"}
+    said |= {"columns": ["1", "2"]}
     for content in damaged(SOURCES[name]):
         try:
-            assert read(name, content, spec((400,)), rate=16_000).shape == (400,)
+            assert read(name, content, spec((400,)), rate=16_000, **said).shape == (400,)
         except OnertError as error:
             refused += name in str(error)
     assert refused

@@ -1,7 +1,6 @@
 import json
 import struct
 import wave
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -41,20 +40,20 @@ def read(tmp_path_factory):
     return read
 
 
-def test_integers_are_codes_and_floats_are_real_unless_told(read):
+def test_floats_are_real_and_integers_are_what_the_user_says(read):
     numbers = np.arange(6)
     for name, write in [("x.npy", np.asarray), ("x.json", lambda array: json.dumps(array.tolist()))]:
-        assert read(name, write(numbers), CODES).tolist() == [[[0, 1, 2], [3, 4, 5]]]
+        assert read(name, write(numbers), CODES, values="codes").tolist() == [[[0, 1, 2], [3, 4, 5]]]
         assert read(name, write(numbers / 1), CODES).tolist() == [[[1, 3, 5], [7, 9, 11]]]
         assert read(name, write(numbers), CODES, values="real").max() == 11
         assert read(name, write(numbers / 1), CODES, values="codes").max() == 5
-        assert read(name, write(numbers), CODES, values="pixels").max() == -123
+        assert read(name, write(numbers), CODES, pixel_range=(0, 255)).max() == 11
 
 
 def test_heavy_clipping_draws_a_warning(read):
     read("x.npy", np.full(6, 63.0), CODES)
     assert not any("clipped" in note for note in read.notes)
-    read("x.npy", np.full(6, 100.0), CODES)
+    read("x.npy", np.array([100.0, 1, 2, 3, 4, 5]), CODES)
     assert "clipped to -64.5 to 63" in read.notes[-1]
 
 
@@ -66,7 +65,7 @@ def test_raw_bytes_and_arrays_in_any_order(read):
         read("x.bin", ((np.arange(6) - 1) / 2).astype("<f4").tobytes(), CODES, values="real").tolist()
         == expected
     )
-    assert read("x.npy", np.asfortranarray(expected, ">i2"), CODES).tolist() == expected
+    assert read("x.npy", np.asfortranarray(expected, ">i2"), CODES, values="codes").tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -156,7 +155,7 @@ def test_any_table_is_read_or_refused(read, text):
 @pytest.mark.parametrize("size", [(4, 6), (3, 3)])
 @pytest.mark.parametrize("channels", [1, 3])
 def test_the_same_picture_saved_in_many_ways(read, size, channels):
-    wanted, grey = spec((1, *size, channels), np.int8, 0.1), Image.fromarray(PIXELS)
+    wanted, grey = spec((1, *size, channels), np.int8, 1 / 255, -128), Image.fromarray(PIXELS)
     turned = grey.transpose(Image.Transpose.ROTATE_90)
     turned.getexif()[0x0112] = 6
     pictures = [("x.png", grey.convert(mode)) for mode in ("RGB", "RGBA", "LA", "P")]
@@ -173,11 +172,12 @@ def test_pixel_ranges_and_layouts(read):
     rgb = np.dstack([PIXELS, PIXELS // 2, 255 - PIXELS])
     picture, nhwc = Image.fromarray(rgb), spec((1, 4, 6, 3), np.int8, 1 / 64)
 
-    np.testing.assert_array_equal(read("x.png", picture, nhwc)[0], rgb.astype(int) - 128)
+    np.testing.assert_array_equal(read("x.png", picture, nhwc, values="codes")[0], rgb.astype(int) - 128)
     np.testing.assert_array_equal(read("x.png", picture, spec((1, 72), np.uint8, 1))[0], rgb.ravel())
-    np.testing.assert_allclose(read("x.png", picture, spec((1, 3, 4, 6)))[0], rgb.transpose(2, 0, 1) / 255)
+    nchw = read("x.png", picture, spec((1, 3, 4, 6)), pixel_range=(0, 1))
+    np.testing.assert_allclose(nchw[0], rgb.transpose(2, 0, 1) / 255)
     assert read("x.png", picture, nhwc, pixel_range=(-1, 1))[0, 0, 0].tolist() == [-64, -64, 64]
-    assert read("x.png", picture, replace(nhwc, shape=(1, 1, 1, 3), open_axes=(1, 2))).shape == nhwc.shape
+    assert read("x.png", picture, spec((1, 1, 1, 3), np.uint8, open_axes=(1, 2))).shape == nhwc.shape
 
 
 def wav(encoding, samples):
@@ -198,12 +198,16 @@ def test_the_same_sound_saved_in_many_ways(read, tmp_path):
     files += [wav(3, (pcm / 32768).astype("<f4")), (tmp_path / "24.wav").read_bytes()]
 
     for content in files:
-        assert read("x.wav", content, spec((1, 4), np.int16)).tolist() == [[-32768, 256, 32512, 0]]
-        assert read("x.wav", content, spec((3,))).tolist() == [-1, 1 / 128, 127 / 128]
+        assert read("x.wav", content, spec((1, 4), np.int16), rate=8000).tolist() == [[-32768, 256, 32512, 0]]
+        assert read("x.wav", content, spec((3,)), rate=8000, values="real").tolist() == [
+            -1,
+            1 / 128,
+            127 / 128,
+        ]
     for content, message in [
         (files[0], "--stream"),
         (files[0][:-1], "cut short"),
         (wav(0x161, pcm), "not a sound file"),
     ]:
         with pytest.raises(InputError, match=message):
-            read("x.wav", content, spec((2,)))
+            read("x.wav", content, spec((2,), np.int16), rate=8000)

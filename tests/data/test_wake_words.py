@@ -115,15 +115,15 @@ def test_another_rate_is_resampled(manifest, tmp_path):
 @pytest.mark.parametrize(
     ("options", "rate", "status", "message"),
     [
-        ("", 16_000, 1, "those are features. Pass --front-end"),
-        ("--front-end micro", 16_000, 0, "warning: the front end's hop is micro_speech's"),
+        ("", 16_000, 1, "looks like rows of features. Pass --front-end"),
+        ("--front-end micro", 16_000, 1, "Pass micro:step_ms=10"),
         ("--front-end micro:step=10 --hop 1", 16_000, 0, "warning: a model that takes 3 rows"),
-        ("--front-end front.tflite", 16_000, 0, "warning: the front end has no hop"),
+        ("--front-end front.tflite", 16_000, 1, "Pass --front-end-hop"),
         (
             "--front-end front.tflite --front-end-hop 160",
             44_100,
-            0,
-            "warning: sound is used at its own sample rate",
+            1,
+            "Pass --rate",
         ),
         ("--front-end front.tflite --front-end-hop 160 --rate 16000", 44_100, 0, "resampled"),
         ("--front-end micro:step=10", 44_100, 0, "resampled"),
@@ -146,8 +146,9 @@ def test_a_clip_model_on_a_long_recording_needs_a_stream_and_a_hop(tmp_path):
     run = ("run", tmp_path / "m", "-i", record(tmp_path / "x.wav", 1.2))
 
     assert "Pass --stream" in invoke(*run, "--front-end", "micro", status=1).stderr
-    assert "no --hop" in invoke(*run, "--front-end", "micro", "--stream").stderr
-    assert "looks like rows of features" in invoke(*run, "--stream").stderr
+    assert "Pass --hop" in invoke(*run, "--front-end", "micro", "--stream", status=1).stderr
+    invoke(*run, "--front-end", "micro", "--stream", "--hop", 5)
+    assert "looks like rows of features" in invoke(*run, "--stream", status=1).stderr
 
 
 def test_a_manifest_is_a_model_and_its_model_is_never_replaced(manifest, tmp_path):

@@ -17,7 +17,7 @@ from onert_py.base.arrays import FLOAT64, Array, describe
 from onert_py.data.datasets import DataSet, Sample
 from onert_py.data.encoding import Encoder, Unrounded
 from onert_py.data.fitting import fit
-from onert_py.errors import InputError, UnsupportedError
+from onert_py.errors import AmbiguousInputError, InputError, UnsupportedError
 from onert_py.graph import real_values
 from onert_py.graph.specs import TensorSpec
 from onert_py.interpreter import EntryPoint
@@ -200,6 +200,8 @@ def _read(samples: Sequence[Sample]) -> list[list[Array] | InputError]:
     for sample in samples:
         try:
             results.append(sample.read())
+        except AmbiguousInputError:
+            raise
         except InputError as error:
             results.append(error)
     return results

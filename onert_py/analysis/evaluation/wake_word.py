@@ -19,7 +19,7 @@ from onert_py.base.views import result
 from onert_py.data.datasets import DataSet, Sample
 from onert_py.data.inputs import InputReader
 from onert_py.data.wake_words import Listener, NotFiniteError, Track
-from onert_py.errors import InputError, LimitError
+from onert_py.errors import AmbiguousInputError, InputError, LimitError
 from onert_py.interpreter import Interpreter
 
 _CUTOFFS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.97, 0.99)
@@ -97,6 +97,8 @@ class _Listening:
         for sample in samples:
             try:
                 track = self.listener.track(net, self.reader, sample.name)
+            except AmbiguousInputError:
+                raise
             except (InputError, LimitError) as error:
                 kind = ModelFailureError if isinstance(error, NotFiniteError) else InputError
                 found.append(kind(str(error)))

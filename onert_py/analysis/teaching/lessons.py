@@ -12,7 +12,7 @@ from onert_py.data.classes import are_values, class_numbers
 from onert_py.data.datasets import DataSet, LabelKind, Sample
 from onert_py.data.samples import Span
 from onert_py.data.tables import is_number
-from onert_py.errors import InputError
+from onert_py.errors import AmbiguousInputError, InputError
 from onert_py.graph import real_values
 from onert_py.limits import Limits
 from onert_py.training.provenance import digest
@@ -107,6 +107,8 @@ def _read(
             row = tuple(sample.read())
             if any(x.shape != spec.shape for x, spec in zip(row, data.specs, strict=True)):
                 raise InputError(f"{sample.name}: training takes only the model's own input shape")
+        except AmbiguousInputError:
+            raise
         except InputError as error:
             reasons.append(str(error))
             continue

@@ -14,7 +14,7 @@ import numpy as np
 from onert_py.base.arrays import BOOL, FLOAT32, INT16, INT32, OPAQUE, describe
 from onert_py.data.fitting import is_regrouping, without_ones
 from onert_py.data.front_ends.building import PCM, GraphBuilder, Operand
-from onert_py.data.streams import FrontEnd
+from onert_py.data.streams import FrontEnd, require_settings
 from onert_py.errors import InputError, UnsupportedError
 from onert_py.formats import read_model
 from onert_py.formats.metadata import self_description
@@ -42,6 +42,7 @@ def join(front_end: FrontEnd, content: bytes, hop: int | None, limits: Limits) -
         raise InputError(f"a front end feeds a model with one input, but this has {len(main.inputs)}")
     features = replace(main.tensors[main.inputs[0]], open_axes=())
     spec = tensor_spec(features, {})
+    require_settings(front_end, spec)
     front_end = front_end.suited_to(spec)
     rows, width = front_end.rows_for(spec), math.prod(front_end.output.shape)
     if not is_regrouping((rows, *front_end.output.shape), features.shape):
