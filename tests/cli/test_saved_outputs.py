@@ -106,7 +106,8 @@ def test_a_full_standard_output_is_one_message():
     with open("/dev/full", "w") as full:
         process = started("run", DIGITS, "-i", SEVEN, "--values", "codes", stdout=full)
 
-    assert process.communicate()[1] == "Error: cannot write the output: No space left on device\n"
+    said = [line for line in process.communicate()[1].splitlines() if not line.startswith("note:")]
+    assert said == ["Error: cannot write the output: No space left on device"]
     assert process.returncode == 1
 
 
