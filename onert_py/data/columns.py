@@ -73,5 +73,6 @@ def _is_outcome(table: Table, y: int, inputs: Sequence[int]) -> bool:
     """Whether the column `y` is what the model predicts. `inputs` are the columns that the user chose."""
     if y in inputs or table.named("z"):
         return False
-    others = set(range(table.width)) - {y, *(inputs or table.named("x"))}
-    return not others or (y in (0, table.width - 1) and (bool(inputs) or not table.named("x")))
+    if inputs:
+        return True
+    return table.width == 2 if table.named("x") else y in (0, table.width - 1)

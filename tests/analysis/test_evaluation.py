@@ -83,7 +83,7 @@ def test_labels_give_the_order_and_unreadable_samples_are_named(model, tmp_path)
 def test_a_bad_row_is_counted(model, tmp_path):
     (tmp_path / "d.csv").write_text("label,a,b,c\n0,3,2,1\n1,3,x,1\n2,3\n")
 
-    result = invoke_json("eval", model, "d.csv")
+    result = invoke_json("eval", model, "d.csv", "--values", "real")
 
     assert [entry["sample"] for entry in result["unreadable"]] == ["d.csv:3", "d.csv:4"]
 
@@ -101,7 +101,7 @@ def test_a_bad_row_is_counted(model, tmp_path):
 def test_what_cannot_be_evaluated(model, tmp_path, table, options, message):
     (tmp_path / "d.csv").write_text(table)
 
-    assert message in invoke("eval", model, "d.csv", *options, status=1).stderr
+    assert message in invoke("eval", model, "d.csv", "--values", "real", *options, status=1).stderr
 
 
 def test_each_sample_starts_from_reset_state_and_one_score_means_two_classes(model, tmp_path):
@@ -146,6 +146,8 @@ def test_the_shipped_models_read_their_samples_as_tflm_does(name):
 def test_the_lstm_example_of_tflm(shared, name):
     model = shared / "conformance" / "cases" / "deployed" / f"{name}.tflite"
 
-    result = invoke_json("eval", model, shared / "samples" / "digits")
+    result = invoke_json(
+        "eval", model, shared / "samples" / "digits", *(["--pixel-range", 0, 1] * ("float" in name))
+    )
 
     assert (result["samples"], result["accuracy"]) == (10, 1.0)

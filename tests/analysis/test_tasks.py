@@ -281,7 +281,7 @@ def test_a_second_manifest_is_heard_with_its_own_settings(tmp_path):
 def test_against_shows_what_quantization_cost():
     x = RNG(0).normal(0, 1, (50, 1))
     np.savez("real.npz", x=x, y=2 * x)
-    np.savez("codes.npz", x=np.arange(9), y=np.arange(9))
+    np.savez("codes.npz", x=np.arange(9, dtype=np.int8), y=np.arange(9))
     models = (linear("q", [[2]], scale=0.5), "--against", linear("f", [[2]]), "--task", "regression")
 
     real, codes = (invoke_json("eval", *models, data) for data in ("real.npz", "codes.npz"))

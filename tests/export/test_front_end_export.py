@@ -30,8 +30,8 @@ def on_the_host(model, front_end, hop, tmp_path):
     ("name", "model", "hop"),
     [
         ("micro:step=10", showing((1, 3, 40), np.int8, 26 / 255, -128), None),
-        ("micro:bands=8", showing((1, 32)), 1),
-        ("micro:bands=8,output=raw", showing((4, 8), np.int32), 2),
+        ("micro:bands=8,step=20", showing((1, 32)), 1),
+        ("micro:bands=8,step=20,output=raw", showing((4, 8), np.int32), 2),
         ("mfcc", showing((1, 4, 10, 1), np.int8, 0.5, 83), None),
         ("log-mel:normalize=none", showing((1, 1, 40), np.int16, 0.001), None),
     ],
@@ -80,7 +80,7 @@ def test_the_header_says_how_to_feed_it(tmp_path):
 @pytest.mark.parametrize(
     ("name", "hop", "message"),
     [
-        ("micro", None, "rows of 40 features do not fill"),
+        ("micro:step=20", None, "rows of 40 features do not fill"),
         ("mfcc", 1, "normalize=none"),
         ("mfcc", 4, "from 1 to the 3"),
     ],
