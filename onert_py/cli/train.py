@@ -40,7 +40,7 @@ from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.targets import host_target
 from onert_py.data import InputReader
 from onert_py.data.datasets import open_data_set
-from onert_py.data.labels import own_labels, read_labels
+from onert_py.data.labels import own_labels, read_labels, require_label_count
 from onert_py.errors import InputError, UnsupportedError
 from onert_py.formats.relabelling import with_class_names
 from onert_py.interpreter import Interpreter
@@ -241,6 +241,8 @@ def _lessons(
     read += [file for each in sets for file in each.files()]
     if sets[0].label_kind == "classes":
         names = names or own_labels(net.outputs[0], reader.note)
+    elif names:
+        require_label_count(names, size)
     with progress_bar(sum(each.size for each in sets), "reading") as bar:
         learnt, *others = read_lessons(sets, size, names, limits, lambda: bar.update(1), skip_unreadable)
     if isinstance(held_out, float):
