@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from onert_py import InputError, Interpreter, ModelError, UnsupportedError
-from onert_py.base.arrays import FLOAT32, INT32
-from tests.support.models import Graph, Op, T, build_model, const
+from onert_py.base.arrays import FLOAT32, INT32, INT64
+from tests.support.models import Graph, Op, T, build_model, const, one_op_model
 
 
 def framing(last="NEG", is_open=True, signature=None):
@@ -51,3 +51,10 @@ def test_arithmetic_on_the_stored_size_may_fail_too():
 def test_a_missing_operator_is_still_reported_at_load():
     with pytest.raises(UnsupportedError, match="Mystery"):
         Interpreter(build_model(framing("Mystery")))
+
+
+def test_a_size_from_data_may_follow_a_tensor_that_outgrows_the_cache():
+    x, places = np.zeros(1 << 21, FLOAT32), T(INT64, (1, 1))
+    x[7] = 1
+
+    assert Interpreter(one_op_model("WHERE", [T(FLOAT32, x.shape)], places)).run(x)[0].tolist() == [[7]]

@@ -32,7 +32,7 @@ class Values:
                 self._homes[step.outputs[0].index] = self.home(step.operands[0])
                 continue
             self._homes |= {y.index: y for y in step.outputs}
-            births |= dict.fromkeys(step.outputs, position)
+            births |= dict.fromkeys(filter(in_arena, step.outputs), position)
             self.last_read |= dict.fromkeys(self.homes(step.operands), position)
         self.last_read |= dict.fromkeys(self.homes(program.outputs), len(steps))
         spans = [Block(padded_size(x.nbytes), born + 1, self.last_read[x] + 1) for x, born in births.items()]
