@@ -21,7 +21,7 @@ from tests.support.table import ENGINES, SEEDS, assert_matches, load, random_inp
 WINDOW = {"padding": Padding.SAME, "stride_h": 1, "stride_w": 1}
 
 
-def layer(rng, op, x, weights, live=None, dead_weight=1e-30):
+def layer(rng, op, x, weights, live=None, dead_weight=0.0):
     """Only the input channels in `live` get weights that count."""
     y = (*x.shape[:-1], weights[3 if op == "DEPTHWISE_CONV_2D" else 0])
     options = {"keep_num_dims": True} if op == "FULLY_CONNECTED" else WINDOW
@@ -30,6 +30,8 @@ def layer(rng, op, x, weights, live=None, dead_weight=1e-30):
     form |= {"symmetric": False, "per_channel": False} if x.dtype == UINT8 else {}
     form |= {"per_channel": False} if op == "FULLY_CONNECTED" else {}
     drawn = random_layer(rng, Geometry(op, x.shape, weights, y, options), x.dtype, **form)
+    if x.dtype == FLOAT32:
+        np.clip(drawn.weights.data, -1, 1, out=drawn.weights.data)
     if live is not None:
         nothing = dead_weight if x.dtype == FLOAT32 else drawn.weights.zero_point
         drawn.weights.data[..., np.setdiff1d(np.arange(weights[-1]), live)] = nothing
@@ -54,6 +56,11 @@ def source(dtype, depth=5):
     return T(dtype, (1, 4, 6, depth), *(() if dtype == FLOAT32 else (2.0 ** (2 - 8 * dtype.itemsize), 0)))
 
 
+def clamped(x):
+    """A float input may be infinite, and then no channel of the first layer is dead."""
+    return Op("RELU6", [x], [replace(x)])
+
+
 def model_of(ops, *more_outputs):
     return build_model(Graph(ops, ops[0].inputs[:1], [*ops[-1].outputs, *more_outputs]))
 
@@ -67,7 +74,7 @@ def depths(model, target=None):
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_only_the_channels_that_count_are_computed(dtype, seed):
     rng, live, wanted = np.random.default_rng(seed), None, []
-    ops = [Op("", [], [source(dtype)])]
+    ops = [clamped(source(dtype)) if dtype == FLOAT32 else Op("", [], [source(dtype)])]
     for channels in (*rng.integers(25, 50, 2).tolist(), 6):
         (x,), op = ops[-1].outputs, pick(rng, "CONV_2D", "FULLY_CONNECTED")
         taps = (pick(rng, 1, 3), pick(rng, 1, 2)) if op == "CONV_2D" else ()
@@ -76,7 +83,7 @@ def test_only_the_channels_that_count_are_computed(dtype, seed):
         for _ in range(rng.integers(3)):
             ops.append(between(rng, *ops[-1].outputs))
         wanted += [min(-(-len(live) // 8) * 8, channels)] * (len(ops) - 1 - len(wanted))
-    model = model_of(ops[1:])
+    model, wanted = (model_of(ops), [5, *wanted]) if dtype == FLOAT32 else (model_of(ops[1:]), wanted)
     runs = [random_inputs(rng, model)]
     (expected,) = (tflm if dtype in (INT8, INT16) else litert)(model, runs)
 
@@ -87,7 +94,7 @@ def test_only_the_channels_that_count_are_computed(dtype, seed):
         assert_matches(run_exported(model, runs)[0], expected, label="the export")
 
 
-def pair(rng, dtype=FLOAT32, first=(32, 1, 1, 4), op="CONV_2D", **reader):
+def pair(rng, dtype=INT8, first=(32, 1, 1, 4), op="CONV_2D", **reader):
     producer = layer(rng, op, source(dtype, 4), first)
     return [producer, layer(rng, "CONV_2D", *producer.outputs, (3, 1, 1, 32), live=[3, 17], **reader)]
 
@@ -112,16 +119,40 @@ def test_channels_stay_that_are_an_output_or_belong_to_a_group():
     assert depths(model_of(pair(rng, first=(1, 3, 3, 32), op="DEPTHWISE_CONV_2D"))) == [32, 3]
 
 
-@pytest.mark.parametrize("weight", [1e-15, np.nan, np.inf])
-def test_a_float_weight_counts_unless_it_is_negligible(weight):
-    assert depths(model_of(pair(np.random.default_rng(0), dead_weight=weight))) == [32, 3]
+def float_pair(dead_weight, is_clamped=True):
+    ops = pair(np.random.default_rng(0), FLOAT32, dead_weight=dead_weight)
+    first = clamped(source(FLOAT32, 4))
+    ops[0].inputs[0] = first.outputs[0]
+    return [first, *ops] if is_clamped else ops
+
+
+@pytest.mark.parametrize(("weight", "kept"), [(0, 8), (1e-30, 8), (1e-9, 32), (np.nan, 32), (np.inf, 32)])
+def test_a_float_weight_counts_unless_it_is_negligible(weight, kept):
+    assert depths(model_of(float_pair(weight))) == [4, kept, 3]
 
 
 def test_small_weights_count_in_a_filter_that_has_no_larger_number():
-    ops = pair(np.random.default_rng(0))
-    ops[1].inputs[1].data[1], ops[1].inputs[2].data[1] = 1e-30, 0
+    ops = float_pair(1e-30)
+    ops[2].inputs[1].data[1], ops[2].inputs[2].data[1] = 1e-30, 0
 
-    assert depths(model_of(ops)) == [32, 3]
+    assert depths(model_of(ops)) == [4, 32, 3]
+
+
+@pytest.mark.parametrize("dead_weight", [0, 1e-30, 1e-20])
+@pytest.mark.parametrize("huge", ["input", "weights", "bias"])
+@pytest.mark.parametrize("value", [1e20, 1e30, 3e38, np.inf, np.nan])
+def test_a_tiny_weight_counts_where_its_channel_can_be_huge(dead_weight, huge, value):
+    ops = float_pair(dead_weight, is_clamped=huge != "input")
+    x, (_, weights, bias) = np.ones((1, 4, 6, 4), FLOAT32), ops[-2].inputs
+    # Only a channel that looks dead meets the last input.
+    weights.data[..., 3], weights.data[30] = 0, 0.25
+    {"input": x[..., 3], "weights": weights.data[30, ..., 3], "bias": bias.data[30:31]}[huge][...] = value
+    model = model_of(ops)
+
+    ((expected,),) = tflm(model, [[x]])
+
+    for engine in ENGINES:
+        np.testing.assert_allclose(load(model, engine).run(x)[0], expected, 1e-4, 1e-4, err_msg=engine)
 
 
 def test_a_profile_and_a_trace_show_the_model_as_it_is():

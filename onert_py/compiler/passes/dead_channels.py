@@ -1,13 +1,15 @@
 """Channels that the next layer gives no weight. Weight decay and pruning leave many in trained networks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array, round_up
 from onert_py.base.derived import derived
+from onert_py.compiler.passes.magnitudes import channel_magnitudes, clamp_magnitude, negligible_channels
 from onert_py.compiler.passes.rewriting import reader_counts
 from onert_py.graph import Tensor, invented
 from onert_py.graph.program import Program
@@ -22,9 +24,8 @@ _MIXING = (
 _DEPTHWISE = convolution.depthwise_float, convolution.depthwise_quantized
 # Kernels take channels in groups, so a layer keeps a multiple of this many.
 _GROUP = 8
-# Decay takes floats to about 1e-30, never to 0. To outweigh one rounding of its sum, so small a share of a
-# filter's largest number needs an input 2**40 times the others.
-_NEGLIGIBLE = 2.0**-64
+# Decay takes floats to about 1e-30, never to 0.
+_TINY_WEIGHT = 2.0**-40
 
 
 def remove_dead_channels(program: Program) -> Program:
@@ -45,10 +46,18 @@ def remove_dead_channels(program: Program) -> Program:
                 break
         return []
 
+    def magnitudes(chain: list[int]) -> Array:
+        """The most that each channel can hold after a chain of float steps."""
+        x = steps[chain[-1]].operands[0]
+        while x.index in writers and steps[writers[x.index]].aliasing is Aliasing.VIEW:
+            x = steps[writers[x.index]].operands[0]
+        largest = clamp_magnitude(steps[writers[x.index]]) if x.index in writers else np.inf
+        return reduce(channel_magnitudes, (steps[place] for place in reversed(chain)), np.array(largest))
+
     # Last first: once a layer has lost its dead filters, more of its inputs may be dead.
     for place in reversed(range(len(steps))):
         chain = sources(steps[place]) if _mixes(steps[place]) else []
-        if chain and (kept := _kept_inputs(steps[place])) is not None:
+        if chain and (kept := _kept_inputs(steps[place], partial(magnitudes, chain))) is not None:
             steps[place] = _with_inputs(steps[place], kept, ids)
             for earlier in chain:
                 steps[earlier] = _with_outputs(steps[earlier], kept, ids)
@@ -90,29 +99,32 @@ def _keeps_channels(step: Step) -> bool:
     return len(step.inputs) == 1 and (is_map or step.kernel in (*MAX_POOLS, *AVERAGE_POOLS))
 
 
-def _kept_inputs(layer: Step) -> Array | None:
+def _kept_inputs(layer: Step, magnitudes: Callable[[], Array]) -> Array | None:
     """The input channels to keep, unless that is all of them."""
     if (depth := layer.operands[0].shape[-1]) <= _GROUP:
         return None
     # The first filter shows that most layers have nothing dead.
-    for filters in (slice(1), slice(None)):
-        is_live = _counts(layer, filters).reshape(-1, depth).any(axis=0)
-        count = round_up(int(np.count_nonzero(is_live)) or 1, _GROUP)
-        if count >= depth:
-            return None
-    return np.sort(np.argsort(~is_live, kind="stable")[:count])
+    if _kept(_counts(layer, slice(1)), depth) is None:
+        return None
+    counts = _counts(layer, slice(None))
+    if layer.operands[0].dtype == FLOAT32:
+        counts = counts.reshape(-1, depth) | ~negligible_channels(layer, magnitudes())
+    return _kept(counts, depth)
+
+
+def _kept(counts: Array, depth: int) -> Array | None:
+    is_live = counts.reshape(-1, depth).any(axis=0)
+    count = round_up(int(np.count_nonzero(is_live)) or 1, _GROUP)
+    return np.sort(np.argsort(~is_live, kind="stable")[:count]) if count < depth else None
 
 
 def _counts(layer: Step, filters: slice) -> Array:
-    """Whether each weight of these filters has an effect."""
-    _, weights, bias = (x.data if x else None for x in layer.inputs)
-    assert weights is not None
+    """Whether each weight of these filters has an effect. A tiny float needs a look at its input too."""
+    weights = np.asarray(layer.operands[1].data)
     rows = weights.reshape(len(weights), -1)[filters]
-    if rows.dtype != FLOAT32:
-        return np.asarray(rows != -layer.params.per_channel_weights_offset[filters, None])
-    sizes = np.abs(rows)
-    largest = np.maximum(sizes.max(axis=1), 0 if bias is None else np.abs(bias.ravel()[filters]))
-    return np.asarray(~(sizes <= _NEGLIGIBLE * largest[:, None]) | np.isinf(largest)[:, None])
+    if rows.dtype == FLOAT32:
+        return np.asarray(~(np.abs(rows) <= _TINY_WEIGHT))
+    return np.asarray(rows != -layer.params.per_channel_weights_offset[filters, None])
 
 
 def _with_inputs(layer: Step, kept: Array, ids: Iterator[int]) -> Step:

@@ -88,15 +88,25 @@ def overrun_bytes(layer: Layer, length: int) -> int:
 
 
 def gemm(layer: Layer, staged: Staged, product: Product) -> Lowered:
+    kernel = layer.kernel("gemv" if _is_one_row(layer, product) else "gemm")
+    call = Call(kernel, gemm_params(layer, staged, product), (staged.operand, layer.y))
+    return Lowered(in_short_calls(call, product), staged.scratch_bytes)
+
+
+def _is_one_row(layer: Layer, product: Product) -> bool:
+    return product.row_starts.size == 1 and layer.format in _GEMV_FORMATS
+
+
+def gemm_params(layer: Layer, staged: Staged, product: Product) -> GemmParams:
     weights, row_starts, segment_starts = product.weights, product.row_starts, product.segment_starts
     if layer.has_unfit_weights:
         weights, segment_starts = _without_lowest(weights, segment_starts)
     lanes, (columns, segments, length) = layer.isa.lanes, weights.shape
     count, piece = _pieces(layer, length)
-    is_one_row = row_starts.size == 1 and layer.format in _GEMV_FORMATS
+    is_one_row = _is_one_row(layer, product)
     panel = lanes * (_ROW_VECTORS if is_one_row else layer.isa.tile_vectors)
     row_bytes = staged.pixel_step + columns * layer.y.dtype.itemsize
-    params = GemmParams(
+    return GemmParams(
         rows=row_starts.size,
         block_rows=_block_rows(row_starts.size, row_bytes, weights.size * layer.format.weight_type.itemsize),
         channel_count=columns,
@@ -114,8 +124,6 @@ def gemm(layer: Layer, staged: Staged, product: Product) -> Lowered:
         ),
         output=layer.output,
     )
-    call = Call(layer.kernel("gemv" if is_one_row else "gemm"), params, (staged.operand, layer.y))
-    return Lowered(in_short_calls(call, product), staged.scratch_bytes)
 
 
 def in_short_calls(call: Call, product: Product) -> tuple[Call, ...]:

@@ -3,20 +3,31 @@
 import numpy as np
 
 from onert_py.base.arrays import CACHE_LINE, INT32, Array, aligned_array, round_up
-from onert_py.base.c_fields import I32, AnyArray, I32Array
+from onert_py.base.c_fields import F32, I32, AnyArray, I32Array
 from onert_py.base.records import record
 from onert_py.compiler.lowering.calls import Call, Lowered, Scratch
 from onert_py.compiler.lowering.vector.channels import OutputRange
-from onert_py.compiler.lowering.vector.gemm import GemmParams, fill_panels, plain_product
-from onert_py.compiler.lowering.vector.geometry import Axis
+from onert_py.compiler.lowering.vector.gemm import (
+    GemmParams,
+    Product,
+    fill_panels,
+    gemm_params,
+    plain_product,
+)
+from onert_py.compiler.lowering.vector.geometry import Axis, grid
 from onert_py.compiler.lowering.vector.layer import Format, Layer
-from onert_py.compiler.lowering.vector.staging import stage
+from onert_py.compiler.lowering.vector.staging import Staged, stage
 
 # With fewer channels the transforms cost more than they save, and with fewer tiles the larger weights do.
 _FEWEST_CHANNELS, _FEWEST_TILES = 16, 9
 # Four times a sum of so many channels' products fits in 32 bits.
 _MOST_DEPTH = (1 << 29) // (9 * 255 * 255)
 _BLOCK_TILES = 24
+# In float, any input may meet any weight of its channel, and the rounding of that product stays in the sum.
+# Up to this product, a rounding is under 1e-4.
+_LARGEST_PRODUCT = 2.0**10
+# With operands up to this, the transforms neither overflow nor lose anything to underflow.
+_LARGEST_OPERAND = 2.0**60
 
 
 @record(kw_only=True)
@@ -36,6 +47,15 @@ class WinogradParams:
     output: OutputRange
 
 
+@record(kw_only=True)
+class FloatWinogradParams:
+    winograd: WinogradParams
+    input_bytes: I32
+    largest_input: F32
+    direct: GemmParams
+    """The same layer as a direct sum, for an input that has a larger magnitude or a NaN."""
+
+
 def winograd(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
     """For a convolution of one group, with 3x3 adjacent taps and a stride of 1."""
     (images, height, width, depth), channels, isa = layer.x.shape, len(layer.weights), layer.isa
@@ -48,6 +68,9 @@ def winograd(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
     ):
         return None
     if min(depth, channels) < _FEWEST_CHANNELS or depth > _MOST_DEPTH or tiles < _FEWEST_TILES:
+        return None
+    largest_weight = float(np.abs(layer.weights).max()) if layer.format is Format.FLOAT else 0.0
+    if not largest_weight <= _LARGEST_OPERAND:
         return None
     extents = rows.extent(height), columns.extent(width)
     staged = stage(layer.operands, layer.x.shape, (rows.pad, columns.pad), extents, 0)
@@ -67,6 +90,7 @@ def winograd(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
     weights = layer.packed("winograd", lambda: _packed(layer, padded_channels))
     product = plain_product(_BLOCK_TILES, pixel_bytes // 4, padded_channels, weights, isa.lanes)
     row_step = columns.positions * channels
+    params: WinogradParams | FloatWinogradParams
     params = WinogradParams(
         tiles=images * tiles,
         channel_count=channels,
@@ -81,9 +105,30 @@ def winograd(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
         channels=layer.channel_table(np.arange(channels), 0),
         output=layer.output,
     )
+    if layer.format is Format.FLOAT:
+        params = FloatWinogradParams(
+            winograd=params,
+            input_bytes=images * staged.image_step,
+            largest_input=_LARGEST_PRODUCT / max(largest_weight, _LARGEST_PRODUCT / _LARGEST_OPERAND),
+            direct=_direct_sum(layer, staged),
+        )
     planes = Scratch(round_up(staged.scratch_bytes, CACHE_LINE))
     call = Call(layer.kernel("winograd"), params, (staged.operand, layer.y, planes))
     return Lowered((*staged.calls, call), planes.offset + 16 * (plane_bytes + sum_plane_bytes))
+
+
+def _direct_sum(layer: Layer, staged: Staged) -> GemmParams:
+    images, height, width, channels = layer.y.shape
+    product = Product(
+        weights=layer.weights.reshape(channels, 3, -1),
+        order=np.arange(channels),
+        row_starts=grid((images, staged.image_step), (height, staged.row_step), (width, staged.pixel_step)),
+        segment_starts=grid((3, staged.row_step)),
+        output_starts=grid((images * height * width, channels)),
+        part="direct",
+        takes_amx=False,
+    )
+    return gemm_params(layer, staged, product)
 
 
 def _packed(layer: Layer, padded_channels: int) -> Array:

@@ -21,4 +21,11 @@ typedef struct {
   OutputRange output;
 } WinogradParams;
 
+typedef struct {
+  WinogradParams winograd;
+  int32_t input_bytes;
+  float largest_input;
+  GemmParams direct;
+} FloatWinogradParams;
+
 #endif

@@ -82,4 +82,21 @@ INLINE void winograd(const WinogradParams *params, void *const *io, Format forma
 
 FLOORING_KERNEL_FOR(winograd_dot16, WinogradParams, winograd, DOT16)
 KERNEL_FOR(winograd_sums16, WinogradParams, winograd, SUMS16)
-KERNEL_FOR(winograd_float, WinogradParams, winograd, FLOAT)
+
+/* As integers, the magnitudes of floats keep their order, and NaN is above infinity. */
+INLINE int is_within(const char *values, ptrdiff_t bytes, float limit) {
+  Words largest = load_words(values + bytes - VECTOR_BYTES) & INT32_MAX;
+  for (ptrdiff_t at = 0; at < bytes - VECTOR_BYTES; at += VECTOR_BYTES) largest = maximum(largest, load_words(values + at) & INT32_MAX);
+  const Words is_over = largest > splat_word(&limit);
+  int32_t any_is_over = 0;
+  UNROLL for (int lane = 0; lane < LANES; ++lane) any_is_over |= is_over[lane];
+  return !any_is_over;
+}
+
+/* The transforms add and then subtract products that a direct sum never forms. An infinity would leave NaN,
+ * and a huge value would swallow its neighbours, so such an input takes the direct sum. */
+KERNEL(winograd_float)(const FloatWinogradParams *p, void *const *io) {
+  if (!is_within(io[0], p->input_bytes, p->largest_input)) return EXPAND_NAME(gemm_float, ISA)(&p->direct, io);
+  winograd(&p->winograd, io, FLOAT);
+  return 0;
+}
