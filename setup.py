@@ -16,6 +16,10 @@ MINGW_FLAGS = ["-Wa,-muse-unaligned-vector-move"]
 # These come last, so unlike CFLAGS they can override ours.
 USER_FLAGS = os.environ.get("ONERT_PY_CFLAGS", "").split()
 
+# Free-threaded Python has no stable ABI, so its core is built for the one version.
+IS_FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
+ABI_MACRO = ("Py_GIL_DISABLED", "1") if IS_FREE_THREADED else ("Py_LIMITED_API", "0x030B0000")
+
 # The kernels for chips are only ever exported.
 HOST_SOURCES = [path for path in SOURCES.rglob("*.c") if path.parent.name != "chips"]
 
@@ -45,7 +49,9 @@ class BuildCore(build_ext):
 
     def get_libraries(self, extension):
         # setuptools would name python311.dll, and so tie the wheel to one version.
-        return ["python3"] if self.compiler.compiler_type == "mingw32" else super().get_libraries(extension)
+        if self.compiler.compiler_type == "mingw32" and not IS_FREE_THREADED:
+            return ["python3"]
+        return super().get_libraries(extension)
 
 
 core = Extension(
@@ -53,13 +59,13 @@ core = Extension(
     sources=sorted(path.as_posix() for path in HOST_SOURCES),
     depends=sorted(path.as_posix() for path in SOURCES.rglob("*") if path.suffix in (".h", ".inc")),
     include_dirs=[str(SOURCES / "params"), str(SOURCES / "portable")],
-    define_macros=[("OM_HOST", "1")],
-    py_limited_api=True,
+    define_macros=[("OM_HOST", "1"), ABI_MACRO],
+    py_limited_api=not IS_FREE_THREADED,
     optional=not os.environ.get("ONERT_PY_REQUIRE_CORE"),
 )
 
 setup(
     ext_modules=[core],
     cmdclass={"build_ext": BuildCore},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={} if IS_FREE_THREADED else {"bdist_wheel": {"py_limited_api": "cp311"}},
 )

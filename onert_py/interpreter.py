@@ -9,6 +9,7 @@ import numpy as np
 
 from onert_py.base.arrays import Array, describe
 from onert_py.base.files import FilePath
+from onert_py.base.processor import rounding_to_nearest
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.targets import host_target
 from onert_py.errors import InputError
@@ -127,6 +128,7 @@ class EntryPoint:
         ]
         return html_table(repr(self)[1:-1], ["", "name", "type", "scale", "zero point", "labels"], rows)
 
+    @rounding_to_nearest
     def trace(self, *inputs: Any) -> dict[str, Array]:
         """`run`, but giving the value of every input and computed tensor by name, in running order.
 

@@ -11,6 +11,7 @@ import numpy as np
 import numpy.typing as npt
 
 from onert_py.base.arrays import FLOAT32, FLOAT64, INT32, INT64, Array, DType, extremes, lowest_and_highest
+from onert_py.base.processor import rounding_to_nearest
 from onert_py.errors import ModelError
 
 Integers: TypeAlias = int | Array
@@ -35,6 +36,7 @@ def wrap_int32(values: Integers) -> Array:
     return np.asarray(values).astype(INT32).astype(INT64)
 
 
+@rounding_to_nearest
 def quantize(real: npt.ArrayLike, scale: float | Array, zero_point: Integers, dtype: DType) -> Array:
     """Real values as codes: divided in float32, rounded half away, saturated. NaN gives the zero point."""
     with np.errstate(over="ignore"):
@@ -42,6 +44,7 @@ def quantize(real: npt.ArrayLike, scale: float | Array, zero_point: Integers, dt
     return saturate(np.nan_to_num(steps).astype(FLOAT64) + zero_point, dtype)
 
 
+@rounding_to_nearest
 def dequantize(codes: Array, scale: float | Array, zero_point: Integers) -> Array:
     """Codes as float32 values. TFLM multiplies in double."""
     return np.asarray((codes.astype(INT64) - zero_point) * np.asarray(scale, FLOAT64), FLOAT32)

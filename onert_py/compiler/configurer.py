@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from onert_py.base.arrays import INT8, OPAQUE, Array, Shape
+from onert_py.base.processor import rounding_to_nearest
 from onert_py.base.roundings import DEFAULT_ROUNDINGS, Roundings
 from onert_py.errors import ModelError, OnertError, UnsupportedError
 from onert_py.graph import ABSENT, UNNUMBERED, Model, Node, Subgraph, Tensor
@@ -104,6 +105,7 @@ class Configurer:
         other._batch = self._batch
         return other
 
+    @rounding_to_nearest
     def program(self, subgraph: int = 0, input_shapes: Sequence[Shape] | None = None) -> Program:
         graph = self.model.subgraphs[subgraph]
         inputs = [replace(graph.tensors[index], data=None) for index in graph.inputs]
@@ -155,6 +157,7 @@ class Configurer:
             caller.callees.append(callee)
         return callee
 
+    @rounding_to_nearest
     def step(self, graph: Subgraph, node: Node, inputs: Sequence[Tensor | None]) -> Step:
         """Configure one node. An error does not yet say where it is."""
         operator = (self.custom_operators.get(node.op) if node.is_custom else None) or OPERATORS.get(node.op)

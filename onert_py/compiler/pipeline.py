@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
+from onert_py.base.processor import rounding_to_nearest
 from onert_py.compiler.blockers import all_blockers, why_not_lowered
 from onert_py.compiler.compiled import Compiled, CompiledStage, LoweredProgram
 from onert_py.compiler.lowering.calls import Lowered, lower
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _LARGE_BYTES = 6 << 20
 
 
+@rounding_to_nearest
 def compile(program: Program, target: Target, limits: Limits = DEFAULT_LIMITS) -> Compiled:
     """For a device, one UnsupportedError lists every step that has no C."""
     if not target.is_device:

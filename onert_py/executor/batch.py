@@ -10,12 +10,12 @@ from weakref import proxy
 import numpy as np
 
 from onert_py.base.arrays import Array, describe
+from onert_py.base.processor import extension
 from onert_py.errors import InputError, UnsupportedError
 from onert_py.executor.build import Build, build
 from onert_py.executor.executor import Executor
 from onert_py.executor.frame import Frame
 from onert_py.graph.specs import InputChecker
-from onert_py.native.core import extension
 
 # A thread comes back from C about this often, which is when Ctrl-C takes effect.
 _CHUNK_SECONDS = 0.005

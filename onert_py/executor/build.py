@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from onert_py.base.arrays import Array
+from onert_py.base.processor import rounding_to_nearest
 from onert_py.base.records import record
 from onert_py.compiler.compiled import Compiled, CompiledStage
 from onert_py.compiler.lowering.calls import Lowered
@@ -41,6 +42,7 @@ class Build:
     target: Target
 
 
+@rounding_to_nearest
 def build(compiled: Compiled) -> Build:
     return Build(compiled.program, tuple(map(_build_stage, compiled.stages)), compiled.plan, compiled.target)
 

@@ -12,6 +12,7 @@ from typing import Any, Protocol, cast
 import numpy as np
 
 from onert_py.base.arrays import Array, aligned_zeros, describe
+from onert_py.base.processor import extension, rounding_to_nearest
 from onert_py.compiler.lowering.form import Code, Scratch
 from onert_py.errors import InputError, LimitError, ModelError, OnertError
 from onert_py.executor.build import Build
@@ -21,7 +22,6 @@ from onert_py.graph.program import ProgramKey
 from onert_py.graph.step import Aliasing, Deferred, State, Step
 from onert_py.limits import Limits
 from onert_py.memory.lifetimes import in_arena
-from onert_py.native.core import extension
 from onert_py.native.table import CallTable, Scope
 
 Action = Callable[[], None]
@@ -62,6 +62,7 @@ class _Values:
 
 
 class Frame:
+    @rounding_to_nearest
     def __init__(self, build: Build, owner: Owner, arena: Array | None = None) -> None:
         self.build = build
         self.owner = owner
@@ -87,6 +88,7 @@ class Frame:
                 cast(Any, extension()).exchange, self.table.rows, tuple(self.inputs), copiers
             )
 
+    @rounding_to_nearest
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         """The outputs are the caller's own."""
         self.load(inputs)

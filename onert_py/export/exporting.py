@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from onert_py.base.files import FilePath, write_folder
+from onert_py.base.processor import rounding_to_nearest
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.targets import device_target
@@ -63,6 +64,7 @@ class Export(ExportPlan):
         return (core and object_bytes(files, "self-test.c", core)) or len(self._self_test)
 
 
+@rounding_to_nearest
 def export_c(
     model: ModelSource,
     folder: FilePath,

@@ -11,6 +11,7 @@ import numpy as np
 from flatbuffers.number_types import Int32Flags
 
 from onert_py.base.arrays import FLOAT32, UINT8, Array
+from onert_py.base.processor import rounding_to_nearest
 from onert_py.errors import ModelError, OnertError
 from onert_py.formats import lookup_tables, unsupported
 from onert_py.formats.block_scales import has_details, with_real_values
@@ -47,6 +48,7 @@ _DECODING_BYTES = 24
 _ITEMS_PER_BYTE, _ITEMS_ALLOWANCE = 4, 1 << 20
 
 
+@rounding_to_nearest
 def read_model(content: bytes, limits: Limits = DEFAULT_LIMITS) -> Model:
     with reading("the model"):
         return _Reader(content, limits).model()

@@ -9,6 +9,7 @@ import numpy as np
 
 from onert_py.base import fixedpoint
 from onert_py.base.arrays import Array, DType, Shape, describe
+from onert_py.base.processor import rounding_to_nearest
 from onert_py.errors import InputError
 from onert_py.graph.about import About
 from onert_py.graph.model import Model, Quantization, Signature, Tensor
@@ -124,6 +125,7 @@ class InputChecker:
             raise InputError(self._mismatch(position, value))
         return self._converted(position, value)
 
+    @rounding_to_nearest
     def _converted(self, position: int, value: Array) -> Array:
         spec, tensor = self.specs[position], self._tensors[position]
         if value.dtype.kind not in ("biufc" if spec.dtype.kind == "c" else "biuf"):

@@ -1,24 +1,16 @@
-"""Finds the extension module, and chooses its instruction set."""
+"""Chooses the extension module's instruction set, and finds its kernels."""
 
 import ctypes
 import importlib
 import os
 from functools import cache
-from typing import Any
 
 from onert_py.base.arrays import Array
+from onert_py.base.processor import extension
 from onert_py.errors import InputError, UnsupportedError
 
 ISA_VARIABLE = "ONERT_PY_ISA"
 BACKENDS = ("auto", "native", "numpy")
-
-
-@cache
-def extension() -> Any | None:
-    try:
-        return importlib.import_module("onert_py.native._core")
-    except ImportError:
-        return None
 
 
 def instruction_sets() -> list[str]:

@@ -24,15 +24,27 @@
 #define OM_MOST_INSTRUCTION_SETS 5
 
 #ifdef OM_HAS_AMX
-/* Linux lends the matrix registers only to a process that asks, since they enlarge its signal frames. */
-static inline int om_may_use_amx(void) {
-  enum { TILES_AND_INT8 = 3 << 24, ARCH_REQ_XCOMP_PERM = 0x1023, XFEATURE_XTILEDATA = 18 };
+enum { OM_GET_XCOMP_SUPP = 0x1021, OM_REQ_XCOMP_PERM = 0x1023, OM_XTILEDATA = 18 };
+
+/* Whether the processor and Linux support it. This changes nothing in the process. */
+static inline int om_has_amx(void) {
+  enum { TILES_AND_INT8 = 3 << 24 };
   unsigned features, unused;
+  unsigned long long supported;
   return __get_cpuid_count(7, 0, &unused, &unused, &unused, &features) &&
          (features & TILES_AND_INT8) == TILES_AND_INT8 &&
-         syscall(SYS_arch_prctl, ARCH_REQ_XCOMP_PERM, XFEATURE_XTILEDATA) == 0;
+         syscall(SYS_arch_prctl, OM_GET_XCOMP_SUPP, &supported) == 0 && supported >> OM_XTILEDATA & 1;
 }
 #endif
+
+/* Linux lends the matrix registers only to a process that asks, since they enlarge its signal frames for good. */
+static inline int om_is_refused_amx(void) {
+#ifdef OM_HAS_AMX
+  return om_has_amx() && syscall(SYS_arch_prctl, OM_REQ_XCOMP_PERM, OM_XTILEDATA) != 0;
+#else
+  return 0;
+#endif
+}
 
 /* Fills `names`, slowest first, and returns their number. */
 static inline int om_instruction_sets(const char **names) {
@@ -51,7 +63,7 @@ static inline int om_instruction_sets(const char **names) {
       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) {
     names[count++] = "avx512vnni";
 #ifdef OM_HAS_AMX
-    if (om_may_use_amx()) names[count++] = "amx";
+    if (om_has_amx()) names[count++] = "amx";
 #endif
   }
 #elif defined(OM_HAS_NEON)

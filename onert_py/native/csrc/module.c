@@ -1,6 +1,6 @@
 /* The extension module: runs tables of calls that Python has prepared, without the GIL. */
-#define Py_LIMITED_API 0x030B0000
 #include <Python.h>
+#include <fenv.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -29,6 +29,8 @@ typedef struct {
 typedef struct {
   PyThreadState *thread;
   size_t work;
+  int restores_rounding;
+  fenv_t callers_rounding;
 } Runner;
 
 /* A copy made once per sample. Each address moves on by its step. */
@@ -40,11 +42,33 @@ typedef struct {
   size_t bytes;
 } Transfer;
 
-static int is_interrupted(Runner *runner) {
-  PyEval_RestoreThread(runner->thread);
-  const int raised = PyErr_CheckSignals();
+/* By arithmetic, because on x86 `fegetround` may read only the x87's mode, which the kernels do not use. */
+static int rounds_to_nearest(void) {
+  static const volatile float tiny = 1e-30f;
+  const volatile float above = 1.0f + tiny, below = 1.0f - tiny;
+  return above == below;
+}
+
+/* Kernels run without the GIL, and round to nearest whatever mode the caller has set. */
+static void enter_kernels(Runner *runner) {
   runner->thread = PyEval_SaveThread();
   runner->work = 0;
+  runner->restores_rounding = !rounds_to_nearest();
+  if (runner->restores_rounding) {
+    fegetenv(&runner->callers_rounding);
+    fesetround(FE_TONEAREST);
+  }
+}
+
+static void leave_kernels(Runner *runner) {
+  if (runner->restores_rounding) fesetenv(&runner->callers_rounding);
+  PyEval_RestoreThread(runner->thread);
+}
+
+static int is_interrupted(Runner *runner) {
+  leave_kernels(runner);
+  const int raised = PyErr_CheckSignals();
+  enter_kernels(runner);
   return raised;
 }
 
@@ -80,9 +104,10 @@ static PyObject *run(PyObject *module, PyObject *table) {
   (void)module;
   Py_buffer calls;
   if (PyObject_GetBuffer(table, &calls, PyBUF_SIMPLE) != 0) return NULL;
-  Runner runner = {PyEval_SaveThread(), 0};
+  Runner runner;
+  enter_kernels(&runner);
   const Py_ssize_t failed = run_rows(&calls, &runner);
-  PyEval_RestoreThread(runner.thread);
+  leave_kernels(&runner);
   PyBuffer_Release(&calls);
   return failed == INTERRUPTED ? NULL : PyLong_FromSsize_t(failed);
 }
@@ -139,13 +164,14 @@ static PyObject *run_samples(PyObject *module, PyObject *args) {
   Py_buffer calls, before, after;
   Py_ssize_t sample, last, failed = 0;
   if (!PyArg_ParseTuple(args, "y*y*y*nn", &calls, &before, &after, &sample, &last)) return NULL;
-  Runner runner = {PyEval_SaveThread(), 0};
+  Runner runner;
+  enter_kernels(&runner);
   for (; sample < last && !failed; ++sample) {
     transfer(&before, (size_t)sample);
     failed = run_rows(&calls, &runner);
     transfer(&after, (size_t)sample);
   }
-  PyEval_RestoreThread(runner.thread);
+  leave_kernels(&runner);
   PyBuffer_Release(&calls);
   PyBuffer_Release(&before);
   PyBuffer_Release(&after);
@@ -173,6 +199,21 @@ static PyObject *instruction_sets(PyObject *module, PyObject *unused) {
   return list;
 }
 
+static PyObject *is_refused_amx(PyObject *module, PyObject *unused) {
+  (void)module, (void)unused;
+  return PyBool_FromLong(om_is_refused_amx());
+}
+
+static PyObject *can_round_down(PyObject *module, PyObject *unused) {
+  (void)module, (void)unused;
+  fenv_t saved;
+  fegetenv(&saved);
+  fesetround(FE_DOWNWARD);
+  const volatile int is_heeded = !rounds_to_nearest();
+  fesetenv(&saved);
+  return PyBool_FromLong(is_heeded);
+}
+
 static PyMethodDef methods[] = {
     {"run", run, METH_O, "Run a table of calls; give 0, or one more than the position of one that failed."},
     {"exchange", (PyCFunction)(void (*)(void))exchange, METH_FASTCALL,
@@ -180,6 +221,8 @@ static PyMethodDef methods[] = {
     {"run_samples", run_samples, METH_VARARGS, "Run a table for each sample of a range, between transfers."},
     {"address", address, METH_O, "Where an array starts. `ctypes.data` takes ten times as long."},
     {"instruction_sets", instruction_sets, METH_NOARGS, "What this build has and this CPU runs, slowest first."},
+    {"is_refused_amx", is_refused_amx, METH_NOARGS, "Ask Linux for AMX, if the processor has it."},
+    {"can_round_down", can_round_down, METH_NOARGS, "Whether arithmetic follows the rounding mode."},
     {NULL, NULL, 0, NULL},
 };
 
@@ -191,7 +234,13 @@ static int set_up(PyObject *module) {
 
 static void tear_down(void *module) { Py_XDECREF(*(PyObject **)PyModule_GetState(module)); }
 
-static PyModuleDef_Slot slots[] = {{Py_mod_exec, set_up}, {0, NULL}};
+static PyModuleDef_Slot slots[] = {
+    {Py_mod_exec, set_up},
+#ifdef Py_GIL_DISABLED
+    {Py_mod_gil, Py_MOD_GIL_NOT_USED},
+#endif
+    {0, NULL},
+};
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_core", .m_size = sizeof(PyObject *),
                                  .m_methods = methods,  .m_slots = slots,  .m_free = tear_down};

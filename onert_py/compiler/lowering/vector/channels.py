@@ -5,6 +5,7 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, INT32, INT64, Array, aligned_array, aligned_copy, extremes, round_up
 from onert_py.base.c_fields import F32, I32, Bool
 from onert_py.base.fixedpoint import Integers, reduce_multiplier
+from onert_py.base.processor import can_round_down
 from onert_py.base.records import record
 
 _VECTORS_PER_TABLE = 9
@@ -60,6 +61,8 @@ def flooring_channels(
     which both fit a float. While |x| is at most 2**24 and r at most 15, x * rest + h is within 2**24 * g, so
     rounding it down passes no multiple of g. Any larger x saturates. Vectors with other shifts use integers.
     """
+    if not can_round_down():
+        return integer_channels(bias, multipliers, shifts, lanes)
     count, (least_shift, most_shift) = len(shifts), extremes(shifts)
     rows = np.zeros((_VECTORS_PER_TABLE, round_up(count, lanes)), INT32)
     floats, unit = rows[2:6, :count].view(FLOAT32), np.ldexp(2.0**-31, shifts)

@@ -3,6 +3,7 @@
 from itertools import chain
 
 from onert_py.base.arrays import INT8, Shape
+from onert_py.base.processor import is_refused_amx
 from onert_py.compiler.lowering.calls import Lowered
 from onert_py.compiler.lowering.vector.gemm import Product, gemm
 from onert_py.compiler.lowering.vector.layer import Layer
@@ -21,7 +22,8 @@ def suits_amx(layer: Layer, rows: int, weights: Shape) -> bool:
     per_row = _PER_GATHERED_VECTOR * segments * -(-length // line) + _PER_STORED_VECTOR * vectors
     multiplications = -(-rows // _MATRIX_ROWS) * vectors * -(-segments * length // line)
     dot_products = rows * vectors * segments * -(-length // 4)
-    return _PER_CALL + rows * per_row + _PER_MULTIPLICATION * multiplications < dot_products
+    pays = _PER_CALL + rows * per_row + _PER_MULTIPLICATION * multiplications < dot_products
+    return pays and not is_refused_amx()
 
 
 def multiply(layer: Layer, staged: Staged, products: list[Product]) -> Lowered:
