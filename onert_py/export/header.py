@@ -15,14 +15,19 @@ Side: TypeAlias = Literal["input", "output"]
 
 _LONGEST_NAME = 200
 
+# These are compiled with the caller's flags. A volatile divisor cannot become a reciprocal under -ffast-math,
+# and NaN is told by its bits.
 _QUANTIZE = """\
 static inline {tensor}_t {tensor}_quantize(float real) {{
-  const float steps = real / {TENSOR}_SCALE;
-  if (steps <= {low}.0f) return {lowest};
-  if (!(steps < {high}.0f)) return steps > 0 ? {highest} : {TENSOR}_ZERO_POINT;
-  const int32_t whole = (int32_t)steps;
-  const float rest = steps - (float)whole;
-  return ({tensor}_t)(whole + (rest >= 0.5f) - (rest <= -0.5f) + {TENSOR}_ZERO_POINT);
+  const volatile float scale = {TENSOR}_SCALE;
+  const volatile float quotient = real / scale;
+  const float steps = quotient;
+  uint32_t bits;
+  memcpy(&bits, &steps, sizeof bits);
+  if (bits << 1 > 0xFF000000u) return {TENSOR}_ZERO_POINT;
+  if (bits << 1 > 0x90000000u) return bits >> 31 ? {lowest} : {highest};
+  const int32_t value = (int32_t)(2.0f * steps) - (int32_t)steps + {TENSOR}_ZERO_POINT;
+  return ({tensor}_t)(value < {lowest} ? {lowest} : value > {highest} ? {highest} : value);
 }}"""
 _DEQUANTIZE = """\
 static inline float {tensor}_dequantize({tensor}_t code) {{
@@ -31,7 +36,8 @@ static inline float {tensor}_dequantize({tensor}_t code) {{
 _NORMALIZE = """\
 static inline float {tensor}_normalize(float raw, int channel) {{
   static const float means[] = {TENSOR}_MEAN, deviations[] = {TENSOR}_STD;
-  return (raw - means[channel % {means}]) / deviations[channel % {stds}];
+  const volatile float centred = raw - means[channel % {means}], deviation = deviations[channel % {stds}];
+  return centred / deviation;
 }}"""
 
 
@@ -87,8 +93,7 @@ def _conversions(tensor: str, side: Side, spec: TensorSpec) -> Iterator[str]:
         yield _DEQUANTIZE.format(**names)
     elif spec.dtype.itemsize <= 2:
         lowest, highest = np.iinfo(spec.dtype).min, np.iinfo(spec.dtype).max
-        low, high = lowest - spec.zero_point, highest - spec.zero_point
-        yield _QUANTIZE.format(**names, lowest=lowest, highest=highest, low=low, high=high)
+        yield _QUANTIZE.format(**names, lowest=lowest, highest=highest)
 
 
 def _list(items: Iterable[str]) -> str:

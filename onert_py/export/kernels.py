@@ -12,12 +12,22 @@ from importlib.resources.abc import Traversable
 from pathlib import PurePosixPath
 
 from onert_py.base.families import HOMES
+from onert_py.compiler.lowering.form import Call, Part
+from onert_py.graph import Tensor
 
 FOLDERS = ("params", "portable", "chips")
 """Those of csrc/ that an export draws on. No two files in them share a name."""
 
 _CSRC = files("onert_py") / "native" / "csrc"
 _INCLUDE = '#include "'
+# Parts of the names of the kernels that take integers through floats.
+_THROUGH_FLOATS = ("_in_float", "softmax_any_scale", "resize_bilinear_u8", "bucketize", "om_detect_")
+
+
+def computes_in_float(call: Call) -> bool:
+    wholes = (x.whole if isinstance(x, Part) else x for x in call.operands)
+    has_floats = any(isinstance(x, Tensor) and x.dtype.kind in "fc" for x in wholes)
+    return has_floats or any(part in call.kernel for part in _THROUGH_FLOATS)
 
 
 def kernel_source(kernels: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 from onert_py.compiler.lowering.form import all_calls
 from onert_py.export import push_rows
 from onert_py.export.header import describe_side
-from onert_py.export.kernels import kernel_source
+from onert_py.export.kernels import computes_in_float, kernel_source
 from onert_py.export.literals import Constants
 from onert_py.export.planning import ExportPlan
 from onert_py.export.statements import Around, Writer, local_variables
@@ -81,8 +81,12 @@ def model_sources(
     if pushed := next((each.pushed for each in exported.compiled.stages), None):
         additions.insert(0, Addition(push_rows.declarations(pushed, name)))
         pushing = "".join(f"{line}\n" for line in push_rows.definitions(pushed, writer, name))
-    kernels = [call.kernel for lowered in exported.lowered for call in all_calls(lowered)]
+    calls = [call for lowered in exported.lowered for call in all_calls(lowered)]
+    kernels = [call.kernel for call in calls]
     kernels += [kernel for each in additions for kernel in each.kernels]
+    has_floats = any(map(computes_in_float, calls)) or any(
+        x.dtype.kind == "f" for x in (*program.inputs, *program.outputs)
+    )
     header = fill(
         "net.h",
         name,
@@ -94,7 +98,12 @@ def model_sources(
     texts = {
         f"{name}.h": header,
         f"{name}.c": fill(
-            "net.c", name, **parts, pushing=pushing, definitions=_paragraphs(x.definitions for x in additions)
+            "net.c",
+            name,
+            **parts,
+            strict_floats=template("net_strict_floats.h") if has_floats else "",
+            pushing=pushing,
+            definitions=_paragraphs(x.definitions for x in additions),
         ),
         f"{name}_constants.h": fill("net_constants.h", name),
         f"{name}_kernels.h": fill("net_kernels.h", name, kernels=kernel_source(kernels)),

@@ -1,4 +1,5 @@
 /* A model exported by onert-py. Only the functions of ${net}.h are visible to the linker. */
+${strict_floats}
 #include "${net}.h"
 
 #include <math.h>

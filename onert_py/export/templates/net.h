@@ -5,9 +5,14 @@
 #include <limits.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #if INT_MAX < 2147483647
 #error "This model needs a 32-bit processor. Here an int has 16 bits, as on an 8-bit AVR, and its sums would overflow."
+#endif
+
+#if defined(__ARM_BIG_ENDIAN) || (defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+#error "This model needs a little-endian processor, since its constants are packed for one."
 #endif
 
 /* All the RAM but the stack: activations, scratch and state. The arena must be 16-byte aligned. */

@@ -17,9 +17,13 @@
 #define OM_HELIUM_INLINE static inline
 #endif
 
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_MVE)
+#warning "This model was exported for Helium, which these flags turn off, so it will run about 30 times slower. Build it with -mcpu=cortex-m55 (or m85) and -mfloat-abi=hard or softfp. For a core without Helium, export it with --target cortex-m33."
+#endif
+
 #define OM_FOR_EACH(array) for (int32_t i = 0; i < (int32_t)(sizeof(array) / sizeof *(array)); i++)
 
-#if defined(__ARM_FEATURE_MVE) && defined(__GNUC__) && !defined(__ARM_BIG_ENDIAN)
+#if defined(__ARM_FEATURE_MVE) && defined(__GNUC__)
 #define OM_HELIUM 1
 
 typedef int32_t OmVector __attribute__((vector_size(16), aligned(8)));

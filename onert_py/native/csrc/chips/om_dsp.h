@@ -2,33 +2,18 @@
  *
  * The hot loops need all fourteen registers, so each is a whole function in assembly, which is the same
  * under every compiler and -O level. Each has a form in plain C, which defines it and serves other computers.
- * They load words from any address, as these cores do unless CCR.UNALIGN_TRP is set. */
+ * Some load words from any address. Where the compiler's flags forbid that, they take only aligned data. */
 #ifndef OM_DSP_H
 #define OM_DSP_H
 
 #include "om_chips_dsp_codes_params.h"
 #include "om_windows.h"
 
-#if defined(__GNUC__) && defined(__thumb2__) && defined(__ARM_FEATURE_DSP) && !defined(__ARM_BIG_ENDIAN)
+#if defined(__GNUC__) && defined(__thumb2__) && defined(__ARM_FEATURE_DSP)
 #define OM_HAS_DSP 1
-#define OM_ASSEMBLY static __attribute__((naked, noinline, unused, aligned(4)))
-#define OM_IN_REGISTER __attribute__((unused))
 
 /* The high word of a 64-bit total, once 2**31 is added to it unless it is negative. */
 #define OM_DSP_LIFT(low, high) "bic " low ", " high "\n add " high ", " high ", " low ", lsr #31\n"
-
-typedef struct __attribute__((may_alias)) {
-  char bytes[4];
-} OmFourBytes;
-
-/* Clang takes a memcpy of four bytes one at a time, unless it is told that it need not. */
-OM_INLINE uint32_t om_dsp_load(const char *at) {
-  uint32_t word;
-  __asm__("ldr %0, %1" : "=r"(word) : "m"(*(const OmFourBytes *)(const void *)at));
-  return word;
-}
-
-OM_INLINE void om_dsp_put(char *at, uint32_t word) { __asm__("str %1, %0" : "=m"(*(OmFourBytes *)(void *)at) : "r"(word)); }
 
 #define OM_DSP_SIXTEEN "ldm %1!, {r3-r6}\n stm %0!, {r3-r6}\n"
 
@@ -64,14 +49,6 @@ OM_DSP_CLAMP(om_clamp_halves, "ssub16")
 #else
 #define OM_HAS_DSP 0
 
-OM_INLINE uint32_t om_dsp_load(const char *at) {
-  uint32_t word;
-  memcpy(&word, at, 4);
-  return word;
-}
-
-OM_INLINE void om_dsp_put(char *at, uint32_t word) { memcpy(at, &word, 4); }
-
 OM_INLINE void om_dsp_move_block(char **to, const char **from) { memmove(*to, *from, 64), *to += 64, *from += 64; }
 
 OM_INLINE uint32_t om_dsp_add_products(uint32_t sum, uint32_t a, uint32_t b) {
@@ -93,6 +70,28 @@ OM_INLINE uint32_t om_clamp_halves(uint32_t x, uint32_t low, uint32_t high) {
   for (int bit = 0; bit < 32; bit += 16) word |= (uint32_t)(uint16_t)om_clamp((int16_t)(x >> bit), (int16_t)low, (int16_t)high) << bit;
   return word;
 }
+#endif
+
+#if OM_HAS_DSP && defined(__ARM_FEATURE_UNALIGNED)
+typedef struct __attribute__((may_alias)) {
+  char bytes[4];
+} OmFourBytes;
+
+OM_INLINE uint32_t om_dsp_load(const char *at) {
+  uint32_t word;
+  __asm__("ldr %0, %1" : "=r"(word) : "m"(*(const OmFourBytes *)(const void *)at));
+  return word;
+}
+
+OM_INLINE void om_dsp_put(char *at, uint32_t word) { __asm__("str %1, %0" : "=m"(*(OmFourBytes *)(void *)at) : "r"(word)); }
+#else
+OM_INLINE uint32_t om_dsp_load(const char *at) {
+  uint32_t word;
+  memcpy(&word, at, 4);
+  return word;
+}
+
+OM_INLINE void om_dsp_put(char *at, uint32_t word) { memcpy(at, &word, 4); }
 #endif
 
 OM_INLINE uint32_t om_dsp_add_byte_products(uint32_t sum, uint32_t a, uint32_t b) {

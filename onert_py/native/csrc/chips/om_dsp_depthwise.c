@@ -7,6 +7,29 @@
  * The last four channels step back over those before, if they have to. */
 #include "om_dsp_taps.h"
 
+OM_OUTLINE void om_dsp_lanes(const char *const *taps, int32_t count, void *out, const DspLanes *lanes, int type, int form) {
+  const int32_t size = type == OM_DSP_S16 ? 2 : 1, channels = lanes->pixel_bytes / size;
+  for (int32_t pixel = 0; pixel < count; pixel++) {
+    const uint32_t *w = (const uint32_t *)lanes->weights;
+    for (int32_t next = 0; next < channels; next += 4) {
+      const int32_t first = om_min(next, channels - 4), at = pixel * lanes->step / size + first;
+      uint32_t sums[4];
+      for (int c = 0; c < 4; c++) {
+        sums[c] = (size == 1 ? w[2 + c] : 0) + (uint32_t)(om_dsp_value(taps[0], at + c, type) * (int16_t)(w[c % 2] >> c / 2 * 16));
+      }
+      w += size == 1 ? 6 : 2;
+      for (int32_t tap = 1; tap < lanes->taps; tap += 2, w += 4) {
+        for (int i = 0; i < 8; i++) sums[i / 2] += (uint32_t)(om_dsp_value(taps[tap + i % 2], at + i / 2, type) * (int16_t)(w[i / 2] >> i % 2 * 16));
+      }
+      for (int c = 0; c < 4; c++) {
+        const uint32_t folded[3] = {w[1 + 2 * c], w[2 + 2 * c], w[0] >> 8 * c & 0xFF};
+        om_dsp_store(out, pixel * channels + first + c, size == 1 ? om_dsp_folded_code(sums[c], folded, form) : om_dsp_wide_code(sums[c], w + 4 * c, form), form);
+      }
+      w += size == 1 ? 9 : 16;
+    }
+  }
+}
+
 #if OM_HAS_DSP
 
 /* r0: the table. r1: weights. r12: the offset from each tap. r8 to r11: the sums. */
@@ -51,8 +74,8 @@
 
 /* The stack holds the table, the output less the offset, the pixel's last offset, the weights, the step,
  * what a new pixel adds to the offset and to that output, the last offset of all, the table's end, the entry. */
-#define OM_DSP_LANES(name, type, form, store, size)                                                          \
-  OM_ASSEMBLY void name(const char *const *taps OM_IN_REGISTER, int32_t count OM_IN_REGISTER,                \
+#define OM_DSP_LANES_LOOP(name, type, form, store, size)                                                     \
+  OM_NAKED void name(const char *const *taps OM_IN_REGISTER, int32_t count OM_IN_REGISTER,                   \
                         void *out OM_IN_REGISTER, const DspLanes *lanes OM_IN_REGISTER) {                    \
     __asm__("push {r4-r11, lr}\n ldm r3, {r4, r5, r7, r9, r10}\n"                                            \
             "sub r3, r7, #4 * " size "\n subs r6, r5, r3\n subs r7, r5\n subs r1, #1\n mla r8, r1, r5, r3\n" \
@@ -69,30 +92,20 @@
             "strd r2, r3, [sp, #4]\n bne 0b\n add sp, #40\n pop {r4-r11, pc}");                              \
   }
 
+#ifdef __ARM_FEATURE_UNALIGNED
+#define OM_DSP_LANES OM_DSP_LANES_LOOP
 #else
-
-OM_OUTLINE void om_dsp_lanes(const char *const *taps, int32_t count, void *out, const DspLanes *lanes, int type, int form) {
-  const int32_t size = type == OM_DSP_S16 ? 2 : 1, channels = lanes->pixel_bytes / size;
-  for (int32_t pixel = 0; pixel < count; pixel++) {
-    const uint32_t *w = (const uint32_t *)lanes->weights;
-    for (int32_t next = 0; next < channels; next += 4) {
-      const int32_t first = om_min(next, channels - 4), at = pixel * lanes->step / size + first;
-      uint32_t sums[4];
-      for (int c = 0; c < 4; c++) {
-        sums[c] = (size == 1 ? w[2 + c] : 0) + (uint32_t)(om_dsp_value(taps[0], at + c, type) * (int16_t)(w[c % 2] >> c / 2 * 16));
-      }
-      w += size == 1 ? 6 : 2;
-      for (int32_t tap = 1; tap < lanes->taps; tap += 2, w += 4) {
-        for (int i = 0; i < 8; i++) sums[i / 2] += (uint32_t)(om_dsp_value(taps[tap + i % 2], at + i / 2, type) * (int16_t)(w[i / 2] >> i % 2 * 16));
-      }
-      for (int c = 0; c < 4; c++) {
-        const uint32_t folded[3] = {w[1 + 2 * c], w[2 + 2 * c], w[0] >> 8 * c & 0xFF};
-        om_dsp_store(out, pixel * channels + first + c, size == 1 ? om_dsp_folded_code(sums[c], folded, form) : om_dsp_wide_code(sums[c], w + 4 * c, form), form);
-      }
-      w += size == 1 ? 9 : 16;
-    }
+#define OM_DSP_LANES(name, type, form, store, size)                                                          \
+  OM_DSP_LANES_LOOP(name##_aligned, type, form, store, size)                                                 \
+  OM_OUTLINE void name(const char *const *taps, int32_t count, void *out, const DspLanes *lanes) {           \
+    uintptr_t starts = (uintptr_t)(lanes->pixel_bytes | lanes->step);                                        \
+    for (int32_t tap = 0; tap < lanes->taps; tap++) starts |= (uintptr_t)taps[tap];                          \
+    if (starts % 4) om_dsp_lanes(taps, count, out, lanes, type, form);                                       \
+    else name##_aligned(taps, count, out, lanes);                                                            \
   }
-}
+#endif
+
+#else
 
 #define OM_DSP_LANES(name, type, form, store, size)                                                \
   OM_OUTLINE void name(const char *const *taps, int32_t count, void *out, const DspLanes *lanes) { \

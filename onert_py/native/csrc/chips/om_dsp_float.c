@@ -67,8 +67,8 @@
 /* r0: patches. r8, r9: their start and depth. r10: pixel stride. s8 to s15: values. With `split`, the second
  * pixel's products take a VMUL and a VADD: one more instruction than VMLA, one cycle less, and the same result. */
 #define OM_FPU_TILES(name, two, split, bias_last, four_values, one_value, a, b, c, d)                        \
-  OM_ASSEMBLY const uint32_t *name(const uint32_t *patches OM_IN_REGISTER, const uint32_t *weights OM_IN_REGISTER, \
-                                   void *out OM_IN_REGISTER, const DspTiles *tiles OM_IN_REGISTER) {         \
+  OM_NAKED const uint32_t *name(const uint32_t *patches OM_IN_REGISTER, const uint32_t *weights OM_IN_REGISTER,    \
+                                void *out OM_IN_REGISTER, const DspTiles *tiles OM_IN_REGISTER) {         \
     __asm__(OM_FPU_MACROS);                                                                                  \
     __asm__(".macro om_value n, x, y, a, b, c, d\n"                                                          \
             " om_lanes \\n, om_mac, \"0, \\x, \\a\", \"1, \\x, \\b\", \"2, \\x, \\c\", \"3, \\x, \\d\"\n .if " split " && \\n == 4\n" \
@@ -98,7 +98,7 @@
 /* r0: the table, and r8 its start. r9: the taps. r10: the offset from each. The stack has, after the bounds:
  * the pixels left, the weights, the channels, and what a new pixel adds to the offset. Taps go by nines,
  * by threes and singly. */
-OM_ASSEMBLY void om_fpu_lanes(const char *const *taps OM_IN_REGISTER, int32_t count OM_IN_REGISTER, void *out OM_IN_REGISTER, const DspLanes *lanes OM_IN_REGISTER) {
+OM_NAKED void om_fpu_lanes(const char *const *taps OM_IN_REGISTER, int32_t count OM_IN_REGISTER, void *out OM_IN_REGISTER, const DspLanes *lanes OM_IN_REGISTER) {
   __asm__(OM_FPU_MACROS);
   __asm__(".macro om_taps from, last\n add \\from, r10\n om_range vldm, \\from, 8, \\last\n.endm\n"
           ".macro om_value n, from, a, b, c, d\n"
@@ -129,8 +129,8 @@ OM_ASSEMBLY void om_fpu_lanes(const char *const *taps OM_IN_REGISTER, int32_t co
 }
 
 #define OM_FPU_INTERLEAVE(name, four, two, one)                                                              \
-  OM_ASSEMBLY uint32_t *name(const char *first OM_IN_REGISTER, const char *second OM_IN_REGISTER,            \
-                             uint32_t *to OM_IN_REGISTER, const DspRuns *runs OM_IN_REGISTER) {              \
+  OM_NAKED uint32_t *name(const char *first OM_IN_REGISTER, const char *second OM_IN_REGISTER,               \
+                          uint32_t *to OM_IN_REGISTER, const DspRuns *runs OM_IN_REGISTER) {              \
     __asm__("push {r4-r8, lr}\n ldm r3, {r8, r12, lr}\n0: subs r3, r8, #8\n blo 2f\n"                        \
             "1:" four four "subs r3, #8\n bhs 1b\n2: lsls r3, #30\n bcc 3f\n" four "3: bpl 4f\n" two         \
             "4: lsls r3, #1\n bpl 5f\n" one "5: add r0, lr\n add r1, lr\n subs r12, #1\n bne 0b\n mov r0, r2\n pop {r4-r8, pc}"); \
@@ -140,6 +140,10 @@ OM_FPU_INTERLEAVE(om_fpu_gather_one, "ldm r0!, {r4-r7}\n stm r2!, {r4-r7}\n", "l
 OM_FPU_INTERLEAVE(om_fpu_gather_two, OM_FPU_TWO_BY_TWO OM_FPU_TWO_BY_TWO, OM_FPU_TWO_BY_TWO, "ldm r0!, {r4}\n ldm r1!, {r5}\n stm r2!, {r4, r5}\n")
 
 #else
+
+#if OM_HAS_DSP
+#pragma message("These flags offer no FPU, so this model's float layers will be slow. If the core has one, build with -mfloat-abi=hard or softfp.")
+#endif
 
 OM_INLINE float om_fpu_float(const void *words, int32_t index) {
   float value;

@@ -16,12 +16,28 @@ typedef uint32_t *OmWiden(const char *first, const char *second, uint32_t *to, c
 /* Computes the tiles of one or two pixels, and gives the end of the weights that it read. */
 typedef const uint32_t *OmTiles(const uint32_t *patches, const uint32_t *weights, void *out, const DspTiles *tiles);
 
+/* Each four bytes become the words (0, 2) and (1, 3), as SXTB16 gives them. All else stays in order. */
+OM_OUTLINE uint32_t *om_dsp_widen(const char *first, const char *second, uint32_t *to, const DspRuns *runs, int pixels, int type) {
+  const int32_t values = runs->values, pitch = values * (type == OM_DSP_S16 ? 2 : 1) + runs->gap;
+  for (int32_t index = 0; index < runs->count; index++) {
+    for (int32_t k = 0; k < values; k += 2) {
+      const int is_crossed = type != OM_DSP_S16 && k < values / 4 * 4;
+      const int32_t low = is_crossed ? k - k % 4 / 2 : k, high = low + 1 + is_crossed;
+      for (int pixel = 0; pixel < pixels; pixel++) {
+        const char *run = (pixel ? second : first) + index * pitch;
+        *to++ = (uint16_t)om_dsp_value(run, low, type) | (high < values ? (uint32_t)om_dsp_value(run, high, type) << 16 : 0);
+      }
+    }
+  }
+  return to;
+}
+
 #if OM_HAS_DSP
 
 /* r0, r1: the pixels' runs. r2: the patches. r3: the values left of a run. */
 #define OM_DSP_WIDEN_LOOP(name, four, two, one)                                                              \
-  OM_ASSEMBLY uint32_t *name(const char *first OM_IN_REGISTER, const char *second OM_IN_REGISTER,            \
-                             uint32_t *to OM_IN_REGISTER, const DspRuns *runs OM_IN_REGISTER) {              \
+  OM_NAKED uint32_t *name(const char *first OM_IN_REGISTER, const char *second OM_IN_REGISTER,               \
+                          uint32_t *to OM_IN_REGISTER, const DspRuns *runs OM_IN_REGISTER) {              \
     __asm__("push {r4-r8, lr}\n ldm r3, {r8, r12, lr}\n"                                                     \
             "0: subs r3, r8, #16\n blo 2f\n"                                                                 \
             "1:\n .rept 4\n" four ".endr\n subs r3, #16\n bhs 1b\n cmn r3, #16\n beq 6f\n"                   \
@@ -46,7 +62,21 @@ typedef const uint32_t *OmTiles(const uint32_t *patches, const uint32_t *weights
                     "ldr r4, [r0], #4\n stm r2!, {r4}\n", "ldrh r4, [r0], #2\n stm r2!, {r4}\n")                 \
   OM_DSP_WIDEN_LOOP(name##_two, "ldr r4, [r0], #4\n ldr r5, [r1], #4\n ldr r6, [r0], #4\n ldr r7, [r1], #4\n stm r2!, {r4-r7}\n", \
                     "ldr r4, [r0], #4\n ldr r5, [r1], #4\n stm r2!, {r4, r5}\n", "ldrh r4, [r0], #2\n ldrh r5, [r1], #2\n stm r2!, {r4, r5}\n")
+
+#ifdef __ARM_FEATURE_UNALIGNED
 #define OM_DSP_WIDEN(name, type) OM_DSP_WIDEN_##type(name)
+#else
+#define OM_DSP_WIDEN_IF_ALIGNED(name, aligned, pixels, type)                                                 \
+  OM_OUTLINE uint32_t *name(const char *first, const char *second, uint32_t *to, const DspRuns *runs) {      \
+    const int32_t pitch = runs->count > 1 ? runs->values * (type == OM_DSP_S16 ? 2 : 1) + runs->gap : 0;     \
+    const uintptr_t starts = (uintptr_t)first | (pixels > 1 ? (uintptr_t)second : 0) | (uintptr_t)pitch;     \
+    return starts % 4 ? om_dsp_widen(first, second, to, runs, pixels, type) : aligned(first, second, to, runs);\
+  }
+#define OM_DSP_WIDEN(name, type)                                                                             \
+  OM_DSP_WIDEN_##type(name##_aligned)                                                                        \
+  OM_DSP_WIDEN_IF_ALIGNED(name##_one, name##_aligned_one, 1, type)                                           \
+  OM_DSP_WIDEN_IF_ALIGNED(name##_two, name##_aligned_two, 2, type)
+#endif
 
 /* r0: patches. r1: weights. r6 to r9: the first pixel's sums. r10, r11, r12, lr: the second's. */
 #define OM_DSP_START(sum, x, w) "smuad " sum ", " x ", " w "\n"
@@ -95,8 +125,8 @@ typedef const uint32_t *OmTiles(const uint32_t *patches, const uint32_t *weights
 /* The stack holds the patches, this tile's output and the next's, the pixel stride, the last tile's output,
  * the end of the patches, and the entry: the loop is unrolled, and is entered part of the way through. */
 #define OM_DSP_TILE_LOOP(name, shift, first_pass, first, steps, step, end, codes, stores, tile_bytes)        \
-  OM_ASSEMBLY const uint32_t *name(const uint32_t *patches OM_IN_REGISTER, const uint32_t *weights OM_IN_REGISTER, \
-                                   void *out OM_IN_REGISTER, const DspTiles *tiles OM_IN_REGISTER) {         \
+  OM_NAKED const uint32_t *name(const uint32_t *patches OM_IN_REGISTER, const uint32_t *weights OM_IN_REGISTER,    \
+                                void *out OM_IN_REGISTER, const DspTiles *tiles OM_IN_REGISTER) {         \
     __asm__("push {r4-r11, lr}\n ldm r3, {r3-r6}\n add r3, r2\n add r5, r2\n sub r8, r6, #1\n"               \
             "add r6, r0, r6, lsl #" shift "\n" first_pass "movw r9, #:lower16:((2f - 1f) / " steps ")\n"     \
             "adr.w r7, 2f + 1\n mls r7, r8, r9, r7\n push {r0, r2-r7}\n"                                     \
@@ -127,22 +157,6 @@ typedef const uint32_t *OmTiles(const uint32_t *patches, const uint32_t *weights
   OM_DSP_LOOPS(name, weights, "", "stm r2, {r6-r9}\n", "16", "", "stm r2, {r6-r12, lr}\n", "32")
 
 #else
-
-/* Each four bytes become the words (0, 2) and (1, 3), as SXTB16 gives them. All else stays in order. */
-OM_OUTLINE uint32_t *om_dsp_widen(const char *first, const char *second, uint32_t *to, const DspRuns *runs, int pixels, int type) {
-  const int32_t values = runs->values, pitch = values * (type == OM_DSP_S16 ? 2 : 1) + runs->gap;
-  for (int32_t index = 0; index < runs->count; index++) {
-    for (int32_t k = 0; k < values; k += 2) {
-      const int is_crossed = type != OM_DSP_S16 && k < values / 4 * 4;
-      const int32_t low = is_crossed ? k - k % 4 / 2 : k, high = low + 1 + is_crossed;
-      for (int pixel = 0; pixel < pixels; pixel++) {
-        const char *run = (pixel ? second : first) + index * pitch;
-        *to++ = (uint16_t)om_dsp_value(run, low, type) | (high < values ? (uint32_t)om_dsp_value(run, high, type) << 16 : 0);
-      }
-    }
-  }
-  return to;
-}
 
 OM_INLINE uint32_t om_dsp_products(uint32_t x, int32_t low, int32_t high) {
   return (uint32_t)((int16_t)x * low) + (uint32_t)((int16_t)(x >> 16) * high);

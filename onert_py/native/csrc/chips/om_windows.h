@@ -16,6 +16,20 @@
 #define OM_OUTLINE static
 #endif
 
+/* A whole function in assembly. GCC would still put a canary, a hook or a counter in front of it, in registers
+ * that the function must preserve. At -Os it would also start it off the word boundary that ADR counts from. */
+#define OM_NAKED static __attribute__((naked, noinline, unused, aligned(4), no_instrument_function)) OM_UNINSTRUMENTED
+#if defined(__clang__)
+#define OM_UNINSTRUMENTED __attribute__((no_stack_protector))
+#elif defined(__GNUC__) && __GNUC__ >= 12
+#define OM_UNINSTRUMENTED __attribute__((no_profile_instrument_function, no_stack_protector, no_sanitize_coverage))
+#elif defined(__SSP_ALL__)
+#define OM_UNINSTRUMENTED __attribute__((no_profile_instrument_function, optimize("no-stack-protector")))
+#else
+#define OM_UNINSTRUMENTED __attribute__((no_profile_instrument_function))
+#endif
+#define OM_IN_REGISTER __attribute__((unused))
+
 /* Where the window's first tap is. That may be in the padding. */
 typedef struct {
   const char *image;

@@ -22,10 +22,8 @@ typedef struct {
   int32_t offset;
 } OmTapsJob;
 
-#if defined(__GNUC__) && defined(__ARM_ARCH_ISA_THUMB) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_BIG_ENDIAN)
+#if defined(__GNUC__) && defined(__ARM_ARCH_ISA_THUMB) && __ARM_ARCH_PROFILE == 'M'
 
-#define OM_THUMB1_LOOP static __attribute__((naked, noinline, unused))
-#define OM_IN_REGISTER __attribute__((unused))
 #define OM_ENTER ".syntax unified\n\tpush {r4-r7, lr}\n\tmov r4, r8\n\tmov r5, r9\n\tmov r6, r10\n\tmov r7, r11\n\tpush {r4-r7}\n\t"
 #define OM_LEAVE "pop {r4-r7}\n\tmov r8, r4\n\tmov r9, r5\n\tmov r10, r6\n\tmov r11, r7\n\tpop {r4-r7, pc}"
 
@@ -39,7 +37,7 @@ typedef struct {
   "ldrb r4, [r1, #" #k "]\n\tldm r0!, {r6}\n\tmuls r6, r4, r6\n\tadds r2, r2, r6\n\tlsrs r6, r6, #16\n\tadds r3, r3, r6\n\t"
 
 /* Returns the weights that follow. */
-OM_THUMB1_LOOP const uint32_t *om_thumb1_dense_sums(OM_IN_REGISTER const OmDenseJob *job) {
+OM_NAKED const uint32_t *om_thumb1_dense_sums(OM_IN_REGISTER const OmDenseJob *job) {
   __asm__(OM_ENTER
           "ldm r0, {r0-r5}\n\tmov lr, r1\n\tmov ip, r2\n\tmov r10, r3\n\tsubs r4, #8\n\tmov r11, r4\n\t"
           "lsls r4, r5, #16\n\tadds r4, r4, r5\n\tpush {r4, r5}\n\t"
@@ -58,7 +56,7 @@ OM_THUMB1_LOOP const uint32_t *om_thumb1_dense_sums(OM_IN_REGISTER const OmDense
 }
 
 /* The same for int16 codes, in whole tiles of four, and any depth. */
-OM_THUMB1_LOOP const uint32_t *om_thumb1_dense_sums_s16(OM_IN_REGISTER const OmDenseJob *job) {
+OM_NAKED const uint32_t *om_thumb1_dense_sums_s16(OM_IN_REGISTER const OmDenseJob *job) {
   __asm__(OM_ENTER
           "ldm r0, {r0-r5}\n\tsubs r1, r1, r2\n\tmov lr, r1\n\tmov r10, r3\n\tmov r11, r4\n\tmov r9, r5\n"
           "1:\tmov r5, r9\n\tmov r6, r9\n\tmov r7, r9\n\tmov r8, r9\n\tmov r1, lr\n"
@@ -83,17 +81,17 @@ OM_THUMB1_LOOP const uint32_t *om_thumb1_dense_sums_s16(OM_IN_REGISTER const OmD
 #define OM_BYTE_TAP_SUMS(load) \
   OM_TAP_SUMS(load, "", "ldm r0!, {r6}\n\tmuls r5, r6, r5\n\tadds r7, r7, r5\n\t", "lsls r5, r7, #9\n\tasrs r5, r5, #9\n\t")
 
-OM_THUMB1_LOOP const uint32_t *om_thumb1_tap_sums_s8(OM_IN_REGISTER const OmTapsJob *job) { OM_BYTE_TAP_SUMS("ldrsb"); }
-OM_THUMB1_LOOP const uint32_t *om_thumb1_tap_sums_u8(OM_IN_REGISTER const OmTapsJob *job) { OM_BYTE_TAP_SUMS("ldrb"); }
+OM_NAKED const uint32_t *om_thumb1_tap_sums_s8(OM_IN_REGISTER const OmTapsJob *job) { OM_BYTE_TAP_SUMS("ldrsb"); }
+OM_NAKED const uint32_t *om_thumb1_tap_sums_u8(OM_IN_REGISTER const OmTapsJob *job) { OM_BYTE_TAP_SUMS("ldrb"); }
 
-OM_THUMB1_LOOP const uint32_t *om_thumb1_tap_sums_s16(OM_IN_REGISTER const OmTapsJob *job) {
+OM_NAKED const uint32_t *om_thumb1_tap_sums_s16(OM_IN_REGISTER const OmTapsJob *job) {
   OM_TAP_SUMS("ldrsh", "adds r2, r2, r2\n\tadds r3, r3, r3\n\t",
               "ldr r6, [r0]\n\tsxth r6, r6\n\tmuls r5, r6, r5\n\tadds r7, r7, r5\n\tldm r0!, {r6}\n\t", "movs r5, r7\n\t");
 }
 
 /* The codes of `count` sums. The four partial products are added over a floor of 2**30, and with the rounding. */
-OM_THUMB1_LOOP void om_thumb1_codes(OM_IN_REGISTER const uint32_t *sums, OM_IN_REGISTER const uint32_t *table, OM_IN_REGISTER uint8_t *out,
-                                    OM_IN_REGISTER int32_t count, OM_IN_REGISTER const CodeRange *range) {
+OM_NAKED void om_thumb1_codes(OM_IN_REGISTER const uint32_t *sums, OM_IN_REGISTER const uint32_t *table, OM_IN_REGISTER uint8_t *out,
+                              OM_IN_REGISTER int32_t count, OM_IN_REGISTER const CodeRange *range) {
   __asm__(OM_ENTER
           "adds r3, r3, r2\n\tmov ip, r3\n\tldr r3, [sp, #36]\n\tldm r3, {r3-r5}\n\tmov r9, r3\n\tmov r10, r4\n\tmov r11, r5\n\t"
           "movs r3, #128\n\tlsls r4, r3, #23\n\tlsls r3, r3, #8\n\tadds r3, r3, r4\n\tmov r8, r3\n"

@@ -12,7 +12,7 @@ typedef struct {
 /* Gives the end of the weights. The sums are [pixel][channel]. */
 typedef const int32_t *Thumb2Products(const char *patch, const int32_t *weights, int32_t *sums, const Thumb2Patches *patches);
 
-#if defined(__GNUC__) && defined(__thumb2__) && !defined(__ARM_BIG_ENDIAN)
+#if defined(__GNUC__) && defined(__thumb2__)
 
 /* r0, r2: the patches. r1: weights. r4 to r11: sums. The stack holds where they go, and the first patch's end.
  * The first value starts the sums, and the unrolled loop is entered part of the way through. */
@@ -27,9 +27,8 @@ typedef const int32_t *Thumb2Products(const char *patch, const int32_t *weights,
   OM_THUMB2_WEIGHT mac("r4", "r12") mac("r8", "lr") OM_THUMB2_WEIGHT mac("r5", "r12") mac("r9", "lr")        \
   OM_THUMB2_WEIGHT mac("r6", "r12") mac("r10", "lr") OM_THUMB2_WEIGHT mac("r7", "r12") mac("r11", "lr")
 #define OM_THUMB2_PRODUCTS(name, pixels, step, sums)                                                         \
-  static __attribute__((naked, noinline, unused)) const int32_t *name(                                       \
-      const char *patch __attribute__((unused)), const int32_t *weights __attribute__((unused)),             \
-      int32_t *out __attribute__((unused)), const Thumb2Patches *patches __attribute__((unused))) {          \
+  OM_NAKED const int32_t *name(const char *patch OM_IN_REGISTER, const int32_t *weights OM_IN_REGISTER,      \
+                               int32_t *out OM_IN_REGISTER, const Thumb2Patches *patches OM_IN_REGISTER) {   \
     __asm__("push {r4-r11, lr}\n ldm r3, {r3, r4}\n subs r5, r3, r0\n subs r5, #1\n and r5, #7\n"            \
             "movw r6, #:lower16:((2f - 1f) / 8)\n adr.w r7, 2f + 1\n mls r5, r5, r6, r7\n"                   \
             "push {r2, r3, r5}\n adds r2, r0, r4\n" step(OM_THUMB2_START) "ldr pc, [sp, #8]\n"               \
