@@ -148,3 +148,19 @@ def test_complex_numbers_are_cast_and_multiplied():
     ]
 
     assert_c_gives([a * b, real.astype(COMPLEX64), a.real], joined(ops), [a, b, real, a])
+
+
+def test_inverse_and_complex_transforms_may_have_any_lengths():
+    rng, ops, inputs, wanted = np.random.default_rng(9), [], [], []
+    for height, width in [(1, 1), (4, 16), (6, 15), (7, 34)]:
+        x = random_values(rng, FLOAT32, (2, height, width, 2)).view(COMPLEX64)[..., 0]
+        for name in ("fft", "ifft", "fft2", "ifft2", "irfft", "irfft2"):
+            lengths = {"irfft": [width + 4], "irfft2": [height + 1, width]}.get(name)
+            arguments = [] if lengths is None else [lengths if "2" in name else lengths[0]]
+            wanted.append(getattr(np.fft, name)(x.astype(complex), *arguments))
+            operands = [T(COMPLEX64, x.shape), *([] if lengths is None else [const(lengths)])]
+            y = T(COMPLEX64 if lengths is None else FLOAT32, wanted[-1].shape)
+            ops.append(Op(f"Flex{name.upper().replace('2', '2D')}", operands, [y]))
+            inputs.append(x)
+
+    assert_c_gives(wanted, joined(ops), inputs)

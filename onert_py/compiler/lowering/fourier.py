@@ -6,12 +6,13 @@ from math import factorial, prod
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, FLOAT64, Array, DType, Shape
+from onert_py.base.arrays import COMPLEX64, FLOAT32, FLOAT64, Array, DType, Shape
 from onert_py.base.c_fields import I32, AnyArray, Bool
 from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
 from onert_py.compiler.targets import Target
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.ops.signal.flex_spectra import complex_transform, irfft2d
 from onert_py.ops.signal.spectra import complex_part, irfft_float, rfft2d, rfft_float
 
 # A prime factor p costs p products for each sample, so the host leaves larger ones to NumPy.
@@ -66,9 +67,24 @@ def lower_irfft(step: Step[None], target: Target) -> Lowered | None:
     return _transform(x, shape, y, (1, y.shape[-1]), target, is_inverse=True)
 
 
+@lowers(irfft2d)
+def lower_irfft2d(step: Step[tuple[int, int]], target: Target) -> Lowered | None:
+    x, y = step.operands
+    return _transform(x, x.shape, y, step.params, target, is_inverse=True)
+
+
+@lowers(complex_transform)
+def lower_complex_transform(step: Step, target: Target) -> Lowered | None:
+    x, y = step.operands
+    shape = x.shape if step.params in (np.fft.fft2, np.fft.ifft2) else (*x.shape[:-1], 1, x.shape[-1])
+    is_inverse = step.params in (np.fft.ifft, np.fft.ifft2)
+    return _transform(x, shape, y, (shape[-2], shape[-1]), target, is_inverse)
+
+
 def _transform(
     x: Tensor, shape: Shape, y: Tensor, lengths: tuple[int, int], target: Target, is_inverse: bool = False
 ) -> Lowered | None:
+    """`shape` is that of the input, as planes of samples or of bins."""
     (height, width), real = lengths, FLOAT32 if target.is_device else FLOAT64
     if not x.size or not (target.is_device or _has_small_factors(height * width)):
         return None
@@ -79,11 +95,16 @@ def _transform(
         down=_axis(height, real),
         across=_axis(width, real),
     )
-    is_mixed = (height * width).bit_count() != 1
-    points, line = (width, width) if width % 2 else (width // 2, width // 2 + 1)
-    scratch_bytes = (height * line + is_mixed * max(height, points)) * 2 * real.itemsize
-    kernel = f"om_{'inverse_' * is_inverse}fourier{'_mixed' * is_mixed}_f{8 * real.itemsize}"
-    return one_call(kernel, params, x, y, scratch_bytes=scratch_bytes)
+    is_complex = x.dtype == y.dtype == COMPLEX64
+    points, line = (width, width) if is_complex or width % 2 else (width // 2, width // 2 + 1)
+    if is_complex:
+        kind, spare = "complex_fourier", max(height, points)
+    elif (height * width).bit_count() != 1:
+        kind, spare = "fourier_mixed", max(height, points)
+    else:
+        kind, spare = "fourier", 0
+    kernel = f"om_{'inverse_' * is_inverse}{kind}_f{8 * real.itemsize}"
+    return one_call(kernel, params, x, y, scratch_bytes=(height * line + spare) * 2 * real.itemsize)
 
 
 def _has_small_factors(length: int) -> bool:
