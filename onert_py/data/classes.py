@@ -3,11 +3,11 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 
 from onert_py.data.labels import own_labels, require_label_count
 from onert_py.data.tables import is_number
-from onert_py.errors import InputError
+from onert_py.errors import AmbiguousInputError, InputError
 from onert_py.graph.specs import TensorSpec
 
 _VALUES = "If the labels are values, pass --task regression."
@@ -36,6 +36,19 @@ def named_classes(
         note("the classes are taken to be in the sorted order of their names; --labels overrides")
     named = {number: label for label, number in sorted(numbers.items())}
     return numbers, names or [named.get(number, str(number)) for number in range(classes)]
+
+
+def check_sorted_order(pairs: Mapping[tuple[int, int], int], names: Sequence[str]) -> None:
+    """Where only sorting gave the classes their order, the results must bear it out.
+
+    `pairs` counts the samples by their true and their predicted class.
+    """
+    for (a, b), count in pairs.items():
+        if count + pairs.get((b, a), 0) > pairs.get((a, a), 0) + pairs.get((b, b), 0):
+            raise AmbiguousInputError(
+                "the model does not name its classes, and they do not seem to be in sorted order: it would "
+                f"score better with {names[a]!r} and {names[b]!r} swapped. Name them in order with --labels."
+            )
 
 
 def are_values(labels: Set[str]) -> bool:

@@ -254,3 +254,12 @@ def test_predict_refuses_values_that_would_mostly_be_clipped():
             predict(values)
     assert digits.predict(pixels / 240)[0].argmax() == 7
     assert len(digits.predict_batch(iter([pixels / 255, pixels / 255, pixels]))[0]) == 3
+
+
+def test_the_sorted_order_of_classes_must_be_borne_out(saved):
+    model = saved("m.tflite", one_op_model("ABS", [T(np.float32, (1, 3))], T(np.float32, (1, 3))))
+    data = saved("d.csv", "a,b,c,label\n1,0,0,silence\n0,1,0,yes\n0,0,1,no\n")
+    labels = saved("labels.txt", "silence\nyes\nno\n")
+
+    assert "--labels" in invoke("eval", model, data, status=1).stderr
+    assert invoke_json("eval", model, data, "--labels", labels)["accuracy"] == 1

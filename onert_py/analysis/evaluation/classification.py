@@ -24,8 +24,9 @@ from onert_py.analysis.evaluation.running import RealOutputs, outcomes, output_s
 from onert_py.analysis.evaluation.scores import SingleScore
 from onert_py.base.arrays import Array, describe
 from onert_py.base.views import result
-from onert_py.data.classes import named_classes
+from onert_py.data.classes import check_sorted_order, named_classes
 from onert_py.data.datasets import DataSet
+from onert_py.data.tables import is_number
 from onert_py.errors import InputError, UnsupportedError
 from onert_py.graph.specs import TensorSpec
 from onert_py.interpreter import EntryPoint
@@ -146,6 +147,8 @@ def evaluate(
         pairs[true, best[0]] += 1
         within_top_k += true in best
         tally.ran(Prediction(sample.name, names[true], names[best[0]], score))
+    if not (labels or net.outputs[output].about.labels or all(map(is_number, data.labels))):
+        check_sorted_order(pairs, names)
     fields, every, (auc, curve) = tally.fields(), range(len(names)), roc(*margins)
     right, support, chosen = np.zeros((3, len(names)), int)
     for (true, predicted), count in pairs.items():
