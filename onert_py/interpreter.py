@@ -23,13 +23,13 @@ from onert_py.formats.metadata import described
 from onert_py.formats.source import with_weights
 from onert_py.graph import Signature, real_values
 from onert_py.graph.program import Program, require_supported
-from onert_py.graph.ranges import is_most
 from onert_py.graph.specs import (
     InputChecker,
     InputShapes,
     TensorSpec,
     main_signature,
     real_range,
+    refuse_clipping,
     tensor_spec,
 )
 from onert_py.limits import DEFAULT_LIMITS, Limits
@@ -103,16 +103,9 @@ class EntryPoint:
     def _refuse_clipping(self, samples: Sequence[Sequence[Any]]) -> None:
         """The samples are judged together, so that one outlier does not stop a batch."""
         for position, spec in enumerate(self.inputs):
-            if not samples or not (span := real_range(spec)):
-                continue
-            values = np.concatenate([np.ravel(self._checker.in_order(x)[position]) for x in samples])
-            outside = span.far_outside(values)
-            if outside and is_most(outside, int(np.count_nonzero(values)), values.size):
-                raise InputError(
-                    f"input {position} ({spec.name}) holds values from {values.min():g} to {values.max():g}, "
-                    f"and most would be clipped to its range, {span}. Scale them as in training, pass "
-                    "quantized values to run(), or apply np.clip first if clipping is meant."
-                )
+            if samples and real_range(spec):
+                values = [np.ravel(self._checker.in_order(sample)[position]) for sample in samples]
+                refuse_clipping(spec, np.concatenate(values))
 
     def __repr__(self) -> str:
         sides = (", ".join(describe(x.dtype, x.shape) for x in side) for side in (self.inputs, self.outputs))

@@ -13,7 +13,7 @@ from onert_py.base.processor import rounding_to_nearest
 from onert_py.errors import InputError
 from onert_py.graph.about import About
 from onert_py.graph.model import Model, Quantization, Signature, Tensor
-from onert_py.graph.ranges import RealRange
+from onert_py.graph.ranges import RealRange, is_most
 
 InputShapes = Mapping[str | int, Sequence[int]] | Sequence[Sequence[int]]
 
@@ -45,6 +45,16 @@ def real_range(spec: TensorSpec) -> RealRange | None:
     if spec.scale is None or spec.dtype.kind not in "iu":
         return spec.about.quantized_range
     return RealRange.of(spec.dtype, spec.scale, spec.zero_point)
+
+
+def refuse_clipping(spec: TensorSpec, real: Array) -> None:
+    """Real values that would mostly be clipped are scaled for another model."""
+    outside = span.far_outside(real) if (span := real_range(spec)) else 0
+    if outside and is_most(outside, int(np.count_nonzero(real)), real.size):
+        raise InputError(
+            f"the values for {spec.name!r} run from {real.min():g} to {real.max():g}, and most would be "
+            f"clipped to its range, {span}. Scale them as in training, or apply np.clip if clipping is meant."
+        )
 
 
 def tensor_spec(tensor: Tensor, signature_names: Mapping[str, int]) -> TensorSpec:

@@ -11,7 +11,7 @@ from onert_py.base import fixedpoint
 from onert_py.base.arrays import FLOAT32, Array, Shape, describe
 from onert_py.errors import InputError
 from onert_py.graph import Tensor
-from onert_py.graph.specs import InputChecker
+from onert_py.graph.specs import InputChecker, refuse_clipping, tensor_spec
 from onert_py.ops.training.learning import Loss, one_hot
 from onert_py.training.programs import Head
 
@@ -83,6 +83,7 @@ def _input(array: Array, tensor: Tensor) -> Array:
         )
     array = array.reshape(len(array), *tensor.shape)
     if tensor.quantization and array.dtype.kind == "f":
+        refuse_clipping(tensor_spec(tensor, {}), array)
         array = fixedpoint.quantize(array, *tensor.quantization.for_rank(tensor.rank), tensor.dtype)
     codes = np.ascontiguousarray(array, tensor.dtype)
     if tensor.dtype.kind != "f" and codes is not array and not np.array_equal(codes, array):

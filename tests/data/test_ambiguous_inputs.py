@@ -12,6 +12,7 @@ from onert_py import InputError, Interpreter, TensorSpec
 from onert_py.data import InputReader
 from onert_py.data.datasets import open_data_set
 from onert_py.export import export_c
+from onert_py.training import Trainer
 from tests.support.commands import MODELS, invoke, invoke_json
 from tests.support.metadata import metadata, tensor, with_files
 from tests.support.models import Graph, Op, T, build_model, const, one_op_model
@@ -247,6 +248,7 @@ def test_predict_refuses_values_that_would_mostly_be_clipped():
     for predict, values in (
         (digits.predict, pixels),
         (digits.predict_batch, pixels[None]),
+        (Trainer(MODELS / "digits.tflite").predict, pixels),
         (digits.predict_batch, [{"image": pixels}]),
         (quantizing_model(1 / 255, -128).predict, PIXELS.reshape(1, 2, 2, 1)),
     ):
