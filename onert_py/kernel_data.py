@@ -178,6 +178,8 @@ class ConvQuant:
     filter_w: I32
     precise_multiplier: Bool = False
     """For Circle's int16 weights, which TFLM lacks: wide sums go to `fixedpoint.rescale_precisely`."""
+    saturates: Bool = False
+    """Some input would wrap TFLM's arithmetic round, so sums are exact and results saturate."""
 
 
 @deferred_record(kw_only=True)
@@ -221,6 +223,7 @@ class FullyConnectedParams:
     per_channel_weights_offset: I32Array = field(default_factory=_no_integers)
     wide_accumulator: Bool = False
     precise_multiplier: Bool = False
+    saturates: Bool = False
 
 
 @deferred_record(kw_only=True)

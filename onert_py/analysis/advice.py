@@ -10,7 +10,8 @@ from onert_py.runtimes.verdicts import NATIVE_FORMATS, check_runtime
 
 def with_mending(loaded: LoadedModel, target: str, blockers: tuple[Finding, ...]) -> tuple[Finding, ...]:
     """It is named only if it leaves no blocker, since otherwise it writes nothing."""
-    if not (blockers and target in NATIVE_FORMATS and _is_mended(loaded, target)):
+    is_ruined = any(finding.kind == "quantization" for finding in blockers)
+    if is_ruined or not (blockers and target in NATIVE_FORMATS and _is_mended(loaded, target)):
         return blockers
     command = f"`onert-py convert MODEL OUT --for {target}` mends it."
     return tuple(replace(finding, remedy=f"{command} Or: {finding.remedy}") for finding in blockers)

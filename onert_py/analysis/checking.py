@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from onert_py.analysis.advice import with_mending
+from onert_py.analysis.ruinous_scales import check_scales
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.pipeline import blockers
@@ -89,6 +90,9 @@ def verdict_of(loaded: LoadedModel, target: str, findings: Findings | None = Non
         _check_export(loaded, findings)
     else:
         check_runtime(loaded, target, findings)
+    if not loaded.errors:
+        for index in {0, *(signature.subgraph for signature in loaded.model.signatures)}:
+            check_scales(loaded.model.subgraphs[index], findings)
     for subgraph in loaded.model.subgraphs:
         for node in _float_island(subgraph):
             findings.add([_FLOAT_ISLAND], subgraph, node)

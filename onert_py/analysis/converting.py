@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from onert_py.analysis.mending import Mending, mended
+from onert_py.analysis.mending import DEFAULT_TOLERANCE, Mending, mended
 from onert_py.base.files import FilePath, opening, require_ours, write_folder, write_whole
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
@@ -41,12 +41,14 @@ def convert_model(
     dialect: str | None = None,
     name: str | None = None,
     target: str | None = None,
+    tolerance: float = DEFAULT_TOLERANCE,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Conversion:
     """Write the model in the form that the destination's suffix names.
 
     A C array is called `name`, by default after its file, and holds `dialect`, by default the source's.
     With a `target`, what that runtime would refuse or get wrong is rewritten, and an array has its dialect.
+    Nothing is written if an output then differs by more than `tolerance`, as a share of its range.
     X.wof takes the weights, and the rest of the model goes beside it under the same name.
     """
     content = model_bytes(source, limits)
@@ -60,7 +62,7 @@ def convert_model(
             list(changed_meanings(model, read_model(converted, limits))) if converted is not content else []
         )
     else:
-        converted, mending, warnings = mended(LoadedModel(content, limits), target, written)
+        converted, mending, warnings = mended(LoadedModel(content, limits), target, written, tolerance)
     path, array_name = str(destination), None
     if mending and mending.blockers:
         converted = b""

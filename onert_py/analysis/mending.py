@@ -1,5 +1,6 @@
 """A model rewritten for a runtime, then checked, and compared with what it was."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,12 +13,16 @@ from onert_py.data.inputs import random_inputs
 from onert_py.errors import InputError, OnertError
 from onert_py.formats.conversion import changed_meanings, to_dialect
 from onert_py.formats.dialects import Dialect
+from onert_py.graph import Model
 from onert_py.graph.specs import TensorSpec
 from onert_py.interpreter import EntryPoint, Interpreter
-from onert_py.runtimes.findings import Finding
+from onert_py.runtimes.findings import Finding, Kind
 from onert_py.runtimes.mending.rounds import MEND_TARGETS, Change, Mender
 
-_RUNS = 4
+DEFAULT_TOLERANCE = 0.1
+"""The share of an output's range by which a rewritten model may differ from the original."""
+
+_RUNS = 16
 # Sums of floats run in another order.
 _FLOAT_TOLERANCE = 1e-4
 
@@ -47,17 +52,22 @@ class Mending:
     """On how many seeded inputs both models ran, one after another. It is 0 if they could not be compared."""
     differences: tuple[Difference, ...]
     blockers: tuple[Finding, ...]
-    """What is left, by the places of the model as it was given."""
+    """What is left, by the places of the model as it was given; or that the result is too far off."""
 
 
-def mended(loaded: LoadedModel, target: str, dialect: Dialect) -> tuple[bytes, Mending, list[str]]:
+def mended(
+    loaded: LoadedModel, target: str, dialect: Dialect, tolerance: float = DEFAULT_TOLERANCE
+) -> tuple[bytes, Mending, list[str]]:
     """The new file, the account of it, and warnings. If a blocker is left, the file is of no use."""
     if target not in MEND_TARGETS:
         raise InputError(f"the target is one of {', '.join(MEND_TARGETS)}, not {target!r}")
+    if not tolerance >= 0:
+        raise InputError(f"the tolerance is a share of 0 or more, not {tolerance!r}")
     mender = Mender(loaded, target)
     mender.mend()
     result, warnings = mender.loaded, []
     differences: tuple[Difference, ...] = ()
+    changes, doubts = mender.changes(), []
     verdict = verdict_of(result, target)
     if verdict.runs:
         result = LoadedModel(to_dialect(result.content, result.model, dialect), loaded.limits)
@@ -67,23 +77,39 @@ def mended(loaded: LoadedModel, target: str, dialect: Dialect) -> tuple[bytes, M
         if result.model.format != loaded.model.format:
             warnings += changed_meanings(mender.loaded.model, result.model)
         try:
-            differences = tuple(_differences(loaded, result))
+            compared = list(_differences(loaded, result))
         except OnertError as error:
             warnings.append(f"The two models could not be compared: {error}")
-    changes = mender.changes()
+            if tolerance < math.inf and not all(x.is_exact for x in changes):
+                doubts.append(_doubt("unchecked", f"A change is not exact. {warnings[-1]}", math.inf))
+        else:
+            differences = tuple(difference for difference, _ in compared)
+            doubts += [_too_far(difference, share) for difference, share in compared if share > tolerance]
     mending = Mending(
         target=target,
         changes=changes,
         is_exact=all(x.is_exact for x in changes) and all(x.is_none for x in differences),
         runs=_RUNS if differences else 0,
         differences=differences,
-        blockers=mender.traced_back(verdict.blockers),
+        blockers=mender.traced_back(verdict.blockers) + tuple(doubts),
     )
     return result.content, mending, list(dict.fromkeys(warnings))
 
 
-def _differences(old: LoadedModel, new: LoadedModel) -> Iterator[Difference]:
+def _too_far(difference: Difference, share: float) -> Finding:
+    summary = f"Once rewritten, the output {difference.output!r} is {share:.0%} off on {_RUNS} seeded inputs."
+    return _doubt("fault", summary, math.ceil(100 * share) / 100)
+
+
+def _doubt(kind: Kind, summary: str, tolerance: float) -> Finding:
+    remedy = f"To write it anyway, give `--tolerance {tolerance:g}`, and measure it with `eval --against`."
+    return Finding(kind=kind, op=None, type=None, summary=summary, remedy=remedy, places=())
+
+
+def _differences(old: LoadedModel, new: LoadedModel) -> Iterator[tuple[Difference, float]]:
+    """For each output, with the share that the tolerance bounds."""
     before, after = (Interpreter(x.content, limits=x.limits) for x in (old, new))
+    ranked = _ranked_outputs(old.model)
     keys = [signature.key for signature in old.model.signatures if signature.subgraph]
     entries: list[tuple[EntryPoint, EntryPoint]] = [(before, after)]
     for first, second in (*entries, *((before.signature(key), after.signature(key)) for key in keys)):
@@ -103,9 +129,29 @@ def _differences(old: LoadedModel, new: LoadedModel) -> Iterator[Difference]:
         wanted = [first.run(*inputs) for inputs in runs]
         got = [second.run(*inputs) for inputs in runs]
         for position, spec in enumerate(first.outputs):
-            yield _difference(
-                spec.name, *(np.hstack([run[position].ravel() for run in side]) for side in (wanted, got))
-            )
+            sides = [np.hstack([run[position].ravel() for run in side]) for side in (wanted, got)]
+            difference = _difference(spec.name, *sides)
+            yield difference, 0 if spec.name in ranked else _share(spec, difference, *sides)
+
+
+def _ranked_outputs(model: Model) -> set[str]:
+    """A detector's boxes and classes. They go by score, so on noise the least change reorders them."""
+    return {
+        subgraph.tensors[index].name
+        for subgraph in model.subgraphs
+        for node in subgraph.nodes
+        if node.op == "TFLite_Detection_PostProcess"
+        for index in node.outputs[:2]
+    }
+
+
+def _share(spec: TensorSpec, difference: Difference, wanted: Array, got: Array) -> float:
+    """Of a float's peak, or of a quantized type's range. For plain integers, of the values that differ."""
+    if difference.steps is None:
+        return difference.error or 0
+    if spec.scale is not None and spec.dtype.itemsize <= 2:
+        return difference.steps / (1 << 8 * spec.dtype.itemsize)
+    return int(np.count_nonzero(wanted != got)) / max(wanted.size, 1)
 
 
 def _is_real(spec: TensorSpec) -> bool:

@@ -17,6 +17,8 @@ from onert_py.errors import ModelError
 Integers: TypeAlias = int | Array
 
 INT32_MIN, INT32_MAX = -(1 << 31), (1 << 31) - 1
+WIDEST_SUM = 1 << 47
+"""The largest magnitude that `rescale_wide` and `rescale_precisely` take."""
 
 
 def round_half_away(real: npt.ArrayLike) -> Array:
@@ -92,12 +94,12 @@ def rescale(x: Integers, multiplier: Integers, shift: Integers) -> Array:
     return rounding_shift_right(doubling_high_multiply(shifted, multiplier), np.maximum(-shift, 0))
 
 
-def rescale_unbounded(x: Array, multiplier: int, shift: int) -> Array:
+def rescale_unbounded(x: Array, multiplier: Integers, shift: Integers) -> Array:
     """`rescale` for a sum that may outgrow 32 bits. It is exact for results within 31 bits."""
-    if shift > 0:
-        x = np.clip(x, INT32_MIN, INT32_MAX) << shift
+    shift = np.asarray(shift, INT64)
+    x = np.where(shift > 0, np.clip(x, INT32_MIN, INT32_MAX) << np.maximum(shift, 0), x)
     product = (x >> 31) * multiplier + doubling_high_multiply(x & INT32_MAX, multiplier)
-    return rounding_shift_right(product, max(-shift, 0))
+    return rounding_shift_right(product, np.maximum(-shift, 0))
 
 
 def reduce_multiplier(multiplier: Integers) -> Array:
@@ -108,14 +110,14 @@ def reduce_multiplier(multiplier: Integers) -> Array:
 def rescale_wide(x: Integers, multiplier: Integers, shift: Integers) -> Array:
     """`rescale` for a 48-bit accumulator: a 16-bit multiplier, one rounding. The shift is below 15."""
     total_shift = 15 - np.asarray(shift, INT64)
-    return wrap_int32((x * reduce_multiplier(multiplier) + (1 << (total_shift - 1))) >> total_shift)
+    return np.asarray((x * reduce_multiplier(multiplier) + (1 << (total_shift - 1))) >> total_shift)
 
 
 def rescale_precisely(x: Array, multiplier: Integers, shift: Integers) -> Array:
     """`rescale_wide` with all 31 bits of the multiplier."""
     high, low = np.divmod(np.asarray(multiplier, INT64), 1 << 16)
     total_shift = 15 - np.asarray(shift, INT64)
-    return wrap_int32((x * high + (x * low >> 16) + (1 << (total_shift - 1))) >> total_shift)
+    return np.asarray((x * high + (x * low >> 16) + (1 << (total_shift - 1))) >> total_shift)
 
 
 class Multiplier(NamedTuple):

@@ -3,7 +3,7 @@
 import click
 
 from onert_py.analysis.converting import Conversion, convert_model
-from onert_py.analysis.mending import Mending
+from onert_py.analysis.mending import DEFAULT_TOLERANCE, Mending
 from onert_py.cli._limits import limits_option
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
 from onert_py.cli.check import print_findings
@@ -27,6 +27,13 @@ from onert_py.runtimes.mending.rounds import MEND_TARGETS
     type=click.Choice(MEND_TARGETS),
     help="Rewrite what this runtime refuses or gets wrong.",
 )
+@click.option(
+    "--tolerance",
+    type=click.FloatRange(min=0),
+    default=DEFAULT_TOLERANCE,
+    show_default=True,
+    help="With --for, the share of its range by which an output may change.",
+)
 @json_option
 @limits_option
 def command(
@@ -35,14 +42,17 @@ def command(
     dialect: str | None,
     name: str | None,
     target: str | None,
+    tolerance: float,
     as_json: bool,
     limits: Limits,
 ) -> None:
     """Write a model as .tflite, .circle, or a C array (.h, .hpp, .c, .cc, .cpp); or split it, as .wof.
 
-    With --for, it writes nothing and exits with 1 if a blocker is left.
+    With --for, it writes nothing and exits with 1 if a blocker is left, or the result is far off.
     """
-    done = convert_model(model, output, dialect=dialect, name=name, target=target, limits=limits)
+    done = convert_model(
+        model, output, dialect=dialect, name=name, target=target, tolerance=tolerance, limits=limits
+    )
     mending = done.mending
     if as_json:
         print_json(done)

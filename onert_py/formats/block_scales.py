@@ -12,6 +12,7 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, Array, Shape
 from onert_py.errors import ModelError, UnsupportedError
 from onert_py.formats.dialects import CIRCLE, TFLITE, Dialect
+from onert_py.formats.fields import KNOWN_FIELDS
 from onert_py.formats.quick_tables import QuickTable
 from onert_py.graph import ABSENT, Tensor
 
@@ -35,7 +36,9 @@ def with_real_values(
         raise UnsupportedError(f"it has {kind} quantization, which is not supported")
     if codes.data is None or codes.dtype.kind not in "iu":
         raise UnsupportedError(f"it has {kind} quantization, which is supported only for constant integers")
-    if (details := quantization.table(_DETAILS_TABLE)) is None or not codes.rank:
+    if (
+        details := quantization.table(_DETAILS_TABLE, KNOWN_FIELDS["QuantizationDetails"])
+    ) is None or not codes.rank:
         raise ModelError(f"it has {kind} quantization, but no blocks")
     size, listed = details.number(2, "Int32"), details.integers(3)
     block = _block(codes.shape, size, listed) if kind == "blockwise" else _across(codes.shape, size, listed)

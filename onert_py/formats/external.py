@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 from onert_py.base.arrays import Array
 from onert_py.errors import ModelError, UnsupportedError
 from onert_py.formats.dialects import TFLITE
-from onert_py.formats.fields import appended_bytes
+from onert_py.formats.fields import KNOWN_FIELDS, appended_bytes
 from onert_py.formats.quick_tables import QuickTable
 from onert_py.limits import Limits
 
@@ -29,7 +29,10 @@ class _Slice(NamedTuple):
 
 
 def _slices(content: bytes) -> list[_Slice]:
-    tables = QuickTable.root(content).tables(_BUFFERS_FIELD) if content[4:8] == TFLITE.identifier else ()
+    known = KNOWN_FIELDS["ExternalBuffer"]
+    tables = (
+        QuickTable.root(content).tables(_BUFFERS_FIELD, known) if content[4:8] == TFLITE.identifier else ()
+    )
     return [
         _Slice(
             id=table.number(0, "Uint32"),
@@ -46,7 +49,8 @@ def _named_slices(content: bytes) -> list[tuple[str, _Slice]]:
     """Each with the name of its file."""
     try:
         slices = [] if content[-len(_GATHERED) :] == _GATHERED else _slices(content)
-        groups = list(QuickTable.root(content).tables(_GROUPS_FIELD)) if slices else []
+        known = KNOWN_FIELDS["ExternalBufferGroup"]
+        groups = list(QuickTable.root(content).tables(_GROUPS_FIELD, known)) if slices else []
         return [(groups[each.group].text(0), each) for each in slices]
     except (struct.error, IndexError, TypeError):
         # The reader says what is damaged.

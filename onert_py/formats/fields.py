@@ -5,9 +5,34 @@ from typing import Any
 import numpy as np
 
 from onert_py.base.arrays import Array
-from onert_py.errors import ModelError
+from onert_py.errors import ModelError, UnsupportedError
 
 _EMPTY = np.frombuffer(b"", np.uint8)
+
+KNOWN_FIELDS = {
+    "Buffer": 3,
+    "DimensionMetadata": 6,
+    "ExternalBuffer": 5,
+    "ExternalBufferGroup": 1,
+    "Metadata": 2,
+    "Model": 10,
+    "Operator": 14,
+    "OperatorCode": 4,
+    "QuantizationDetails": 4,
+    "QuantizationParameters": 7,
+    "SignatureDef": 5,
+    "SparsityParameters": 3,
+    "SubGraph": 7,
+    "Tensor": 11,
+    "TensorMap": 2,
+}
+"""How many fields of each table we read, or know to be harmless, in LiteRT 2.4's schema or Circle 0.10's."""
+
+
+def newer_field(name: str) -> UnsupportedError:
+    return UnsupportedError(
+        f"{name} is set, which is newer than the schema that onert-py knows, and may change the results"
+    )
 
 
 def text(raw: bytes | None) -> str:

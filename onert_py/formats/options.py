@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from onert_py.formats.dialects import CIRCLE, Dialect
-from onert_py.formats.fields import integers, text
+from onert_py.formats.fields import integers, newer_field, text
 from onert_py.formats.quick_tables import QuickTable
 
 # Circle's names for fields that TFLite also has.
@@ -16,17 +16,28 @@ _NOT_A_FIELD = re.compile(r"_.*|Init|GetRootAs.*|.*(BufferHasIdentifier|AsNumpy|
 _MOST_CUSTOM_OPTIONS = 256
 # An operator's fields for the type of each union. Its table is the next.
 _OPTIONS_TYPE, _OPTIONS_2_TYPE = 3, 11
+# The fields of these that the bindings do not name: two that are deprecated, and `quant_spec`.
+_UNNAMED_FIELDS = {"ResizeBilinearOptions": 2, "FullyConnectedOptions": 1}
+_QUANT_SPEC = 5
 
 
 def builtin_options(operator: QuickTable, dialect: Dialect) -> dict[str, Any]:
+    """Options that the bindings lack are refused if they are set."""
     tag, field, union = operator.number(_OPTIONS_TYPE, "Uint8"), _OPTIONS_TYPE, "BuiltinOptions"
     if not tag and (tag := operator.number(_OPTIONS_2_TYPE, "Uint8")):
         # The second list is the same in both schemas, and Circle's package has the newer one.
         field, union, dialect = _OPTIONS_2_TYPE, "BuiltinOptions2", CIRCLE
     table_name = dialect.names(union).get(tag) if tag else None
-    if table_name is None or (table := operator.table(field + 1)) is None:
+    if table_name is None:
+        if tag:
+            operator.table(field + 1, known_fields=0)
         return {}
     table_class = dialect.binding(table_name)
+    known_fields = len(option_fields(table_class)) + _UNNAMED_FIELDS.get(table_name, 0)
+    if (table := operator.table(field + 1, known_fields)) is None:
+        return {}
+    if table_name == "FullyConnectedOptions" and table.span(_QUANT_SPEC)[1]:
+        raise newer_field("its option quant_spec")
     reader = table.bound(table_class)
     options = {}
     for name, accessor, is_vector in option_fields(table_class):

@@ -17,7 +17,7 @@ from onert_py.formats import lookup_tables, unsupported
 from onert_py.formats.block_scales import has_details, with_real_values
 from onert_py.formats.dialects import TFLITE, dialect_of
 from onert_py.formats.external import external_buffers
-from onert_py.formats.fields import appended_bytes, text, vector
+from onert_py.formats.fields import KNOWN_FIELDS, appended_bytes, text, vector
 from onert_py.formats.options import builtin_options, custom_options
 from onert_py.formats.quick_tables import QuickTable
 from onert_py.formats.tensor_lists import with_typed_lists
@@ -35,11 +35,14 @@ from onert_py.limits import DEFAULT_LIMITS, Limits
 _Items = TypeVar("_Items", bound=Sized)
 _LONG = str, tuple
 
+_UNNAMED = "BUILTIN_"
 _BUILTIN_CODE_SLOT = 10
 # The fields of the tables that a model has many of, in both schemas. The others are read through bindings.
 _LISTS = {"OperatorCodes": 1, "Subgraphs": 2, "Buffers": 4, "Metadata": 6, "SignatureDefs": 7}
 _LISTS |= {"Tensors": 0, "Operators": 3, "Inputs": 0, "Outputs": 1}
+_ELEMENTS = {"Subgraphs": "SubGraph", "Inputs": "TensorMap", "Outputs": "TensorMap"}
 _TENSOR_LISTS = {"inputs": 1, "outputs": 2, "intermediates": 8}
+_QUANTIZATION_FIELDS = KNOWN_FIELDS["QuantizationParameters"]
 _DATA, _DATA_OFFSET, _DATA_SIZE = range(3)
 _OPCODE_INDEX, _DESCRIPTION, _SUBGRAPH_NAME, _EXTERNAL_BUFFER = 0, 3, 4, 10
 # Looking a value up holds about this many bytes.
@@ -76,7 +79,7 @@ class _Reader:
         self.content = content
         self.limits = limits
         self.dialect = dialect_of(content)
-        self.root = QuickTable.root(content)
+        self.root = QuickTable.root(content, KNOWN_FIELDS["Model"])
         self.tensor_count = self.node_count = self.item_count = self.unpacked_bytes = 0
         self.compressed: dict[tuple[int, int], lookup_tables.Compressed] = {}
         self.appended: set[int] = set()
@@ -89,7 +92,7 @@ class _Reader:
         if 4 * count > len(self.content):
             raise ModelError(f"the file is damaged: it is too short for its {count:,} {name}")
         self.count_items(count)
-        return parent.tables(_LISTS[name])
+        return parent.tables(_LISTS[name], KNOWN_FIELDS[_ELEMENTS.get(name, name.removesuffix("s"))])
 
     def bound_tables(self, parent: QuickTable, name: str, binding: str) -> Iterator[Any]:
         return (table.bound(self.dialect.binding(binding)) for table in self.tables(parent, name))
@@ -137,7 +140,7 @@ class _Reader:
     def operator_name(self, table: Any) -> tuple[str, bool]:
         """The name, and whether it is a custom operator's."""
         code = operator_code(table)
-        name = self.dialect.names("BuiltinOperator").get(code, f"BUILTIN_{code}")
+        name = self.dialect.names("BuiltinOperator").get(code, f"{_UNNAMED}{code}")
         return (self.counted(text(table.CustomCode())), True) if name == "CUSTOM" else (name, False)
 
     def subgraph(self, index: int, table: QuickTable) -> Subgraph:
@@ -152,7 +155,9 @@ class _Reader:
         detailed, streams = {}, self.encoded_streams(table)
         with reading(f"{prefix}tensor", tensors):
             for position, entry in enumerate(tensor_tables):
-                if (quantization := entry.table(QUANTIZATION)) and has_details(quantization):
+                if (quantization := entry.table(QUANTIZATION, _QUANTIZATION_FIELDS)) and has_details(
+                    quantization
+                ):
                     detailed[position] = quantization
                 tensors.append(self.tensor((index, position), entry, quantization, position in streams))
         for position, quantization in detailed.items():
@@ -234,7 +239,10 @@ class _Reader:
         op, is_custom, version = self.codes[code]
         inputs = self.tensor_indices(table, "inputs", tensors, lowest=ABSENT)
         raw_options = self.custom_bytes(table.bound(self.dialect.binding("Operator"))) if is_custom else b""
-        options = custom_options(raw_options) if is_custom else builtin_options(table, self.dialect)
+        if is_custom or op.startswith(_UNNAMED):
+            options = custom_options(raw_options) if is_custom else {}
+        else:
+            options = builtin_options(table, self.dialect)
         self.count_items(len(raw_options) + sum(len(x) for x in options.values() if isinstance(x, _LONG)))
         if self.dialect.quantizes_hybrid_input and _is_hybrid([tensors[i] for i in inputs if i != ABSENT]):
             options["quantizes_hybrid_input"] = True

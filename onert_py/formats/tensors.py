@@ -11,6 +11,7 @@ from onert_py.errors import ModelError, UnsupportedError
 from onert_py.formats import unsupported
 from onert_py.formats.block_scales import has_details
 from onert_py.formats.dialects import Dialect
+from onert_py.formats.fields import KNOWN_FIELDS
 from onert_py.formats.lookup_tables import look_up, table_entries
 from onert_py.formats.quick_tables import QuickTable
 from onert_py.formats.sparsity import sparse_positions
@@ -28,6 +29,7 @@ _MOST_ELEMENTS = 1 << 56
 # The fields of a tensor and of its quantization, in both schemas.
 _SHAPE, _TYPE, BUFFER, _NAME, QUANTIZATION, _IS_VARIABLE, _SPARSITY, _SHAPE_SIGNATURE = range(8)
 _SCALE, _ZERO_POINT, _QUANTIZED_DIMENSION = 2, 3, 6
+_LEVELS = 2
 _NO_SCALES = np.zeros(0, FLOAT32)
 
 
@@ -57,8 +59,10 @@ def read_tensor(
     is_variable = bool(table.number(_IS_VARIABLE, "Uint8"))
     data, is_sparse = None, False
     if dtype is not OPAQUE and not is_variable:
-        if is_sparse := table.has(_SPARSITY):
-            sparsity = table.bound(dialect.binding("Tensor")).Sparsity()
+        if encoding := table.table(_SPARSITY, KNOWN_FIELDS["SparsityParameters"]):
+            # Reading the levels refuses their newer fields.
+            list(encoding.tables(_LEVELS, KNOWN_FIELDS["DimensionMetadata"]))
+            sparsity, is_sparse = encoding.bound(dialect.binding("SparsityParameters")), True
             limits.check("unpacked_bytes", extent * INT64.itemsize, "the memory to make it dense, in bytes,")
             data = _dense(raw, stored_type, shape, sparse_positions(sparsity, shape, dialect))
         elif raw.size:

@@ -15,6 +15,7 @@ Kind: TypeAlias = Literal[
     "shape",
     "limit",
     "fault",
+    "quantization",
     "float_island",
     "format",
     "invalid",
@@ -88,6 +89,15 @@ class Findings:
 
     def blocks(self, subgraph: Subgraph, node: Node) -> bool:
         return Place(subgraph.index, node.index) in self._blocked
+
+    def withdraw(self, kind: Kind, subgraph: Subgraph, node: Node) -> None:
+        """Take back a node's findings of one kind, because another finding names their cause."""
+        place = Place(subgraph.index, node.index)
+        for key, places in list(self._places.items()):
+            if key[0].kind == kind and place in places:
+                places.remove(place)
+                if not places:
+                    del self._places[key]
 
     def add_for_model(self, issue: Issue) -> None:
         self._places[issue, None, None] = []

@@ -108,5 +108,5 @@ def _whole(step: Step) -> PoolParams | LayerParams | None:
             return pool if covers else None
         case [LayerParams(rows=1) as layer]:
             # With a depth of 1 it is a depthwise layer, whose weights lie the other way round.
-            return layer if x.size > 1 else None
+            return layer if x.size > 1 and not (x.dtype != FLOAT32 and step.params.saturates) else None
     return None

@@ -97,7 +97,7 @@ def lower_batch_matmul(step: Step, target: Target) -> Lowered | None:
         shift=dense.output_shift,
         output_offset=dense.output_offset,
     )
-    kernel = "om_matmul_16_bit" if y.dtype == INT16 else "om_matmul_8_bit"
+    kernel = f"om_matmul_{'saturating_' * dense.saturates}{8 * y.dtype.itemsize}_bit"
     return _calls(kernel, layout, step, INT16.itemsize * depth * (y.shape[-1] + 1), target)
 
 

@@ -58,7 +58,7 @@ def lower_computed_layer(step: Step, target: Target) -> Lowered | None:
         fields: dict[str, Any] = {"activation_min": low, "activation_max": high}
     else:
         kernel, offsets = "om_computed_layer", params.per_channel_weights_offset
-        bias_type, fields = INT64 if params.wide_accumulator else INT32, requantization_fields(params)
+        bias_type, fields = INT64, requantization_fields(params)
     layer = LayerParams(
         window=window,
         rows=y.size // channels,

@@ -22,6 +22,7 @@ from onert_py.ops.layers.convolution import (
     depthwise_quantized,
 )
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_quantized
+from onert_py.ops.layers.weighted_sums import wide_bias
 
 DEPTHWISE_KERNELS = depthwise_float, depthwise_quantized
 LAYER_KERNELS = (
@@ -93,6 +94,11 @@ class Layer:
         return 0 if self.x.dtype == FLOAT32 else -int(self.params.input_offset)
 
     @property
+    def saturates(self) -> bool:
+        """Some input would wrap TFLM's arithmetic round. Only the portable kernels are right for it."""
+        return self.x.dtype != FLOAT32 and self.params.saturates
+
+    @property
     def float_range(self) -> tuple[float, float]:
         return float_range_of(self.params)
 
@@ -139,7 +145,7 @@ def describe_layer(step: Step) -> Layer | None:
     if x.dtype != FLOAT32 and params.per_channel_weights_offset.any():
         filters = filters.astype(INT32) + params.per_channel_weights_offset[:, None, None]
     terms = np.zeros(len(filters)) if bias is None else np.ravel(np.asarray(bias.data))
-    terms = terms.astype(FLOAT32 if x.dtype == FLOAT32 else INT64)
+    terms = terms.astype(FLOAT32) if x.dtype == FLOAT32 else wide_bias(terms)
     return Layer(x=x, y=y, window=window_of(step), groups=groups, filters=filters, bias=terms, params=params)
 
 

@@ -98,7 +98,10 @@ def _float_fields(layer: Layer) -> _Encoded:
 def _integer_fields(layer: Layer) -> _Encoded | None:
     params: SumParams = layer.params
     filters, x = layer.filters, layer.x
-    if filters.dtype == INT8 and x.dtype == INT16:
+    if params.saturates:
+        dtype = next(each for each in (INT8, INT16, INT32) if np.array_equal(filters, filters.astype(each)))
+        kind, filters = f"saturating_s{8 * dtype.itemsize}", filters.astype(dtype)
+    elif filters.dtype == INT8 and x.dtype == INT16:
         kind = "s16"
     elif filters.dtype == x.dtype == INT8 and filters[0].size <= _MOST_INT8_PRODUCTS:
         kind = "s8" if layer.y.dtype == INT8 else "s8_to_s16"
@@ -108,7 +111,7 @@ def _integer_fields(layer: Layer) -> _Encoded | None:
         kind, filters = "wide", filters.astype(INT32)
     else:
         return None
-    bias = layer.folded_bias().astype(INT64 if params.wide_accumulator else INT32)
+    bias = layer.folded_bias().astype(INT64 if params.wide_accumulator or params.saturates else INT32)
     return kind, filters, {"bias": bias, **requantization_fields(params)}
 
 

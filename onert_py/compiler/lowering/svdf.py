@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onert_py.base.arrays import INT32
+from onert_py.base.arrays import INT32, INT64
 from onert_py.base.c_fields import F32, I32, AnyArray
 from onert_py.compiler.lowering.calls import Lowered, lower, lowers, one_call
 from onert_py.compiler.lowering.composition import dense_step, in_sequence, matrix_step
@@ -68,15 +68,17 @@ def lower_quantized_svdf(step: Step[QuantizedSvdf], target: Target) -> Lowered |
         per_channel_output_multiplier=np.full(filters, quant.effective_scale_1_a, INT32),
         per_channel_output_shift=np.full(filters, quant.effective_scale_1_b, INT32),
         per_channel_weights_offset=np.zeros(filters, INT32),
+        saturates=params.features_saturate,
     )
-    weight_sums = params.time_weights.reshape(y.shape[1], -1).sum(axis=1)
+    weight_sums = params.time_weights.reshape(y.shape[1], -1).sum(axis=1, dtype=INT64)
+    bias = params.bias - quant.activation_state_zero_point * weight_sums
     filtering = SvdfFilterParams(
         batch=x.shape[0],
         units=y.shape[1],
         rank=quant.rank,
         memory=memory,
         time_weights=params.time_weights,
-        bias=(params.bias - quant.activation_state_zero_point * weight_sums).astype(INT32),
+        bias=bias.astype(INT64 if params.filter_saturates else INT32),
         state_zero_point=quant.activation_state_zero_point,
         multiplier=quant.effective_scale_2_a,
         shift=quant.effective_scale_2_b,
@@ -85,5 +87,6 @@ def lower_quantized_svdf(step: Step[QuantizedSvdf], target: Target) -> Lowered |
         highest_code=params.activation_range[1],
     )
     features = lower(dense_step(dense, x, params.feature_weights, None, newest), target)
-    filtered = one_call(f"om_svdf_s{8 * state.dtype.itemsize}", filtering, newest, state, y)
+    kernel = f"om_svdf_{'saturating_' * params.filter_saturates}s{8 * state.dtype.itemsize}"
+    filtered = one_call(kernel, filtering, newest, state, y)
     return in_sequence([features, filtered], [newest], target)

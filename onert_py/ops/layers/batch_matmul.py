@@ -58,7 +58,6 @@ def configure_batch_matmul(node: NodeView) -> Step:
     if left.dtype == FLOAT32:
         form = weight_format(node.options, right, column_axis)
         return step(batch_matmul_hybrid, HybridMatMulParams(*adjoints, form))
-    sums.check_range(left, right, y, depth)
     dense = dense_quant(
         left,
         right,

@@ -45,7 +45,7 @@ class ConvLayer:
 
     def quantized_step(self, kernel: _Kernel, wide: bool, centres_input: bool = False) -> Step:
         """Unless the kernel itself `centres_input`, the input's zero point is folded into the bias."""
-        sums.check_range(self.x, self.weights, self.y, self.weights.size // self.y.shape[3])
+        wide = wide and sums.suits_wide_accumulator(self.x, self.weights, self.y)
         matrix = partial(_integer_matrix, self.x.dtype, centres_input)
         return self._step(kernel, self._quantized_params(wide), matrix)
 
@@ -76,6 +76,7 @@ class ConvLayer:
         scales, weights_offsets = sums.channel_quantization(self.weights, self.channel_axis)
         multipliers, shifts = sums.output_multipliers(self.x, scales, self.y, wide, self.float32_products)
         low, high = quantized_range(self.options.fused_activation_function, self.y)
+        depth = self.weights.size // self.y.shape[3]
         return ConvQuant(
             **self._geometry(),
             stride_width=self.options.stride_w,
@@ -92,6 +93,7 @@ class ConvLayer:
             per_channel_weights_offset=weights_offsets,
             wide_accumulator=wide,
             precise_multiplier=self.weights.dtype == INT16,
+            saturates=sums.can_wrap(self.x, self.weights, self.bias, self.channel_axis, depth, shifts, wide),
         )
 
 

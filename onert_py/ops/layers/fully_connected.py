@@ -1,5 +1,6 @@
 """FULLY_CONNECTED."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
@@ -41,10 +42,12 @@ def configure_fully_connected(node: NodeView) -> Step:
     step = partial(Step, inputs=(x, weights, bias), outputs=(y,), macs=y.size * depth)
     activation = node.options.fused_activation_function
     if x.dtype != FLOAT32:
-        sums.check_range(x, weights, y, depth)
         wide = sums.needs_wide_accumulator(node.options, x, weights, bias)
+        wide = wide and sums.suits_wide_accumulator(x, weights, y)
         params = replace(
-            dense_quant(x, weights, y, wide, activation, float32_product=node.has_float32_products),
+            dense_quant(
+                x, weights, y, wide, activation, float32_product=node.has_float32_products, bias=bias
+            ),
             precise_multiplier=weights.dtype == INT16,
         )
         return step(fully_connected_quantized, params, prepare=partial(_reshape_weights, x.dtype))
@@ -81,6 +84,7 @@ def dense_quant(
     activation: int = Activation.NONE,
     channel_axis: int = 0,
     float32_product: bool = False,
+    bias: Tensor | None = None,
 ) -> FullyConnectedParams:
     """The params of a quantized matrix product: a dense layer, or one inside another operator."""
     scales, weights_offsets = sums.channel_quantization(weights, channel_axis)
@@ -88,6 +92,7 @@ def dense_quant(
         x, scales, y, wide, float32_product and not sums.is_per_channel(weights)
     )
     low, high = quantized_range(activation, y)
+    depth = math.prod(weights.shape[-2:]) // len(scales)
     return FullyConnectedParams(
         input_offset=-x.zero_point,
         weights_offset=int(weights_offsets[0]),
@@ -102,6 +107,7 @@ def dense_quant(
         per_channel_output_shift=shifts,
         per_channel_weights_offset=weights_offsets,
         wide_accumulator=wide,
+        saturates=sums.can_wrap(x, weights, bias, channel_axis, depth, shifts, wide),
     )
 
 

@@ -4,12 +4,26 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, Array, DType, extremes
+from onert_py.base.arrays import (
+    FLOAT32,
+    FLOAT64,
+    INT8,
+    INT16,
+    INT32,
+    INT64,
+    UINT8,
+    Array,
+    DType,
+    extremes,
+    lowest_and_highest,
+)
 from onert_py.base.fixedpoint import (
     INT32_MAX,
+    WIDEST_SUM,
     quantize_multipliers,
     rescale,
     rescale_precisely,
+    rescale_unbounded,
     rescale_wide,
     round_half_away,
 )
@@ -17,7 +31,7 @@ from onert_py.errors import ModelError, UnsupportedError
 from onert_py.graph import Options, Tensor, invented
 from onert_py.kernel_data import ConvQuant, FullyConnectedParams
 from onert_py.ops.node_view import NodeView, require
-from onert_py.ops.overflow import SATURATING_FACTOR, Overflows, reach
+from onert_py.ops.overflow import SATURATING_FACTOR, Overflows, centred_rows, product_bounds, reach, wraps
 
 SumParams: TypeAlias = ConvQuant | FullyConnectedParams
 
@@ -28,11 +42,12 @@ _WEIGHT_TYPES = {
     UINT8: (UINT8,),
     INT16: (INT8, UINT8, INT16),
 }
-_BIAS_TYPES = {FLOAT32: (FLOAT32,), INT8: (INT32,), UINT8: (INT32,), INT16: (INT16, INT32, INT64)}
+BIAS_TYPES = {FLOAT32: (FLOAT32,), INT8: (INT32,), UINT8: (INT32,), INT16: (INT16, INT32, INT64)}
 _SCHEMA_INT32 = 2
 _SAME_SCALE, _NEAR_SCALE = 1e-5, 0.02
 _GAP_THAT_TFLM_TAKES = 0.02
-_WIDEST_SUM = 1 << 47
+_LARGEST_WIDE_FACTOR = 2**14 - 1
+_LARGEST_BIAS = 1 << 62
 
 
 def weights_of(node: NodeView, x: Tensor, rank: int, position: int = 1) -> Tensor:
@@ -42,19 +57,43 @@ def weights_of(node: NodeView, x: Tensor, rank: int, position: int = 1) -> Tenso
     return weights
 
 
-def check_range(x: Tensor, weights: Tensor, y: Tensor, depth: int) -> None:
-    """Sums of `depth` products, scaled up to a 16-bit output, must stay within 32 bits."""
-    if y.dtype == INT16 and weights.quantization:
-        factor = x.scale * float(weights.quantization.scales.max()) / y.scale
-        largest_weight = 2 ** (8 * weights.dtype.itemsize - 1) + int(
-            np.abs(weights.quantization.zero_points).max()
-        )
-        if 2 * factor * depth * reach(x) * largest_weight > INT32_MAX:
-            raise Overflows(f"its scales give a factor of {factor:g}, too large for fixed point")
+def largest_sums(x: Tensor, weights: Tensor, bias: Array | None, channel_axis: int, depth: int) -> Array:
+    """For each channel, the largest magnitude that any input gives its accumulator, in double."""
+    terms = 0.0 if bias is None else bias.ravel().astype(FLOAT64)
+    if weights.data is None or depth * weights.shape[channel_axis] != weights.size:
+        return np.asarray(np.abs(terms) + float(depth * reach(x) * _weights_reach(weights)))
+    return np.asarray(np.abs(product_bounds(x, centred_rows(weights, channel_axis)) + terms).max(axis=0))
+
+
+def _weights_reach(weights: Tensor) -> int:
+    assert weights.quantization is not None
+    (lowest, highest), zeros = lowest_and_highest(weights.dtype), extremes(weights.quantization.zero_points)
+    return int(max(highest - zeros[0], zeros[1] - lowest))
+
+
+def can_wrap(
+    x: Tensor, weights: Tensor, bias: Tensor | None, channel_axis: int, depth: int, shifts: Array, wide: bool
+) -> bool:
+    """Whether some input wraps TFLM's arithmetic round."""
+    terms = None if bias is None else bias.data
+    if bias is not None and terms is None:
+        return True
+    largest_bias = 0 if terms is None else max(map(abs, extremes(terms)))
+    # This settles nearly every layer, without reading its weights.
+    roughly = largest_bias + depth * reach(x) * _weights_reach(weights)
+    if roughly << max(extremes(shifts)[1], 0) <= INT32_MAX:
+        return False
+    return wraps(largest_sums(x, weights, terms, channel_axis, depth), shifts, wide)
+
+
+def suits_wide_accumulator(x: Tensor, weights: Tensor, y: Tensor) -> bool:
+    """Whether `rescale_wide` can apply its factors. TFLM aborts on far smaller ones."""
+    scales = weights.quantization.scales if weights.quantization else np.zeros(1)
+    return bool(x.scale * extremes(scales)[1] / y.scale <= _LARGEST_WIDE_FACTOR)
 
 
 def bias_of(node: NodeView, x: Tensor, channels: int, position: int = 2) -> Tensor | None:
-    bias = node.optional_input(position, *_BIAS_TYPES[x.dtype])
+    bias = node.optional_input(position, *BIAS_TYPES[x.dtype])
     if bias is not None and bias.size != channels:
         raise ModelError(f"its bias is {bias}, but it has {channels} output channels")
     weights = node.input(1).quantization
@@ -85,7 +124,7 @@ def on_product_scale(node: NodeView, bias: Tensor | None, product_scales: Array)
     # Below half a step, TFLM's result is as fair.
     if np.abs((codes - bias.data.ravel()) * product_scales).max() < step / 2:
         return bias
-    if np.abs(codes).max() >= min(np.iinfo(bias.dtype).max, _WIDEST_SUM):
+    if np.abs(codes).max() >= min(np.iinfo(bias.dtype).max, WIDEST_SUM):
         raise Overflows("its bias does not fit the scale of its products")
     return invented(bias.dtype, codes.shape, codes.astype(bias.dtype))
 
@@ -127,9 +166,7 @@ def output_multipliers(
     if x.dtype == UINT8 or float32_products:
         # LiteRT's uint8 kernels round this product to float32. The TFLM wheel keeps every product in double.
         products = products.astype(FLOAT32).astype(FLOAT64)
-    factors = products / y.scale
-    if y.dtype.itemsize == 1:
-        factors = np.minimum(factors, SATURATING_FACTOR)
+    factors = np.minimum(products / y.scale, SATURATING_FACTOR**y.dtype.itemsize)
     multipliers, shifts = quantize_multipliers(factors)
     require(
         not wide or extremes(shifts)[1] < 15, "its scales give a factor too large for a 64-bit accumulator"
@@ -163,7 +200,12 @@ def integer_matrix(params: SumParams, rows: Array, bias: Array | None, input_typ
 def folded_bias(params: SumParams, centred_rows: Array, bias: Array | None) -> Array:
     """The int64 bias that makes sums over raw input codes equal sums over centred ones."""
     offsets: Array = params.input_offset * centred_rows.sum(axis=1, dtype=INT64)
-    return offsets if bias is None else offsets + bias.ravel()
+    return offsets if bias is None else offsets + wide_bias(bias)
+
+
+def wide_bias(bias: Array) -> Array:
+    """As int64, with room for the products. A bias that this halves saturates its channel anyway."""
+    return np.asarray(np.minimum(np.maximum(bias.ravel().astype(INT64), -_LARGEST_BIAS), _LARGEST_BIAS))
 
 
 def exact_sum_type(largest_sum: int) -> DType:
@@ -173,11 +215,13 @@ def exact_sum_type(largest_sum: int) -> DType:
 
 def requantize(params: SumParams, sums: Array, bias: Array, out: Array) -> None:
     """Turn exact sums [..., output channels] into output codes."""
-    wide_rescale = rescale_precisely if params.precise_multiplier else rescale_wide
-    scale = wide_rescale if params.wide_accumulator else rescale
-    scaled = scale(
-        sums.astype(INT64) + bias, params.per_channel_output_multiplier, params.per_channel_output_shift
-    )
+    totals = sums.astype(INT64) + bias
+    if params.wide_accumulator:
+        scale = rescale_precisely if params.precise_multiplier else rescale_wide
+        totals = np.clip(totals, -WIDEST_SUM, WIDEST_SUM - 1) if params.saturates else totals
+    else:
+        scale = rescale_unbounded if params.saturates else rescale
+    scaled = scale(totals, params.per_channel_output_multiplier, params.per_channel_output_shift)
     codes = np.clip(
         scaled + params.output_offset, params.quantized_activation_min, params.quantized_activation_max
     )

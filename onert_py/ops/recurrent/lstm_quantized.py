@@ -7,6 +7,7 @@ are LiteRT's steps added to it.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -137,12 +138,13 @@ def stacked_dense(
 ) -> Dense:
     """One layer that gives the outputs of several, which differ only in their weights and scales."""
     parts = [
-        dense_quant(x, *pair, wide=x.dtype == INT16, float32_product=float32_products)
-        for pair in zip(weights, outputs, strict=True)
+        dense_quant(x, part, y, wide=x.dtype == INT16, float32_product=float32_products, bias=bias)
+        for part, y, bias in zip_longest(weights, outputs, biases)
     ]
     params = replace(
         parts[0],
         is_channel_wise_quant=True,
+        saturates=any(part.saturates for part in parts),
         weights_scales=np.hstack([part.weights_scales for part in parts]),
         per_channel_output_multiplier=np.hstack([part.per_channel_output_multiplier for part in parts]),
         per_channel_output_shift=np.hstack([part.per_channel_output_shift for part in parts]),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, Array
-from onert_py.base.fixedpoint import Multiplier, rescale, saturate
+from onert_py.base.fixedpoint import Multiplier, rescale, rescale_unbounded, saturate
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import SVDFQuantParams
@@ -14,6 +14,7 @@ from onert_py.ops.fused_activation import quantized_range
 from onert_py.ops.layers.hybrid import ScaledMatrix
 from onert_py.ops.layers.weighted_sums import on_product_scale
 from onert_py.ops.node_view import NodeView, require
+from onert_py.ops.overflow import product_bounds, wraps
 from onert_py.ops.recurrent import weights_and_state as recurrent
 from onert_py.ops.recurrent.weights_and_state import FLOAT_OR_HYBRID, value_of, weights_at
 from onert_py.ops.registry import operator
@@ -35,6 +36,9 @@ class QuantizedSvdf:
     time_weights: Array
     bias: Array
     activation_range: tuple[int, int]
+    features_saturate: bool
+    filter_saturates: bool
+    """Whether some input would wrap TFLM's arithmetic round, in each stage."""
 
 
 @operator("SVDF", (FLOAT32, INT8), inputs=5)
@@ -62,8 +66,24 @@ def configure_svdf(node: NodeView) -> Step:
     )
     if bias := on_product_scale(node, bias, np.array([state.scale * time.scale])):
         biases = value_of(bias)
-    quantized = QuantizedSvdf(quant, value_of(features), value_of(time), biases, clamp)
+    feature_sums = product_bounds(x, value_of(features))
+    filter_sums = product_bounds(state, value_of(time).reshape(units, -1)) + biases
+    keeps_wrapping = filter_wraps_as_in_tflm(state, quant.effective_scale_2_b)
+    quantized = QuantizedSvdf(
+        quant,
+        value_of(features),
+        value_of(time),
+        biases,
+        clamp,
+        features_saturate=wraps(np.abs(feature_sums), quant.effective_scale_1_b),
+        filter_saturates=not keeps_wrapping and wraps(np.abs(filter_sums), quant.effective_scale_2_b),
+    )
     return Step(svdf_quantized, quantized, (x, state), (y,), macs)
+
+
+def filter_wraps_as_in_tflm(state: Tensor, shift: int) -> bool:
+    """TFLM's keyword benchmark has scrambled weights, and its outputs rest on a sum of int16 that wraps."""
+    return state.dtype == INT16 and shift <= 0
 
 
 def _quant(
@@ -91,12 +111,15 @@ def svdf_float(params: FloatSvdf, x: Array, state: Array, out: Array) -> None:
 def svdf_quantized(params: QuantizedSvdf, x: Array, state: Array, out: Array) -> None:
     quant = params.quant
     sums = (x.astype(INT64) - quant.input_zero_point) @ params.feature_weights.T
-    features = saturate(rescale(sums, quant.effective_scale_1_a, quant.effective_scale_1_b), state.dtype)
+    features = saturate(
+        rescale_unbounded(sums, quant.effective_scale_1_a, quant.effective_scale_1_b), state.dtype
+    )
     # TFLM adds the zero point after it saturates, so the sum may wrap.
     newest = (features.astype(INT32) + quant.activation_state_zero_point).astype(state.dtype)
     history = _remember(state, newest, params.time_weights).astype(INT64) - quant.activation_state_zero_point
     total = _filter(history, params.time_weights, params.bias)
-    scaled = rescale(total, quant.effective_scale_2_a, quant.effective_scale_2_b)
+    scale = rescale_unbounded if params.filter_saturates else rescale
+    scaled = scale(total, quant.effective_scale_2_a, quant.effective_scale_2_b)
     out[...] = np.clip(scaled + quant.output_zero_point, *params.activation_range)
 
 

@@ -1,10 +1,12 @@
 """What TFLM refuses that no operator shows by itself."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from onert_py.errors import ModelError
 from onert_py.graph import Model, Subgraph
 from onert_py.runtimes.findings import Findings, Issue
+from onert_py.runtimes.mending.tidying import reachable
 from onert_py.runtimes.site import Site
 from onert_py.runtimes.tflm import CMSIS_NN_TARGET
 from onert_py.runtimes.tflm.arena import BREAKS_PRESERVING, CALLEES, offline_plan, places_any
@@ -50,6 +52,9 @@ def check_whole_model(model: Model, target: str, findings: Findings) -> None:
         findings.add_for_model(Issue("invalid", str(error), "Replace it, with `onert-py plan --embed`."))
     if any(signature.subgraph for signature in model.signatures):
         findings.add_for_model(_OTHER_ENTRIES)
+    for site in _unreached_sites(model):
+        if needs_of(target, site).scratch:
+            findings.add_for_model(_unplanned_scratch(site))
     for site in _sites(model):
         if site.op in ("IF", "WHILE") and _passes_other_sizes(model, site):
             findings.add([_OTHER_SIZES], site.subgraph, site.node)
@@ -65,6 +70,20 @@ def check_whole_model(model: Model, target: str, findings: Findings) -> None:
 
 def _sites(model: Model) -> Iterator[Site]:
     return (Site(subgraph, node) for subgraph in model.subgraphs for node in subgraph.nodes)
+
+
+def _unreached_sites(model: Model) -> Iterator[Site]:
+    """Those of the subgraphs that the first never calls, such as another signature's."""
+    reached = reachable(replace(model, signatures=()))
+    return (site for site in _sites(model) if site.subgraph.index not in reached)
+
+
+def _unplanned_scratch(site: Site) -> Issue:
+    summary = (
+        f"TFLM crashes in AllocateTensors, because {site.op} asks for scratch memory in subgraph "
+        f"{site.subgraph.index}, which the first subgraph never calls."
+    )
+    return Issue("limit", summary, _OTHER_ENTRIES.remedy)
 
 
 def _passes_other_sizes(model: Model, site: Site) -> bool:

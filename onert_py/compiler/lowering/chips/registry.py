@@ -20,7 +20,7 @@ def lowers_layers(*isas: str) -> Callable[[LayerLowering], LayerLowering]:
         @wraps(lowering)
         def of_step(step: Step, target: Target) -> Lowered | None:
             layer = describe_layer(step) if target.isa in isas else None
-            return None if layer is None else lowering(layer, target)
+            return None if layer is None or layer.saturates else lowering(layer, target)
 
         return lowering
 

@@ -127,7 +127,8 @@ def layer_of(
         )
     assert not isinstance(params, FloatConv2D)
     if (
-        weights.dtype == INT16
+        params.saturates
+        or weights.dtype == INT16
         or y.dtype.itemsize < x.dtype.itemsize
         or (x.dtype == INT16 and params.input_offset)
     ):

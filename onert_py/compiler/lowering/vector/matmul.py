@@ -80,7 +80,7 @@ def _of_bytes(
     )
     if dense.is_channel_wise_quant or depth > _MOST_DEPTH or max(left.size, right.size) > LONGEST_CALL // 2:
         return None
-    if not rescale_is_safe(depth * 255 * 255, multipliers, shifts):
+    if dense.saturates or not rescale_is_safe(depth * 255 * 255, multipliers, shifts):
         return None
     calls, places, end, flip = [], [], panel_bytes, 0x80 * (y.dtype == INT8)
     for x, offset in ((left, dense.input_offset), (right, dense.weights_offset)):

@@ -128,6 +128,7 @@ typedef struct {
   int32_t filter_h;
   int32_t filter_w;
   int32_t precise_multiplier;
+  int32_t saturates;
 } ConvQuant;
 
 typedef struct {
@@ -167,6 +168,7 @@ typedef struct {
   const int32_t *per_channel_weights_offset;
   int32_t wide_accumulator;
   int32_t precise_multiplier;
+  int32_t saturates;
 } FullyConnectedParams;
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Convolutions and dense layers that read their weights, in the model's own layout, from an operand.
  * io: input, output, scratch or null, weights, and a computed bias or null. */
 #include "om_computed_weights_params.h"
-#include "om_layer.h"
+#include "om_layer_saturating.h"
 
 /* A row function is handed the first member, and finds the operands behind it. */
 typedef struct {
@@ -68,7 +68,7 @@ static inline int64_t computed_bias(const ComputedLayer *layer, int32_t channel)
     case 2: return ((const int16_t *)layer->bias)[channel];
     case 4: return ((const int32_t *)layer->bias)[channel];
     case 8: return ((const int64_t *)layer->bias)[channel];
-    default: return 0;
+    default: return ((const int64_t *)layer->params.layer.bias)[channel];
   }
 }
 
@@ -77,10 +77,8 @@ static void computed_rows(const LayerParams *p, int32_t group, const void *rows,
   const size_t channels = (size_t)p->groups * p->group_channels;
   for (int32_t row = 0; row < count; row++) {
     for (int32_t c = group * p->group_channels; c < (group + 1) * p->group_channels; c++) {
-      /* Unsigned, so that any bias wraps. */
-      const uint64_t products = (uint64_t)computed_dot(&layer->params, rows, layer->weights, row, c);
-      const int64_t sum = (int64_t)(products + (uint64_t)computed_bias(layer, c));
-      om_layer_store(p, out, row * channels + c, om_layer_requantize_exact(p, c, sum));
+      const int64_t sum = computed_dot(&layer->params, rows, layer->weights, row, c) + om_within_bits(computed_bias(layer, c), 62);
+      om_layer_store(p, out, row * channels + c, om_layer_requantize_saturating(p, c, sum));
     }
   }
 }

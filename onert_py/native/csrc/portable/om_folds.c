@@ -2,6 +2,7 @@
  * io: the output, then the input or each term. The output may be one of the terms. */
 #include "om_bytes.h"
 #include "om_folds_params.h"
+#include "om_saturating.h"
 
 /* As lowering/folds.py numbers them. */
 enum { FOLD_SUM, FOLD_PRODUCT, FOLD_LARGEST, FOLD_LEAST, FOLD_MEAN, FOLD_SUM_OF_CODES, FOLD_PRODUCT_OF_CODES };
@@ -32,15 +33,6 @@ OM_KERNEL int om_fold_f32(const FoldParams *p, void *const *io) {
   return 0;
 }
 
-/* `rescale_unbounded` of fixedpoint.py. */
-static inline int64_t fold_rescale(int64_t x, int32_t multiplier, int32_t shift) {
-  if (shift > 0) x = (x < INT32_MIN ? INT32_MIN : x > INT32_MAX ? INT32_MAX : x) * (INT64_C(1) << shift);
-  const int64_t product = (x >> 31) * multiplier + om_doubling_high_multiply((int32_t)(x & INT32_MAX), multiplier);
-  const int32_t right = om_max(-shift, 0);
-  const int64_t mask = (INT64_C(1) << right) - 1;
-  return (product >> right) + ((product & mask) > (mask >> 1) + (product < 0));
-}
-
 /* `om_rescale_wide`, saturated. */
 static inline int64_t fold_product(const FoldParams *p, int64_t x) {
   const int64_t reduced = om_min(((p->multiplier >> 15) + 1) >> 1, 0x7FFF);
@@ -51,7 +43,7 @@ static inline int64_t fold_product(const FoldParams *p, int64_t x) {
 static void fold_store(const FoldParams *p, void *out, size_t at, int64_t total) {
   if (p->kind == FOLD_MEAN) total /= p->count;
   if (p->kind >= FOLD_SUM_OF_CODES) {
-    total = p->kind == FOLD_SUM_OF_CODES ? fold_rescale(total * (INT64_C(1) << p->fraction_bits), p->multiplier, p->shift)
+    total = p->kind == FOLD_SUM_OF_CODES ? om_rescale_unbounded(total * (INT64_C(1) << p->fraction_bits), p->multiplier, p->shift)
                                          : fold_product(p, total);
     total += p->output_offset;
     total = total < p->lowest ? p->lowest : total > p->highest ? p->highest : total;

@@ -2,6 +2,7 @@
  *
  * An operand is first copied to scratch where that gives the inner loop adjacent values to vectorize. */
 #include "om_matmul.h"
+#include "om_saturating.h"
 
 #define MATMUL_F32_LANES 16
 
@@ -38,20 +39,21 @@ OM_KERNEL int om_matmul_f32(const BatchMatMulParams *p, void *const *io) {
   return 0;
 }
 
-static inline int32_t matmul_scaled_dot(const BatchMatMulParams *p, const int16_t *a, const int16_t *b, size_t size) {
+static inline int32_t matmul_scaled_dot(const BatchMatMulParams *p, const int16_t *a, const int16_t *b, size_t size, int saturates) {
   if (size == 2) {
     int64_t wide = 0;
     for (size_t k = 0; k < (size_t)p->depth; k++) wide += a[k] * b[k];
-    return om_rescale_wide(wide, p->multiplier, p->shift);
+    return saturates ? om_rescale_wide_saturating(wide, p->multiplier, p->shift, 0) : om_rescale_wide(wide, p->multiplier, p->shift);
   }
   int32_t sum = 0;
   for (size_t k = 0; k < (size_t)p->depth; k++) sum += a[k] * b[k];
-  return om_rescale(sum, p->multiplier, p->shift);
+  return saturates ? om_rescale_saturating(sum, p->multiplier, p->shift) : om_rescale(sum, p->multiplier, p->shift);
 }
 
 /* The scratch holds a row of the left operand, then all the columns of the right. */
-static inline int matmul_quantized(const BatchMatMulParams *params, void *const *io, size_t size, int32_t lowest, int32_t highest) {
+static inline int matmul_quantized(const BatchMatMulParams *params, void *const *io, size_t size, int saturates) {
   const BatchMatMulParams p = *params;
+  const int32_t lowest = size == 2 ? INT16_MIN : p.is_unsigned ? 0 : INT8_MIN, highest = size == 2 ? INT16_MAX : lowest + UINT8_MAX;
   int16_t *row = (int16_t *)io[3], *columns = row + p.depth;
   uint8_t *out = (uint8_t *)io[2];
   for (int32_t matrix = 0; matrix < p.matrices; matrix++) {
@@ -61,7 +63,7 @@ static inline int matmul_quantized(const BatchMatMulParams *params, void *const 
     for (size_t line = 0; line < (size_t)p.left.lines; line++) {
       matmul_widen(&p, &p.left, io[0], p.left.starts[matrix] + line * p.left.line_stride, size, row);
       for (size_t c = 0; c < (size_t)p.right.lines; c++, out += size) {
-        const int32_t scaled = matmul_scaled_dot(&p, row, columns + c * p.depth, size);
+        const int32_t scaled = matmul_scaled_dot(&p, row, columns + c * p.depth, size, saturates);
         const int32_t code = om_output_code(scaled, p.output_offset, lowest, highest);
         if (size == 2) {
           *(int16_t *)(void *)out = (int16_t)code;
@@ -74,9 +76,10 @@ static inline int matmul_quantized(const BatchMatMulParams *params, void *const 
   return 0;
 }
 
-OM_KERNEL int om_matmul_8_bit(const BatchMatMulParams *p, void *const *io) {
-  const int32_t lowest = p->is_unsigned ? 0 : INT8_MIN;
-  return matmul_quantized(p, io, 1, lowest, lowest + UINT8_MAX);
-}
+OM_KERNEL int om_matmul_8_bit(const BatchMatMulParams *p, void *const *io) { return matmul_quantized(p, io, 1, 0); }
 
-OM_KERNEL int om_matmul_16_bit(const BatchMatMulParams *p, void *const *io) { return matmul_quantized(p, io, 2, INT16_MIN, INT16_MAX); }
+OM_KERNEL int om_matmul_16_bit(const BatchMatMulParams *p, void *const *io) { return matmul_quantized(p, io, 2, 0); }
+
+OM_KERNEL int om_matmul_saturating_8_bit(const BatchMatMulParams *p, void *const *io) { return matmul_quantized(p, io, 1, 1); }
+
+OM_KERNEL int om_matmul_saturating_16_bit(const BatchMatMulParams *p, void *const *io) { return matmul_quantized(p, io, 2, 1); }

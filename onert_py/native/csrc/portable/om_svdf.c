@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "om_kernel.h"
+#include "om_saturating.h"
 #include "om_svdf_params.h"
 
 OM_KERNEL int om_svdf_f32(const SvdfFilterParams *p, void *const *io) {
@@ -27,8 +28,8 @@ static inline int32_t svdf_load(const void *values, size_t index, size_t size) {
   return size == 1 ? ((const int8_t *)values)[index] : ((const int16_t *)values)[index];
 }
 
-/* The features, the state and the time weights have values of `size` bytes. Sums wrap, as TFLM's do. */
-static inline int svdf_quantized(const SvdfFilterParams *p, void *const *io, size_t size) {
+/* The features, the state and the time weights have values of `size` bytes. If it `saturates`, the bias is int64. */
+static inline int svdf_quantized(const SvdfFilterParams *p, void *const *io, size_t size, int saturates) {
   const size_t memory = (size_t)p->memory, span = p->rank * memory, filters = (size_t)p->batch * p->units * p->rank;
   char *state = (char *)io[1];
   int8_t *out = (int8_t *)io[2];
@@ -44,15 +45,26 @@ static inline int svdf_quantized(const SvdfFilterParams *p, void *const *io, siz
   for (int32_t sample = 0; sample < p->batch; sample++) {
     for (int32_t unit = 0; unit < p->units; unit++, state += span * size) {
       const char *weights = (const char *)p->time_weights + unit * span * size;
-      uint32_t sum = (uint32_t)((const int32_t *)p->bias)[unit];
-      for (size_t k = 0; k < span; k++) sum += (uint32_t)(svdf_load(state, k, size) * svdf_load(weights, k, size));
-      const int32_t steps = om_rescale((int32_t)sum, p->multiplier, p->shift);
+      int32_t steps;
+      if (saturates) {
+        int64_t sum = ((const int64_t *)p->bias)[unit];
+        for (size_t k = 0; k < span; k++) sum += svdf_load(state, k, size) * svdf_load(weights, k, size);
+        steps = om_rescale_saturating(sum, p->multiplier, p->shift);
+      } else {
+        uint32_t sum = (uint32_t)((const int32_t *)p->bias)[unit];
+        for (size_t k = 0; k < span; k++) sum += (uint32_t)(svdf_load(state, k, size) * svdf_load(weights, k, size));
+        steps = om_rescale((int32_t)sum, p->multiplier, p->shift);
+      }
       *out++ = (int8_t)om_output_code(steps, p->output_zero_point, p->lowest_code, p->highest_code);
     }
   }
   return 0;
 }
 
-OM_KERNEL int om_svdf_s8(const SvdfFilterParams *p, void *const *io) { return svdf_quantized(p, io, 1); }
+OM_KERNEL int om_svdf_s8(const SvdfFilterParams *p, void *const *io) { return svdf_quantized(p, io, 1, 0); }
 
-OM_KERNEL int om_svdf_s16(const SvdfFilterParams *p, void *const *io) { return svdf_quantized(p, io, 2); }
+OM_KERNEL int om_svdf_s16(const SvdfFilterParams *p, void *const *io) { return svdf_quantized(p, io, 2, 0); }
+
+OM_KERNEL int om_svdf_saturating_s8(const SvdfFilterParams *p, void *const *io) { return svdf_quantized(p, io, 1, 1); }
+
+OM_KERNEL int om_svdf_saturating_s16(const SvdfFilterParams *p, void *const *io) { return svdf_quantized(p, io, 2, 1); }

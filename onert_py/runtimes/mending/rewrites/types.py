@@ -6,6 +6,7 @@ from onert_py.base.arrays import BOOL, FLOAT32, INT32, INT64, UINT8
 from onert_py.graph import Tensor
 from onert_py.ops.registry import OPERATORS
 from onert_py.ops.through_float import is_quantized, share_codes
+from onert_py.runtimes.accumulators import accumulations
 from onert_py.runtimes.mending.building import REDUCTIONS, within_codes
 from onert_py.runtimes.mending.catalog import Cost, rewrites
 from onert_py.runtimes.mending.formats import FLOATS, INDICES, SCHEMA_INT32, have_one_format, is_real, signed
@@ -16,6 +17,7 @@ from onert_py.runtimes.site import BROADCASTING, is_per_channel
 
 # C leaves open which code a float far outside the range becomes.
 _UNBOUNDED = ("DIV", "EXP", "FLOOR_DIV", "LOG", "POW", "REDUCE_PROD", "RSQRT")
+_FINE_SCALE = 2.0**-24
 _OF_POSITIVES = ("LOG", "RSQRT", "SQRT")
 _ON_MASKS = {
     "LOGICAL_AND": "MINIMUM",
@@ -86,9 +88,15 @@ def _in_float(p: Patch) -> list[Tensor] | Tensor:
         inputs[0] = p.add("RELU", inputs[0])
     p.node = replace(p.node, intermediates=())
     results = p.again(inputs, [FLOATS if is_real(y) else y for y in p.outputs], quantized_bias_type=0)
-    if p.op in _UNBOUNDED and is_quantized(p.y) and not is_per_channel(p.y):
+    if is_quantized(p.y) and not is_per_channel(p.y) and _may_outgrow_int32(p):
         return within_codes(p, results[0], p.y)
     return results
+
+
+def _may_outgrow_int32(p: Patch) -> bool:
+    """Whether its result may be too many steps from zero for the QUANTIZE that follows."""
+    sums = (each.largest() * each.factors for each in accumulations(p))
+    return p.op in _UNBOUNDED or p.y.scale < _FINE_SCALE or any(each.max() >= 2**30 for each in sums)
 
 
 def _as_float(p: Patch, position: int) -> Tensor:

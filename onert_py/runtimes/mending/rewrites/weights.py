@@ -81,9 +81,22 @@ def _plain_bias(p: Patch) -> list[Tensor]:
         need(not p.has(position) or p[position].rank != 1)
         bias = p.reshape(p[position], (-1,)) if p.has(position) else np.zeros(p.y.shape[-1], FLOAT32)
         return p.again({position: bias})
-    # A 64-bit sum meets a shorter multiplier.
-    p.is_exact = p.x.dtype != INT16 or p[position].dtype != INT32
-    return p.again({position: _bias_for(p, _quantization(p).scales)}, quantized_bias_type=0)
+    bias = _bias_for(p, _quantization(p).scales)
+    p.is_exact = not p.has(position) or _means_the_same(p[position], bias, p.y)
+    return p.again({position: bias}, quantized_bias_type=0)
+
+
+def _means_the_same(old: Tensor, new: Tensor, y: Tensor) -> bool:
+    """Whether a layer gives the same integers with either bias.
+
+    With int8 activations, a bias of another type puts the whole layer in float. An int32 one with int16
+    makes the sum meet a longer multiplier. One whose own scale costs under half a step is added as it is.
+    """
+    assert old.data is not None and new.data is not None and new.quantization is not None
+    if old.dtype != new.dtype and (old.dtype, new.dtype) != (INT16, INT64):
+        return False
+    gap = np.abs((new.data.ravel().astype(FLOAT64) - old.data.ravel()) * new.quantization.scales).max()
+    return not 0 < gap < y.scale / 2
 
 
 @rewrites("SVDF", "Gave it a bias of the type and scale that the kernel takes for granted.")

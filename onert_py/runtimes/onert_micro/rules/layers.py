@@ -6,12 +6,18 @@ import numpy as np
 
 from onert_py.graph import Padding
 from onert_py.ops.through_float import share_codes
+from onert_py.runtimes.accumulators import AVOID_WRAPPING, MAY_WRAP, WRAPS, rarely_wraps, usually_wraps
 from onert_py.runtimes.findings import REQUANTIZE, Issue
 from onert_py.runtimes.onert_micro.rules import ALIKE, LIKE, ONERT_MICRO
 from onert_py.runtimes.site import Site, has_zero_point, is_per_channel
 
 _CONVOLUTIONS = "CONV_2D DEPTHWISE_CONV_2D"
 _WEIGHT_POSITIONS = {"GRU": (1, 3), "SVDF": (1, 2)}
+
+ONERT_MICRO.is_wrong(f"{_CONVOLUTIONS} FULLY_CONNECTED", WRAPS, AVOID_WRAPPING)(usually_wraps)
+ONERT_MICRO.is_wrong(f"{_CONVOLUTIONS} FULLY_CONNECTED", MAY_WRAP, AVOID_WRAPPING, is_minor=True)(
+    rarely_wraps
+)
 
 
 @ONERT_MICRO.checks(f"{_CONVOLUTIONS} BATCH_MATMUL FULLY_CONNECTED GRU SVDF TRANSPOSE_CONV")

@@ -23,6 +23,9 @@ from onert_py.runtimes.tflm.rules import (
 )
 
 _COARSER_OUTPUT = "Give its output a coarser scale, or keep it in float32."
+_CLAMP_BOUNDS: dict[int, int] = {Activation.RELU6: 6, Activation.RELU_N1_TO_1: 1}
+# How far a float32 quotient just below 2**31 may be rounded up.
+_FLOAT32_ROUNDING = 64
 
 
 class _Fixed(NamedTuple):
@@ -72,6 +75,18 @@ def has_int16_zero_points(site: Site) -> bool:
 )
 def _fuses_a_function(site: Site) -> bool:
     return bool(site.options.fused_activation_function > Activation.RELU6)
+
+
+@TFLM.refuses(
+    f"ADD AVERAGE_POOL_2D DIV MAX_POOL_2D MUL SUB {LAYERS}",
+    "TFLM cannot place a fused RELU6 or RELU_N1_TO_1 whose bound is 2^31 output steps or more from 0.",
+    "Give its output a coarser scale, or calibrate with data that reaches this operator.",
+)
+def _cannot_place_its_clamp(site: Site) -> bool:
+    bound = _CLAMP_BOUNDS.get(site.options.fused_activation_function)
+    if bound is None or not site.takes("INT8", "INT16"):
+        return False
+    return bound / site.y.scale + abs(site.y.zero_point) + _FLOAT32_ROUNDING >= 2**31
 
 
 @TFLM.refuses("CONCATENATION L2_NORMALIZATION", "TFLM's kernel takes no fused activation.", OWN_ACTIVATION)

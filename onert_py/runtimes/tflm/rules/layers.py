@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from onert_py.graph import ABSENT, Tensor
-from onert_py.ops.overflow import reach
+from onert_py.runtimes.accumulators import AVOID_WRAPPING, MAY_WRAP, WRAPS, rarely_wraps, usually_wraps
 from onert_py.runtimes.findings import REQUANTIZE, Issue
 from onert_py.runtimes.site import Site, has_zero_point, is_per_channel
 from onert_py.runtimes.tflm.rules import (
@@ -185,20 +185,8 @@ def _has_too_large_a_multiplier(site: Site) -> bool:
     return bool(site.x.scale * site[1].quantization.scales.max() / site.y.scale >= 128)
 
 
-@TFLM.is_wrong(
-    f"BATCH_MATMUL {LAYERS}",
-    "Its sums wrap round where the output is far too fine, as when calibration saw only zeros there.",
-    "Give its output a coarser scale, or calibrate with data that reaches this layer.",
-)
-def _wraps_round(site: Site) -> bool:
-    weights = site[1]
-    if not (_is_quantized(site) and weights.quantization):
-        return False
-    # A usual sum, where the inputs fill their range. A converter's factors are far below 1.
-    depth = weights.size / weights.shape[{"DEPTHWISE_CONV_2D": 3, "BATCH_MATMUL": -1}.get(site.op, 0)]
-    usual_sum = reach(site.x) * (4 if weights.stored_type == "INT4" else 64) * depth**0.5
-    factor = site.x.scale * weights.quantization.scales.max() / site.y.scale
-    return bool(factor >= 1 and 2 * factor * usual_sum >= 2**31)
+TFLM.is_wrong(f"BATCH_MATMUL {LAYERS} SVDF {LSTM}", WRAPS, AVOID_WRAPPING)(usually_wraps)
+TFLM.is_wrong(f"BATCH_MATMUL {LAYERS} SVDF {LSTM}", MAY_WRAP, AVOID_WRAPPING, is_minor=True)(rarely_wraps)
 
 
 @TFLM.is_wrong("FULLY_CONNECTED", "It reads shuffled weights in their plain order.", "Store them unshuffled.")

@@ -1,0 +1,15 @@
+/* For the layers that keep an exact sum, and cannot wrap. */
+#ifndef OM_LAYER_SATURATING_H
+#define OM_LAYER_SATURATING_H
+
+#include "om_layer.h"
+#include "om_saturating.h"
+
+/* A channel's output, for a sum that includes its bias. */
+static inline int32_t om_layer_requantize_saturating(const LayerParams *p, int32_t channel, int64_t sum) {
+  const int32_t multiplier = p->multipliers[channel], shift = p->shifts[channel];
+  if (!p->wide_accumulator) return om_layer_code(p, om_rescale_saturating(sum, multiplier, shift));
+  return om_layer_code(p, om_rescale_wide_saturating(sum, multiplier, shift, p->precise_multiplier));
+}
+
+#endif
