@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from onert_py.analysis.mending import DEFAULT_TOLERANCE, Mending, mended
+from onert_py.analysis.mending import DEFAULT_TOLERANCE, Mending, changes_of_dialect, mended
 from onert_py.base.files import FilePath, opening, require_ours, write_folder, write_whole
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.errors import InputError
 from onert_py.formats import ModelSource, model_bytes, read_model
 from onert_py.formats.c_array import BANNER, HEADER_SUFFIXES, SOURCE_SUFFIXES, c_array
-from onert_py.formats.conversion import changed_meanings, to_dialect
+from onert_py.formats.conversion import to_dialect
 from onert_py.formats.dialects import CIRCLE, TFLITE, Dialect, dialect_of
 from onert_py.formats.source import files_of
 from onert_py.limits import DEFAULT_LIMITS, Limits
@@ -51,16 +51,17 @@ def convert_model(
     Nothing is written if an output then differs by more than `tolerance`, as a share of its range.
     X.wof takes the weights, and the rest of the model goes beside it under the same name.
     """
+    if not tolerance >= 0:
+        raise InputError(f"the tolerance is a share of 0 or more, not {tolerance!r}")
     content = model_bytes(source, limits)
     model = read_model(content, limits)
     written = _dialect_for(Path(destination), dialect or NATIVE_FORMATS.get(target or "", model.format))
     if dialect not in (None, written.name):
         raise InputError(f"{destination} cannot hold a {dialect} model")
     if target is None:
-        converted, mending = to_dialect(content, model, written), None
-        warnings = (
-            list(changed_meanings(model, read_model(converted, limits))) if converted is not content else []
-        )
+        converted, mending, warnings = to_dialect(content, model, written), None, list[str]()
+        if converted is not content:
+            warnings = changes_of_dialect(content, converted, tolerance, limits)
     else:
         converted, mending, warnings = mended(LoadedModel(content, limits), target, written, tolerance)
     path, array_name = str(destination), None

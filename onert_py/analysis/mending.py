@@ -10,12 +10,14 @@ from onert_py.analysis.checking import verdict_of
 from onert_py.base.arrays import FLOAT64, Array
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.data.inputs import random_inputs
-from onert_py.errors import InputError, OnertError
-from onert_py.formats.conversion import changed_meanings, to_dialect
+from onert_py.errors import InputError, OnertError, UnsupportedError
+from onert_py.formats import read_model
+from onert_py.formats.conversion import changed_meanings, to_dialect, unapplied_zero_points
 from onert_py.formats.dialects import Dialect
 from onert_py.graph import Model
 from onert_py.graph.specs import TensorSpec
 from onert_py.interpreter import EntryPoint, Interpreter
+from onert_py.limits import Limits
 from onert_py.runtimes.findings import Finding, Kind
 from onert_py.runtimes.mending.rounds import MEND_TARGETS, Change, Mender
 
@@ -61,8 +63,6 @@ def mended(
     """The new file, the account of it, and warnings. If a blocker is left, the file is of no use."""
     if target not in MEND_TARGETS:
         raise InputError(f"the target is one of {', '.join(MEND_TARGETS)}, not {target!r}")
-    if not tolerance >= 0:
-        raise InputError(f"the tolerance is a share of 0 or more, not {tolerance!r}")
     mender = Mender(loaded, target)
     mender.mend()
     result, warnings = mender.loaded, []
@@ -75,7 +75,10 @@ def mended(
     if verdict.runs:
         warnings = [f"{x.op}: {x.summary}" if x.op else x.summary for x in verdict.warnings]
         if result.model.format != loaded.model.format:
-            warnings += changed_meanings(mender.loaded.model, result.model)
+            warnings += [
+                *changed_meanings(mender.loaded.model, result.model),
+                *unapplied_zero_points(result.model),
+            ]
         try:
             compared = list(_differences(loaded, result))
         except OnertError as error:
@@ -96,8 +99,26 @@ def mended(
     return result.content, mending, list(dict.fromkeys(warnings))
 
 
+def changes_of_dialect(content: bytes, converted: bytes, tolerance: float, limits: Limits) -> list[str]:
+    """What the other dialect computes differently. It is an error if that is beyond the tolerance."""
+    before, after = read_model(content, limits), read_model(converted, limits)
+    changed, ignored = list(changed_meanings(before, after)), list(unapplied_zero_points(after))
+    if tolerance == math.inf or not (changed or ignored):
+        return changed + ignored
+    if ignored:
+        raise UnsupportedError(
+            f"{ignored[0]}. Give `--for tflm` to rewrite it, or `--tolerance inf` to write it as it is."
+        )
+    old, new = LoadedModel(content, limits), LoadedModel(converted, limits)
+    for difference, share in () if old.errors or old.unsupported else _differences(old, new):
+        if share > tolerance:
+            finding = _too_far(difference, share)
+            raise UnsupportedError(f"{changed[0]}. {finding.summary} {finding.remedy}")
+    return changed
+
+
 def _too_far(difference: Difference, share: float) -> Finding:
-    summary = f"Once rewritten, the output {difference.output!r} is {share:.0%} off on {_RUNS} seeded inputs."
+    summary = f"The output {difference.output!r} would be {share:.0%} off on {_RUNS} seeded inputs."
     return _doubt("fault", summary, math.ceil(100 * share) / 100)
 
 

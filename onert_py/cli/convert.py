@@ -32,7 +32,7 @@ from onert_py.runtimes.mending.rounds import MEND_TARGETS
     type=click.FloatRange(min=0),
     default=DEFAULT_TOLERANCE,
     show_default=True,
-    help="With --for, the share of its range by which an output may change.",
+    help="The share of its range by which an output may change.",
 )
 @json_option
 @limits_option

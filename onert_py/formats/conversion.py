@@ -16,7 +16,7 @@ from onert_py.formats.editor import (
 )
 from onert_py.formats.fields import vector
 from onert_py.formats.reader import operator_code, reading
-from onert_py.graph import Model, Subgraph
+from onert_py.graph import ABSENT, Model, Subgraph
 
 _TFLITE_VERSION = 3
 _SEE_THE_WIDE_CODE = 127
@@ -141,7 +141,13 @@ def changed_meanings(before: Model, after: Model) -> Iterator[str]:
                     f"{graph.locate(node)} has float activations and integer weights, and its results will "
                     f"change: {_HYBRID_ARITHMETIC[after.format]}"
                 )
-        for tensor in graph.tensors:
-            quantization = tensor.quantization
-            if after.format == "tflite" and quantization and len(set(quantization.zero_points.tolist())) > 1:
+
+
+def unapplied_zero_points(model: Model) -> Iterator[str]:
+    """The operands with a zero point for each channel. In TFLite, only a change of type applies those."""
+    for graph in model.subgraphs if model.format == "tflite" else ():
+        readers = (node for node in graph.nodes if node.op not in ("DEQUANTIZE", "QUANTIZE"))
+        for index in sorted({index for node in readers for index in node.inputs} - {ABSENT}):
+            tensor = graph.tensors[index]
+            if tensor.quantization and np.ptp(tensor.quantization.zero_points):
                 yield f"tensor {tensor.name!r} has a zero point per channel, which TFLite does not apply"

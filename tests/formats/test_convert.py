@@ -12,7 +12,7 @@ from onert_py import InputError, Interpreter, OnertError, UnsupportedError
 from onert_py.analysis import convert_model, embed_plan
 from onert_py.formats import model_bytes, read_model
 from onert_py.formats.dialects import CIRCLE, TFLITE
-from tests.support.models import T, build_model, const, one_op_model
+from tests.support.models import Graph, Op, T, build_model, const, one_op_model
 from tests.support.networks import MODELS, chain, floats
 from tests.support.oracles import litert, tflm
 from tests.support.table import assert_matches
@@ -139,6 +139,31 @@ def test_hybrid_operators_get_a_warning(tmp_path, source, suffix):
 
     assert "operator 0 (FULLY_CONNECTED)" in warning
     assert convert_model(DIGITS, tmp_path / "b.circle").warnings == ()
+
+
+def test_zero_points_that_tflite_would_ignore_stop_the_conversion(tmp_path):
+    x, y = T(np.uint8, (1, 2), 0.5, 128), T(np.uint8, (1, 2), 0.5, 128)
+    weights = const(np.full((2, 2), 9, np.uint8), scale=[0.5, 0.25], zero_point=[7, 10])
+    model = one_op_model("FULLY_CONNECTED", [x, weights, None], y, dialect="circle")
+
+    with pytest.raises(UnsupportedError, match="--for tflm"):
+        convert_model(model, tmp_path / "a.tflite")
+
+    assert not (tmp_path / "a.tflite").exists()
+    assert convert_model(model, tmp_path / "a.tflite", tolerance=float("inf")).warnings
+    assert not convert_model(model, tmp_path / "b.tflite", target="tflm").mending.blockers
+
+
+def test_a_hybrid_layer_that_would_give_other_results_stops_the_conversion(tmp_path):
+    """LiteRT rounds the layer's input to 8 bits, so the large second value wipes out the first."""
+    x, scaled, y = floats(1, 2), floats(1, 2), floats(1, 1)
+    ops = [
+        Op("MUL", [x, const([1.0, 1e6])], [scaled]),
+        Op("FULLY_CONNECTED", [scaled, const([[100, 0]], np.int8, scale=0.01), None], [y]),
+    ]
+
+    with pytest.raises(UnsupportedError, match="--tolerance"):
+        convert_model(build_model(Graph(ops, [x], [y]), dialect="circle"), tmp_path / "a.tflite")
 
 
 @pytest.mark.parametrize(("compiler", "suffix"), [("cc", ".h"), ("c++", ".h"), ("cc", ".c"), ("c++", ".cc")])
