@@ -27,12 +27,12 @@ build: $(READY)
 
 # Rewrites the C headers, the tables of modules and options, and the pinned public interface.
 generated: $(READY)
-	$(BIN)/python -m tests.support.generated
-	$(BIN)/python -m tests.support.interface
+	$(BIN)/python -m tools.generated
+	$(BIN)/python -m tools.interface
 
 # Regenerates what `onert-py ops` says of C and export, and the tables in docs/.
 docs: $(READY)
-	$(BIN)/python -m tests.support.operator_docs
+	$(BIN)/python -m tools.operator_docs
 
 MODELS ?= models
 mutate: build
@@ -43,7 +43,7 @@ fuzz: build $(VENV)/.fuzzing
 	for target in loader c_source run; do \
 	  $(BIN)/python -m tests.fuzzing.guided $$target -max_total_time=$(FUZZ_SECONDS) || exit; done
 
-SANITIZED_TESTS ?= tests/ops/test_operators.py tests/native/test_vector_kernels.py tests/formats/test_damaged_models.py
+SANITIZED_TESTS ?= tests/ops/test_operators.py tests/cores/host/test_vector_kernels.py tests/formats/test_damaged_models.py
 sanitize: $(READY)
 	ONERT_PY_TEST_SEEDS=2 $(BIN)/python -m tests.fuzzing.sanitized \
 	  -m pytest -n auto -m "not slow" --import-mode=append --capture=sys $(SANITIZED_TESTS)

@@ -55,7 +55,7 @@ class BuildCore(build_ext):
 
 
 core = Extension(
-    "onert_py.native._core",
+    "onert_py.executor._core",
     sources=sorted(path.as_posix() for path in HOST_SOURCES),
     depends=sorted(path.as_posix() for path in SOURCES.rglob("*") if path.suffix in (".h", ".inc")),
     include_dirs=[str(SOURCES / "params"), str(SOURCES / "portable")],

@@ -1,6 +1,6 @@
 """What `convert --for` makes of the models that `check` blocks, and what the TFLM wheel then computes.
 
-    python -m benchmarks.mending CASES [SUITE...]
+    python -m benchmarks.legalizing CASES [SUITE...]
 
 It fails if the wheel refuses a mended model, if it computes other values than we do for it, or if a model
 that is called exact leaves the tolerance of the outputs recorded for the original.
@@ -15,10 +15,10 @@ import numpy as np
 
 from onert_py import Interpreter
 from onert_py.analysis.checking import verdict_of
-from onert_py.analysis.mending import mended
+from onert_py.analysis.legalizing import mended
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.formats.dialects import CIRCLE, TFLITE
-from onert_py.runtimes.mending.rounds import MEND_TARGETS
+from onert_py.runtimes.legalize.rounds import MEND_TARGETS
 from tests.support.table import FLOAT_TOLERANCE
 from tests.support.tflm_probe import probe
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import onert_py
-from onert_py.native.core import choose_isa
+from onert_py.executor.extension import choose_isa
 
 CASES = Path(__file__).parents[2] / "shared" / "conformance" / "cases"
 BURST_SECONDS = 0.002

@@ -11,10 +11,10 @@ from onert_py.base.arrays import Array, describe
 from onert_py.base.files import FilePath
 from onert_py.base.processor import rounding_to_nearest
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.compiler.targets import host_target
 from onert_py.errors import InputError
 from onert_py.executor.batch import run_batch
 from onert_py.executor.executor import Executor
+from onert_py.executor.extension import choose_isa
 from onert_py.executor.frame import Frame
 from onert_py.executor.pickling import pickled, unpickled
 from onert_py.formats import ModelSource
@@ -32,9 +32,9 @@ from onert_py.graph.specs import (
     refuse_clipping,
     tensor_spec,
 )
+from onert_py.kernels.target import host_target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.memory.plan import Plan
-from onert_py.native.core import choose_isa
 from onert_py.ops.custom import CustomKernel, as_operators
 from onert_py.runtimes.roundings import roundings_like
 

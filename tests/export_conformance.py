@@ -25,10 +25,10 @@ import numpy as np
 import tests.cases  # noqa: F401
 from onert_py import Interpreter, OnertError, UnsupportedError
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.compiler.targets import device_target
 from onert_py.export import TARGETS
 from onert_py.export.emulator import Firmware
 from onert_py.export.planning import plan_export
+from onert_py.kernels.target import device_target
 from tests.support.exported import SANITIZERS, run_exported
 from tests.support.table import ENTRIES, assert_matches
 

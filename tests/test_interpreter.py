@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from onert_py import InputError, Interpreter, UnsupportedError
-from onert_py.native import core
+from onert_py.executor import extension
 from tests.support.models import Graph, Op, T, build_model, const, one_op_model
 from tests.support.networks import MODELS, floats, running_total
 from tests.support.oracles import tflm
@@ -180,7 +180,7 @@ def test_one_error_lists_everything_unsupported():
     ]
 
 
-@pytest.mark.skipif(not core.instruction_sets(), reason="the C core is not built")
+@pytest.mark.skipif(not extension.instruction_sets(), reason="the C core is not built")
 def test_the_instruction_set_may_be_chosen(monkeypatch):
     monkeypatch.setenv("ONERT_PY_ISA", "portable")
     assert (Interpreter(DIGITS).backend, Interpreter(DIGITS).isa) == ("native", "portable")

@@ -5,10 +5,10 @@ import json
 
 import jsonschema
 
-from onert_py.native.headers import FOLDER
 from tests.support.commands import ROOT
-from tests.support.generated import generated_files
-from tests.support.interface import COMMANDS, PINNED, flags, public_interface
+from tools.generated import generated_files
+from tools.headers import FOLDER
+from tools.interface import COMMANDS, PINNED, flags, public_interface
 
 PACKAGE = ROOT / "onert_py"
 LAYERS = """

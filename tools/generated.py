@@ -7,13 +7,13 @@ from collections import defaultdict
 from functools import partial
 
 from onert_py.base.families import HOMES, import_all
-from onert_py.compiler.lowering.calls import LOWERINGS, home_key
 from onert_py.formats.dialects import CIRCLE, TFLITE
 from onert_py.formats.options import option_fields
-from onert_py.native.headers import FOLDER, headers
+from onert_py.kernels.lowerings import LOWERINGS, home_key
 from onert_py.ops.registry import OPERATORS
 from tests.support.commands import ROOT
-from tests.support.symbols import CSRC, kernel_symbols
+from tools.headers import FOLDER, headers
+from tools.symbols import CSRC, kernel_symbols
 
 PACKAGE = ROOT / "onert_py"
 # The loader adds these, for what a file's dialect implies.
@@ -47,12 +47,12 @@ def option_names():
 
 def generated_files():
     import_all("onert_py.ops")
-    import_all("onert_py.compiler.lowering")
+    import_all("onert_py.kernels")
     operators = ((name, operator.configure_checked) for name, operator in OPERATORS.items())
     lowerings = ((home_key(*key), lowering) for key, each in LOWERINGS.items() for lowering in each)
     return {
         PACKAGE / "ops" / HOMES: homes("onert_py.ops", operators),
-        PACKAGE / "compiler" / "lowering" / HOMES: homes("onert_py.compiler.lowering", lowerings),
+        PACKAGE / "compiler" / "lowering" / HOMES: homes("onert_py.kernels", lowerings),
         PACKAGE / "graph" / "option_names.py": option_names(),
         **{FOLDER / name: text for name, text in headers().items()},
     }

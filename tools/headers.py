@@ -4,10 +4,9 @@ import sys
 import textwrap
 from pathlib import Path
 
-from onert_py import kernel_data
+from onert_py import kernel_data, kernels
 from onert_py.base.families import import_all
-from onert_py.compiler import lowering
-from onert_py.compiler.lowering.structs import c_fields, has_c_layout, header_name
+from onert_py.kernels.structs import c_fields, has_c_layout, header_name
 from onert_py.ops.elementwise import sigmoid_int16
 
 FOLDER = Path(__file__).parent / "csrc" / "params"
@@ -15,8 +14,8 @@ FOLDER = Path(__file__).parent / "csrc" / "params"
 
 def headers() -> dict[str, str]:
     """Each header's text, for every struct that kernel_data or a lowering defines, imports or nests."""
-    import_all("onert_py.compiler.lowering")
-    modules = [module for name, module in sorted(sys.modules.items()) if name.startswith(lowering.__name__)]
+    import_all("onert_py.kernels")
+    modules = [module for name, module in sorted(sys.modules.items()) if name.startswith(kernels.__name__)]
     structs: dict[type, None] = {}
     for module in (kernel_data, *modules):
         for struct in filter(has_c_layout, vars(module).values()):
@@ -24,7 +23,7 @@ def headers() -> dict[str, str]:
     return {
         name: _header(name, [struct for struct in structs if header_name(struct) == name])
         for name in map(header_name, structs)
-    } | {"om_sigmoid_table.h": _sigmoid_table()}
+    } | {"sigmoid_table.h": _sigmoid_table()}
 
 
 def _sigmoid_table() -> str:

@@ -1,4 +1,4 @@
-"""The public interface as lines of text. `python -m tests.support.interface` pins it."""
+"""The public interface as lines of text. `python -m tools.interface` pins it."""
 
 import importlib
 import inspect

@@ -7,7 +7,7 @@ from pathlib import Path
 from onert_py.analysis.operator_support import COLUMNS, COVERAGE_FILE, operator_support, table_row
 from onert_py.runtimes.known_faults import all_faults
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
-from tests.support.coverage import measured_coverage
+from tools.operator_coverage import measured_coverage
 
 DOCS = Path(__file__).parents[2] / "docs"
 RUNTIMES = {

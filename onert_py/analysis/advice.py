@@ -18,7 +18,7 @@ def with_mending(loaded: LoadedModel, target: str, blockers: tuple[Finding, ...]
 
 
 def _is_mended(loaded: LoadedModel, target: str) -> bool:
-    from onert_py.runtimes.mending.rounds import Mender
+    from onert_py.runtimes.legalize.rounds import Mender
 
     mender, left = Mender(loaded, target), Findings()
     try:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from onert_py.analysis.mending import DEFAULT_TOLERANCE, Mending, changes_of_dialect, mended
+from onert_py.analysis.legalizing import DEFAULT_TOLERANCE, Mending, changes_of_dialect, mended
 from onert_py.base.files import FilePath, opening, require_ours, write_folder, write_whole
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel

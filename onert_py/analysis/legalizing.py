@@ -19,7 +19,7 @@ from onert_py.graph.specs import TensorSpec
 from onert_py.interpreter import EntryPoint, Interpreter
 from onert_py.limits import Limits
 from onert_py.runtimes.findings import Finding, Kind
-from onert_py.runtimes.mending.rounds import MEND_TARGETS, Change, Mender
+from onert_py.runtimes.legalize.rounds import MEND_TARGETS, Change, Mender
 
 DEFAULT_TOLERANCE = 0.1
 """The share of an output's range by which a rewritten model may differ from the original."""

@@ -7,13 +7,13 @@ from onert_py.analysis.memory_map import MemoryMap
 from onert_py.analysis.program_maps import export_map, host_map
 from onert_py.analysis.tflm_map import tflm_map
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.compiler.targets import CORES, device_target
 from onert_py.data.front_end_choice import with_front_end
 from onert_py.data.streams import FrontEnd
 from onert_py.errors import InputError
 from onert_py.formats import ModelSource
 from onert_py.formats.manifest import read_manifest
 from onert_py.graph.specs import InputShapes
+from onert_py.kernels.target import CORES, device_target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.runtimes.tflm import TFLM_TARGETS
 

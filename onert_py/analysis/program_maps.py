@@ -9,20 +9,20 @@ from onert_py.base.arrays import round_up
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.pipeline import compile
 from onert_py.compiler.schedule.loop import RowLoop
-from onert_py.compiler.targets import CORES, Target, host_target
+from onert_py.executor.extension import choose_isa
 from onert_py.export.flash import smallest_or_fitting
 from onert_py.export.planning import ExportPlan
 from onert_py.export.sources import ModelSources, model_sources
 from onert_py.graph import Tensor
 from onert_py.graph.program import Program
 from onert_py.graph.step import Step
+from onert_py.kernels.target import CORES, Target, host_target
 from onert_py.memory.blocks import Block
 from onert_py.memory.events import Event
 from onert_py.memory.lifetimes import find_lifetimes, find_overlaps, scratch_blocks
 from onert_py.memory.overlap import savings
 from onert_py.memory.placement import ALIGNMENT, aligned
 from onert_py.memory.plan import Plan
-from onert_py.native.core import choose_isa
 
 if TYPE_CHECKING:
     from onert_py.training import OMTrainingContext

@@ -13,7 +13,7 @@ from onert_py.ops.registry import OPERATORS
 from onert_py.ops.through_float import is_quantized
 from onert_py.runtimes.accumulators import LAYERS, accumulations
 from onert_py.runtimes.findings import Findings, Issue
-from onert_py.runtimes.site import Site, is_per_channel
+from onert_py.runtimes.node_view import Site, is_per_channel
 
 _SCORES = ("LOGISTIC", "SOFTMAX")
 _KEEP_VALUES = ("DEQUANTIZE", "GATHER", "GATHER_ND", "MAX_POOL_2D", "QUANTIZE", "REDUCE_MAX", "REDUCE_MIN")

@@ -19,7 +19,7 @@ _TINY = 2.0**-100
 @cache
 def extension() -> Any | None:
     try:
-        return importlib.import_module("onert_py.native._core")
+        return importlib.import_module("onert_py.executor._core")
     except ImportError:
         return None
 

@@ -10,9 +10,9 @@ import click
 from onert_py.cli._notes import Notes
 from onert_py.data import FrontEnd, InputReader, open_front_end
 from onert_py.data.meanings import Meaning
+from onert_py.executor.extension import BACKENDS
 from onert_py.formats.manifest import read_manifest
 from onert_py.limits import DEFAULT_LIMITS, Limits
-from onert_py.native.core import BACKENDS
 
 backend_option = click.option("--backend", type=click.Choice(BACKENDS), default="auto", show_default=True)
 input_option = click.option(

@@ -13,12 +13,12 @@ from typing import Any
 
 import click
 
-from onert_py.analysis.teaching.course import Course
 from onert_py.cli._notes import note
 from onert_py.cli._printing import print_line
 from onert_py.errors import InputError
 from onert_py.formats.training_files import opened, read_checkpoint
 from onert_py.limits import Limits
+from onert_py.training.loop import Course
 from onert_py.training.provenance import Provenance, provenance_path, write_checkpoint
 from onert_py.training.session import Session
 

@@ -3,13 +3,13 @@
 import click
 
 from onert_py.analysis.converting import Conversion, convert_model
-from onert_py.analysis.mending import DEFAULT_TOLERANCE, Mending
+from onert_py.analysis.legalizing import DEFAULT_TOLERANCE, Mending
 from onert_py.cli._limits import limits_option
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
 from onert_py.cli.check import print_findings
 from onert_py.limits import Limits
 from onert_py.runtimes.findings import places_text
-from onert_py.runtimes.mending.rounds import MEND_TARGETS
+from onert_py.runtimes.legalize.rounds import MEND_TARGETS
 
 
 @click.command("convert")

@@ -11,9 +11,9 @@ from onert_py.cli._front_end import joined_front_end_options
 from onert_py.cli._limits import limits_option
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
 from onert_py.cli._reading import backend_option
+from onert_py.cores.common.boards import STAND_INS
 from onert_py.data import FrontEnd
 from onert_py.export import TARGETS, Measurement
-from onert_py.export.boards import STAND_INS
 from onert_py.limits import Limits
 
 

@@ -9,18 +9,13 @@ import click
 
 from onert_py.analysis.converting import spare_users_source, write_model
 from onert_py.analysis.evaluation import sample_specs
-from onert_py.analysis.teaching.course import Course, Prepared
-from onert_py.analysis.teaching.held_out import parted
-from onert_py.analysis.teaching.lessons import (
-    TASKS,
-    Lessons,
-    Opener,
-    labelled_data,
-    read_lessons,
-    suitable_loss,
-)
 from onert_py.base.files import FilePath
-from onert_py.cli._course import (
+from onert_py.cli._limits import limits_option
+from onert_py.cli._outputs import check_outputs
+from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
+from onert_py.cli._reading import backend_option, data_set_options, reader_options
+from onert_py.cli._training import training_options
+from onert_py.cli._training_loop import (
     announce,
     check_other_samples,
     follow,
@@ -31,23 +26,28 @@ from onert_py.cli._course import (
     stopping_between_steps,
     unused_name,
 )
-from onert_py.cli._limits import limits_option
-from onert_py.cli._outputs import check_outputs
-from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
-from onert_py.cli._reading import backend_option, data_set_options, reader_options
-from onert_py.cli._training import training_options
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.compiler.targets import host_target
 from onert_py.data import InputReader
 from onert_py.data.datasets import open_data_set
 from onert_py.data.labels import own_labels, read_labels, require_label_count
 from onert_py.errors import InputError, UnsupportedError
+from onert_py.executor.extension import choose_isa
 from onert_py.formats.relabelling import with_class_names
 from onert_py.interpreter import Interpreter
+from onert_py.kernels.target import host_target
 from onert_py.limits import Limits
-from onert_py.native.core import choose_isa
 from onert_py.training import OMTrainingContext
+from onert_py.training.data_set import (
+    TASKS,
+    Lessons,
+    Opener,
+    labelled_data,
+    read_lessons,
+    suitable_loss,
+)
 from onert_py.training.final_relu import needs_final_relu, with_final_relu
+from onert_py.training.held_out import parted
+from onert_py.training.loop import Course, Prepared
 from onert_py.training.programs import natural_loss
 from onert_py.training.provenance import (
     Provenance,

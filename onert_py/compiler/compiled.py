@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from onert_py.base.records import record
-from onert_py.compiler.lowering.calls import Lowered
-from onert_py.compiler.lowering.form import Operand
-from onert_py.compiler.targets import Target
 from onert_py.graph.program import Problem, Program, Stage
 from onert_py.graph.step import State
+from onert_py.kernels.form import Operand
+from onert_py.kernels.lowerings import Lowered
+from onert_py.kernels.target import Target
 from onert_py.memory.plan import Plan
 
 

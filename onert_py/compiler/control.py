@@ -7,15 +7,15 @@ import numpy as np
 from onert_py.base.arrays import BOOL
 from onert_py.compiler.compiled import LoweredProgram
 from onert_py.compiler.inlining import inlined
-from onert_py.compiler.lowering.calls import lower
-from onert_py.compiler.lowering.composition import in_sequence
-from onert_py.compiler.lowering.copies import copied
-from onert_py.compiler.lowering.form import Branch, Code, Lowered, Part, While
 from onert_py.compiler.passes.rewriting import reader_counts
-from onert_py.compiler.targets import Target
 from onert_py.graph import Tensor, invented
 from onert_py.graph.program import Stage
 from onert_py.graph.step import Aliasing, State, Step
+from onert_py.kernels.composition import in_sequence
+from onert_py.kernels.form import Branch, Code, Lowered, Part, While
+from onert_py.kernels.lowerings import lower
+from onert_py.kernels.portable.movement.copies import copied
+from onert_py.kernels.target import Target
 from onert_py.ops.control.composite import decompose, switch
 from onert_py.ops.control.control_flow import repeat
 from onert_py.ops.control.variables import call_once

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from onert_py.compiler.compiled import LoweredProgram
-from onert_py.compiler.lowering.copies import copied
 from onert_py.graph import Tensor
 from onert_py.graph.program import Program
 from onert_py.graph.step import Aliasing
+from onert_py.kernels.portable.movement.copies import copied
 from onert_py.ops.control.variables import zeroed_state
 
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from onert_py.compiler.compiled import CompiledStage, LoweredProgram
-from onert_py.compiler.lowering.copies import copied
-from onert_py.compiler.lowering.form import Lowered, Scratch, Section, Statement, relocated
 from onert_py.compiler.passes.rewriting import is_pure
-from onert_py.compiler.targets import Target
 from onert_py.graph import Node, Tensor, invented
 from onert_py.graph.program import Stage
 from onert_py.graph.step import Aliasing, Step
+from onert_py.kernels.form import Lowered, Scratch, Section, Statement, relocated
+from onert_py.kernels.portable.movement.copies import copied
+from onert_py.kernels.target import Target
 from onert_py.memory.lifetimes import in_arena, may_overwrite
 from onert_py.memory.planner import plan_arena
 from onert_py.ops.movement.views import view

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from onert_py.base.processor import rounding_to_nearest
 from onert_py.compiler.blockers import all_blockers, why_not_lowered
 from onert_py.compiler.compiled import Compiled, CompiledStage, LoweredProgram
-from onert_py.compiler.lowering.calls import Lowered, lower
 from onert_py.compiler.passes import rewritten
-from onert_py.compiler.targets import Target
 from onert_py.graph.program import Problem, Program, Stage, raise_problems
 from onert_py.graph.step import Aliasing
+from onert_py.kernels.lowerings import Lowered, lower
+from onert_py.kernels.target import Target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.memory.lifetimes import in_arena
 from onert_py.memory.placement import QUICK, THOROUGH

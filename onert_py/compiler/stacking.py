@@ -8,15 +8,15 @@ from dataclasses import replace
 
 from onert_py.base.arrays import FLOAT32
 from onert_py.compiler.compiled import Compiled, CompiledStage
-from onert_py.compiler.lowering.calls import lower
-from onert_py.compiler.lowering.form import Call, Lowered, Operand, Part, Repeat, Scratch, relocated
-from onert_py.compiler.lowering.vector.long_dots import LongDotsParams
 from onert_py.compiler.pipeline import planned
-from onert_py.compiler.targets import Target
+from onert_py.cores.host.long_dots import LongDotsParams
 from onert_py.graph import Tensor
 from onert_py.graph.program import Program
 from onert_py.graph.step import Step
 from onert_py.kernel_data import SoftmaxParams
+from onert_py.kernels.form import Call, Lowered, Operand, Part, Repeat, Scratch, relocated
+from onert_py.kernels.lowerings import lower
+from onert_py.kernels.target import Target
 from onert_py.memory.lifetimes import in_arena
 from onert_py.ops.layers import fully_connected, transposed_convolution
 from onert_py.ops.layers.windowed import AVERAGE_POOLS, CONVOLUTIONS, MAX_POOLS

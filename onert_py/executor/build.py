@@ -8,13 +8,13 @@ from onert_py.base.arrays import Array
 from onert_py.base.processor import rounding_to_nearest
 from onert_py.base.records import record
 from onert_py.compiler.compiled import Compiled, CompiledStage
-from onert_py.compiler.lowering.calls import Lowered
-from onert_py.compiler.lowering.form import all_calls
-from onert_py.compiler.targets import Target
+from onert_py.executor.packing import PackedParams
 from onert_py.graph.program import Program, Stage
 from onert_py.graph.step import Step
+from onert_py.kernels.form import all_calls
+from onert_py.kernels.lowerings import Lowered
+from onert_py.kernels.target import Target
 from onert_py.memory.plan import Plan
-from onert_py.native.packing import PackedParams
 
 
 @record()

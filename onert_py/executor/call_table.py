@@ -8,7 +8,10 @@ import numpy as np
 
 from onert_py.base.arrays import Array
 from onert_py.base.records import record
-from onert_py.compiler.lowering.form import (
+from onert_py.executor.extension import address, kernel_address
+from onert_py.executor.packing import PackedParams
+from onert_py.graph import Tensor
+from onert_py.kernels.form import (
     Branch,
     Call,
     Code,
@@ -20,9 +23,6 @@ from onert_py.compiler.lowering.form import (
     Section,
     While,
 )
-from onert_py.graph import Tensor
-from onert_py.native.core import address, kernel_address
-from onert_py.native.packing import PackedParams
 
 _JUMP, _JUMP_UNLESS, _ENTER_LOOP, _COUNT_TURN = range(4)
 _WORD = np.dtype(np.uintp)

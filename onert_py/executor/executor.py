@@ -10,12 +10,12 @@ import numpy as np
 from onert_py.base.arrays import INT64, Array, Shape, aligned_copy
 from onert_py.compiler.configurer import Configurer
 from onert_py.compiler.pipeline import compile
-from onert_py.compiler.targets import Target
 from onert_py.errors import InputError, ModelError, UnsupportedError
 from onert_py.executor.build import Build, build
 from onert_py.executor.frame import Frame
 from onert_py.graph.program import Program, ProgramKey, evaluate, require_supported
 from onert_py.graph.step import Deferred, State
+from onert_py.kernels.target import Target
 
 _FRAMES_KEPT = 16
 

@@ -48,4 +48,4 @@ def kernel_address(name: str) -> int:
 
 @cache
 def _library() -> ctypes.CDLL:
-    return ctypes.CDLL(importlib.import_module("onert_py.native._core").__file__)
+    return ctypes.CDLL(importlib.import_module("onert_py.executor._core").__file__)

@@ -13,16 +13,16 @@ import numpy as np
 
 from onert_py.base.arrays import Array, aligned_zeros, describe
 from onert_py.base.processor import extension, rounding_to_nearest
-from onert_py.compiler.lowering.form import Code, Scratch
 from onert_py.errors import InputError, LimitError, ModelError, OnertError
 from onert_py.executor.build import Build
+from onert_py.executor.call_table import CallTable, Scope
 from onert_py.executor.early_end import EarlyEnd
 from onert_py.graph import Tensor
 from onert_py.graph.program import ProgramKey
 from onert_py.graph.step import Aliasing, Deferred, State, Step
+from onert_py.kernels.form import Code, Scratch
 from onert_py.limits import Limits
 from onert_py.memory.lifetimes import in_arena
-from onert_py.native.table import CallTable, Scope
 
 Action = Callable[[], None]
 

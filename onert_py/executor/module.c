@@ -4,9 +4,9 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "cpu.h"
+#include "cores/host/cpu.h"
 
-/* A call, or with no kernel an instruction of control. native/table.py writes these. */
+/* A call, or with no kernel an instruction of control. executor/call_table.py writes these. */
 typedef struct {
   int (*kernel)(const void *params, void *const *io);
   const void *params;

@@ -8,8 +8,8 @@ import numpy as np
 
 from onert_py.base.arrays import CACHE_LINE, Array, DType, aligned_copy
 from onert_py.base.derived import derived
-from onert_py.compiler.lowering.structs import Field, c_fields
-from onert_py.native.core import address
+from onert_py.executor.extension import address
+from onert_py.kernels.structs import Field, c_fields
 
 _SMALL_BYTES = 1024
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from onert_py.cores.common.timings import NOTHING, REFILL_CYCLES, Instruction, Timing
 from onert_py.errors import UnsupportedError
-from onert_py.export.timings import NOTHING, REFILL_CYCLES, Instruction, Timing
 
 LOG_FLAGS = ("-d", "in_asm,exec,nochain")
 

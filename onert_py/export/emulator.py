@@ -12,11 +12,11 @@ import numpy as np
 
 from onert_py.base.arrays import Array
 from onert_py.base.files import write_folder
-from onert_py.export.boards import FLAGS, MEMORY_BYTES, TARGETS, run_tool, tool_log
+from onert_py.cores.common.boards import FLAGS, MEMORY_BYTES, TARGETS, run_tool, tool_log
+from onert_py.cores.common.timings import TIMINGS
 from onert_py.export.cycles import LOG_FLAGS, cycles_between_marks
 from onert_py.export.planning import ExportPlan
 from onert_py.export.sources import ModelSources, model_sources, template
-from onert_py.export.timings import TIMINGS
 from onert_py.graph.program import Stage
 
 # An instruction takes 2**7 ns, which is two ticks of the slowest clock, so a count of ticks is exact.

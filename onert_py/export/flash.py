@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from onert_py.base.files import write_folder
-from onert_py.compiler.lowering.calls import Lowered, lower
-from onert_py.compiler.lowering.form import all_calls
-from onert_py.compiler.targets import MOST_COMPACT, Target
+from onert_py.cores.common.boards import FLAGS, TARGETS, run_tool
 from onert_py.errors import UnsupportedError
-from onert_py.export.boards import FLAGS, TARGETS, run_tool
 from onert_py.export.literals import Constants
 from onert_py.export.planning import ExportPlan, plan_export
 from onert_py.export.sources import ModelSources, model_sources
 from onert_py.graph import Node
 from onert_py.graph.program import Program
+from onert_py.kernels.form import all_calls
+from onert_py.kernels.lowerings import Lowered, lower
+from onert_py.kernels.target import MOST_COMPACT, Target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 
 # An export for any core is measured for the first, and fitted to all.

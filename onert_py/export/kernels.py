@@ -12,8 +12,8 @@ from importlib.resources.abc import Traversable
 from pathlib import PurePosixPath
 
 from onert_py.base.families import HOMES
-from onert_py.compiler.lowering.form import Call, Part
 from onert_py.graph import Tensor
+from onert_py.kernels.form import Call, Part
 
 FOLDERS = ("params", "portable", "chips")
 """Those of csrc/ that an export draws on. No two files in them share a name."""

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, FLOAT64, INT64, UINT64, Array, DType
-from onert_py.compiler.lowering.structs import c_fields
+from onert_py.kernels.structs import c_fields
 
 _VALUES_PER_LINE, _VALUES_PER_PIECE = 16, 1 << 14
 

@@ -10,18 +10,18 @@ from typing import Literal
 from onert_py.base.arrays import Array
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.compiler.lowering.form import Code, Every, Repeat, Section, Statement, all_calls
-from onert_py.compiler.targets import device_target
+from onert_py.cores.common.boards import require_tools
+from onert_py.cores.common.timings import TIMINGS
 from onert_py.errors import InputError
-from onert_py.export.boards import require_tools
 from onert_py.export.emulator import Firmware, MarkedFirmware
 from onert_py.export.flash import fitted_export
 from onert_py.export.recording import record_runs
-from onert_py.export.timings import TIMINGS
 from onert_py.formats import ModelSource
 from onert_py.graph import Subgraph
 from onert_py.graph.program import Stage
 from onert_py.graph.specs import InputShapes
+from onert_py.kernels.form import Code, Every, Repeat, Section, Statement, all_calls
+from onert_py.kernels.target import device_target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from onert_py.compiler.compiled import PushedRows
-from onert_py.compiler.lowering.form import Repeat
 from onert_py.export.statements import Writer, local_variables
+from onert_py.kernels.form import Repeat
 
 
 def declarations(pushed: PushedRows, name: str) -> str:

@@ -8,7 +8,6 @@ from itertools import chain
 from string import Template
 from typing import NamedTuple, TypeAlias
 
-from onert_py.compiler.lowering.form import all_calls
 from onert_py.export import push_rows
 from onert_py.export.header import describe_side
 from onert_py.export.kernels import computes_in_float, kernel_source
@@ -16,6 +15,7 @@ from onert_py.export.literals import Constants
 from onert_py.export.planning import ExportPlan
 from onert_py.export.statements import Around, Writer, local_variables
 from onert_py.graph.specs import TensorSpec, tensor_spec
+from onert_py.kernels.form import all_calls
 
 
 class Addition(NamedTuple):

@@ -7,7 +7,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from onert_py.compiler.compiled import PushedRows
-from onert_py.compiler.lowering.form import (
+from onert_py.export.literals import Constants, comment_text
+from onert_py.export.planning import ExportPlan
+from onert_py.graph import UNNUMBERED, Tensor
+from onert_py.graph.program import Stage
+from onert_py.graph.step import State
+from onert_py.kernels.form import (
     Branch,
     Call,
     Code,
@@ -21,11 +26,6 @@ from onert_py.compiler.lowering.form import (
     While,
     all_calls,
 )
-from onert_py.export.literals import Constants, comment_text
-from onert_py.export.planning import ExportPlan
-from onert_py.graph import UNNUMBERED, Tensor
-from onert_py.graph.program import Stage
-from onert_py.graph.step import State
 
 Around: TypeAlias = Callable[[Stage, list[str]], Iterable[str]]
 """Given a stage of the main subgraph, even one in a loop over rows, and its statements: those to write."""

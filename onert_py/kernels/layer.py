@@ -11,10 +11,10 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, INT32, INT64, Array
 from onert_py.base.c_fields import I32
 from onert_py.base.records import record
-from onert_py.compiler.lowering.leads import Axis, window_lead
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import FloatConv2D, FullyConnectedParams
+from onert_py.kernels.overlap import Axis, window_lead
 from onert_py.ops.layers.convolution import (
     conv_2d_float,
     conv_2d_quantized,

@@ -6,11 +6,11 @@ from typing import Any, Literal, TypeAlias
 
 from onert_py.base.families import import_homes
 from onert_py.base.fixedpoint import INT32_MAX
-from onert_py.compiler.lowering.chips.stand_ins import with_stand_ins
-from onert_py.compiler.lowering.form import Call, Lowered, Scratch
-from onert_py.compiler.targets import MOST_COMPACT, Target
+from onert_py.cores.common.overrides import with_stand_ins
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.kernels.form import Call, Lowered, Scratch
+from onert_py.kernels.target import MOST_COMPACT, Target
 
 __all__ = ["LOWERINGS", "Call", "Lowered", "Scratch", "home_key", "lower", "lowers", "one_call"]
 
@@ -48,7 +48,7 @@ def lower(step: Step, target: Target) -> Lowered | None:
     if any(tensor.is_dynamic or tensor.nbytes > INT32_MAX for tensor in step.operands):
         return None
     if not target.is_device and step.work > LONGEST_CALL:
-        from onert_py.compiler.lowering.pieces import in_bands
+        from onert_py.compiler.schedule.long_steps import in_bands
 
         if banded := in_bands(step, target):
             return banded
@@ -56,7 +56,7 @@ def lower(step: Step, target: Target) -> Lowered | None:
     is_plain = target.isa == "portable" or target.compactness == MOST_COMPACT
     own: tuple[Family, ...] = () if is_plain else ("chips" if target.is_device else "vector",)
     for family in (*own, _PORTABLE):
-        import_homes("onert_py.compiler.lowering", home_key(family, kernel))
+        import_homes("onert_py.kernels", home_key(family, kernel))
         for lowering in LOWERINGS.get((family, kernel), ()):
             if (lowered := lowering(step, target)) is not None:
                 return lowered if is_plain else with_stand_ins(lowered, target.isa)

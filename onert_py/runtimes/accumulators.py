@@ -11,7 +11,7 @@ from onert_py.graph import Tensor
 from onert_py.ops.layers.weighted_sums import largest_sums
 from onert_py.ops.overflow import reach, wraps
 from onert_py.ops.recurrent.svdf import filter_wraps_as_in_tflm
-from onert_py.runtimes.site import NOTHING, Site
+from onert_py.runtimes.node_view import NOTHING, Site
 
 LAYERS = "CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED TRANSPOSE_CONV"
 WRAPS = "Its sums wrap round: a bias is huge or the output far too fine, as when calibration saw only zeros."

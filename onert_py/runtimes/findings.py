@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from onert_py.graph import Node, Subgraph, Tensor
-from onert_py.runtimes.site import NOTHING, Site
+from onert_py.runtimes.node_view import NOTHING, Site
 
 Kind: TypeAlias = Literal[
     "operator",

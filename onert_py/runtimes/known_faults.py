@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from onert_py.graph import Node, Subgraph
+from onert_py.runtimes.node_view import Site
 from onert_py.runtimes.rulebook import EVERY_OPERATOR, all_rules
-from onert_py.runtimes.site import Site
 
 
 @dataclass(frozen=True)

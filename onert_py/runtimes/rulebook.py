@@ -8,7 +8,7 @@ from typing import TypeAlias, TypeVar
 from onert_py.base.families import import_all
 from onert_py.errors import OnertError
 from onert_py.runtimes.findings import Issue, Kind
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.node_view import Site
 
 Test = TypeVar("Test", bound=Callable[[Site], object])
 Check: TypeAlias = Callable[[Site], Iterable[Issue]]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.graph import Tensor
 from onert_py.runtimes.findings import FIX_SHAPES, UNROLL, Issue
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.node_view import Site
 from onert_py.runtimes.tflm import TFLM_TARGETS
 from onert_py.runtimes.tflm.support import MIND_ONLY_SIZES, RESIZING
 

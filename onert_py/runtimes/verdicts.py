@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.runtimes.findings import Findings, Issue
+from onert_py.runtimes.node_view import Site
 from onert_py.runtimes.onert_micro import support as onert_micro_support
 from onert_py.runtimes.rulebook import rule_issues
-from onert_py.runtimes.site import Site
 from onert_py.runtimes.stored_shapes import shape_issues
 from onert_py.runtimes.tflm import TFLM_TARGETS
 from onert_py.runtimes.tflm import support as tflm_support

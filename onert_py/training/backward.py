@@ -24,9 +24,9 @@ from onert_py.ops.layers.softmax import softmax_float
 from onert_py.ops.movement.copies import Copies, broadcast
 from onert_py.ops.movement.padding import pad
 from onert_py.ops.movement.slicing import slice_box
-from onert_py.ops.training import layers, recurrence, slopes
+from onert_py.ops.training import gradients, layers, recurrence
+from onert_py.ops.training.gradients import Curve, CurveSlope, Movement, RampSlope, SoftmaxSlope
 from onert_py.ops.training.layers import SlidingWindow, TrainedLayer
-from onert_py.ops.training.slopes import Curve, CurveSlope, Movement, RampSlope, SoftmaxSlope
 from onert_py.training.steps import Steps
 from onert_py.training.tail import Tail, dense_layer, image_window
 
@@ -79,7 +79,9 @@ class Backward(Steps):
         """The slope of what was clamped to give `y`."""
         if low <= -_LARGEST and high >= _LARGEST:
             return self.slope(y)
-        return self.each(slopes.ramp_gradient, RampSlope(count=y.size, low=low, high=high), self.slope(y), y)
+        return self.each(
+            gradients.ramp_gradient, RampSlope(count=y.size, low=low, high=high), self.slope(y), y
+        )
 
     def give_broadcast(self, x: Tensor, slope: Tensor) -> None:
         """For an `x` that was broadcast to the shape of `slope`."""
@@ -169,15 +171,17 @@ def _pool(back: Backward, step: Step[Pool2DParams]) -> None:
     (x, y), params = step.operands, step.params
     slope, window = back.clamped(y, params.activation_min, params.activation_max), image_window(params, x, y)
     if step.kernel is max_pool_float:
-        back.give(x, back.run(slopes.max_pool_gradient, window, (slope, x, y), x.shape))
+        back.give(x, back.run(gradients.max_pool_gradient, window, (slope, x, y), x.shape))
     else:
-        back.give(x, back.run(slopes.average_pool_gradient, window, (slope,), x.shape))
+        back.give(x, back.run(gradients.average_pool_gradient, window, (slope,), x.shape))
 
 
 @_rule(reduce_max)
 def _largest(back: Backward, step: Step) -> None:
     x, y = step.operands
-    back.give(x, back.run(slopes.max_pool_gradient, _reduction_window(step), (back.slope(y), x, y), x.shape))
+    back.give(
+        x, back.run(gradients.max_pool_gradient, _reduction_window(step), (back.slope(y), x, y), x.shape)
+    )
 
 
 def _reduction_window(step: Step[ReduceParams]) -> SlidingWindow | None:
@@ -238,14 +242,16 @@ def _leaky_relu(back: Backward, step: Step[LeakyReluParams]) -> None:
     x, y = step.operands
     ramp = RampSlope(count=x.size, low=0, high=np.inf, outside=step.params.alpha)
     # The output has the input's sign, and the next layer keeps it anyway.
-    back.give(x, back.each(slopes.ramp_gradient, ramp, back.slope(y), y if ramp.outside > 0 else x))
+    back.give(x, back.each(gradients.ramp_gradient, ramp, back.slope(y), y if ramp.outside > 0 else x))
 
 
 @_rule(prelu_float)
 def _prelu(back: Backward, step: Step) -> None:
     x, alpha, y = step.operands
     wide = x if x.shape == y.shape else back.run(broadcast, None, [x], y.shape)
-    above = back.each(slopes.ramp_gradient, RampSlope(count=y.size, low=0, high=np.inf), back.slope(y), wide)
+    above = back.each(
+        gradients.ramp_gradient, RampSlope(count=y.size, low=0, high=np.inf), back.slope(y), wide
+    )
     below = back.binary(sub_float, back.slope(y), above)
     if back.wants(x):
         back.give_broadcast(x, back.binary(add_float, above, back.binary(mul_float, below, alpha)))
@@ -263,7 +269,7 @@ def _function(back: Backward, step: Step) -> None:
     else:
         curve = _CURVES[function]
         params = CurveSlope(count=x.size, curve=curve)
-        back.give(x, back.each(slopes.curve_gradient, params, slope, y if curve.reads_output else x))
+        back.give(x, back.each(gradients.curve_gradient, params, slope, y if curve.reads_output else x))
 
 
 @_rule(softmax_float, log_softmax_float)
@@ -275,7 +281,7 @@ def _softmax(back: Backward, step: Step) -> None:
         if step.kernel is softmax_float
         else replace(rows, is_logarithm=True)
     )
-    back.give(x, back.each(slopes.softmax_gradient, params, back.slope(y), y))
+    back.give(x, back.each(gradients.softmax_gradient, params, back.slope(y), y))
 
 
 @_rule(pad)
@@ -301,7 +307,9 @@ def _movement(back: Backward, step: Step) -> None:
     inputs = [x for x in step.inputs if x]
     movement = Movement(step.kernel, step.params, len(step.outputs), drops_elements=not _times_read(step)[0])
     results = tuple(back.tensor(x.shape) for x in inputs)
-    back.append(Step(slopes.move_back, movement, (back.constant(0), *map(back.slope, step.outputs)), results))
+    back.append(
+        Step(gradients.move_back, movement, (back.constant(0), *map(back.slope, step.outputs)), results)
+    )
     for x, slope in zip(inputs, results, strict=True):
         back.give(x, slope)
 

@@ -7,10 +7,10 @@ from itertools import compress
 
 import numpy as np
 
-from onert_py.analysis.teaching.lessons import Lessons
 from onert_py.base.arrays import Array
 from onert_py.data.samples import Span
 from onert_py.errors import InputError
+from onert_py.training.data_set import Lessons
 
 
 def parted(lessons: Lessons, share: float, seed: int) -> tuple[Lessons, Lessons]:

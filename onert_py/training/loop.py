@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onert_py.analysis.teaching.lessons import Lessons
 from onert_py.base.arrays import FLOAT32, Array
 from onert_py.errors import InputError
 from onert_py.graph import real_values
 from onert_py.interpreter import Interpreter
 from onert_py.ops.training.learning import NUM_EPOCH, NUM_STEP
 from onert_py.training.batches import target_columns
+from onert_py.training.data_set import Lessons
 from onert_py.training.metrics import metrics
 from onert_py.training.session import Session
 

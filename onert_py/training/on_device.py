@@ -7,12 +7,12 @@ from functools import cache
 
 from onert_py.base.arrays import FLOAT32, round_up
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.compiler.lowering.form import all_calls
-from onert_py.compiler.targets import Target
 from onert_py.export.planning import ExportPlan, plan_export
 from onert_py.export.sources import Addition, fill, indented, invoke_body
 from onert_py.export.statements import Writer
 from onert_py.formats.training_files import VERSION, WEIGHTS_MAGIC
+from onert_py.kernels.form import all_calls
+from onert_py.kernels.target import Target
 from onert_py.memory.placement import ALIGNMENT
 from onert_py.ops.training.learning import Loss
 from onert_py.training.checkpoints import Contents

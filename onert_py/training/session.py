@@ -10,13 +10,13 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, Array
 from onert_py.base.files import FilePath
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.compiler.targets import Target
 from onert_py.errors import InputError
 from onert_py.executor.executor import Executor
 from onert_py.executor.frame import Frame
 from onert_py.formats.constants import with_main_subgraph
 from onert_py.formats.training_files import Checkpoint, checkpoint_bytes
 from onert_py.graph.program import Program
+from onert_py.kernels.target import Target
 from onert_py.ops.training.learning import HAS_MOMENTS, NUM_EPOCH, NUM_STEP, SAMPLES
 from onert_py.training.checkpoints import Contents
 from onert_py.training.context import OMTrainingContext

@@ -11,8 +11,9 @@ from click.testing import CliRunner
 from onert_py.analysis.operator_support import operator_support
 from onert_py.cli import main
 from onert_py.ops.registry import OPERATORS
-from tests.support import coverage, table
-from tests.support.operator_docs import DOCS, GENERATED, current_page
+from tests.support import table
+from tools import operator_coverage
+from tools.operator_docs import DOCS, GENERATED, current_page
 
 
 def test_json_follows_its_schema_and_lists_every_operator():
@@ -41,8 +42,9 @@ def test_the_recorded_coverage_is_what_lowering_does():
     contradictions = [
         f"{entry} in {column}"
         for entry in table.ENTRIES
-        for column, covered in coverage.is_covered(entry.op, entry.draw(0).model).items()
-        if getattr(recorded[entry.op], column).get(coverage.type_name(entry)) == ("no" if covered else "yes")
+        for column, covered in operator_coverage.is_covered(entry.op, entry.draw(0).model).items()
+        if getattr(recorded[entry.op], column).get(operator_coverage.type_name(entry))
+        == ("no" if covered else "yes")
     ]
     assert contradictions == [], "run `make docs`"
 

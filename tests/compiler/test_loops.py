@@ -9,8 +9,8 @@ import pytest
 from onert_py import InputError, Interpreter, LimitError, Limits
 from onert_py.analysis import inspect_model
 from onert_py.base.arrays import BOOL, FLOAT32, INT32
-from onert_py.compiler.lowering.form import While, all_calls
 from onert_py.export import export_c
+from onert_py.kernels.form import While, all_calls
 from tests.support.control import assign, call_once, counted_loop, handle, if_op, read
 from tests.support.exported import SANITIZERS, run_exported
 from tests.support.models import Graph, Op, T, build_model, const

@@ -9,11 +9,11 @@ import numpy as np
 from onert_py import Interpreter
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8, round_up
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.compiler.lowering.form import all_calls
-from onert_py.compiler.targets import device_target
 from onert_py.export.emulator import Firmware
 from onert_py.export.planning import plan_export
 from onert_py.graph import Padding
+from onert_py.kernels.form import all_calls
+from onert_py.kernels.target import device_target
 from tests.support.layers import CLAMPS, Geometry, pick, random_layer
 from tests.support.models import Graph, Op, build_model
 from tests.support.table import assert_matches, random_values

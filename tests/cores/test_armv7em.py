@@ -6,12 +6,12 @@ import pytest
 from onert_py import Interpreter
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.compiler.lowering.chips.stand_ins import STAND_INS
-from onert_py.compiler.lowering.form import all_calls
-from onert_py.compiler.targets import device_target
+from onert_py.cores.common.overrides import STAND_INS
 from onert_py.export.emulator import Firmware
 from onert_py.export.planning import plan_export
-from tests.chips.sweep import (
+from onert_py.kernels.form import all_calls
+from onert_py.kernels.target import device_target
+from tests.cores.sweep import (
     WEIGHT_TYPES,
     convolution,
     dense,
@@ -21,8 +21,8 @@ from tests.chips.sweep import (
     model_of,
     sweep,
 )
-from tests.chips.test_between_layers import arithmetic, pool
-from tests.chips.test_helium import composite_ops, size
+from tests.cores.test_between_layers import arithmetic, pool
+from tests.cores.test_helium import composite_ops, size
 from tests.support.exported import SANITIZERS, needs_tools, run_exported
 from tests.support.layers import CLAMPS, pick, random_layer
 from tests.support.models import Op, T, const

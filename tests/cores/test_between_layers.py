@@ -5,7 +5,7 @@ import pytest
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
 from onert_py.graph import Padding
-from tests.chips.sweep import sweep
+from tests.cores.sweep import sweep
 from tests.support.exported import needs_tools
 from tests.support.layers import CLAMPS, pick
 from tests.support.models import Op, T, const

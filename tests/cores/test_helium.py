@@ -9,14 +9,14 @@ import pytest
 from onert_py import Interpreter
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.compiler.lowering.binary import SUFFIXES
-from onert_py.compiler.lowering.chips.stand_ins import STAND_INS
-from onert_py.compiler.lowering.form import all_calls
-from onert_py.compiler.targets import device_target
+from onert_py.cores.common.overrides import STAND_INS
 from onert_py.export.emulator import Firmware
 from onert_py.export.planning import plan_export
 from onert_py.graph import Activation, Padding
-from tests.chips.sweep import convolution, dense, hard_inputs, sweep
+from onert_py.kernels.form import all_calls
+from onert_py.kernels.portable.elementwise.binary import SUFFIXES
+from onert_py.kernels.target import device_target
+from tests.cores.sweep import convolution, dense, hard_inputs, sweep
 from tests.support.exported import needs_tools
 from tests.support.layers import CLAMPS, pick, random_bias, random_layer, random_weights
 from tests.support.lstm import Features, random_lstm

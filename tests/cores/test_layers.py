@@ -3,7 +3,7 @@
 import pytest
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
-from tests.chips.sweep import edge_layers, sweep
+from tests.cores.sweep import edge_layers, sweep
 from tests.support.exported import needs_tools
 from tests.support.table import SEEDS
 

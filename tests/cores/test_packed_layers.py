@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from onert_py.base.arrays import INT8, INT16, INT32, UINT8
-from onert_py.compiler.lowering.chips.stand_ins import STAND_INS
-from onert_py.compiler.targets import CORES
-from tests.chips.sweep import WEIGHT_TYPES, convolution, dense, sweep
-from tests.chips.test_helium import join_op, pool_ops
+from onert_py.cores.common.overrides import STAND_INS
+from onert_py.kernels.target import CORES
+from tests.cores.sweep import WEIGHT_TYPES, convolution, dense, sweep
+from tests.cores.test_helium import join_op, pool_ops
 from tests.support.exported import needs_tools
 from tests.support.layers import random_layer
 from tests.support.models import Op

@@ -6,8 +6,8 @@ import pytest
 from onert_py import Interpreter
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
 from onert_py.compiler.loaded import LoadedModel
-from tests.chips.sweep import edge_layers, hard_inputs, model_of
-from tests.chips.test_helium import composite_ops, stand_in_ops
+from tests.cores.sweep import edge_layers, hard_inputs, model_of
+from tests.cores.test_helium import composite_ops, stand_in_ops
 from tests.support.exported import SANITIZERS, run_exported
 from tests.support.table import SEEDS, assert_matches
 

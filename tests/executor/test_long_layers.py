@@ -7,10 +7,12 @@ import pytest
 
 from onert_py import Interpreter, Limits
 from onert_py.base.arrays import FLOAT32, INT8
-from onert_py.compiler.lowering import batch_matmul, calls, pieces
-from onert_py.compiler.lowering.form import all_calls
-from onert_py.compiler.lowering.vector import gemm, matmul
+from onert_py.compiler.schedule import long_steps
+from onert_py.cores.host import gemm, matmul
 from onert_py.graph import Padding
+from onert_py.kernels import lowerings
+from onert_py.kernels.form import all_calls
+from onert_py.kernels.portable.layers import batch_matmul
 from tests.executor.test_embedding import interrupted
 from tests.support.layers import Geometry, random_layer
 from tests.support.models import T, const, one_op_model

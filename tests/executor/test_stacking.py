@@ -6,7 +6,7 @@ import pytest
 from onert_py import InputError, Interpreter
 from onert_py.base.arrays import FLOAT32, INT32
 from onert_py.base.processor import extension
-from onert_py.compiler.lowering.form import Repeat
+from onert_py.kernels.form import Repeat
 from tests.support.layers import Geometry, random_layer
 from tests.support.models import Graph, Op, T, build_model, const, one_op_model
 from tests.support.table import load, random_values

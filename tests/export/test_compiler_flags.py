@@ -9,7 +9,7 @@ import pytest
 import onert_py
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
 from onert_py.export import TARGETS, emulator, export_c
-from tests.chips.sweep import convolution, dense, sweep
+from tests.cores.sweep import convolution, dense, sweep
 from tests.support.exported import CC, call, layer_op, needs_tools, run_exported
 from tests.support.models import Graph, Op, T, build_model, const, one_op_model
 from tests.support.small_networks import lenet

@@ -3,7 +3,8 @@
 import pytest
 
 from onert_py.base.arrays import INT8
-from onert_py.export import emulator, measure_on_target, timings
+from onert_py.cores.common import timings
+from onert_py.export import emulator, measure_on_target
 from tests.support.commands import MODELS, invoke, invoke_json
 from tests.support.exported import needs_tools
 from tests.support.models import T, one_op_model

@@ -14,8 +14,8 @@ from tests.support.commands import MODELS, invoke
 from tests.support.exported import CC, SANITIZERS, STRICT, call, many_layers, run_exported
 from tests.support.models import Graph, Op, T, build_model, const, one_op_model
 from tests.support.oracles import litert, tflm
-from tests.support.symbols import CSRC, kernel_symbols
 from tests.support.table import assert_matches, random_inputs
+from tools.symbols import CSRC, kernel_symbols
 
 pytestmark = pytest.mark.skipif(not shutil.which(CC), reason="there is no C compiler")
 

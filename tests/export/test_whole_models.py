@@ -8,9 +8,9 @@ import pytest
 from onert_py import InputError, Interpreter
 from onert_py.base.arrays import COMPLEX64, FLOAT32, INT8, INT16, INT32, INT64, UINT8
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.executor.extension import instruction_sets
 from onert_py.export import measure_on_target
 from onert_py.export.planning import plan_export
-from onert_py.native.core import instruction_sets
 from tests.support.detectors import detector, last_step
 from tests.support.exported import CC, SANITIZERS, needs_tools, run_exported
 from tests.support.layers import random_geometry, random_layer

@@ -12,8 +12,8 @@ import numpy as np
 
 from onert_py import Interpreter, Limits, OnertError, analysis
 from onert_py.analysis.checking import CHECK_TARGETS
+from onert_py.executor.extension import instruction_sets
 from onert_py.export import export_c
-from onert_py.native.core import instruction_sets
 
 MEMORY_BYTES = 3 << 30
 CPU_SECONDS = 20

@@ -37,7 +37,7 @@ def sanitized_environment():
         "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
         "LD_PRELOAD": " ".join(libraries),
     }
-    is_the_copy = f"import onert_py.native._core as core; assert core.__file__.startswith({str(BUILD)!r})"
+    is_the_copy = f"import onert_py.executor._core as core; assert core.__file__.startswith({str(BUILD)!r})"
     subprocess.run([sys.executable, "-c", is_the_copy], env=environment, check=True)
     return environment
 

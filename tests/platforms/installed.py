@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from onert_py import Interpreter
-from onert_py.native.core import ISA_VARIABLE, instruction_sets
+from onert_py.executor.extension import ISA_VARIABLE, instruction_sets
 
 MODELS = Path(__file__).parents[2] / "models"
 

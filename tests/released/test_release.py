@@ -22,7 +22,7 @@ from onert_py.training import Trainer
 from tests.released.json_keys import DIGITS, SEVEN, commands, keys_printed
 from tests.support.commands import MODELS, invoke, invoke_json
 from tests.support.exported import CC, STRICT, call
-from tests.support.interface import public_interface
+from tools.interface import public_interface
 
 STORED = Path(__file__).with_name("stored")
 LATER = STORED / "e688557"

@@ -3,7 +3,7 @@
 import pytest
 
 from onert_py.formats import read_model
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.node_view import Site
 from onert_py.runtimes.tflm.needs.plain import plain_needs
 from onert_py.runtimes.tflm.support import KERNELS
 from tests.support.models import one_op_model

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from onert_py import Interpreter
-from onert_py.analysis.mending import mended
+from onert_py.analysis.legalizing import mended
 from onert_py.base.arrays import COMPLEX64, FLOAT32
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.formats import read_model

@@ -9,7 +9,7 @@ import pytest
 import tests.cases  # noqa: F401
 from onert_py import InputError, Interpreter, OnertError
 from onert_py.analysis import check_model, convert_model, embed_plan
-from onert_py.analysis.mending import mended
+from onert_py.analysis.legalizing import mended
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.formats import read_model
 from onert_py.formats.dialects import CIRCLE, TFLITE

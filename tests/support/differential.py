@@ -4,7 +4,7 @@ import numpy as np
 
 from onert_py.analysis.checking import verdict_of
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.node_view import Site
 from onert_py.runtimes.tflm.arena import TflmArena
 from tests.support.tflm_probe import probe
 from tests.support.unconventional import agree

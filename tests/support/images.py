@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 from onert_py.base.arrays import CACHE_LINE, aligned_copy
-from onert_py.compiler.lowering.calls import Scratch
-from onert_py.compiler.lowering.structs import c_fields
-from onert_py.native import core, packing
+from onert_py.executor import extension, packing
+from onert_py.kernels.lowerings import Scratch
+from onert_py.kernels.structs import c_fields
 
-SOURCES = Path(core.__file__).parent / "csrc"
+SOURCES = Path(extension.__file__).parent / "csrc"
 _CC = os.environ.get("CC", "")
 X86_COMPILER = [_CC if "clang" in _CC else "gcc"]
 ARM_COMPILER = [_CC, "--target=aarch64-linux-gnu"] if "clang" in _CC else ["aarch64-linux-gnu-gcc"]
@@ -69,10 +69,10 @@ def run_here(image):
     base = memory.ctypes.data
     memory.view(np.uint64)[np.array(image.pointers) // 8] += base
     rows = [
-        (core.kernel_address(ctypes.string_at(base + name).decode()), base + params, base + io, 0)
+        (extension.kernel_address(ctypes.string_at(base + name).decode()), base + params, base + io, 0)
         for name, params, io in image.calls
     ]
-    assert core.extension().run(np.uint64(rows)) == 0
+    assert extension.extension().run(np.uint64(rows)) == 0
     return memory
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16
 from onert_py.graph import Activation, Padding
-from tests.chips.sweep import WEIGHT_TYPES, convolution, dense
+from tests.cores.sweep import WEIGHT_TYPES, convolution, dense
 from tests.support.layers import random_layer
 from tests.support.models import Graph, Op, T, build_model, const
 

@@ -8,8 +8,8 @@ from unittest import mock
 import numpy as np
 
 from onert_py import Interpreter
+from onert_py.executor.extension import ISA_VARIABLE, instruction_sets
 from onert_py.formats import read_model
-from onert_py.native.core import ISA_VARIABLE, instruction_sets
 from tests.support.models import T
 from tests.support.oracles import tflm
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from onert_py.cores.common.boards import MEMORY_BYTES
 from onert_py.export import TARGETS, export_c
-from onert_py.export.boards import MEMORY_BYTES
 from onert_py.export.sources import template
 from onert_py.training import OMTrainingContext
 from tests.support.exported import CC, SANITIZERS, STRICT, call

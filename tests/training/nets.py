@@ -8,8 +8,8 @@ from unittest import mock
 import numpy as np
 
 from onert_py import Interpreter
+from onert_py.executor.extension import ISA_VARIABLE
 from onert_py.graph import Activation, Padding
-from onert_py.native.core import ISA_VARIABLE
 from onert_py.training import Trainer
 from tests.support.models import Graph, Op, T, build_model, const
 

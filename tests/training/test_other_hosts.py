@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.compiler.lowering.calls import lower
-from onert_py.compiler.targets import host_target
-from onert_py.native.core import instruction_sets
+from onert_py.executor.extension import instruction_sets
+from onert_py.kernels.lowerings import lower
+from onert_py.kernels.target import host_target
 from onert_py.training import OMTrainingContext
 from onert_py.training.programs import Training
 from tests.support.images import SOURCES, Image, built_for_arm, built_for_x86, run_here

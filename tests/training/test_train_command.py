@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from onert_py import Interpreter
-from onert_py.analysis.teaching.held_out import parted
-from onert_py.analysis.teaching.lessons import Lessons
 from onert_py.data.samples import Span
 from onert_py.errors import InputError
 from onert_py.training import Trainer
+from onert_py.training.data_set import Lessons
+from onert_py.training.held_out import parted
 from onert_py.training.session import Session
 from tests.support.commands import MODELS, invoke, invoke_json
 from tests.support.metadata import metadata, tensor, with_files

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from onert_py.compiler.passes.dead_work import remove_dead_work
+from onert_py.compiler.passes.dead_code import remove_dead_work
 from onert_py.graph import Activation, Tensor
 from onert_py.graph.program import Program, Stage
 from onert_py.graph.step import Deferred, Step

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from onert_py.base.arrays import Array
-from onert_py.compiler.lowering.hybrid import FLOAT_KERNELS
 from onert_py.graph import Options, Tensor
 from onert_py.graph.program import Program, Stage
+from onert_py.kernels.portable.layers.hybrid import FLOAT_KERNELS
 from onert_py.ops.layers.convolution import depthwise_float
 from onert_py.ops.layers.hybrid import ScaledMatrix, WeightFormat, weight_format
 

@@ -8,13 +8,13 @@ from dataclasses import field, replace
 from typing import Any
 
 from onert_py.base.records import record
-from onert_py.compiler.lowering.accumulators import can_accumulate
-from onert_py.compiler.lowering.calls import lower
-from onert_py.compiler.lowering.form import Call, Lowered
-from onert_py.compiler.targets import Target
 from onert_py.graph import UNNUMBERED, Tensor
 from onert_py.graph.program import Stage
 from onert_py.graph.step import Step
+from onert_py.kernels.form import Call, Lowered
+from onert_py.kernels.lowerings import lower
+from onert_py.kernels.portable.layers.accumulators import can_accumulate
+from onert_py.kernels.target import Target
 from onert_py.ops.layers import convolution
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_quantized
 from onert_py.ops.layers.reductions import ReduceParams

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from onert_py.compiler.compiled import Compiled, CompiledStage
 from onert_py.compiler.schedule.bands import RowRule, row_rule
-from onert_py.compiler.schedule.chain import Chain
+from onert_py.compiler.schedule.cascade import Chain
 from onert_py.compiler.schedule.loop import as_stage
 from onert_py.compiler.schedule.values import Values
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from onert_py.compiler.schedule.bands import RowRule
-from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
+from onert_py.kernels.target import Target
 
 
 class _Rates(NamedTuple):

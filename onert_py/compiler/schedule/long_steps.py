@@ -3,13 +3,13 @@
 from functools import partial
 from typing import cast
 
-from onert_py.compiler.lowering.calls import LONGEST_CALL
-from onert_py.compiler.lowering.form import Lowered, Operand, Part, Scratch, Statement, relocated
 from onert_py.compiler.schedule.bands import OUTPUT, RowRule, band_id, inside, row_rule
-from onert_py.compiler.targets import Target
 from onert_py.graph import Node, Tensor
 from onert_py.graph.program import Stage
 from onert_py.graph.step import Step
+from onert_py.kernels.form import Lowered, Operand, Part, Scratch, Statement, relocated
+from onert_py.kernels.lowerings import LONGEST_CALL
+from onert_py.kernels.target import Target
 
 
 def in_bands(step: Step, target: Target) -> Lowered | None:

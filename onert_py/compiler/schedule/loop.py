@@ -6,10 +6,13 @@ from typing import NamedTuple
 from onert_py.base.arrays import Array
 from onert_py.base.records import record
 from onert_py.compiler.compiled import CompiledStage
-from onert_py.compiler.lowering.accumulators import accumulator_of, lower_accumulating
-from onert_py.compiler.lowering.chips.stand_ins import with_stand_ins
-from onert_py.compiler.lowering.copies import CopyRunParams
-from onert_py.compiler.lowering.form import (
+from onert_py.compiler.schedule.bands import OUTPUT, RowRule, band_id, inside
+from onert_py.compiler.schedule.cascade import Chain, Stream
+from onert_py.cores.common.overrides import with_stand_ins
+from onert_py.graph import Subgraph, Tensor
+from onert_py.graph.program import Stage, evaluate
+from onert_py.graph.step import Step
+from onert_py.kernels.form import (
     Call,
     Code,
     Every,
@@ -21,11 +24,8 @@ from onert_py.compiler.lowering.form import (
     Section,
     relocated,
 )
-from onert_py.compiler.schedule.bands import OUTPUT, RowRule, band_id, inside
-from onert_py.compiler.schedule.chain import Chain, Stream
-from onert_py.graph import Subgraph, Tensor
-from onert_py.graph.program import Stage, evaluate
-from onert_py.graph.step import Step
+from onert_py.kernels.portable.layers.accumulators import accumulator_of, lower_accumulating
+from onert_py.kernels.portable.movement.copies import CopyRunParams
 from onert_py.memory.blocks import Block, height
 from onert_py.memory.lifetimes import in_arena
 from onert_py.memory.placement import aligned, place

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from onert_py.base.arrays import UINT32
 from onert_py.compiler.compiled import Compiled, CompiledStage, PushedRows
-from onert_py.compiler.lowering.form import Lowered, Scratch
 from onert_py.compiler.passes.rewriting import is_pure
 from onert_py.compiler.schedule.loop import RowLoop
 from onert_py.errors import InputError
 from onert_py.graph import Node, invented
 from onert_py.graph.program import Program, Stage
 from onert_py.graph.step import State, Step
+from onert_py.kernels.form import Lowered, Scratch
 from onert_py.memory.lifetimes import in_arena
 from onert_py.ops.movement.views import view
 

@@ -9,9 +9,9 @@ from onert_py.compiler.schedule.loop import RowLoop, as_stage
 from onert_py.compiler.schedule.pushing import fed_first, with_pushed_input
 from onert_py.compiler.schedule.search import Piece, Search
 from onert_py.compiler.schedule.values import is_view, padded_size
-from onert_py.compiler.targets import Target
 from onert_py.errors import UnsupportedError
 from onert_py.graph.program import Program
+from onert_py.kernels.target import Target
 from onert_py.memory.lifetimes import in_arena
 from onert_py.memory.placement import ALIGNMENT
 from onert_py.memory.planner import bytes_in_use

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from onert_py.compiler.compiled import Compiled
 from onert_py.compiler.schedule.bands import OUTPUT, RowRule, row_axis, row_rule
-from onert_py.compiler.schedule.chain import Chain
+from onert_py.compiler.schedule.cascade import Chain
 from onert_py.compiler.schedule.cost import whole_cost
 from onert_py.compiler.schedule.values import Values, is_view
 from onert_py.graph import Tensor

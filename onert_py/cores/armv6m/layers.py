@@ -1,28 +1,28 @@
-"""Integer layers for Armv6-M: thumb1_layers.c."""
+"""Integer layers for Armv6-M: layers.c."""
 
 import numpy as np
 
 from onert_py.base.arrays import INT8, INT16, INT64, UINT8, UINT16, Array
-from onert_py.compiler.lowering.calls import Lowered
-from onert_py.compiler.lowering.chips import streams
-from onert_py.compiler.lowering.chips.channels import Channels, scalar_channels, unsigned_offset
-from onert_py.compiler.lowering.chips.registry import lowers_layers
-from onert_py.compiler.lowering.chips.streams import in_tiles, tile_by_tile, words
-from onert_py.compiler.lowering.layer import Layer
-from onert_py.compiler.targets import Target
+from onert_py.cores.common import packed_layers
+from onert_py.cores.common.channels import Channels, scalar_channels, unsigned_offset
+from onert_py.cores.common.packed_layers import in_tiles, tile_by_tile, words
+from onert_py.cores.common.registry import lowers_layers
+from onert_py.kernels.layer import Layer
+from onert_py.kernels.lowerings import Lowered
+from onert_py.kernels.target import Target
 
 _FIRST_WEIGHT_BITS = 23
 
 
 @lowers_layers("thumb1")
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
-    return _lanes(layer) if streams.has_lanes(layer) else _tiles(layer)
+    return _lanes(layer) if packed_layers.has_lanes(layer) else _tiles(layer)
 
 
 def _tiles(layer: Layer) -> Lowered | None:
     """Weights and 8-bit codes are made unsigned, so that two products share a word without borrowing."""
     channels = scalar_channels(layer, layer.input_zero_point + (128 if layer.x.dtype == INT8 else 0))
-    if channels is None or not streams.pads_cheaply(layer, 4):
+    if channels is None or not packed_layers.pads_cheaply(layer, 4):
         return None
     if (offset := unsigned_offset(channels.filters)) is None:
         return None
@@ -31,11 +31,11 @@ def _tiles(layer: Layer) -> Lowered | None:
     weights, table = (filters.astype(INT16) - offset).astype(UINT8), _table(channels)
     groups = [
         np.concatenate([tile_by_tile(table[group]), _words_of_weights(weights[group], has_bytes)])
-        for group in streams.group_slices(layer)
+        for group in packed_layers.group_slices(layer)
     ]
     kernel, alignment = _kernel("tiles", layer, channels), 4 if has_bytes else 2
     fields = channels.fields | {"weight_offset": offset}
-    return streams.tiles_call(
+    return packed_layers.tiles_call(
         kernel, layer, groups, 1, alignment=alignment, may_read_in_place=False, **fields
     )
 
@@ -57,9 +57,9 @@ def _lanes(layer: Layer) -> Lowered | None:
         return None
     first, second = np.moveaxis(in_tiles(filters, 2), -1, 0)
     pairs = words(first % (1 << _FIRST_WEIGHT_BITS) + (second << _FIRST_WEIGHT_BITS))
-    weights = tile_by_tile(streams.lane_sources(layer, 2).astype(UINT16), pairs)
+    weights = tile_by_tile(packed_layers.lane_sources(layer, 2).astype(UINT16), pairs)
     stream = np.concatenate([tile_by_tile(_table(channels)), weights])
-    return streams.lanes_call(_kernel("lanes", layer, channels), layer, stream, **channels.fields)
+    return packed_layers.lanes_call(_kernel("lanes", layer, channels), layer, stream, **channels.fields)
 
 
 def _kernel(kind: str, layer: Layer, channels: Channels) -> str:

@@ -5,7 +5,7 @@
 #ifndef OM_THUMB1_H
 #define OM_THUMB1_H
 
-#include "om_streams.h"
+#include "cores/common/packed_layers.h"
 
 /* Each loop reads its job with one LDM, so the order of the fields matters. */
 typedef struct {

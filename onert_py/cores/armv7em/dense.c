@@ -1,5 +1,5 @@
 /* Integer convolutions and dense layers for the DSP cores, whose sums and codes stay in registers. */
-#include "om_dsp_patches.h"
+#include "im2col.h"
 
 OM_DSP_BYTE_TILES(om_dsp_relu, JOINED, OM_DSP_RELU)
 OM_DSP_BYTE_TILES(om_dsp_signed, JOINED, OM_DSP_SIGNED)

@@ -1,4 +1,4 @@
-"""Integer convolutions and dense layers for the DSP cores. om_dsp_tiles.h says what the loops read."""
+"""Integer convolutions and dense layers for the DSP cores. tiles.h says what the loops read."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -7,13 +7,13 @@ import numpy as np
 
 from onert_py.base.arrays import INT8, INT16, INT32, INT64, UINT8, Array, round_up
 from onert_py.base.c_fields import I32, AnyArray, Bool, I8Array, I32Array, I64Array
-from onert_py.compiler.lowering.calls import Lowered, one_call
-from onert_py.compiler.lowering.chips.dsp_codes import INPUT_NAMES, TILE, Codes, DspFinish, codes_of, in_words
-from onert_py.compiler.lowering.chips.windows import Windows, patch_windows, patches_call
-from onert_py.compiler.lowering.layer import Layer
-from onert_py.compiler.targets import Target
+from onert_py.cores.armv7em.requantization import INPUT_NAMES, TILE, Codes, DspFinish, codes_of, in_words
+from onert_py.cores.common.windows import Windows, patch_windows, patches_call
+from onert_py.kernels.layer import Layer
+from onert_py.kernels.lowerings import Lowered, one_call
+from onert_py.kernels.target import Target
 
-# These two match the C: the channels that om_dsp_pieces.c takes at a time, and the words in a sum of a patch.
+# These two match the C: the channels that pieces.c takes at a time, and the words in a sum of a patch.
 _BLOCK = 32
 _SUMMED_WORDS = 64
 # From this size, taps at an edge are widened one by one rather than copied into lines.

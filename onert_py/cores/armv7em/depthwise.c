@@ -5,7 +5,7 @@
  * constants that make codes. For 8-bit inputs the weights are doubled, as the rescaling wants its sums, and
  * the four shifts share a word, which comes before the multipliers and offsets.
  * The last four channels step back over those before, if they have to. */
-#include "om_dsp_taps.h"
+#include "taps.h"
 
 OM_OUTLINE void om_dsp_lanes(const char *const *taps, int32_t count, void *out, const DspLanes *lanes, int type, int form) {
   const int32_t size = type == OM_DSP_S16 ? 2 : 1, channels = lanes->pixel_bytes / size;

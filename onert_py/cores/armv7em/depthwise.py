@@ -1,4 +1,4 @@
-"""Integer depthwise layers for the DSP cores. om_dsp_depthwise.c says what the loops read."""
+"""Integer depthwise layers for the DSP cores. depthwise.c says what the loops read."""
 
 from dataclasses import dataclass
 
@@ -6,10 +6,10 @@ import numpy as np
 
 from onert_py.base.arrays import INT16, INT32, INT64, Array, round_up
 from onert_py.base.c_fields import I32, AnyArray
-from onert_py.compiler.lowering.calls import Lowered
-from onert_py.compiler.lowering.chips.dsp_codes import INPUT_NAMES, TILE, DspFinish, codes_of, in_words
-from onert_py.compiler.lowering.chips.windows import Windows, tap_windows, taps_call
-from onert_py.compiler.lowering.layer import Layer
+from onert_py.cores.armv7em.requantization import INPUT_NAMES, TILE, DspFinish, codes_of, in_words
+from onert_py.cores.common.windows import Windows, tap_windows, taps_call
+from onert_py.kernels.layer import Layer
+from onert_py.kernels.lowerings import Lowered
 
 # The pairs of taps in one turn of the loop.
 _UNROLLED = 4

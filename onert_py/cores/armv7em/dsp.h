@@ -6,8 +6,8 @@
 #ifndef OM_DSP_H
 #define OM_DSP_H
 
-#include "om_chips_dsp_codes_params.h"
-#include "om_windows.h"
+#include "cores/armv7em/params/requantization.h"
+#include "cores/common/windows.h"
 
 #if defined(__GNUC__) && defined(__thumb2__) && defined(__ARM_FEATURE_DSP)
 #define OM_HAS_DSP 1

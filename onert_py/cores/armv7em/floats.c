@@ -6,8 +6,8 @@
  * then of one. A depthwise layer starts with tiles of eight channels, in steps of one.
  *
  * A dense layer's biases follow the weights and are added last, as they are when it takes its input by rows. */
-#include "om_dsp_patches.h"
-#include "om_dsp_taps.h"
+#include "im2col.h"
+#include "taps.h"
 
 #if OM_HAS_DSP && defined(__ARM_FP) && (__ARM_FP & 4)
 

@@ -1,18 +1,18 @@
-"""Float layers for the DSP cores' scalar FPU. om_dsp_float.c says what the loops read."""
+"""Float layers for the DSP cores' scalar FPU. floats.c says what the loops read."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array
-from onert_py.compiler.lowering.calls import Lowered, one_call
-from onert_py.compiler.lowering.chips.dsp_codes import TILE, DspFinish
-from onert_py.compiler.lowering.chips.dsp_dense import dense_call, dense_params, driver_of
-from onert_py.compiler.lowering.chips.dsp_depthwise import depthwise_call
-from onert_py.compiler.lowering.chips.windows import patch_windows
-from onert_py.compiler.lowering.layer import Layer
-from onert_py.compiler.targets import Target
+from onert_py.cores.armv7em.dense import dense_call, dense_params, driver_of
+from onert_py.cores.armv7em.depthwise import depthwise_call
+from onert_py.cores.armv7em.requantization import TILE, DspFinish
+from onert_py.cores.common.windows import patch_windows
 from onert_py.kernel_data import FullyConnectedParams
+from onert_py.kernels.layer import Layer
+from onert_py.kernels.lowerings import Lowered, one_call
+from onert_py.kernels.target import Target
 
 _LARGEST = float(np.finfo(FLOAT32).max)
 _NO_CLAMP, _RELU, _RELU_WITH_CEILING, _ANY_CLAMP = range(4)

@@ -2,7 +2,7 @@
 #ifndef OM_DSP_PATCHES_H
 #define OM_DSP_PATCHES_H
 
-#include "om_dsp_tiles.h"
+#include "tiles.h"
 
 typedef struct OmDspLoops OmDspLoops;
 
@@ -103,7 +103,7 @@ OM_INLINE void om_dsp_run_pairs(const DspDense *p, const OmDspLoops *loops, cons
   }
 }
 
-/* The walk of om_patches.h, with a tile of two pixels, and a short cut along the inside of each row. */
+/* The walk of im2col.h, with a tile of two pixels, and a short cut along the inside of each row. */
 OM_OUTLINE int om_dsp_run_windows(const DspDense *p, void *const *io, const OmDspLoops *loops) {
   const Windows *w = &p->windows;
   uint32_t *const patches = (uint32_t *)io[2];

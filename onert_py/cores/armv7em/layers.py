@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8
-from onert_py.compiler.lowering.calls import Lowered
-from onert_py.compiler.lowering.chips.dsp_codes import TILE
-from onert_py.compiler.lowering.chips.dsp_dense import lower_dense
-from onert_py.compiler.lowering.chips.dsp_depthwise import lower_depthwise
-from onert_py.compiler.lowering.chips.dsp_float import lower_float
-from onert_py.compiler.lowering.chips.registry import lowers_layers
-from onert_py.compiler.lowering.layer import Layer
-from onert_py.compiler.targets import Target
+from onert_py.cores.armv7em.dense import lower_dense
+from onert_py.cores.armv7em.depthwise import lower_depthwise
+from onert_py.cores.armv7em.floats import lower_float
+from onert_py.cores.armv7em.requantization import TILE
+from onert_py.cores.common.registry import lowers_layers
+from onert_py.kernels.layer import Layer
+from onert_py.kernels.lowerings import Lowered
+from onert_py.kernels.target import Target
 
 _MOST_PADDED_WEIGHTS = 1024
 

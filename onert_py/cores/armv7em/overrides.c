@@ -1,9 +1,9 @@
 /* The DSP cores' forms of portable kernels, with the same params and operands. */
-#include "om_accumulators_params.h"
-#include "om_copies_params.h"
-#include "om_dsp.h"
-#include "om_matmul.h"
-#include "om_svdf_params.h"
+#include "kernels/params/accumulators.h"
+#include "kernels/params/copies.h"
+#include "dsp.h"
+#include "kernels/portable/layers/matmul.h"
+#include "kernels/params/svdf.h"
 
 /* memmove, for a `to` that is not within `from`. Newlib's moves a byte at a time. */
 OM_OUTLINE void om_dsp_move_down(char *to, const char *from, size_t bytes) {

@@ -1,6 +1,6 @@
-/* The DSP cores' layers that pass a bound of om_dsp_dense.c. The same products are taken in pieces of the
+/* The DSP cores' layers that pass a bound of dense.c. The same products are taken in pieces of the
  * patch that cannot overflow, and the totals are rescaled as the portable kernels do it. */
-#include "om_dsp_patches.h"
+#include "im2col.h"
 
 /* The channels whose totals wait on the stack. chips/dsp_dense.py packs by it. */
 #define OM_DSP_BLOCK 32

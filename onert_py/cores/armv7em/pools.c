@@ -1,6 +1,6 @@
 /* Pools and reductions for the DSP cores. Codes go a word of channels at a time, so a pixel must fill one. */
-#include "om_dsp.h"
-#include "om_pool.h"
+#include "dsp.h"
+#include "kernels/portable/layers/pool.h"
 
 /* This many codes can be summed in 16 bits. */
 #define OM_DSP_MOST_TERMS 256

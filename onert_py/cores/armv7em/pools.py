@@ -1,14 +1,14 @@
-"""Pools and reductions for the DSP cores: the portable lowering's params, for om_dsp_pools.c."""
+"""Pools and reductions for the DSP cores: the portable lowering's params, for pools.c."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
-from onert_py.compiler.lowering.binary import SUFFIXES
-from onert_py.compiler.lowering.calls import Lowered, lower, lowers
-from onert_py.compiler.lowering.form import Call
-from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
+from onert_py.kernels.form import Call
+from onert_py.kernels.lowerings import Lowered, lower, lowers
+from onert_py.kernels.portable.elementwise.binary import SUFFIXES
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.pooling import average_pool_quantized, max_pool_float, max_pool_quantized
 from onert_py.ops.layers.reductions import reduce_max, sum_quantized
 

@@ -1,4 +1,4 @@
-"""How the DSP cores' integer loops turn sums into codes. See om_dsp.h."""
+"""How the DSP cores' integer loops turn sums into codes. See dsp.h."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,8 +8,8 @@ import numpy as np
 from onert_py.base.arrays import INT8, INT16, INT32, INT64, UINT8, Array
 from onert_py.base.c_fields import I32, Bool
 from onert_py.base.fixedpoint import INT32_MAX
-from onert_py.compiler.lowering.chips.rescaling import Rescaling, folded_rescaling, sum_bounds, wide_rescaling
-from onert_py.compiler.lowering.layer import Layer
+from onert_py.cores.common.requantization import Rescaling, folded_rescaling, sum_bounds, wide_rescaling
+from onert_py.kernels.layer import Layer
 
 TILE = 4
 """The channels that each loop takes at a time."""

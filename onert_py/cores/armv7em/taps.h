@@ -2,9 +2,9 @@
 #ifndef OM_DSP_TAPS_H
 #define OM_DSP_TAPS_H
 
-#include "om_chips_dsp_depthwise_params.h"
-#include "om_dsp.h"
-#include "om_taps.h"
+#include "cores/armv7em/params/depthwise.h"
+#include "dsp.h"
+#include "cores/common/taps.h"
 
 /* Every channel of `count` pixels. */
 typedef void OmDspLanes(const char *const *taps, int32_t count, void *out, const DspLanes *lanes);

@@ -7,8 +7,8 @@
 #ifndef OM_DSP_TILES_H
 #define OM_DSP_TILES_H
 
-#include "om_chips_dsp_dense_params.h"
-#include "om_dsp.h"
+#include "cores/armv7em/params/dense.h"
+#include "dsp.h"
 
 /* Widens runs of values from each pixel, and gives the end of what it wrote. One pixel ignores `second`. */
 typedef uint32_t *OmWiden(const char *first, const char *second, uint32_t *to, const DspRuns *runs);

@@ -1,7 +1,7 @@
 /* int8 convolutions and dense layers for the Cortex-M3, which has MLA and fourteen registers: one or two
  * pixels by four channels. The stream has, for each four channels, their weights [depth][channel], and then
  * each one's constants from chips/rescaling.py. */
-#include "om_streams.h"
+#include "cores/common/packed_layers.h"
 
 /* The loops read the first two with one LDM. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* It stands in for `om_copy_run`. The small C libraries of these cores move a byte at a time. */
-#include "om_aligned_copy.h"
-#include "om_copies_params.h"
+#include "aligned_copy.h"
+#include "kernels/params/copies.h"
 
 OM_KERNEL int om_aligned_copy_run(const CopyRunParams *p, void *const *io) {
   char *const target = (char *)io[1] + p->target_offset;

@@ -2,7 +2,7 @@
 #ifndef OM_ALIGNED_COPY_H
 #define OM_ALIGNED_COPY_H
 
-#include "om_windows.h"
+#include "windows.h"
 
 #ifdef __GNUC__
 typedef uint32_t OmAnyWord __attribute__((may_alias));

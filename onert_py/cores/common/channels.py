@@ -6,9 +6,9 @@ import numpy as np
 
 from onert_py.base.arrays import INT8, INT16, INT64, UINT8, Array
 from onert_py.base.fixedpoint import INT32_MAX, INT32_MIN, reduce_multiplier
-from onert_py.compiler.lowering.chips.rescaling import folded_rescaling, sum_bounds
-from onert_py.compiler.lowering.chips.streams import CodeRange
-from onert_py.compiler.lowering.layer import Layer
+from onert_py.cores.common.packed_layers import CodeRange
+from onert_py.cores.common.requantization import folded_rescaling, sum_bounds
+from onert_py.kernels.layer import Layer
 
 CODES = {INT8: "s8", UINT8: "u8", INT16: "s16"}
 

@@ -3,9 +3,9 @@
  * TFLM's roundings differ from one fixed-point estimate only where that falls just past a whole step. Such a
  * result, about one in a thousand for ADD, is computed in full. chips/estimates.py tries all 65,536 pairs
  * of 8-bit codes, and bounds the errors for int16. */
-#include "om_binary_codes.h"
-#include "om_chips_estimates_params.h"
-#include "om_windows.h"
+#include "kernels/portable/elementwise/binary_quantized.h"
+#include "cores/common/params/estimates.h"
+#include "windows.h"
 
 /* An 8-bit estimate has this many bits of fraction. */
 #define OM_ESTIMATE_BITS 20

@@ -1,4 +1,4 @@
-"""ADD, SUB and MUL of codes by a checked estimate, for cores without vectors. See om_estimates.c."""
+"""ADD, SUB and MUL of codes by a checked estimate, for cores without vectors. See estimates.c."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -11,11 +11,11 @@ import numpy as np
 from onert_py.base.arrays import INT8, INT16, INT64, UINT8, DType
 from onert_py.base.c_fields import I32
 from onert_py.base.fixedpoint import INT32_MAX, wrap_int32
-from onert_py.compiler.lowering.binary import SUFFIXES, BroadcastLoop, broadcast_loop
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ArithmeticQuantParams
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.portable.elementwise.binary import SUFFIXES, BroadcastLoop, broadcast_loop
+from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.arithmetic import add_quantized, mul_quantized, sub_quantized
 
 _BITS = 20

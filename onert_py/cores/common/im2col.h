@@ -2,7 +2,7 @@
 #ifndef OM_PATCHES_H
 #define OM_PATCHES_H
 
-#include "om_windows.h"
+#include "windows.h"
 
 #define OM_MOST_TILE_PIXELS 4
 

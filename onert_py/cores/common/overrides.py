@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from onert_py.compiler.lowering.form import Call, Code, Lowered, Statement
+from onert_py.kernels.form import Call, Code, Lowered, Statement
 
 _HELIUM_TYPES = {
     "add": "s8 u8 s16 f32",

@@ -2,10 +2,10 @@
 #ifndef OM_STREAMS_H
 #define OM_STREAMS_H
 
-#include "om_aligned_copy.h"
-#include "om_chips_streams_params.h"
-#include "om_patches.h"
-#include "om_taps.h"
+#include "aligned_copy.h"
+#include "cores/common/params/packed_layers.h"
+#include "im2col.h"
+#include "taps.h"
 
 typedef enum { OM_S8, OM_U8, OM_S16 } OmCodes;
 

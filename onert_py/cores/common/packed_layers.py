@@ -1,4 +1,4 @@
-"""Layers whose constants are one stream, in the order that a pixel's loop reads them: om_streams.h.
+"""Layers whose constants are one stream, in the order that a pixel's loop reads them: packed_layers.h.
 
 Helium, Armv6-M and RISC-V share these params and calls. Each packs its own tiles.
 """
@@ -13,8 +13,7 @@ from onert_py.base.arrays import INT32, UINT8, UINT32, Array, round_up
 from onert_py.base.c_fields import F32, I32, Bool
 from onert_py.base.fixedpoint import INT32_MIN
 from onert_py.base.records import record
-from onert_py.compiler.lowering.calls import Lowered, one_call
-from onert_py.compiler.lowering.chips.windows import (
+from onert_py.cores.common.windows import (
     Windows,
     as_line,
     patch_windows,
@@ -22,7 +21,8 @@ from onert_py.compiler.lowering.chips.windows import (
     tap_windows,
     taps_call,
 )
-from onert_py.compiler.lowering.layer import Layer
+from onert_py.kernels.layer import Layer
+from onert_py.kernels.lowerings import Lowered, one_call
 
 # Tiles name a channel's input in 16 bits.
 _MOST_DEPTHWISE_INPUTS = 1 << 16

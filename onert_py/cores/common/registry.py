@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import wraps
 from typing import TypeAlias
 
-from onert_py.compiler.lowering.calls import Lowered, lowers
-from onert_py.compiler.lowering.layer import LAYER_KERNELS, Layer, describe_layer
-from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
+from onert_py.kernels.layer import LAYER_KERNELS, Layer, describe_layer
+from onert_py.kernels.lowerings import Lowered, lowers
+from onert_py.kernels.target import Target
 
 LayerLowering: TypeAlias = Callable[[Layer, Target], Lowered | None]
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from onert_py.base.arrays import INT16, INT32, INT64, UINT8, Array
 from onert_py.base.fixedpoint import INT32_MAX, reduce_multiplier, rescale
-from onert_py.compiler.lowering.layer import Layer
+from onert_py.kernels.layer import Layer
 
 
 class Rescaling(NamedTuple):

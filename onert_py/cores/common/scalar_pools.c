@@ -1,7 +1,7 @@
 /* 8-bit pools for cores without vectors, which cannot keep the portable kernels' sixteen lanes in registers.
  * Each stands in for its namesake in portable/. */
-#include "om_pool.h"
-#include "om_windows.h"
+#include "kernels/portable/layers/pool.h"
+#include "windows.h"
 
 /* Runs a statement with `at` on the window's pixels, in any order. An index that ends at 0 needs no compare. */
 #define OM_FOR_WINDOW_BYTES(corner, statement)                                   \

@@ -2,7 +2,7 @@
 #ifndef OM_TAPS_H
 #define OM_TAPS_H
 
-#include "om_windows.h"
+#include "windows.h"
 
 /* Computes every channel of `count` pixels, in order. Each pixel's taps are `step` bytes after the last one's.
  * The table ends with its first entry again, for a core that pads its filters with a tap of zero. */

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "om_chips_windows_params.h"
-#include "om_kernel.h"
+#include "cores/common/params/windows.h"
+#include "kernels/portable/kernel.h"
 
 /* A driver is inlined into each kernel, so that its calls of the core's functions are direct. */
 #ifdef __GNUC__

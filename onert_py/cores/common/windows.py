@@ -1,4 +1,4 @@
-"""The two drivers that every core's layers share: om_patches.h and om_taps.h.
+"""The two drivers that every core's layers share: im2col.h and taps.h.
 
 They own the geometry. A core's file brings a tile, the packer of its weights, and the loop that reads them.
 """
@@ -10,8 +10,8 @@ import numpy as np
 
 from onert_py.base.arrays import Array
 from onert_py.base.c_fields import I32, AnyArray
-from onert_py.compiler.lowering.calls import Lowered, one_call
-from onert_py.compiler.lowering.layer import Layer
+from onert_py.kernels.layer import Layer
+from onert_py.kernels.lowerings import Lowered, one_call
 
 # An export also runs on a computer with 64-bit pointers.
 _POINTER_BYTES = 8
@@ -55,7 +55,7 @@ class Windows:
 
 
 def patch_windows(layer: Layer) -> Windows:
-    """For om_patches.h. A run is a whole line of the filter if its bytes are adjacent, else one group's tap.
+    """For im2col.h. A run is a whole line of the filter if its bytes are adjacent, else one group's tap.
 
     Either way a patch is in the order of `layer.filters`. The height does not change the runs.
     """
@@ -75,7 +75,7 @@ def as_line(layer: Layer) -> Layer:
 
 
 def tap_windows(layer: Layer, padding_values: int = 0) -> Windows:
-    """For om_taps.h: a run is one pixel. The padding has at least `padding_values` values."""
+    """For taps.h: a run is one pixel. The padding has at least `padding_values` values."""
     return _windows(layer, 1, layer.groups * layer.group_depth, 1, padding_values)
 
 

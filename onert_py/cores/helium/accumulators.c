@@ -1,6 +1,6 @@
 /* Pools and dense layers that take their input in bands. Each kernel stands in for its namesake in portable/. */
 #include "helium.h"
-#include "om_accumulators_params.h"
+#include "kernels/params/accumulators.h"
 
 /* `combine` takes four channels' sums so far and their next values. */
 #define OM_HELIUM_ADD_PIXELS(kernel, type, size, combine)                    \

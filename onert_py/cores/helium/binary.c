@@ -1,6 +1,6 @@
 /* Broadcasting arithmetic. Each kernel stands in for its namesake in portable/, with the same params. */
-#include "helium_float.h"
-#include "om_broadcast.h"
+#include "floats.h"
+#include "kernels/portable/elementwise/broadcast.h"
 
 /* `result` is an expression in the vectors `a` and `b` and the params `m`. */
 #define OM_HELIUM_BINARY(kernel, Params, Math, type, Element, lanes, result)                               \

@@ -4,7 +4,7 @@
  * The stream has, for each four channels: weights [block][channel][lane], biases, multipliers and shifts.
  * A patch's short block comes first, and stays in a register.
  * Where a padded last tile would waste flash, it has only its own channels' weights, and pixels go singly. */
-#include "helium_layers.h"
+#include "layers.h"
 
 typedef struct {
   OmVector head;

@@ -2,7 +2,7 @@
  *
  * The stream has, for each eight channels: the input channels that they read, if there is a depth multiplier;
  * even, then odd biases; weights [tap][channel]; and for the even, then the odd, multipliers and shifts. */
-#include "helium_layers.h"
+#include "layers.h"
 
 OM_HELIUM_INLINE OmVector depthwise_inputs(OmFormat format, const void *x, int32_t n) {
   if (format.input == OM_S16) return om_load_s16x8(&x, n);

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-#include "om_fixed_math.h"
+#include "kernels/portable/fixed_math.h"
 
 /* Unoptimized, every inlined call would keep its own vectors on the stack. */
 #if defined(__GNUC__) && defined(__OPTIMIZE__)

@@ -3,7 +3,7 @@
 #define OM_HELIUM_LAYERS_H
 
 #include "helium.h"
-#include "om_streams.h"
+#include "cores/common/packed_layers.h"
 
 typedef enum {
   OM_RIGHT_SHIFTS, /* TFLM's two roundings, where every channel shifts to the right */

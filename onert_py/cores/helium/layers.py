@@ -1,22 +1,22 @@
-"""Layers for Helium: helium_dense.c, helium_depthwise.c and helium_layers_f32.c."""
+"""Layers for Helium: dense.c, depthwise.c and layers_f32.c."""
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT64, UINT8, UINT16, Array
 from onert_py.base.fixedpoint import INT32_MAX
-from onert_py.compiler.lowering.calls import Lowered
-from onert_py.compiler.lowering.chips import streams
-from onert_py.compiler.lowering.chips.channels import (
+from onert_py.cores.common import packed_layers
+from onert_py.cores.common.channels import (
     CODES,
     Channels,
     byte_weights,
     lane_weights,
     unfolded_channels,
 )
-from onert_py.compiler.lowering.chips.registry import lowers_layers
-from onert_py.compiler.lowering.chips.streams import in_tiles, tile_by_tile, words
-from onert_py.compiler.lowering.layer import Layer
-from onert_py.compiler.targets import Target
+from onert_py.cores.common.packed_layers import in_tiles, tile_by_tile, words
+from onert_py.cores.common.registry import lowers_layers
+from onert_py.kernels.layer import Layer
+from onert_py.kernels.lowerings import Lowered
+from onert_py.kernels.target import Target
 
 _VECTOR_BYTES = 16
 # Patches this short are gathered four at a time, which halves the calls.
@@ -33,7 +33,7 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
         return _float_layer(layer)
     if (channels := unfolded_channels(layer)) is None:
         return None
-    return (_lanes(layer, channels) if streams.has_lanes(layer) else None) or _tiles(layer, channels)
+    return (_lanes(layer, channels) if packed_layers.has_lanes(layer) else None) or _tiles(layer, channels)
 
 
 def _format(layer: Layer, channels: Channels, among: set[str]) -> str | None:
@@ -68,14 +68,14 @@ def _tiles(layer: Layer, channels: Channels) -> Lowered | None:
     def tiles(some: slice, width: int) -> Array:
         return tile_by_tile(np.moveaxis(in_tiles(blocks[some], width), -1, 2), *_constants(channels, 4, some))
 
-    groups, leftover = [], 0 if streams.pads_cheaply(layer, 4) else layer.group_channels % 4
-    for group in streams.group_slices(layer):
+    groups, leftover = [], 0 if packed_layers.pads_cheaply(layer, 4) else layer.group_channels % 4
+    for group in packed_layers.group_slices(layer):
         split = group.stop - leftover
         # The last block of a lone leftover channel is read as if three more followed it.
         last = [tiles(slice(split, group.stop), leftover), np.zeros(12, UINT8)] if leftover else []
         groups.append(np.concatenate([tiles(slice(group.start, split), 4), *last]))
     kernel, pixels = f"om_helium_tiles_{name}", 1 if leftover else _tile_pixels(layer)
-    return streams.tiles_call(kernel, layer, groups, pixels, weight_offset=offset, **channels.fields)
+    return packed_layers.tiles_call(kernel, layer, groups, pixels, weight_offset=offset, **channels.fields)
 
 
 def _lanes(layer: Layer, channels: Channels) -> Lowered | None:
@@ -86,9 +86,9 @@ def _lanes(layer: Layer, channels: Channels) -> Lowered | None:
     weights, (biases, *factors) = in_tiles(lane_weights(layer, channels), 8), _constants(channels, 8)
     parts = [biases[:, 0::2], biases[:, 1::2], weights, *(x[:, half::2] for half in (0, 1) for x in factors)]
     if not layer.is_depthwise:
-        parts.insert(0, streams.lane_sources(layer, 8).astype(UINT16))
+        parts.insert(0, packed_layers.lane_sources(layer, 8).astype(UINT16))
     kernel = f"om_helium_{'lanes' if layer.is_depthwise else 'spread'}_{name}"
-    return streams.lanes_call(kernel, layer, tile_by_tile(*parts), **channels.fields)
+    return packed_layers.lanes_call(kernel, layer, tile_by_tile(*parts), **channels.fields)
 
 
 def _sixteen_lanes(layer: Layer, channels: Channels) -> Lowered | None:
@@ -100,20 +100,20 @@ def _sixteen_lanes(layer: Layer, channels: Channels) -> Lowered | None:
     biases, *factors = _constants(channels, 16)
     starts, ends = (biases[:, k::4] for k in range(4)), (x[:, k::4] for k in (0, 2, 1, 3) for x in factors)
     stream = tile_by_tile(*starts, in_tiles(filters, 16), *ends)
-    return streams.lanes_call("om_helium_sixteen_lanes_s8", layer, stream, **channels.fields)
+    return packed_layers.lanes_call("om_helium_sixteen_lanes_s8", layer, stream, **channels.fields)
 
 
 def _float_layer(layer: Layer) -> Lowered:
     least, most = layer.float_range
     columns = np.concatenate([layer.bias[:, None], layer.filters.reshape(layer.channels, -1)], axis=1)
-    if not streams.has_lanes(layer):
-        groups = [_float_stream(columns[group]) for group in streams.group_slices(layer)]
-        return streams.tiles_call(
+    if not packed_layers.has_lanes(layer):
+        groups = [_float_stream(columns[group]) for group in packed_layers.group_slices(layer)]
+        return packed_layers.tiles_call(
             "om_helium_tiles_f32", layer, groups, _tile_pixels(layer), least=least, most=most
         )
     kernel = "om_helium_lanes_f32" if layer.is_depthwise else "om_helium_spread_f32"
-    sources = [] if layer.is_depthwise else [words(streams.lane_sources(layer, 8))]
-    return streams.lanes_call(kernel, layer, _float_stream(columns, *sources), least=least, most=most)
+    sources = [] if layer.is_depthwise else [words(packed_layers.lane_sources(layer, 8))]
+    return packed_layers.lanes_call(kernel, layer, _float_stream(columns, *sources), least=least, most=most)
 
 
 def _float_stream(columns: Array, *heads: Array) -> Array:

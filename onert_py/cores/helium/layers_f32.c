@@ -1,7 +1,7 @@
 /* float32 layers, eight channels at a time. The stream has their biases, then their weights [depth][channel].
  * Leftover channels have only their own, and the lanes past them compute what is never stored. */
-#include "helium_float.h"
-#include "helium_layers.h"
+#include "floats.h"
+#include "layers.h"
 
 typedef struct {
   OmVector low, high;

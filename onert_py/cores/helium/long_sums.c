@@ -1,7 +1,7 @@
 /* Layers that keep their weights as the portable kernels do, and take only their products in vectors: 16x8
  * sums that may outgrow 32 bits, and hybrid layers. Each stands in for its namesake in portable/. */
-#include "helium_float.h"
-#include "om_layer.h"
+#include "floats.h"
+#include "kernels/portable/layers/layer.h"
 
 /* A product needs 23 bits, so this many can be summed in 32. */
 #define OM_PRODUCTS_PER_PART 256

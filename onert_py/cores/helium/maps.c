@@ -1,7 +1,7 @@
 /* Functions of one tensor. Each kernel stands in for its namesake in portable/, with the same params. */
-#include "helium_float.h"
-#include "om_copies_params.h"
-#include "om_unary_params.h"
+#include "floats.h"
+#include "kernels/params/copies.h"
+#include "kernels/params/unary.h"
 
 OM_HELIUM_INLINE OmVector quantized_codes(const QuantizationParams *p, OmVector x, int32_t low, int32_t high) {
   return om_output_codes(om_to_integers(om_divided_f32(x, p->scale)), p->zero_point, low, high);

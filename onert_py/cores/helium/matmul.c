@@ -1,7 +1,7 @@
 /* Products of two batches of matrices. It stands in for `om_matmul_8_bit`. */
 #include "helium.h"
-#include "om_matmul.h"
-#include "om_windows.h"
+#include "kernels/portable/layers/matmul.h"
+#include "cores/common/windows.h"
 
 /* A widened row by the first four of `columns` widened columns. A missing one repeats the first. */
 OM_HELIUM_INLINE OmVector four_column_sums(const void *row, const int16_t *column, int32_t depth, int32_t columns) {

@@ -1,7 +1,7 @@
 /* Pools and reductions. Each kernel stands in for its namesake in portable/, with the same params. */
-#include "helium_float.h"
-#include "om_pool.h"
-#include "om_windows.h"
+#include "floats.h"
+#include "kernels/portable/layers/pool.h"
+#include "cores/common/windows.h"
 
 /* Runs the statements with `at` on each pixel of the window `w`, whose values have `size` bytes. */
 #define OM_FOR_TAPS(corner, size, ...)                                     \

@@ -1,9 +1,9 @@
 /* 16-bit gates, the LSTM's cell and SVDF's filter. Each kernel stands in for its namesake in portable/. */
 #include "helium.h"
-#include "om_sigmoid_s16.h"
-#include "om_svdf_params.h"
-#include "om_time_step.h"
-#include "om_unary_params.h"
+#include "kernels/portable/elementwise/sigmoid_s16.h"
+#include "kernels/params/svdf.h"
+#include "kernels/portable/recurrent/time_step.h"
+#include "kernels/params/unary.h"
 
 /* `om_sigmoid_interpolated`. The table's last step rounds to the same code as all that lies beyond it. */
 OM_HELIUM_INLINE OmVector sigmoid_lanes(OmVector position, OmVector signs, int32_t fraction_bits) {

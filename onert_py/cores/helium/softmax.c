@@ -1,6 +1,6 @@
 /* SOFTMAX of int8 codes. It stands in for `om_softmax_s8`, for rows whose sum of exponentials fits 32 bits. */
 #include "helium.h"
-#include "om_kernel_data_params.h"
+#include "kernels/params/kernel_data.h"
 
 OM_HELIUM_INLINE int32_t highest_code(const void *x, int32_t size) {
   OmVector best = om_splat_s8x16(INT8_MIN);

@@ -3,7 +3,7 @@
  * The unit wants its rows evenly spaced, so a block of them is first gathered into scratch. Whatever lies after a
  * row's operands there meets zero weights. The weights are [vector of channels][word]. */
 #include "amx.h"
-#include "om_vector_amx_gemm_params.h"
+#include "cores/host/params/amx_gemm.h"
 
 #define MATRIX_ROWS 16
 #define FINISHED_ROWS 4

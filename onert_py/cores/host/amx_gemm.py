@@ -5,11 +5,11 @@ import numpy as np
 from onert_py.base.arrays import CACHE_LINE, Array, round_up
 from onert_py.base.c_fields import I32, AnyArray, I32Array
 from onert_py.base.records import record
-from onert_py.compiler.lowering.calls import Call, Lowered, Scratch
-from onert_py.compiler.lowering.vector.channels import OutputRange
-from onert_py.compiler.lowering.vector.gemm import Product, in_short_calls, panels
-from onert_py.compiler.lowering.vector.layer import Layer
-from onert_py.compiler.lowering.vector.staging import Staged
+from onert_py.cores.host.channels import OutputRange
+from onert_py.cores.host.gemm import Product, in_short_calls, panels
+from onert_py.cores.host.layer import Layer
+from onert_py.cores.host.staging import Staged
+from onert_py.kernels.lowerings import Call, Lowered, Scratch
 
 # These match amx_gemm.h.
 _SQUARE_ROWS, _FINISHED_ROWS = 32, 4

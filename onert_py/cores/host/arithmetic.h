@@ -1,7 +1,7 @@
 /* 8-bit arithmetic and PRELU, in rows of at least LANES. io: a, b, output.
  *
  * An input may have one row, or one value for each row. */
-#include "om_vector_arithmetic_params.h"
+#include "cores/host/params/arithmetic.h"
 
 typedef enum { A_PLUS_B, A_MINUS_B, B_MINUS_A, SQUARE_OF_DIFFERENCE, A_TIMES_B, A_SLOPED_BY_B } Operation;
 

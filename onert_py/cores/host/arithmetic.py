@@ -9,20 +9,20 @@ from onert_py.base.arrays import INT8
 from onert_py.base.c_fields import I32, AnyArray, Bool
 from onert_py.base.fixedpoint import Multiplier, wrap_int32
 from onert_py.base.records import record
-from onert_py.compiler.lowering.binary import broadcast_runs, run_strides
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.lowering.vector.channels import (
+from onert_py.cores.host.channels import (
     SIGN_BIT,
     OutputRange,
     flooring_channels,
     integer_channels,
     rescale_is_safe,
 )
-from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
-from onert_py.compiler.targets import Target
+from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ArithmeticQuantParams
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.portable.elementwise.binary import broadcast_runs, run_strides
+from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.arithmetic import (
     add_quantized,
     mul_quantized,

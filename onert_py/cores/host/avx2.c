@@ -1,5 +1,5 @@
 /* The vector kernels for AVX2 with FMA. Its byte multiply-add saturates, so bytes are mostly widened first. */
-#include "../cpu.h"
+#include "cpu.h"
 #ifdef OM_HAS_X86
 #include <immintrin.h>
 

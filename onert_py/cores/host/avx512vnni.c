@@ -1,5 +1,5 @@
 /* The vector kernels for AVX-512 with VNNI, and the products that AMX adds to them. */
-#include "../cpu.h"
+#include "cpu.h"
 #ifdef OM_HAS_X86
 #include <immintrin.h>
 

@@ -1,5 +1,5 @@
 /* The vector kernels for AVX2 with 256-bit VNNI. */
-#include "../cpu.h"
+#include "cpu.h"
 #ifdef OM_HAS_AVXVNNI
 #include <immintrin.h>
 

@@ -3,17 +3,17 @@
 import numpy as np
 
 from onert_py.base.arrays import Array, Shape
-from onert_py.compiler.lowering.calls import Lowered, lowers
-from onert_py.compiler.lowering.vector.gemm import Product, overrun_bytes
-from onert_py.compiler.lowering.vector.geometry import Axis, grid, is_modest
-from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
-from onert_py.compiler.lowering.vector.layer import Format, Layer, layer_of
-from onert_py.compiler.lowering.vector.long_dots import long_dots
-from onert_py.compiler.lowering.vector.products import multiply, suits_amx
-from onert_py.compiler.lowering.vector.staging import stage
-from onert_py.compiler.targets import Target
+from onert_py.cores.host.gemm import Product, overrun_bytes
+from onert_py.cores.host.geometry import Axis, grid, is_modest
+from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
+from onert_py.cores.host.layer import Format, Layer, layer_of
+from onert_py.cores.host.long_dots import long_dots
+from onert_py.cores.host.products import multiply, suits_amx
+from onert_py.cores.host.staging import stage
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConvQuant, FloatConv2D
+from onert_py.kernels.lowerings import Lowered, lowers
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.convolution import conv_2d_float, conv_2d_quantized
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_quantized
 
@@ -51,7 +51,7 @@ def conv_2d(layer: Layer, params: ConvQuant | FloatConv2D) -> Lowered | None:
     axes = axes_of(params, layer.y.shape)
     is_plain_3x3 = all(axis.taps == 3 and axis.stride == axis.dilation == 1 < axis.positions for axis in axes)
     if is_plain_3x3 and layer.weights.shape[3] == layer.x.shape[3]:
-        from onert_py.compiler.lowering.vector.winograd import winograd
+        from onert_py.cores.host.winograd import winograd
 
         if lowered := winograd(layer, *axes):
             return lowered

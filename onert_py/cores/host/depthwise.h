@@ -4,7 +4,7 @@
  * that one dot product takes a column of taps. The band is then a list of equal units: a pixel, or enough
  * pixels of few channels to fill whole vectors. The weights are [vector of a unit][tap].
  * Output rows share woven rows, so tables say which ones each band adds, and where its taps then lie. */
-#include "om_vector_depthwise_params.h"
+#include "cores/host/params/depthwise.h"
 
 INLINE int rows_per_word(Format format) { return format == DOT8 ? 4 : format == FLOAT ? 1 : 2; }
 

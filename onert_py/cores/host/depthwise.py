@@ -7,16 +7,16 @@ import numpy as np
 from onert_py.base.arrays import INT32, Array, aligned_copy, round_up
 from onert_py.base.c_fields import I32, AnyArray, I32Array
 from onert_py.base.records import record
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.lowering.vector.channels import OutputRange
-from onert_py.compiler.lowering.vector.convolution import axes_of, convolve
-from onert_py.compiler.lowering.vector.geometry import Axis, grid, is_modest
-from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
-from onert_py.compiler.lowering.vector.layer import WIDE_DEPTH, Format, Layer, layer_of
-from onert_py.compiler.lowering.vector.weaving import weaving
-from onert_py.compiler.targets import Target
+from onert_py.cores.host.channels import OutputRange
+from onert_py.cores.host.convolution import axes_of, convolve
+from onert_py.cores.host.geometry import Axis, grid, is_modest
+from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
+from onert_py.cores.host.interleaving import weaving
+from onert_py.cores.host.layer import WIDE_DEPTH, Format, Layer, layer_of
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConvQuant, FloatConv2D
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.convolution import depthwise_float, depthwise_quantized
 
 
@@ -61,7 +61,7 @@ def depthwise(layer: Layer, params: ConvQuant | FloatConv2D) -> Lowered | None:
     if layer.format is Format.WIDE and rows.taps * columns.taps > WIDE_DEPTH:
         return None
     if layer.format is Format.FLOAT:
-        from onert_py.compiler.lowering.vector.sliding import sliding
+        from onert_py.cores.host.sliding import sliding
 
         if lowered := sliding(layer, rows, columns):
             return lowered

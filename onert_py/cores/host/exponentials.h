@@ -1,7 +1,7 @@
 /* The float functions that rest on the exponential. io: input, output, which may be the same bytes. */
 #include <math.h>
 
-#include "om_kernel_data_params.h"
+#include "kernels/params/kernel_data.h"
 
 /* By Horner's rule, highest power first. */
 INLINE Group polynomial(Group x, const float *factors, int count) {

@@ -1,7 +1,7 @@
 /* What attention and its normalizations do to rows of floats. */
 #include <float.h>
 
-#include "om_vector_float_rows_params.h"
+#include "cores/host/params/float_rows.h"
 
 typedef enum { ADD, SUBTRACT, MULTIPLY, SQUARE_DIFFERENCE } FloatOperation;
 

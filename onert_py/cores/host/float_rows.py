@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from onert_py.base.arrays import FLOAT32
 from onert_py.base.c_fields import F32, I32, Bool
-from onert_py.compiler.lowering.binary import broadcast_runs, run_strides
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
-from onert_py.compiler.targets import Target
+from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
 from onert_py.graph.step import Step
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.portable.elementwise.binary import broadcast_runs, run_strides
+from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.arithmetic import add_float, mul_float, squared_difference, sub_float
 from onert_py.ops.layers.reductions import ReduceParams, mean, reduce_max, reduce_min, reduce_sum
 

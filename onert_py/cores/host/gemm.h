@@ -3,7 +3,7 @@
  * Row r's operands are `segments` runs of `segment_words` words, each at row_starts[r] + segment_starts[s].
  * The weights are panels of up to TILE_VECTORS vectors of channels: [panel][segment][word][vector].
  * `gemv` is for a single row. It has panels of ROW_VECTORS, so that it too has enough sums in flight. */
-#include "om_vector_gemm_params.h"
+#include "cores/host/params/gemm.h"
 
 #define MOST_TILE_ROWS 8
 #define ROW_VECTORS 8

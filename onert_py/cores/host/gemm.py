@@ -9,11 +9,11 @@ import numpy as np
 from onert_py.base.arrays import INT32, Array, aligned_array, round_up
 from onert_py.base.c_fields import I32, AnyArray, I32Array
 from onert_py.base.records import record
-from onert_py.compiler.lowering.calls import LONGEST_CALL, Call, Lowered
-from onert_py.compiler.lowering.vector.channels import OutputRange, float_channels
-from onert_py.compiler.lowering.vector.geometry import grid
-from onert_py.compiler.lowering.vector.layer import WIDE_DEPTH, Format, Layer
-from onert_py.compiler.lowering.vector.staging import Staged
+from onert_py.cores.host.channels import OutputRange, float_channels
+from onert_py.cores.host.geometry import grid
+from onert_py.cores.host.layer import WIDE_DEPTH, Format, Layer
+from onert_py.cores.host.staging import Staged
+from onert_py.kernels.lowerings import LONGEST_CALL, Call, Lowered
 
 # This matches gemm.h.
 _ROW_VECTORS = 8

@@ -1,8 +1,8 @@
 /* The two ends of a hybrid layer: its input as whole numbers, and its sums as real values. */
 #include <math.h>
 
-#include "om_sample_rounding.h"
-#include "om_vector_hybrid_params.h"
+#include "kernels/portable/layers/sample_rounding.h"
+#include "cores/host/params/hybrid.h"
 
 #define ROUNDINGS_AT_ONCE 8
 

@@ -7,18 +7,18 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8, Array, round_up
 from onert_py.base.c_fields import F32, I32, Bool, F32Array, I32Array
 from onert_py.base.records import record
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.lowering.composition import in_sequence
-from onert_py.compiler.lowering.hybrid import FLOAT_KERNELS, without_activation
-from onert_py.compiler.lowering.vector.channels import OutputRange
-from onert_py.compiler.lowering.vector.convolution import conv_2d, dense
-from onert_py.compiler.lowering.vector.depthwise import depthwise
-from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS, InstructionSet
-from onert_py.compiler.lowering.vector.layer import Format, Layer
-from onert_py.compiler.lowering.vector.transposed import transposed
-from onert_py.compiler.targets import Target
+from onert_py.cores.host.channels import OutputRange
+from onert_py.cores.host.convolution import conv_2d, dense
+from onert_py.cores.host.depthwise import depthwise
+from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS, InstructionSet
+from onert_py.cores.host.layer import Format, Layer
+from onert_py.cores.host.transposed import transposed
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
+from onert_py.kernels.composition import in_sequence
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.portable.layers.hybrid import FLOAT_KERNELS, without_activation
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.convolution import conv_2d_hybrid, depthwise_hybrid
 from onert_py.ops.layers.fully_connected import fully_connected_hybrid
 from onert_py.ops.layers.hybrid import InputRounding

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from onert_py.base.arrays import Array
-from onert_py.compiler.lowering.vector.geometry import Axis
+from onert_py.cores.host.geometry import Axis
 
 # A band of woven rows stays in the first-level cache.
 _BAND_WORDS = 5120

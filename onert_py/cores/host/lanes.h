@@ -24,7 +24,7 @@
  * and TILE_VECTORS and TILE_ROWS(vectors), the shape of a tile of sums that fits in its registers. */
 #include <string.h>
 
-#include "om_kernel.h"
+#include "kernels/portable/kernel.h"
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 32")

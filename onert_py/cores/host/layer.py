@@ -9,10 +9,10 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, Array, DType, extremes
 from onert_py.base.derived import derived
 from onert_py.base.records import record
-from onert_py.compiler.lowering.vector import channels
-from onert_py.compiler.lowering.vector.channels import OutputRange
-from onert_py.compiler.lowering.vector.instruction_sets import InstructionSet
-from onert_py.compiler.lowering.vector.staging import Operands
+from onert_py.cores.host import channels
+from onert_py.cores.host.channels import OutputRange
+from onert_py.cores.host.instruction_sets import InstructionSet
+from onert_py.cores.host.staging import Operands
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConvQuant, FloatConv2D, FullyConnectedParams

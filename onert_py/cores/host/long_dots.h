@@ -1,7 +1,7 @@
 /* A deep dense layer with at most LANES channels: the lanes share out the depth instead. io: operands, output.
  *
  * The weights are [channel][vector], and the vectors of a row come in fours. */
-#include "om_vector_long_dots_params.h"
+#include "cores/host/params/long_dots.h"
 
 INLINE int32_t total_of(const Words *four, Format format) {
   Words total;

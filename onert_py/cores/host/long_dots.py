@@ -5,10 +5,10 @@ import numpy as np
 from onert_py.base.arrays import Array, aligned_array, round_up
 from onert_py.base.c_fields import I32, AnyArray
 from onert_py.base.records import deferred_record
-from onert_py.compiler.lowering.calls import Call, Lowered
-from onert_py.compiler.lowering.vector.channels import OutputRange
-from onert_py.compiler.lowering.vector.layer import Format, Layer
-from onert_py.compiler.lowering.vector.staging import stage
+from onert_py.cores.host.channels import OutputRange
+from onert_py.cores.host.layer import Format, Layer
+from onert_py.cores.host.staging import stage
+from onert_py.kernels.lowerings import Call, Lowered
 
 # From here on, the matrix product has enough independent sums to hide their latency.
 _MANY_ROWS = 4

@@ -1,5 +1,5 @@
 /* A table of 256 bytes, on at least a vector of bytes. io: input, output. */
-#include "om_vector_lookup_params.h"
+#include "cores/host/params/lookup.h"
 
 KERNEL(lookup)(const VectorLookupParams *params, void *const *io) {
   const VectorLookupParams p = *params;

@@ -3,10 +3,10 @@
 from onert_py.base.arrays import UINT8
 from onert_py.base.c_fields import I32, U8Array
 from onert_py.base.records import record
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
-from onert_py.compiler.targets import Target
+from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
 from onert_py.graph.step import Step
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.lookup import lookup
 
 

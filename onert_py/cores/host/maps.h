@@ -1,5 +1,5 @@
 /* Element-wise functions of floats. io: input, output, which may be the same bytes. */
-#include "om_unary_params.h"
+#include "kernels/params/unary.h"
 
 /* Each step of a function is done for a group of vectors. One vector's chain of steps is too long for a
  * processor to overlap it with the next one's. */

@@ -1,11 +1,16 @@
 """Element-wise functions of floats, which take the portable kernels' params."""
 
 from onert_py.base.arrays import FLOAT32
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.lowering.unary import ClampMapParams, LeakyReluMapParams, MapParams, QuantizeMapParams
-from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
-from onert_py.compiler.targets import Target
+from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
 from onert_py.graph.step import Step
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.portable.elementwise.unary import (
+    ClampMapParams,
+    LeakyReluMapParams,
+    MapParams,
+    QuantizeMapParams,
+)
+from onert_py.kernels.target import Target
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.activations import clamp, leaky_relu
 from onert_py.ops.elementwise.quantize import quantize

@@ -1,7 +1,7 @@
 /* Products of two batches of matrices: of floats, or of bytes that have been widened. io: left, right, output, scratch.
  *
  * Each right matrix is laid out in the scratch as the weights of gemm.h. */
-#include "om_vector_matmul_params.h"
+#include "cores/host/params/matmul.h"
 
 INLINE void pack_panels(const VectorMatMulParams *p, const float *right, float *to) {
   const ptrdiff_t depth = p->product.segment_words, columns = p->product.channel_count;

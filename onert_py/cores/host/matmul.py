@@ -7,21 +7,21 @@ import numpy as np
 from onert_py.base.arrays import CACHE_LINE, FLOAT32, INT8, INT16, INT32, UINT8, round_up
 from onert_py.base.c_fields import I32, Bool, I32Array
 from onert_py.base.records import record
-from onert_py.compiler.lowering.batch_matmul import matrix_starts
-from onert_py.compiler.lowering.calls import LONGEST_CALL, Call, Lowered, Scratch, lowers, one_call
-from onert_py.compiler.lowering.vector.channels import (
+from onert_py.cores.host.channels import (
     OutputRange,
     flooring_channels,
     integer_channels,
     rescale_is_safe,
 )
-from onert_py.compiler.lowering.vector.gemm import GemmParams, plain_product
-from onert_py.compiler.lowering.vector.geometry import grid
-from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS, InstructionSet
-from onert_py.compiler.lowering.vector.staging import Operands, stage
-from onert_py.compiler.targets import Target
+from onert_py.cores.host.gemm import GemmParams, plain_product
+from onert_py.cores.host.geometry import grid
+from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS, InstructionSet
+from onert_py.cores.host.staging import Operands, stage
 from onert_py.graph.step import Step
 from onert_py.kernel_data import FullyConnectedParams
+from onert_py.kernels.lowerings import LONGEST_CALL, Call, Lowered, Scratch, lowers, one_call
+from onert_py.kernels.portable.layers.batch_matmul import matrix_starts
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.batch_matmul import batch_matmul, batch_matmul_quantized
 
 # With fewer rows, laying the right operand out costs more than it saves.

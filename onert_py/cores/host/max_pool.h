@@ -1,5 +1,5 @@
 /* Max pooling of staged int8 or float operands. io: operands, output. */
-#include "om_vector_max_pool_params.h"
+#include "cores/host/params/max_pool.h"
 
 KERNEL(max_pool)(const MaxPoolParams *params, void *const *io) {
   const MaxPoolParams p = *params;

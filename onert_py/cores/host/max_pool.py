@@ -3,14 +3,14 @@
 from onert_py.base.arrays import FLOAT32, UINT8
 from onert_py.base.c_fields import I32, I32Array
 from onert_py.base.records import record
-from onert_py.compiler.lowering.calls import Call, Lowered, lowers
-from onert_py.compiler.lowering.vector.channels import OutputRange
-from onert_py.compiler.lowering.vector.geometry import Axis, grid, is_modest
-from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
-from onert_py.compiler.lowering.vector.staging import Operands, stage
-from onert_py.compiler.targets import Target
+from onert_py.cores.host.channels import OutputRange
+from onert_py.cores.host.geometry import Axis, grid, is_modest
+from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
+from onert_py.cores.host.staging import Operands, stage
 from onert_py.graph.step import Step
 from onert_py.kernel_data import Pool2DParams
+from onert_py.kernels.lowerings import Call, Lowered, lowers
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.pooling import max_pool_float, max_pool_quantized
 
 

@@ -1,5 +1,5 @@
 /* The vector kernels for any 64-bit Arm CPU. */
-#include "../cpu.h"
+#include "cpu.h"
 #ifdef OM_HAS_NEON
 #include <arm_neon.h>
 

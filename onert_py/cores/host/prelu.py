@@ -3,16 +3,16 @@
 import numpy as np
 
 from onert_py.base.arrays import INT8
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.lowering.vector.arithmetic import (
+from onert_py.cores.host.arithmetic import (
     LARGEST_PRODUCT,
     VectorArithmeticParams,
     by_rows,
 )
-from onert_py.compiler.lowering.vector.channels import OutputRange, integer_channels, rescale_is_safe
-from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
-from onert_py.compiler.targets import Target
+from onert_py.cores.host.channels import OutputRange, integer_channels, rescale_is_safe
+from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
 from onert_py.graph.step import Step
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.binary_functions import PreluParams, prelu_quantized
 
 

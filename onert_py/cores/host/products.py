@@ -4,10 +4,10 @@ from itertools import chain
 
 from onert_py.base.arrays import INT8, Shape
 from onert_py.base.processor import is_refused_amx
-from onert_py.compiler.lowering.calls import Lowered
-from onert_py.compiler.lowering.vector.gemm import Product, gemm
-from onert_py.compiler.lowering.vector.layer import Layer
-from onert_py.compiler.lowering.vector.staging import Staged
+from onert_py.cores.host.gemm import Product, gemm
+from onert_py.cores.host.layer import Layer
+from onert_py.cores.host.staging import Staged
+from onert_py.kernels.lowerings import Lowered
 
 # What the matrix unit takes, in the time of a vector's dot product. Measured on Sapphire Rapids.
 _PER_CALL, _PER_GATHERED_VECTOR, _PER_STORED_VECTOR, _PER_MULTIPLICATION = 1800, 6, 5, 32
@@ -36,6 +36,6 @@ def multiply(layer: Layer, staged: Staged, products: list[Product]) -> Lowered:
 def _multiply(layer: Layer, staged: Staged, product: Product) -> Lowered:
     if not product.takes_amx:
         return gemm(layer, staged, product)
-    from onert_py.compiler.lowering.vector.amx_gemm import amx_gemm
+    from onert_py.cores.host.amx_gemm import amx_gemm
 
     return amx_gemm(layer, staged, product)

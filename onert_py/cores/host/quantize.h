@@ -1,5 +1,5 @@
 /* Floats as 8-bit codes. io: input, output, which may trail it. */
-#include "om_unary_params.h"
+#include "kernels/params/unary.h"
 
 /* NaN gives the zero point. */
 INLINE Words steps_of(Floats x, float scale) {

@@ -2,7 +2,7 @@
  *
  * For each output row, its two input rows are weighed once, into the scratch. Each is a vector longer than a
  * row, and a pixel's last vector runs over into the next pixel, which is written later. */
-#include "om_resize_params.h"
+#include "kernels/params/resize.h"
 
 typedef enum { OF_FLOATS, OF_UINT8, OF_INT8 } Pixels;
 

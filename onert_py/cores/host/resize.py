@@ -1,11 +1,11 @@
 """Bilinear resizing, for the kernel of resize.h."""
 
 from onert_py.base.arrays import INT16
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.lowering.resize import BILINEAR_KERNELS, bilinear_params
-from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
-from onert_py.compiler.targets import Target
+from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
 from onert_py.graph.step import Step
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.portable.layers.resize import BILINEAR_KERNELS, bilinear_params
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.resize import ResizeBilinearParams, resize_bilinear_float, resize_bilinear_quantized
 
 # It weighs whole input rows, which is wasted where few of their pixels are used.

@@ -2,7 +2,7 @@
  *
  * A tile is one vector of channels in some adjacent outputs. Each input under it is loaded once and meets all
  * its taps, and padding is passed over. The weights are [vector][filter row][tap], after each vector's bias. */
-#include "om_vector_sliding_params.h"
+#include "cores/host/params/sliding.h"
 
 #define WIDEST_TILE 8
 #define MOST_TAPS 7

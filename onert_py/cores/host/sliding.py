@@ -5,10 +5,10 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, Array, aligned_array
 from onert_py.base.c_fields import I32, AnyArray, I32Array
 from onert_py.base.records import record
-from onert_py.compiler.lowering.calls import Lowered, one_call
-from onert_py.compiler.lowering.vector.channels import OutputRange
-from onert_py.compiler.lowering.vector.geometry import Axis, is_modest
-from onert_py.compiler.lowering.vector.layer import Layer
+from onert_py.cores.host.channels import OutputRange
+from onert_py.cores.host.geometry import Axis, is_modest
+from onert_py.cores.host.layer import Layer
+from onert_py.kernels.lowerings import Lowered, one_call
 
 # These match sliding.h.
 _TAPS_AND_STRIDES = {(3, 1), (3, 2), (5, 1), (5, 2), (7, 1)}

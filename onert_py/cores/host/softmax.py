@@ -1,10 +1,10 @@
 """SOFTMAX of floats, for the kernel of exponentials.h."""
 
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
-from onert_py.compiler.targets import Target
+from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
 from onert_py.graph.step import Step
 from onert_py.kernel_data import SoftmaxParams
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.softmax import softmax_float
 
 

@@ -1,6 +1,6 @@
 /* Copies an image into scratch, padded, and in the form that the dot products take. io: input, scratch,
  * and for a hybrid layer how each image was rounded. */
-#include "om_vector_staging_params.h"
+#include "cores/host/params/staging.h"
 
 INLINE void copy_flipped(uint8_t *to, const uint8_t *from, int32_t bytes, uint8_t flip) {
   if (bytes < VECTOR_BYTES) {

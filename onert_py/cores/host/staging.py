@@ -5,9 +5,9 @@ from typing import NamedTuple
 from onert_py.base.arrays import Shape
 from onert_py.base.c_fields import I32, Bool
 from onert_py.base.records import record
-from onert_py.compiler.lowering.calls import Call, Scratch
-from onert_py.compiler.lowering.vector.instruction_sets import InstructionSet
+from onert_py.cores.host.instruction_sets import InstructionSet
 from onert_py.graph import Tensor
+from onert_py.kernels.lowerings import Call, Scratch
 
 
 class Operands(NamedTuple):

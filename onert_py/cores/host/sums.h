@@ -1,5 +1,5 @@
 /* What every weighted sum shares: adding one word of products to each lane, and writing the result. */
-#include "om_vector_channels_params.h"
+#include "cores/host/params/channels.h"
 
 #ifdef HAS_DOT8
 #define HAS_ROW_DOT8

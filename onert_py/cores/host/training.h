@@ -1,6 +1,6 @@
 /* The kernels of training for one instruction set, whose file defines its lanes and TRAIN_NAME. */
-#include "om_train_elements.h"
-#include "om_train_layers.h"
+#include "kernels/portable/training/elements.h"
+#include "kernels/portable/training/layers.h"
 
 #define TRAIN_KERNEL(name, Params) \
   OM_KERNEL int TRAIN_NAME(om_train_##name)(const Params *p, void *const *io) { return train_##name(p, io); }

@@ -1,5 +1,5 @@
 /* The lanes of training for AVX2. */
-#include "../cpu.h"
+#include "cpu.h"
 #ifdef OM_HAS_X86
 #include <immintrin.h>
 #include <math.h>

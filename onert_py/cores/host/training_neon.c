@@ -1,5 +1,5 @@
 /* The lanes of training for NEON. */
-#include "../cpu.h"
+#include "cpu.h"
 #ifdef OM_HAS_NEON
 #include <arm_neon.h>
 

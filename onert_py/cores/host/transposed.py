@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from onert_py.base.arrays import INT32
-from onert_py.compiler.lowering.calls import Lowered, lowers
-from onert_py.compiler.lowering.vector.gemm import Product, overrun_bytes
-from onert_py.compiler.lowering.vector.geometry import grid, is_modest
-from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
-from onert_py.compiler.lowering.vector.layer import Layer, layer_of
-from onert_py.compiler.lowering.vector.products import multiply, suits_amx
-from onert_py.compiler.lowering.vector.staging import stage
-from onert_py.compiler.targets import Target
+from onert_py.cores.host.gemm import Product, overrun_bytes
+from onert_py.cores.host.geometry import grid, is_modest
+from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
+from onert_py.cores.host.layer import Layer, layer_of
+from onert_py.cores.host.products import multiply, suits_amx
+from onert_py.cores.host.staging import stage
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConvQuant, FloatConv2D
+from onert_py.kernels.lowerings import Lowered, lowers
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.transposed_convolution import transpose_conv_float, transpose_conv_quantized
 
 

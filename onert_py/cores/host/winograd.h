@@ -3,7 +3,7 @@
  *
  * A block of 4x4 input patches becomes 16 planes, each of which meets its own weights in a matrix product.
  * Integer weights come times four, which keeps them whole, so the sums are exact. */
-#include "om_vector_winograd_params.h"
+#include "cores/host/params/winograd.h"
 
 typedef int16_t Halves __attribute__((vector_size(VECTOR_BYTES)));
 

@@ -5,18 +5,18 @@ import numpy as np
 from onert_py.base.arrays import CACHE_LINE, INT32, Array, aligned_array, round_up
 from onert_py.base.c_fields import F32, I32, AnyArray, I32Array
 from onert_py.base.records import record
-from onert_py.compiler.lowering.calls import Call, Lowered, Scratch
-from onert_py.compiler.lowering.vector.channels import OutputRange
-from onert_py.compiler.lowering.vector.gemm import (
+from onert_py.cores.host.channels import OutputRange
+from onert_py.cores.host.gemm import (
     GemmParams,
     Product,
     fill_panels,
     gemm_params,
     plain_product,
 )
-from onert_py.compiler.lowering.vector.geometry import Axis, grid
-from onert_py.compiler.lowering.vector.layer import Format, Layer
-from onert_py.compiler.lowering.vector.staging import Staged, stage
+from onert_py.cores.host.geometry import Axis, grid
+from onert_py.cores.host.layer import Format, Layer
+from onert_py.cores.host.staging import Staged, stage
+from onert_py.kernels.lowerings import Call, Lowered, Scratch
 
 # With fewer channels the transforms cost more than they save, and with fewer tiles the larger weights do.
 _FEWEST_CHANNELS, _FEWEST_TILES = 16, 9

@@ -1,21 +1,21 @@
-"""Integer layers for RV32IM: rv32_layers.c."""
+"""Integer layers for RV32IM: layers.c."""
 
 import numpy as np
 
 from onert_py.base.arrays import Array
-from onert_py.compiler.lowering.calls import Lowered
-from onert_py.compiler.lowering.chips import streams
-from onert_py.compiler.lowering.chips.channels import (
+from onert_py.cores.common import packed_layers
+from onert_py.cores.common.channels import (
     CODES,
     Channels,
     byte_weights,
     lane_weights,
     scalar_channels,
 )
-from onert_py.compiler.lowering.chips.registry import lowers_layers
-from onert_py.compiler.lowering.chips.streams import in_tiles, tile_by_tile, words
-from onert_py.compiler.lowering.layer import Layer
-from onert_py.compiler.targets import Target
+from onert_py.cores.common.packed_layers import in_tiles, tile_by_tile, words
+from onert_py.cores.common.registry import lowers_layers
+from onert_py.kernels.layer import Layer
+from onert_py.kernels.lowerings import Lowered
+from onert_py.kernels.target import Target
 
 # A third pixel saves a sixteenth of the instructions, which is not worth much RAM.
 _LARGEST_OF_THREE_PATCHES = 384
@@ -26,23 +26,27 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     if (channels := scalar_channels(layer)) is None:
         return None
     name = CODES[layer.x.dtype] + ("" if channels.is_folded else "_unfolded")
-    if streams.has_lanes(layer):
-        return streams.lanes_call(f"om_rv32_lanes_{name}", layer, _lanes(layer, channels), **channels.fields)
-    if (stored := byte_weights(layer, channels)) is None or not streams.pads_cheaply(layer, 4):
+    if packed_layers.has_lanes(layer):
+        return packed_layers.lanes_call(
+            f"om_rv32_lanes_{name}", layer, _lanes(layer, channels), **channels.fields
+        )
+    if (stored := byte_weights(layer, channels)) is None or not packed_layers.pads_cheaply(layer, 4):
         return None
     weights, offset = stored
-    groups = [tile_by_tile(*_parts(weights, channels, group, 4)) for group in streams.group_slices(layer)]
+    groups = [
+        tile_by_tile(*_parts(weights, channels, group, 4)) for group in packed_layers.group_slices(layer)
+    ]
     is_short = weights.shape[1] * layer.x.dtype.itemsize <= _LARGEST_OF_THREE_PATCHES
     pixels = 3 if is_short or layer.patches_are_the_input else 2
     kernel = f"om_rv32_tiles_{name}"
-    return streams.tiles_call(
+    return packed_layers.tiles_call(
         kernel, layer, groups, pixels, alignment=4, weight_offset=offset, **channels.fields
     )
 
 
 def _lanes(layer: Layer, channels: Channels) -> Array:
     weights, own = lane_weights(layer, channels), layer.channels // 8 * 8 if layer.is_depthwise else 0
-    sources = words(streams.lane_sources(layer, 4)[own // 4 :])
+    sources = words(packed_layers.lane_sources(layer, 4)[own // 4 :])
     eights, fours = _parts(weights, channels, slice(own), 8), _parts(weights, channels, slice(own, None), 4)
     return np.concatenate([tile_by_tile(*eights), tile_by_tile(sources, *fours)])
 

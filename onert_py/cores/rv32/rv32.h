@@ -2,7 +2,7 @@
 #ifndef OM_RV32_H
 #define OM_RV32_H
 
-#include "om_streams.h"
+#include "cores/common/packed_layers.h"
 
 /* Nothing is scheduled across it. GCC would hoist all of a tile's loads and products, and then spill them. */
 #if defined(__GNUC__) && defined(__riscv)

@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.accumulators by `make generated`. */
+/* Generated from onert_py.kernels.portable.layers.accumulators by `make generated`. */
 #ifndef OM_ACCUMULATORS_PARAMS_H
 #define OM_ACCUMULATORS_PARAMS_H
 

@@ -1,11 +1,11 @@
-/* Generated from onert_py.compiler.lowering.audio by `make generated`. */
+/* Generated from onert_py.kernels.portable.signal.audio by `make generated`. */
 #ifndef OM_AUDIO_PARAMS_H
 #define OM_AUDIO_PARAMS_H
 
 #include <stdint.h>
-#include "om_ops_filter_bank_params.h"
-#include "om_ops_fixed_fft_params.h"
-#include "om_ops_spectra_params.h"
+#include "ops_filter_bank.h"
+#include "ops_fixed_fft.h"
+#include "ops_spectra.h"
 
 typedef struct {
   int32_t size;

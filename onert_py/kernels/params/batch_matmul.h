@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.batch_matmul by `make generated`. */
+/* Generated from onert_py.kernels.portable.layers.batch_matmul by `make generated`. */
 #ifndef OM_BATCH_MATMUL_PARAMS_H
 #define OM_BATCH_MATMUL_PARAMS_H
 

@@ -1,10 +1,10 @@
-/* Generated from onert_py.compiler.lowering.binary by `make generated`. */
+/* Generated from onert_py.kernels.portable.elementwise.binary by `make generated`. */
 #ifndef OM_BINARY_PARAMS_H
 #define OM_BINARY_PARAMS_H
 
 #include <stdint.h>
-#include "om_kernel_data_params.h"
-#include "om_ops_binary_functions_params.h"
+#include "kernel_data.h"
+#include "ops_binary_functions.h"
 
 typedef struct {
   const int32_t *counts;

@@ -1,9 +1,9 @@
-/* Generated from onert_py.compiler.lowering.bits by `make generated`. */
+/* Generated from onert_py.kernels.portable.elementwise.bits by `make generated`. */
 #ifndef OM_BITS_PARAMS_H
 #define OM_BITS_PARAMS_H
 
 #include <stdint.h>
-#include "om_binary_params.h"
+#include "binary.h"
 
 typedef struct {
   int32_t bits;

@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.channel_scales by `make generated`. */
+/* Generated from onert_py.kernels.portable.elementwise.channel_scales by `make generated`. */
 #ifndef OM_CHANNEL_SCALES_PARAMS_H
 #define OM_CHANNEL_SCALES_PARAMS_H
 

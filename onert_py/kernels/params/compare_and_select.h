@@ -1,11 +1,11 @@
-/* Generated from onert_py.compiler.lowering.compare_and_select by `make generated`. */
+/* Generated from onert_py.kernels.portable.elementwise.compare_and_select by `make generated`. */
 #ifndef OM_COMPARE_AND_SELECT_PARAMS_H
 #define OM_COMPARE_AND_SELECT_PARAMS_H
 
 #include <stdint.h>
-#include "om_binary_params.h"
-#include "om_kernel_data_params.h"
-#include "om_ops_comparisons_params.h"
+#include "binary.h"
+#include "kernel_data.h"
+#include "ops_comparisons.h"
 
 typedef struct {
   int32_t outcomes;

@@ -1,9 +1,9 @@
-/* Generated from onert_py.compiler.lowering.computed_weights by `make generated`. */
+/* Generated from onert_py.kernels.portable.layers.computed_weights by `make generated`. */
 #ifndef OM_COMPUTED_WEIGHTS_PARAMS_H
 #define OM_COMPUTED_WEIGHTS_PARAMS_H
 
 #include <stdint.h>
-#include "om_layers_params.h"
+#include "convolution.h"
 
 typedef struct {
   LayerParams layer;

@@ -1,9 +1,9 @@
-/* Generated from onert_py.compiler.lowering.layers by `make generated`. */
+/* Generated from onert_py.kernels.portable.layers.convolution by `make generated`. */
 #ifndef OM_LAYERS_PARAMS_H
 #define OM_LAYERS_PARAMS_H
 
 #include <stdint.h>
-#include "om_layer_params.h"
+#include "layer.h"
 
 typedef struct {
   LayerWindow window;

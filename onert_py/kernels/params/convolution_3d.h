@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.convolution_3d by `make generated`. */
+/* Generated from onert_py.kernels.portable.layers.convolution_3d by `make generated`. */
 #ifndef OM_CONVOLUTION_3D_PARAMS_H
 #define OM_CONVOLUTION_3D_PARAMS_H
 

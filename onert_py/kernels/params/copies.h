@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.copies by `make generated`. */
+/* Generated from onert_py.kernels.portable.movement.copies by `make generated`. */
 #ifndef OM_COPIES_PARAMS_H
 #define OM_COPIES_PARAMS_H
 

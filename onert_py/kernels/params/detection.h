@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.detection by `make generated`. */
+/* Generated from onert_py.kernels.portable.layers.detection by `make generated`. */
 #ifndef OM_DETECTION_PARAMS_H
 #define OM_DETECTION_PARAMS_H
 

@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.folds by `make generated`. */
+/* Generated from onert_py.kernels.portable.layers.folds by `make generated`. */
 #ifndef OM_FOLDS_PARAMS_H
 #define OM_FOLDS_PARAMS_H
 

@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.fourier by `make generated`. */
+/* Generated from onert_py.kernels.portable.signal.fourier by `make generated`. */
 #ifndef OM_FOURIER_PARAMS_H
 #define OM_FOURIER_PARAMS_H
 

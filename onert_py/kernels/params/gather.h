@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.gather by `make generated`. */
+/* Generated from onert_py.kernels.portable.movement.gather by `make generated`. */
 #ifndef OM_GATHER_PARAMS_H
 #define OM_GATHER_PARAMS_H
 

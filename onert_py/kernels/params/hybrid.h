@@ -1,9 +1,9 @@
-/* Generated from onert_py.compiler.lowering.hybrid by `make generated`. */
+/* Generated from onert_py.kernels.portable.layers.hybrid by `make generated`. */
 #ifndef OM_HYBRID_PARAMS_H
 #define OM_HYBRID_PARAMS_H
 
 #include <stdint.h>
-#include "om_layer_params.h"
+#include "layer.h"
 
 typedef struct {
   int32_t samples;

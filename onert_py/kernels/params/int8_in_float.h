@@ -1,11 +1,11 @@
-/* Generated from onert_py.compiler.lowering.int8_in_float by `make generated`. */
+/* Generated from onert_py.kernels.portable.elementwise.int8_in_float by `make generated`. */
 #ifndef OM_INT8_IN_FLOAT_PARAMS_H
 #define OM_INT8_IN_FLOAT_PARAMS_H
 
 #include <stdint.h>
-#include "om_binary_params.h"
-#include "om_kernel_data_params.h"
-#include "om_ops_int8_in_float_params.h"
+#include "binary.h"
+#include "kernel_data.h"
+#include "ops_int8_in_float.h"
 
 typedef struct {
   BroadcastLoop loop;

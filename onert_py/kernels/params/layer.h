@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.layer by `make generated`. */
+/* Generated from onert_py.kernels.layer by `make generated`. */
 #ifndef OM_LAYER_PARAMS_H
 #define OM_LAYER_PARAMS_H
 

@@ -1,10 +1,10 @@
-/* Generated from onert_py.compiler.lowering.softmax_and_norms by `make generated`. */
+/* Generated from onert_py.kernels.portable.layers.normalization by `make generated`. */
 #ifndef OM_SOFTMAX_AND_NORMS_PARAMS_H
 #define OM_SOFTMAX_AND_NORMS_PARAMS_H
 
 #include <stdint.h>
-#include "om_kernel_data_params.h"
-#include "om_ops_normalization_params.h"
+#include "kernel_data.h"
+#include "ops_normalization.h"
 
 typedef struct {
   SoftmaxParams softmax;

@@ -1,4 +1,4 @@
-/* Generated from onert_py.ops.training.slopes by `make generated`. */
+/* Generated from onert_py.ops.training.gradients by `make generated`. */
 #ifndef OM_OPS_SLOPES_PARAMS_H
 #define OM_OPS_SLOPES_PARAMS_H
 

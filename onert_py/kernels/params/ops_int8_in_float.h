@@ -3,7 +3,7 @@
 #define OM_OPS_INT8_IN_FLOAT_PARAMS_H
 
 #include <stdint.h>
-#include "om_kernel_data_params.h"
+#include "kernel_data.h"
 
 typedef struct {
   QuantizationParams first;

@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.padding by `make generated`. */
+/* Generated from onert_py.kernels.portable.movement.padding by `make generated`. */
 #ifndef OM_PADDING_PARAMS_H
 #define OM_PADDING_PARAMS_H
 

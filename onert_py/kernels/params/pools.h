@@ -1,9 +1,9 @@
-/* Generated from onert_py.compiler.lowering.pools by `make generated`. */
+/* Generated from onert_py.kernels.portable.layers.pools by `make generated`. */
 #ifndef OM_POOLS_PARAMS_H
 #define OM_POOLS_PARAMS_H
 
 #include <stdint.h>
-#include "om_kernel_data_params.h"
+#include "kernel_data.h"
 
 typedef struct {
   Pool2DParams window;

@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.random_numbers by `make generated`. */
+/* Generated from onert_py.kernels.portable.layers.random_numbers by `make generated`. */
 #ifndef OM_RANDOM_NUMBERS_PARAMS_H
 #define OM_RANDOM_NUMBERS_PARAMS_H
 

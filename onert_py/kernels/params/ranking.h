@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.ranking by `make generated`. */
+/* Generated from onert_py.kernels.portable.layers.ranking by `make generated`. */
 #ifndef OM_RANKING_PARAMS_H
 #define OM_RANKING_PARAMS_H
 

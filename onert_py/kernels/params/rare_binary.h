@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.rare_binary by `make generated`. */
+/* Generated from onert_py.kernels.portable.elementwise.rare_binary by `make generated`. */
 #ifndef OM_RARE_BINARY_PARAMS_H
 #define OM_RARE_BINARY_PARAMS_H
 

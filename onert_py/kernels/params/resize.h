@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.resize by `make generated`. */
+/* Generated from onert_py.kernels.portable.layers.resize by `make generated`. */
 #ifndef OM_RESIZE_PARAMS_H
 #define OM_RESIZE_PARAMS_H
 

@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.scatter by `make generated`. */
+/* Generated from onert_py.kernels.portable.movement.scatter by `make generated`. */
 #ifndef OM_SCATTER_PARAMS_H
 #define OM_SCATTER_PARAMS_H
 

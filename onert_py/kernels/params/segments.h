@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.segments by `make generated`. */
+/* Generated from onert_py.kernels.portable.layers.segments by `make generated`. */
 #ifndef OM_SEGMENTS_PARAMS_H
 #define OM_SEGMENTS_PARAMS_H
 

@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.sequences by `make generated`. */
+/* Generated from onert_py.kernels.portable.recurrent.sequences by `make generated`. */
 #ifndef OM_SEQUENCES_PARAMS_H
 #define OM_SEQUENCES_PARAMS_H
 

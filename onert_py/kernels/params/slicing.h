@@ -1,9 +1,9 @@
-/* Generated from onert_py.compiler.lowering.slicing by `make generated`. */
+/* Generated from onert_py.kernels.portable.movement.slicing by `make generated`. */
 #ifndef OM_SLICING_PARAMS_H
 #define OM_SLICING_PARAMS_H
 
 #include <stdint.h>
-#include "om_copies_params.h"
+#include "copies.h"
 
 typedef struct {
   CopyStridedParams copy;

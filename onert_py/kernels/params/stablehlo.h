@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.stablehlo by `make generated`. */
+/* Generated from onert_py.kernels.portable.layers.stablehlo by `make generated`. */
 #ifndef OM_STABLEHLO_PARAMS_H
 #define OM_STABLEHLO_PARAMS_H
 

@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.streaming by `make generated`. */
+/* Generated from onert_py.kernels.portable.signal.streaming by `make generated`. */
 #ifndef OM_STREAMING_PARAMS_H
 #define OM_STREAMING_PARAMS_H
 

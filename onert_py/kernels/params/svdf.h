@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.svdf by `make generated`. */
+/* Generated from onert_py.kernels.portable.recurrent.svdf by `make generated`. */
 #ifndef OM_SVDF_PARAMS_H
 #define OM_SVDF_PARAMS_H
 

@@ -1,9 +1,9 @@
-/* Generated from onert_py.compiler.lowering.training by `make generated`. */
+/* Generated from onert_py.kernels.portable.training.training by `make generated`. */
 #ifndef OM_TRAINING_PARAMS_H
 #define OM_TRAINING_PARAMS_H
 
 #include <stdint.h>
-#include "om_ops_layers_params.h"
+#include "ops_layers.h"
 
 typedef struct {
   TrainedLayer layer;

@@ -1,12 +1,12 @@
-/* Generated from onert_py.compiler.lowering.unary by `make generated`. */
+/* Generated from onert_py.kernels.portable.elementwise.unary by `make generated`. */
 #ifndef OM_UNARY_PARAMS_H
 #define OM_UNARY_PARAMS_H
 
 #include <stdint.h>
-#include "om_kernel_data_params.h"
-#include "om_ops_activations_params.h"
-#include "om_ops_quantize_params.h"
-#include "om_ops_sigmoid_params.h"
+#include "kernel_data.h"
+#include "ops_activations.h"
+#include "ops_quantize.h"
+#include "ops_sigmoid.h"
 
 typedef struct {
   int32_t count;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "om_kernel.h"
+#include "kernel.h"
 
 /* memcpy is a single load and store only where the compiler knows the size. */
 static inline void om_copy_bytes(uint8_t *to, const uint8_t *from, int32_t size) {

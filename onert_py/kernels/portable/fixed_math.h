@@ -2,7 +2,7 @@
 #ifndef OM_FIXED_MATH_H
 #define OM_FIXED_MATH_H
 
-#include "om_kernel.h"
+#include "kernel.h"
 
 static inline int32_t om_bit_length(uint64_t x) {
   int32_t bits = 0;

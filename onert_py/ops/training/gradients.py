@@ -16,7 +16,7 @@ from onert_py.ops.training.layers import SlidingWindow
 
 
 class Curve(IntEnum):
-    """Numbered as in om_train_slopes.c. Those before HARD_SWISH find their derivative from their output."""
+    """Numbered as in gradients.c. Those before HARD_SWISH find their derivative from their output."""
 
     LOGISTIC = 0
     TANH = 1

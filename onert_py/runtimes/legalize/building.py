@@ -7,7 +7,7 @@ import numpy as np
 
 from onert_py.base.fixedpoint import dequantize
 from onert_py.graph import Activation, Tensor
-from onert_py.runtimes.mending.patch import Patch, need
+from onert_py.runtimes.legalize.patch import Patch, need
 
 REDUCTIONS = "MEAN REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN REDUCE_PROD SUM"
 PLAIN_RANK = 4

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from onert_py.base.families import import_all
 from onert_py.graph import Tensor
-from onert_py.runtimes.mending.patch import Patch
+from onert_py.runtimes.legalize.patch import Patch
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
 
 Build: TypeAlias = Callable[[Patch], Tensor | Sequence[Tensor]]
@@ -62,6 +62,6 @@ def rewrites(
 
 
 def rewrites_of(op: str, phase: Phase) -> list[Rewrite]:
-    import_all("onert_py.runtimes.mending.rewrites")
+    import_all("onert_py.runtimes.legalize.rewrites")
     found = (*_REWRITES.get(op, ()), *_REWRITES[EVERY_OPERATOR])
     return [rewrite for rewrite in found if rewrite.phase == phase]

@@ -6,7 +6,7 @@ from typing import cast
 from onert_py.base.arrays import OPAQUE, Array
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.graph import ABSENT, Node, Subgraph, Tensor
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.node_view import Site
 
 
 class Draft:

@@ -13,9 +13,9 @@ from onert_py.base.fixedpoint import quantize
 from onert_py.graph import ABSENT, Node, Options, Tensor, invented, real_values
 from onert_py.graph.program import evaluate
 from onert_py.graph.step import Step
-from onert_py.runtimes.mending.draft import Draft
-from onert_py.runtimes.mending.formats import FLOATS, INDICES, have_one_format, holds_the_same, is_real
-from onert_py.runtimes.site import NOTHING, Site
+from onert_py.runtimes.legalize.draft import Draft
+from onert_py.runtimes.legalize.formats import FLOATS, INDICES, have_one_format, holds_the_same, is_real
+from onert_py.runtimes.node_view import NOTHING, Site
 
 Operand: TypeAlias = Tensor | npt.ArrayLike | None
 """Anything but a tensor becomes a constant: float32 or int32, unless it is an array."""

@@ -8,12 +8,12 @@ from onert_py.compiler.loaded import LoadedModel
 from onert_py.formats.writer import serialize
 from onert_py.graph import Node, Signature, Subgraph, Tensor
 from onert_py.runtimes.findings import Finding, Findings, Issue, Place
-from onert_py.runtimes.mending.catalog import Phase
-from onert_py.runtimes.mending.draft import Draft
-from onert_py.runtimes.mending.patch import Patch
-from onert_py.runtimes.mending.search import Applied, Search, matters
-from onert_py.runtimes.mending.tidying import callees, needed_nodes, reachable, renumbered
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.legalize.catalog import Phase
+from onert_py.runtimes.legalize.draft import Draft
+from onert_py.runtimes.legalize.patch import Patch
+from onert_py.runtimes.legalize.search import Applied, Search, matters
+from onert_py.runtimes.legalize.tidying import callees, needed_nodes, reachable, renumbered
+from onert_py.runtimes.node_view import Site
 from onert_py.runtimes.tflm import TFLM_TARGETS
 from onert_py.runtimes.tflm.arena import OFFLINE_PLAN
 from onert_py.runtimes.verdicts import check_runtime

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from onert_py.errors import OnertError
 from onert_py.graph import Node, Tensor
 from onert_py.runtimes.findings import Issue
-from onert_py.runtimes.mending.catalog import Cost, Phase, Rewrite, rewrites_of
-from onert_py.runtimes.mending.draft import Draft
-from onert_py.runtimes.mending.patch import Declined, Patch, need
-from onert_py.runtimes.site import COMPARISONS, Site
+from onert_py.runtimes.legalize.catalog import Cost, Phase, Rewrite, rewrites_of
+from onert_py.runtimes.legalize.draft import Draft
+from onert_py.runtimes.legalize.patch import Declined, Patch, need
+from onert_py.runtimes.node_view import COMPARISONS, Site
 from onert_py.runtimes.verdicts import site_issues
 
 _DEEPEST, _MOST_FAILURES = 8, 400

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from onert_py.base.arrays import Array
 from onert_py.graph import ABSENT, Model, Node, Options, Signature, Subgraph, Tensor
-from onert_py.runtimes.mending.patch import NEEDS_ITS_MODEL
+from onert_py.runtimes.legalize.patch import NEEDS_ITS_MODEL
 
 _CALLS = ("body", "cond", "decomposition", "else", "init", "then")
 _CALLING_OPTIONS = (*(f"{call}_subgraph_index" for call in _CALLS), "branch_subgraph_indices")

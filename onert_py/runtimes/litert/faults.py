@@ -1,7 +1,7 @@
 """Where LiteRT's reference kernels are plainly wrong."""
 
+from onert_py.runtimes.node_view import Site
 from onert_py.runtimes.rulebook import Rulebook
-from onert_py.runtimes.site import Site
 
 LITERT = Rulebook("litert")
 

@@ -12,7 +12,7 @@ from onert_py.graph import ABSENT, Model, Node, Subgraph, Tensor
 from onert_py.memory.blocks import Block, height
 from onert_py.memory.events import Event
 from onert_py.memory.layout import UNPLACED, Layout
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.node_view import Site
 from onert_py.runtimes.tflm import REFERENCE_TARGET
 from onert_py.runtimes.tflm.needs import needs_of
 from onert_py.runtimes.tflm.support import RESIZING

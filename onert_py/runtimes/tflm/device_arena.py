@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from onert_py.base.arrays import round_up
 from onert_py.graph import Tensor
 from onert_py.memory.layout import UNPLACED
-from onert_py.runtimes.site import NOTHING, Site
+from onert_py.runtimes.node_view import NOTHING, Site
 from onert_py.runtimes.tflm.arena import ALIGNMENT, TflmArena
 from onert_py.runtimes.tflm.needs.plain import WORD
 from onert_py.runtimes.tflm.variables import ResourceVariables

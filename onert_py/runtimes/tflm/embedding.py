@@ -11,7 +11,7 @@ from onert_py.memory.blocks import Block, covering
 from onert_py.memory.layout import UNPLACED
 from onert_py.memory.ordering import Schedule, Task, order_for_low_peak
 from onert_py.memory.placement import THOROUGH, place
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.node_view import Site
 from onert_py.runtimes.tflm import REFERENCE_TARGET, TFLM_TARGETS
 from onert_py.runtimes.tflm.arena import CALLEES, OFFLINE_PLAN, TflmArena, offline_plan, offline_plan_bytes
 from onert_py.runtimes.tflm.needs import needs_of

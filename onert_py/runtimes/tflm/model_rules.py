@@ -6,8 +6,8 @@ from dataclasses import replace
 from onert_py.errors import ModelError
 from onert_py.graph import Model, Subgraph
 from onert_py.runtimes.findings import Findings, Issue
-from onert_py.runtimes.mending.tidying import reachable
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.legalize.tidying import reachable
+from onert_py.runtimes.node_view import Site
 from onert_py.runtimes.tflm import CMSIS_NN_TARGET
 from onert_py.runtimes.tflm.arena import BREAKS_PRESERVING, CALLEES, offline_plan, places_any
 from onert_py.runtimes.tflm.needs import needs_of

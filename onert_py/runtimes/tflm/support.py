@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from onert_py.graph import Node, Subgraph
 from onert_py.runtimes.findings import Issue, by_operator, kernel_issues
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.node_view import Site
 
 KERNELS = by_operator(
     {

@@ -1,7 +1,7 @@
 """A model's resource variables, as TFLM finds them while it prepares each operator in the file's order."""
 
 from onert_py.graph import Model, Node, Tensor
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.node_view import Site
 
 
 class ResourceVariables:

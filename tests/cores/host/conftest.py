@@ -1,7 +1,7 @@
 import pytest
 
-from onert_py.compiler.lowering.vector.instruction_sets import INSTRUCTION_SETS
-from onert_py.native.core import instruction_sets
+from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
+from onert_py.executor.extension import instruction_sets
 from tests.support import images
 from tests.support.vectors import Tester
 

@@ -7,11 +7,11 @@ import pytest
 
 from onert_py.base.arrays import UINT8
 from onert_py.compiler.configurer import Configurer
-from onert_py.compiler.lowering.vector import amx_gemm, convolution, gemm, transposed
+from onert_py.cores.host import amx_gemm, convolution, gemm, transposed
 from onert_py.formats import read_model
 from onert_py.graph import Padding
-from tests.native.test_vector_floats import hybrid, lopsided
-from tests.native.test_vector_kernels import FORMATS, dense
+from tests.cores.host.test_vector_floats import hybrid, lopsided
+from tests.cores.host.test_vector_kernels import FORMATS, dense
 from tests.support.layers import CLAMPS, Geometry, pick, random_geometry, random_layer
 from tests.support.models import T, const, one_op_model
 from tests.support.table import SEEDS, random_values

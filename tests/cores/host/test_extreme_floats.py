@@ -5,7 +5,7 @@ import pytest
 
 from onert_py.base.arrays import FLOAT32
 from onert_py.graph import Activation
-from tests.chips.sweep import convolution, dense, model_of
+from tests.cores.sweep import convolution, dense, model_of
 from tests.support.exported import layer_op
 from tests.support.oracles import tflm
 from tests.support.table import ENGINES, load

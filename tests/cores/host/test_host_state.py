@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16
+from onert_py.executor.extension import instruction_sets
 from onert_py.export import export_c
-from onert_py.native.core import instruction_sets
-from tests.chips.sweep import convolution, dense, model_of
+from tests.cores.sweep import convolution, dense, model_of
 from tests.support.exported import layer_op
 from tests.support.models import Op, T
 from tests.support.table import ENGINES, load, random_inputs

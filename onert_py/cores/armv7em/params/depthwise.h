@@ -1,10 +1,10 @@
-/* Generated from onert_py.compiler.lowering.chips.dsp_depthwise by `make generated`. */
+/* Generated from onert_py.cores.armv7em.depthwise by `make generated`. */
 #ifndef OM_CHIPS_DSP_DEPTHWISE_PARAMS_H
 #define OM_CHIPS_DSP_DEPTHWISE_PARAMS_H
 
 #include <stdint.h>
-#include "om_chips_dsp_codes_params.h"
-#include "om_chips_windows_params.h"
+#include "requantization.h"
+#include "cores/common/params/windows.h"
 
 typedef struct {
   const void *weights;

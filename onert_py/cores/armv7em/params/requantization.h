@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.chips.dsp_codes by `make generated`. */
+/* Generated from onert_py.cores.armv7em.requantization by `make generated`. */
 #ifndef OM_CHIPS_DSP_CODES_PARAMS_H
 #define OM_CHIPS_DSP_CODES_PARAMS_H
 

@@ -1,10 +1,10 @@
-/* Generated from onert_py.compiler.lowering.chips.estimates by `make generated`. */
+/* Generated from onert_py.cores.common.estimates by `make generated`. */
 #ifndef OM_CHIPS_ESTIMATES_PARAMS_H
 #define OM_CHIPS_ESTIMATES_PARAMS_H
 
 #include <stdint.h>
-#include "om_binary_params.h"
-#include "om_kernel_data_params.h"
+#include "kernels/params/binary.h"
+#include "kernels/params/kernel_data.h"
 
 typedef struct {
   int32_t first;

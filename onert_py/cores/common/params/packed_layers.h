@@ -1,9 +1,9 @@
-/* Generated from onert_py.compiler.lowering.chips.streams by `make generated`. */
+/* Generated from onert_py.cores.common.packed_layers by `make generated`. */
 #ifndef OM_CHIPS_STREAMS_PARAMS_H
 #define OM_CHIPS_STREAMS_PARAMS_H
 
 #include <stdint.h>
-#include "om_chips_windows_params.h"
+#include "windows.h"
 
 typedef struct {
   int32_t lowest;

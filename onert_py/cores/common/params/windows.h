@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.chips.windows by `make generated`. */
+/* Generated from onert_py.cores.common.windows by `make generated`. */
 #ifndef OM_CHIPS_WINDOWS_PARAMS_H
 #define OM_CHIPS_WINDOWS_PARAMS_H
 

@@ -1,9 +1,9 @@
-/* Generated from onert_py.compiler.lowering.vector.amx_gemm by `make generated`. */
+/* Generated from onert_py.cores.host.amx_gemm by `make generated`. */
 #ifndef OM_VECTOR_AMX_GEMM_PARAMS_H
 #define OM_VECTOR_AMX_GEMM_PARAMS_H
 
 #include <stdint.h>
-#include "om_vector_channels_params.h"
+#include "channels.h"
 
 typedef struct {
   int32_t rows;

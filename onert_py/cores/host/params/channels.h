@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.vector.channels by `make generated`. */
+/* Generated from onert_py.cores.host.channels by `make generated`. */
 #ifndef OM_VECTOR_CHANNELS_PARAMS_H
 #define OM_VECTOR_CHANNELS_PARAMS_H
 

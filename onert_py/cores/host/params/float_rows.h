@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.vector.float_rows by `make generated`. */
+/* Generated from onert_py.cores.host.float_rows by `make generated`. */
 #ifndef OM_VECTOR_FLOAT_ROWS_PARAMS_H
 #define OM_VECTOR_FLOAT_ROWS_PARAMS_H
 

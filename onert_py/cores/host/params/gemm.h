@@ -1,9 +1,9 @@
-/* Generated from onert_py.compiler.lowering.vector.gemm by `make generated`. */
+/* Generated from onert_py.cores.host.gemm by `make generated`. */
 #ifndef OM_VECTOR_GEMM_PARAMS_H
 #define OM_VECTOR_GEMM_PARAMS_H
 
 #include <stdint.h>
-#include "om_vector_channels_params.h"
+#include "channels.h"
 
 typedef struct {
   int32_t rows;

@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.vector.hybrid by `make generated`. */
+/* Generated from onert_py.cores.host.hybrid by `make generated`. */
 #ifndef OM_VECTOR_HYBRID_PARAMS_H
 #define OM_VECTOR_HYBRID_PARAMS_H
 

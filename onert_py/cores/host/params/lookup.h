@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.vector.lookup by `make generated`. */
+/* Generated from onert_py.cores.host.lookup by `make generated`. */
 #ifndef OM_VECTOR_LOOKUP_PARAMS_H
 #define OM_VECTOR_LOOKUP_PARAMS_H
 

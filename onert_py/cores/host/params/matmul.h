@@ -1,9 +1,9 @@
-/* Generated from onert_py.compiler.lowering.vector.matmul by `make generated`. */
+/* Generated from onert_py.cores.host.matmul by `make generated`. */
 #ifndef OM_VECTOR_MATMUL_PARAMS_H
 #define OM_VECTOR_MATMUL_PARAMS_H
 
 #include <stdint.h>
-#include "om_vector_gemm_params.h"
+#include "gemm.h"
 
 typedef struct {
   int32_t matrices;

@@ -1,4 +1,4 @@
-/* Generated from onert_py.compiler.lowering.vector.staging by `make generated`. */
+/* Generated from onert_py.cores.host.staging by `make generated`. */
 #ifndef OM_VECTOR_STAGING_PARAMS_H
 #define OM_VECTOR_STAGING_PARAMS_H
 

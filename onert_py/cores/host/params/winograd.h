@@ -1,10 +1,10 @@
-/* Generated from onert_py.compiler.lowering.vector.winograd by `make generated`. */
+/* Generated from onert_py.cores.host.winograd by `make generated`. */
 #ifndef OM_VECTOR_WINOGRAD_PARAMS_H
 #define OM_VECTOR_WINOGRAD_PARAMS_H
 
 #include <stdint.h>
-#include "om_vector_channels_params.h"
-#include "om_vector_gemm_params.h"
+#include "channels.h"
+#include "gemm.h"
 
 typedef struct {
   int32_t tiles;

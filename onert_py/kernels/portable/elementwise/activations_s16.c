@@ -1,6 +1,6 @@
-#include "om_fixed_math.h"
-#include "om_map.h"
-#include "om_unary_params.h"
+#include "kernels/portable/fixed_math.h"
+#include "map.h"
+#include "kernels/params/unary.h"
 
 static inline int32_t leaky_relu_code(const LeakyReluQuantParams *p, int32_t x) {
   const int32_t centred = x + p->input_offset;

@@ -8,16 +8,16 @@ from typing import Any, TypeAlias
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8, DType
 from onert_py.base.c_fields import I32, Ints
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.targets import Target
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ArithmeticQuantParams, BinaryArithmeticBroadcastParams
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.target import Target
 from onert_py.ops.elementwise import arithmetic, binary_functions, division
 from onert_py.ops.elementwise import min_max_select as choices
 from onert_py.ops.elementwise.binary_functions import PreluParams
 
-# These two match om_broadcast.h.
+# These two match broadcast.h.
 _OUTER_LOOPS = 3
 _REPEAT_BYTES = 256
 

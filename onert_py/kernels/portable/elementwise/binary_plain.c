@@ -1,7 +1,7 @@
 /* Broadcasting operators that need no rescaling. */
 #include <math.h>
 
-#include "om_broadcast.h"
+#include "broadcast.h"
 
 #define OM_PLAIN(kernel, Type, result) \
   OM_BINARY(kernel, PlainBinary, BinaryArithmeticBroadcastParams, Type, Type, result)

@@ -1,5 +1,5 @@
 /* Broadcasting arithmetic on codes. */
-#include "om_binary_codes.h"
+#include "binary_quantized.h"
 
 #define OM_QUANTIZED(kernel, Type, result) \
   OM_BINARY(kernel, QuantizedBinary, ArithmeticQuantParams, Type, Type, binary_code(&m, result))

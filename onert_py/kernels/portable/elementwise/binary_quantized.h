@@ -2,7 +2,7 @@
 #ifndef OM_BINARY_CODES_H
 #define OM_BINARY_CODES_H
 
-#include "om_broadcast.h"
+#include "broadcast.h"
 
 /* Only int16 codes with zero points can overflow. */
 static inline int32_t wrapping_product(int32_t a, int32_t b) { return (int32_t)((uint32_t)a * (uint32_t)b); }

@@ -1,10 +1,10 @@
 /* Broadcasting operators that networks use seldom: division, and arithmetic on the int64 indices of PyTorch. */
 #include <math.h>
 
-#include "om_broadcast.h"
-#include "om_bytes.h"
-#include "om_fixed_math.h"
-#include "om_rare_binary_params.h"
+#include "broadcast.h"
+#include "kernels/portable/bytes.h"
+#include "kernels/portable/fixed_math.h"
+#include "kernels/params/rare_binary.h"
 
 /* io: divisors. It runs first, so the kernels below never meet a zero. */
 OM_KERNEL int om_check_divisors(const DivisorsParams *p, void *const *io) {

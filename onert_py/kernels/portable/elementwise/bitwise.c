@@ -1,6 +1,6 @@
 /* Operators on the bits of two broadcast tensors. */
-#include "om_bits_params.h"
-#include "om_broadcast.h"
+#include "kernels/params/bits.h"
+#include "broadcast.h"
 
 #define OM_BITWISE(kernel, Type, result) OM_BINARY(kernel, BitwiseParams, BitWidth, Type, Type, result)
 #define OM_SHIFTED_LEFT (b < (uint32_t)m.bits ? (uint32_t)a << b : 0)

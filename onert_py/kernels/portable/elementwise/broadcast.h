@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "om_binary_params.h"
-#include "om_kernel.h"
+#include "kernels/params/binary.h"
+#include "kernels/portable/kernel.h"
 
 #define OM_REPEAT_BYTES 256
 

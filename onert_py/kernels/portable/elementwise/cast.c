@@ -1,5 +1,5 @@
-#include "om_kernel.h"
-#include "om_unary_params.h"
+#include "kernels/portable/kernel.h"
+#include "kernels/params/unary.h"
 
 enum { CAST_BOOL, CAST_S8, CAST_U8, CAST_S16, CAST_U16, CAST_S32, CAST_U32, CAST_S64, CAST_F32 };
 

@@ -1,8 +1,8 @@
 /* QUANTIZE and DEQUANTIZE with a scale for each channel. */
 #include <math.h>
 
-#include "om_channel_scales_params.h"
-#include "om_kernel.h"
+#include "kernels/params/channel_scales.h"
+#include "kernels/portable/kernel.h"
 
 /* NaN gives the zero point. */
 static inline int32_t channel_code(const ChannelScaleParams *p, int32_t channel, float x) {

@@ -6,21 +6,21 @@ import numpy as np
 
 from onert_py.base.arrays import BOOL, INT64
 from onert_py.base.c_fields import I32, Ints
-from onert_py.compiler.lowering.binary import (
+from onert_py.graph.step import Step
+from onert_py.kernel_data import ComparisonParams
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.portable.elementwise.binary import (
     SUFFIXES,
     BroadcastLoop,
     broadcast_loop,
     broadcast_runs,
     run_strides,
 )
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.targets import Target
-from onert_py.graph.step import Step
-from onert_py.kernel_data import ComparisonParams
+from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.comparisons import ExactOrder, Predicate, apply_predicate
 from onert_py.ops.elementwise.min_max_select import select, select_rows
 
-# This matches om_select.c.
+# This matches select.c.
 _SELECT_LOOPS = 4
 # One pair of inputs for each case that the kernels tell apart.
 _NUMBER_PAIRS = np.array([(np.nan, np.nan), (0, 1), (0, 0), (1, 0)])

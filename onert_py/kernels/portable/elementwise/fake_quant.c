@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "om_map.h"
-#include "om_unary_params.h"
+#include "map.h"
+#include "kernels/params/unary.h"
 
 /* The two volatiles keep a compiler from fusing or regrouping the operations, which would round otherwise. */
 static inline float fake_quantized(const FakeQuantParams *p, float x) {

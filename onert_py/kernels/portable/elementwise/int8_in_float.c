@@ -1,8 +1,8 @@
 /* int8 operators that compute in float32, as onert-micro's do. */
 #include <math.h>
 
-#include "om_broadcast.h"
-#include "om_int8_in_float_params.h"
+#include "broadcast.h"
+#include "kernels/params/int8_in_float.h"
 
 /* The product is stored, so that no compiler fuses it with the sum that follows. */
 static inline float real_value(int32_t code, float scale, int32_t zero_point) {

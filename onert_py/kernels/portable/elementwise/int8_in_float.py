@@ -5,13 +5,13 @@ from math import prod
 
 from onert_py.base.arrays import INT8
 from onert_py.base.c_fields import I32, Bool
-from onert_py.compiler.lowering.binary import BroadcastLoop, broadcast_loop
-from onert_py.compiler.lowering.calls import Lowered, lower, lowers, one_call
-from onert_py.compiler.lowering.composition import in_sequence
-from onert_py.compiler.targets import Target
 from onert_py.graph import invented
 from onert_py.graph.step import Step, elementwise
 from onert_py.kernel_data import QuantizationParams, SoftmaxParams
+from onert_py.kernels.composition import in_sequence
+from onert_py.kernels.lowerings import Lowered, lower, lowers, one_call
+from onert_py.kernels.portable.elementwise.binary import BroadcastLoop, broadcast_loop
+from onert_py.kernels.target import Target
 from onert_py.ops import int8_in_float
 from onert_py.ops.elementwise.lookup import LookupParams, lookup
 from onert_py.ops.int8_in_float import FloatReduceParams, RecodedPadParams, TruncatingParams

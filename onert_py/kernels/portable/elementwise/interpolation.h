@@ -1,7 +1,7 @@
 #ifndef OM_INTERPOLATION_H
 #define OM_INTERPOLATION_H
 
-#include "om_kernel.h"
+#include "kernels/portable/kernel.h"
 
 /* The value between 513 samples, for x in the range of int16_t: `interpolated` in ops/lookup.py. */
 static inline int32_t om_interpolated(const int16_t *table, int32_t x) {

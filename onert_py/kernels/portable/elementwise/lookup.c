@@ -1,6 +1,6 @@
-#include "om_interpolation.h"
-#include "om_map.h"
-#include "om_unary_params.h"
+#include "interpolation.h"
+#include "map.h"
+#include "kernels/params/unary.h"
 
 OM_MAP(om_lookup_8, TableMapParams, uint8_t, uint8_t, ((const uint8_t *)q.table)[x])
 OM_MAP(om_lookup_16, TableMapParams, uint8_t, uint16_t, ((const uint16_t *)q.table)[x])

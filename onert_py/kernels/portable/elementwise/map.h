@@ -2,7 +2,7 @@
 #ifndef OM_MAP_H
 #define OM_MAP_H
 
-#include "om_kernel.h"
+#include "kernels/portable/kernel.h"
 
 /* io: input, output. `result` is an expression of the element `x` and the operator's params `q`, which are
  * copied so that the compiler need not fear that a store changes them. Elements are taken in order. */

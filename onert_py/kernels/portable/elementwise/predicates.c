@@ -1,6 +1,6 @@
 /* Comparisons and logic. Each finds which of four cases a pair is in, and looks the result up. */
-#include "om_broadcast.h"
-#include "om_compare_and_select_params.h"
+#include "broadcast.h"
+#include "kernels/params/compare_and_select.h"
 
 /* Case 1 is less, 2 equal, 3 greater, and 0 that either is NaN. No shift depends on the data, so this vectorizes. */
 #define OM_DIFFERS(outcomes, which_case) (((outcomes) >> (which_case)) ^ (outcomes))

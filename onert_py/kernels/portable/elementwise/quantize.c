@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "om_map.h"
-#include "om_unary_params.h"
+#include "map.h"
+#include "kernels/params/unary.h"
 
 /* x / scale, rounded half away from zero, as a code in [low, high]. NaN gives the zero point. */
 static inline int32_t quantized_code(const QuantizationParams *p, float x, int32_t low, int32_t high) {

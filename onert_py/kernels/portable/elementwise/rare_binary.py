@@ -5,11 +5,16 @@ from dataclasses import dataclass
 
 from onert_py.base.arrays import COMPLEX64, FLOAT32, INT8, INT16, INT32, INT64, UINT8, DType
 from onert_py.base.c_fields import I32
-from onert_py.compiler.lowering.binary import SUFFIXES, PlainBinary, QuantizedBinary, broadcast_loop
-from onert_py.compiler.lowering.calls import Call, Lowered, lowers
-from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams
+from onert_py.kernels.lowerings import Call, Lowered, lowers
+from onert_py.kernels.portable.elementwise.binary import (
+    SUFFIXES,
+    PlainBinary,
+    QuantizedBinary,
+    broadcast_loop,
+)
+from onert_py.kernels.target import Target
 from onert_py.ops.elementwise import arithmetic, binary_functions, division, min_max_select
 
 

@@ -1,8 +1,8 @@
 /* io: condition, a, b, output, which may be an input of its shape. */
 #include <string.h>
 
-#include "om_kernel.h"
-#include "om_compare_and_select_params.h"
+#include "kernels/portable/kernel.h"
+#include "kernels/params/compare_and_select.h"
 
 /* Where a row starts in an input, in elements. */
 static inline size_t select_row_start(const int32_t *strides, int32_t i, int32_t j, int32_t k) {

@@ -5,8 +5,8 @@
 #ifndef OM_SIGMOID_S16_H
 #define OM_SIGMOID_S16_H
 
-#include "om_kernel.h"
-#include "om_sigmoid_table.h"
+#include "kernels/portable/kernel.h"
+#include "kernels/params/sigmoid_table.h"
 
 static inline int32_t om_sigmoid_position(int32_t x, int32_t multiplier, int32_t shift) {
   return (x * multiplier + (int32_t)(UINT32_C(1) << shift >> 1)) >> shift;

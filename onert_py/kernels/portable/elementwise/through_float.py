@@ -1,11 +1,11 @@
 """Quantized operators with no integer kernel, as three stages: dequantize, compute, quantize."""
 
 from onert_py.base.arrays import BOOL, FLOAT32
-from onert_py.compiler.lowering.calls import Lowered, lower, lowers
-from onert_py.compiler.lowering.composition import in_sequence
-from onert_py.compiler.targets import Target
 from onert_py.graph import invented, real_values
 from onert_py.graph.step import Step, elementwise
+from onert_py.kernels.composition import in_sequence
+from onert_py.kernels.lowerings import Lowered, lower, lowers
+from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.arithmetic import add_float, sub_float
 from onert_py.ops.elementwise.binary_functions import prelu_float
 from onert_py.ops.elementwise.division import floor_div, floor_mod

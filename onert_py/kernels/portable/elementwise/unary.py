@@ -7,10 +7,10 @@ import numpy as np
 
 from onert_py.base.arrays import BOOL, COMPLEX64, FLOAT32, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32
 from onert_py.base.c_fields import I32, AnyArray
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
 from onert_py.kernel_data import QuantizationParams
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.target import Target
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.activations import (
     ClampParams,
@@ -149,7 +149,7 @@ _MAPS: dict[tuple[Any, ...], tuple[str, type]] = {
     (requantize, INT32, INT16): ("om_requantize_32_to_16", RequantizeMapParams),
 }
 
-# In the order of om_cast.c's enum.
+# In the order of cast.c's enum.
 _CAST_TYPES = (BOOL, INT8, UINT8, INT16, UINT16, INT32, UINT32, INT64, FLOAT32)
 
 

@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "om_map.h"
-#include "om_unary_params.h"
+#include "map.h"
+#include "kernels/params/unary.h"
 
 static inline float sign_of(float x) { return x > 0.0f ? 1.0f : x < 0.0f ? -1.0f : x; }
 

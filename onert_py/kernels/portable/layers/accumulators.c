@@ -1,7 +1,7 @@
 /* Pools and dense layers that take their input in bands. Terms are added in the whole kernels' order. */
-#include "om_accumulators_params.h"
-#include "om_layer.h"
-#include "om_pool.h"
+#include "kernels/params/accumulators.h"
+#include "layer.h"
+#include "pool.h"
 
 /* io: sums. */
 OM_KERNEL int om_clear_sums(const ClearParams *p, void *const *io) {

@@ -6,14 +6,14 @@ import numpy as np
 
 from onert_py.base.arrays import BOOL, FLOAT32, INT32, INT64
 from onert_py.base.c_fields import I32
-from onert_py.compiler.lowering.binary import SUFFIXES
-from onert_py.compiler.lowering.calls import lower
-from onert_py.compiler.lowering.form import Call, Operand, Part, all_calls
-from onert_py.compiler.lowering.layers import LayerParams
-from onert_py.compiler.lowering.pools import PoolParams
-from onert_py.compiler.targets import device_target
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
+from onert_py.kernels.form import Call, Operand, Part, all_calls
+from onert_py.kernels.lowerings import lower
+from onert_py.kernels.portable.elementwise.binary import SUFFIXES
+from onert_py.kernels.portable.layers.convolution import LayerParams
+from onert_py.kernels.portable.layers.pools import PoolParams
+from onert_py.kernels.target import device_target
 from onert_py.ops.layers import reductions
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_quantized
 from onert_py.ops.layers.windowed import AVERAGE_POOLS, MAX_POOLS

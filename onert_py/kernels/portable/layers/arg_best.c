@@ -1,6 +1,6 @@
 /* ARG_MAX and ARG_MIN. Among equal values the first wins. */
-#include "om_kernel.h"
-#include "om_ranking_params.h"
+#include "kernels/portable/kernel.h"
+#include "kernels/params/ranking.h"
 
 static inline void store_index(const ArgBestParams *p, void *out, size_t at, int32_t index) {
   if (p->wide_indices) {

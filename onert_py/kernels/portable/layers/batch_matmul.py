@@ -8,19 +8,19 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT16, INT32, UINT8, Array
 from onert_py.base.c_fields import I32, Bool, I32Array
-from onert_py.compiler.lowering.calls import LONGEST_CALL, Call, Lowered, Scratch, lower, lowers, one_call
-from onert_py.compiler.lowering.composition import (
+from onert_py.graph import Tensor, invented
+from onert_py.graph.step import Step
+from onert_py.kernel_data import TransposeParams
+from onert_py.kernels.composition import (
     dense_step,
     float_dense_step,
     in_sequence,
     matrix_step,
     within,
 )
-from onert_py.compiler.lowering.form import Part
-from onert_py.compiler.targets import Target
-from onert_py.graph import Tensor, invented
-from onert_py.graph.step import Step
-from onert_py.kernel_data import TransposeParams
+from onert_py.kernels.form import Part
+from onert_py.kernels.lowerings import LONGEST_CALL, Call, Lowered, Scratch, lower, lowers, one_call
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.batch_matmul import (
     HybridMatMulParams,
     batch_matmul,

@@ -1,6 +1,6 @@
 /* How many of a sorted list of boundaries lie at or below each value. NaN lies above them all. */
-#include "om_kernel.h"
-#include "om_segments_params.h"
+#include "kernels/portable/kernel.h"
+#include "kernels/params/segments.h"
 
 static inline int32_t bucket_of(const BucketizeParams *p, float x) {
   int32_t low = 0, high = p->boundary_count;

@@ -1,7 +1,7 @@
 /* Convolutions and dense layers that read their weights, in the model's own layout, from an operand.
  * io: input, output, scratch or null, weights, and a computed bias or null. */
-#include "om_computed_weights_params.h"
-#include "om_layer_saturating.h"
+#include "kernels/params/computed_weights.h"
+#include "layer_saturating.h"
 
 /* A row function is handed the first member, and finds the operands behind it. */
 typedef struct {

@@ -1,5 +1,5 @@
-#include "om_convolution_3d_params.h"
-#include "om_kernel.h"
+#include "kernels/params/convolution_3d.h"
+#include "kernels/portable/kernel.h"
 
 /* Adds the products under one tap to a pixel. The weights are [depth][channel]. */
 static inline void conv_3d_tap(const float *x, const float *weights, size_t depth, size_t channels, float *pixel) {

@@ -1,5 +1,5 @@
-#include "om_convolution_3d_params.h"
-#include "om_kernel.h"
+#include "kernels/params/convolution_3d.h"
+#include "kernels/portable/kernel.h"
 
 /* Along one axis, the input that a tap carries to an output, or -1 if there is none. */
 static inline int32_t carried_from(const VolumeParams *p, int axis, int32_t output, int32_t tap) {

@@ -1,5 +1,5 @@
 /* int8 convolutions and dense layers. Weights are [channel][depth]; the bias holds the input's zero point. */
-#include "om_dots_s8.h"
+#include "dots_s8.h"
 
 /* Two consecutive rows by two consecutive channels. The second row's sums are a block further on. */
 static inline void dot_2x2_s8(const int8_t *x, const int8_t *w, size_t depth, int32_t *sums) {

@@ -1,5 +1,5 @@
 /* int8 depthwise convolution with a depth multiplier of 1. Weights and rows are both [tap][channel]. */
-#include "om_dots_s8.h"
+#include "dots_s8.h"
 
 static void depthwise_rows_s8(const LayerParams *p, int32_t group, const void *rows, int32_t count, void *output) {
   const int32_t channels = p->group_channels;

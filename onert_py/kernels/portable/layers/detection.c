@@ -2,9 +2,9 @@
  * they are needed, and only those have their boxes decoded. */
 #include <math.h>
 
-#include "om_boxes.h"
-#include "om_detection_params.h"
-#include "om_ranks.h"
+#include "boxes.h"
+#include "kernels/params/detection.h"
+#include "ranks.h"
 
 static inline float detector_real(const DetectorInput *format, const void *values, size_t at) {
   if (format->type == OM_RANKED_F32) return ((const float *)values)[at];

@@ -7,11 +7,11 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, INT32
 from onert_py.base.c_fields import F32, I32, F32Array
 from onert_py.base.fixedpoint import INT32_MAX, dequantize
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.lowering.ranking import RANK_BYTES, RANKED_TYPES
-from onert_py.compiler.targets import Target
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.portable.layers.ranking import RANK_BYTES, RANKED_TYPES
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.detection import DetectionParams, detect, suppress, suppress_softly
 
 _BOX_BYTES = 16
@@ -51,7 +51,7 @@ class DetectorParams:
     box_scales: F32Array
     min_score: F32
     min_key: I32
-    """The same, as om_ranks.h compares the stored scores."""
+    """The same, as ranks.h compares the stored scores."""
     max_overlap: F32
     most_kept: I32
     """By one suppression: of all boxes, or of one class's."""

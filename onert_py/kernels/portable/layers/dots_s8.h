@@ -3,7 +3,7 @@
 #ifndef OM_DOTS_S8_H
 #define OM_DOTS_S8_H
 
-#include "om_layer.h"
+#include "layer.h"
 
 #if defined(__ARM_FEATURE_DSP) && defined(__ARM_FEATURE_SIMD32) && defined(__GNUC__) && !defined(__ARM_BIG_ENDIAN)
 

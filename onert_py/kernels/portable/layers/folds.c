@@ -1,8 +1,8 @@
 /* Sums, products and extremes along one axis, or across several tensors, with every partial result if it is asked for.
  * io: the output, then the input or each term. The output may be one of the terms. */
-#include "om_bytes.h"
-#include "om_folds_params.h"
-#include "om_saturating.h"
+#include "kernels/portable/bytes.h"
+#include "kernels/params/folds.h"
+#include "saturating.h"
 
 /* As lowering/folds.py numbers them. */
 enum { FOLD_SUM, FOLD_PRODUCT, FOLD_LARGEST, FOLD_LEAST, FOLD_MEAN, FOLD_SUM_OF_CODES, FOLD_PRODUCT_OF_CODES };

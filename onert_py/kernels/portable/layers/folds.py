@@ -8,9 +8,9 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32
 from onert_py.base.c_fields import I32, Bool
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.target import Target
 from onert_py.ops.layers import reductions, running_sums
 from onert_py.ops.layers.reductions import ReduceParams
 from onert_py.ops.layers.running_sums import FRACTION_BITS, QuantizedSumParams

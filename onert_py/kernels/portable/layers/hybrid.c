@@ -1,7 +1,7 @@
 /* The two ends of a hybrid layer: its input as whole numbers of steps, and its sums as real values. */
-#include "om_hybrid_params.h"
-#include "om_kernel.h"
-#include "om_sample_rounding.h"
+#include "kernels/params/hybrid.h"
+#include "kernels/portable/kernel.h"
+#include "sample_rounding.h"
 
 static inline SampleRounding om_sample_rounding(const RoundSamplesParams *p, const float *x, float *step_size) {
   float low = 0, high = 0;

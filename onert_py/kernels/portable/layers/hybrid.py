@@ -11,15 +11,15 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, Array
 from onert_py.base.c_fields import F32, I32, Bool, F32Array, I8Array
-from onert_py.compiler.lowering.binary import SUFFIXES
-from onert_py.compiler.lowering.calls import Lowered, lower, lowers, one_call
-from onert_py.compiler.lowering.composition import in_sequence
-from onert_py.compiler.lowering.layer import LayerWindow, describe_layer
-from onert_py.compiler.lowering.layers import layer_call
-from onert_py.compiler.targets import Target
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import FullyConnectedParams
+from onert_py.kernels.composition import in_sequence
+from onert_py.kernels.layer import LayerWindow, describe_layer
+from onert_py.kernels.lowerings import Lowered, lower, lowers, one_call
+from onert_py.kernels.portable.elementwise.binary import SUFFIXES
+from onert_py.kernels.portable.layers.convolution import layer_call
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.convolution import conv_2d_float, conv_2d_hybrid, depthwise_float, depthwise_hybrid
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_hybrid
 from onert_py.ops.layers.hybrid import InputRounding, ScaledMatrix

@@ -1,13 +1,13 @@
 /* Products of 8-bit weights with steps from zero, or with floats. */
-#include "om_hybrid_params.h"
-#include "om_layer.h"
+#include "kernels/params/hybrid.h"
+#include "layer.h"
 
 #define HYBRID(name) name##_s16_by_s8
 #define HYBRID_INPUT int16_t
 #define HYBRID_SUM int32_t
-#include "om_hybrid_products.inc"
+#include "hybrid_products.inc"
 
 #define HYBRID(name) name##_f32_by_s8
 #define HYBRID_INPUT float
 #define HYBRID_SUM float
-#include "om_hybrid_products.inc"
+#include "hybrid_products.inc"

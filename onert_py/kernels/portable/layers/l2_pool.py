@@ -4,13 +4,13 @@ from dataclasses import replace
 from math import inf
 
 from onert_py.base.arrays import FLOAT32
-from onert_py.compiler.lowering.calls import Lowered, lower, lowers, one_call
-from onert_py.compiler.lowering.composition import in_sequence
-from onert_py.compiler.lowering.unary import ClampMapParams, MapParams
-from onert_py.compiler.targets import Target
 from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import Pool2DParams
+from onert_py.kernels.composition import in_sequence
+from onert_py.kernels.lowerings import Lowered, lower, lowers, one_call
+from onert_py.kernels.portable.elementwise.unary import ClampMapParams, MapParams
+from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.activations import ClampParams
 from onert_py.ops.layers.pooling import average_pool_float, l2_pool_float
 

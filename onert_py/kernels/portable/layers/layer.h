@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-#include "om_kernel.h"
-#include "om_layers_params.h"
+#include "kernels/portable/kernel.h"
+#include "kernels/params/convolution.h"
 
 /* Computes the channels of one group for `count` consecutive rows. `out` is the first row's pixel. */
 typedef void OmRowFunction(const LayerParams *p, int32_t group, const void *rows, int32_t count, void *out);

@@ -2,8 +2,8 @@
 #ifndef OM_LAYER_SATURATING_H
 #define OM_LAYER_SATURATING_H
 
-#include "om_layer.h"
-#include "om_saturating.h"
+#include "layer.h"
+#include "saturating.h"
 
 /* A channel's output, for a sum that includes its bias. */
 static inline int32_t om_layer_requantize_saturating(const LayerParams *p, int32_t channel, int64_t sum) {

@@ -1,6 +1,6 @@
 /* float32 convolutions and dense layers. Channels are the weights' last axis, so that a compiler can
  * vectorize across them and still add each channel's products in TFLM's order. */
-#include "om_layer.h"
+#include "layer.h"
 
 #define LAYER_F32_LANES 8
 

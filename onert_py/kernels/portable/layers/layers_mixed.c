@@ -1,6 +1,6 @@
 /* Convolutions and dense layers with any other integer types: uint8, int16 weights, weights with a zero
  * point, an output wider than the input. Weights are int16, less their zero point. */
-#include "om_layer.h"
+#include "layer.h"
 
 static inline int64_t dot_mixed(const LayerParams *p, const void *rows, size_t start, const int16_t *w, size_t depth, size_t step) {
   int64_t sum = 0;

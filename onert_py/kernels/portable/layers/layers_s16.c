@@ -1,5 +1,5 @@
 /* Convolutions and dense layers with int16 activations and int8 weights. */
-#include "om_layer.h"
+#include "layer.h"
 
 /* A product needs 23 bits, so this many can be summed in 32: far cheaper than summing each in 64. */
 #define PRODUCTS_PER_INT32 256

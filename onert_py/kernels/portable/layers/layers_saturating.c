@@ -1,6 +1,6 @@
 /* Convolutions and dense layers of any integer types, for which some input would wrap TFLM's arithmetic round.
  * The bias is int64. Weights are less their zero point, and the kernel's name gives their type. */
-#include "om_layer_saturating.h"
+#include "layer_saturating.h"
 
 static inline int32_t saturating_load(const void *values, size_t index, size_t size) {
   return size == 1 ? ((const int8_t *)values)[index] : size == 2 ? ((const int16_t *)values)[index] : ((const int32_t *)values)[index];

@@ -1,5 +1,5 @@
 /* Layers of int16 inputs and outputs whose int16 weights have a zero point. Less that, a weight needs an int32. */
-#include "om_layer.h"
+#include "layer.h"
 
 /* `step` is 1 for weights that are [channel][depth], and the number of channels for [tap][channel]. */
 static inline int16_t wide_code(const LayerParams *p, int32_t channel, const int16_t *x, const int32_t *w, size_t end, size_t step) {

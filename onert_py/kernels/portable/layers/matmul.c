@@ -1,8 +1,8 @@
 /* Products of two batches of matrices. io: left, right, output, scratch.
  *
  * An operand is first copied to scratch where that gives the inner loop adjacent values to vectorize. */
-#include "om_matmul.h"
-#include "om_saturating.h"
+#include "matmul.h"
+#include "saturating.h"
 
 #define MATMUL_F32_LANES 16
 

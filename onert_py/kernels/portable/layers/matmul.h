@@ -2,8 +2,8 @@
 #ifndef OM_MATMUL_H
 #define OM_MATMUL_H
 
-#include "om_batch_matmul_params.h"
-#include "om_kernel.h"
+#include "kernels/params/batch_matmul.h"
+#include "kernels/portable/kernel.h"
 
 /* One line of an operand whose values have `size` bytes, less its zero point. */
 static inline void matmul_widen(const BatchMatMulParams *p, const MatMulOperand *operand, const void *values, size_t start, size_t size, int16_t *to) {

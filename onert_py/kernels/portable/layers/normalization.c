@@ -1,9 +1,9 @@
 #include <math.h>
 
-#include "om_fixed_math.h"
-#include "om_kernel_data_params.h"
-#include "om_ops_normalization_params.h"
-#include "om_softmax_and_norms_params.h"
+#include "kernels/portable/fixed_math.h"
+#include "kernels/params/kernel_data.h"
+#include "kernels/params/ops_normalization.h"
+#include "kernels/params/normalization.h"
 
 static inline float sum_of_squares(const float *x, int32_t size) {
   float total = 0.0f;

@@ -1,5 +1,5 @@
 /* Pools and reductions. */
-#include "om_pool.h"
+#include "pool.h"
 
 /* Flipping every bit reverses the order, so the largest becomes the least. */
 OM_POOL_BODY void max_lanes_8bit(const PoolParams *p, const PoolWindow *w, size_t lanes, const void *x, void *out) {

@@ -2,8 +2,8 @@
 #ifndef OM_POOL_H
 #define OM_POOL_H
 
-#include "om_fixed_math.h"
-#include "om_pools_params.h"
+#include "kernels/portable/fixed_math.h"
+#include "kernels/params/pools.h"
 
 /* Channels are pooled this many at a time, then half as many, then singly. */
 #define OM_POOL_LANES 16

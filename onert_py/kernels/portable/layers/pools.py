@@ -7,12 +7,12 @@ from math import inf, prod
 from onert_py.base.arrays import BOOL, FLOAT32, INT8, INT16, UINT8, DType, lowest_and_highest
 from onert_py.base.c_fields import I32, Bool
 from onert_py.base.fixedpoint import INT32_MAX
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.lowering.leads import Axis, window_lead
-from onert_py.compiler.targets import Target
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import Pool2DParams
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.overlap import Axis, window_lead
+from onert_py.kernels.target import Target
 from onert_py.ops.layers import pooling, reductions
 from onert_py.ops.layers.reductions import ReduceParams
 

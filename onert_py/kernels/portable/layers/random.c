@@ -1,8 +1,8 @@
 /* Random floats from Philox 4x32, as in ops/layers/random_numbers.py. io: the 64-bit counter, the output. */
 #include <math.h>
 
-#include "om_kernel.h"
-#include "om_random_numbers_params.h"
+#include "kernels/portable/kernel.h"
+#include "kernels/params/random_numbers.h"
 
 /* Four values in [0, 1). It moves the counter on. */
 static void philox_floats(const RandomParams *p, uint64_t *counter, float values[4]) {

@@ -5,13 +5,13 @@ from math import prod
 
 from onert_py.base.arrays import BOOL, FLOAT32, INT8, INT16, INT32, INT64, UINT8
 from onert_py.base.c_fields import I32, Bool
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.ranking import ArgParams, arg_max, arg_min, top_k
 
 _SUFFIXES = {FLOAT32: "f32", INT8: "s8", UINT8: "u8", INT16: "s16", INT32: "s32", INT64: "s64", BOOL: "u8"}
-# These two match om_ranks.h.
+# These two match ranks.h.
 RANKED_TYPES = (FLOAT32, INT8, UINT8, INT16, INT32)
 RANK_BYTES = 8
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "om_kernel.h"
+#include "kernels/portable/kernel.h"
 
 /* The types that can be ranked, as lowering/ranking.py numbers them. */
 enum { OM_RANKED_F32, OM_RANKED_S8, OM_RANKED_U8, OM_RANKED_S16, OM_RANKED_S32 };

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
 from onert_py.base.c_fields import I32, AnyArray, I32Array
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.targets import Target
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.resize import (
     ResizeBilinearParams,
     ResizeNearestParams,

@@ -1,6 +1,6 @@
 /* io: input, output. Integer weights have 10 fraction bits, so their products have 20. */
-#include "om_kernel.h"
-#include "om_resize_params.h"
+#include "kernels/portable/kernel.h"
+#include "kernels/params/resize.h"
 
 /* Where the pixels around one output position start in the input. */
 typedef struct {

@@ -1,5 +1,5 @@
-#include "om_bytes.h"
-#include "om_resize_params.h"
+#include "kernels/portable/bytes.h"
+#include "kernels/params/resize.h"
 
 /* io: input, output. */
 OM_KERNEL int om_resize_nearest(const NearestParams *p, void *const *io) {

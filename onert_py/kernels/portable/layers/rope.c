@@ -1,5 +1,5 @@
-#include "om_kernel.h"
-#include "om_softmax_and_norms_params.h"
+#include "kernels/portable/kernel.h"
+#include "kernels/params/normalization.h"
 
 /* io: input, sines, cosines, output. */
 OM_KERNEL int om_rope_f32(const RopeRowsParams *p, void *const *io) {

@@ -1,9 +1,9 @@
 /* Requantization that cannot wrap, for the layers whose accumulators could outgrow TFLM's arithmetic. Where they do
- * not, each function gives what its namesake in om_kernel.h does. */
+ * not, each function gives what its namesake in kernel.h does. */
 #ifndef OM_SATURATING_H
 #define OM_SATURATING_H
 
-#include "om_kernel.h"
+#include "kernels/portable/kernel.h"
 
 static inline int64_t om_within_bits(int64_t x, int bits) {
   const int64_t limit = INT64_C(1) << bits;

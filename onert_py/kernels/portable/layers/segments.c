@@ -1,6 +1,6 @@
 /* Reductions over groups of rows. io: the rows, an id for each, the output. A negative id drops its row. */
-#include "om_kernel.h"
-#include "om_segments_params.h"
+#include "kernels/portable/kernel.h"
+#include "kernels/params/segments.h"
 
 enum { OM_SEGMENT_SUM, OM_SEGMENT_PROD, OM_SEGMENT_MAX, OM_SEGMENT_MIN };
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from onert_py.base.arrays import INT32, Array
 from onert_py.base.c_fields import I32, AnyArray, F32Array
-from onert_py.compiler.lowering.binary import SUFFIXES
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.portable.elementwise.binary import SUFFIXES
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.searching import bucketize
 from onert_py.ops.layers.segments import Reduction, reduce_segments
 

@@ -1,9 +1,9 @@
 /* SOFTMAX and LOG_SOFTMAX of 8-bit codes. io: input, output, which may be the same bytes. */
 #include <math.h>
 
-#include "om_fixed_math.h"
-#include "om_kernel_data_params.h"
-#include "om_softmax_and_norms_params.h"
+#include "kernels/portable/fixed_math.h"
+#include "kernels/params/kernel_data.h"
+#include "kernels/params/normalization.h"
 
 /* `flip` is 0x80 for signed codes: with that bit inverted, they are in the order of unsigned ones. */
 static inline int32_t highest_byte(const uint8_t *x, int32_t size, uint8_t flip) {

@@ -1,8 +1,8 @@
 /* SOFTMAX and LOG_SOFTMAX of floats. io: input, output, which may be the same bytes. */
 #include <math.h>
 
-#include "om_kernel.h"
-#include "om_kernel_data_params.h"
+#include "kernels/portable/kernel.h"
+#include "kernels/params/kernel_data.h"
 
 /* The value whose product with `beta` is the highest. */
 static inline float peak_logit(const float *x, int32_t size, float beta) {

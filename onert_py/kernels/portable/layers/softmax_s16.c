@@ -1,6 +1,6 @@
-#include "om_fixed_math.h"
-#include "om_interpolation.h"
-#include "om_kernel_data_params.h"
+#include "kernels/portable/fixed_math.h"
+#include "kernels/portable/elementwise/interpolation.h"
+#include "kernels/params/kernel_data.h"
 
 /* io: input, output, which may be the same bytes. The exponentials wait in the output for their sum. */
 OM_KERNEL int om_softmax_s16(const SoftmaxParams *p, void *const *io) {

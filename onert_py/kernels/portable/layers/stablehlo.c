@@ -1,6 +1,6 @@
 /* Reductions over windows of any rank, and reading or writing windows at indices. */
-#include "om_bytes.h"
-#include "om_stablehlo_params.h"
+#include "kernels/portable/bytes.h"
+#include "kernels/params/stablehlo.h"
 
 /* As lowering/stablehlo.py has them. */
 enum { COMBINE_REPLACE, COMBINE_ADD, COMBINE_MULTIPLY, COMBINE_LEAST, COMBINE_LARGEST };

@@ -7,16 +7,16 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, Shape
 from onert_py.base.c_fields import I32, Bool, Ints
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.lowering.composition import in_sequence
-from onert_py.compiler.lowering.copies import copied
-from onert_py.compiler.targets import Target
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.kernels.composition import in_sequence
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.portable.movement.copies import copied
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.stablehlo import ReduceWindowParams, reduce_window
 from onert_py.ops.movement.windows_at_indices import Windows, gather_windows, scatter_windows
 
-# These match om_windows.c.
+# These match stablehlo.c.
 _FUNCTIONS = (None, np.add, np.multiply, np.minimum, np.maximum)
 _MOST_AXES = 8
 _COMBINED_TYPES = (FLOAT32, INT8, UINT8, INT16, INT32, INT64)

@@ -1,9 +1,9 @@
 /* NON_MAX_SUPPRESSION_V4 and V5. */
 #include <string.h>
 
-#include "om_boxes.h"
-#include "om_detection_params.h"
-#include "om_kernel.h"
+#include "boxes.h"
+#include "kernels/params/detection.h"
+#include "kernels/portable/kernel.h"
 
 typedef struct {
   int32_t box;

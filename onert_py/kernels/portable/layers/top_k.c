@@ -1,6 +1,6 @@
-#include "om_bytes.h"
-#include "om_ranking_params.h"
-#include "om_ranks.h"
+#include "kernels/portable/bytes.h"
+#include "kernels/params/ranking.h"
+#include "ranks.h"
 
 /* io: input, values, indices, and scratch for k ranks. The heap holds their complements, so the worst is first. */
 OM_KERNEL int om_top_k(const TopKParams *p, void *const *io) {

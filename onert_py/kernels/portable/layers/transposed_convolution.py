@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from onert_py.base.arrays import Array, Shape
-from onert_py.compiler.lowering.calls import Lowered, lower, lowers
-from onert_py.compiler.lowering.composition import in_sequence
-from onert_py.compiler.lowering.copies import lower_copies
-from onert_py.compiler.targets import Target
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConvQuant
+from onert_py.kernels.composition import in_sequence
+from onert_py.kernels.lowerings import Lowered, lower, lowers
+from onert_py.kernels.portable.movement.copies import lower_copies
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.conv_layer import ConvParams
 from onert_py.ops.layers.convolution import conv_2d_float, conv_2d_quantized
 from onert_py.ops.layers.transposed_convolution import transpose_conv_float, transpose_conv_quantized

@@ -11,10 +11,10 @@ import numpy as np
 
 from onert_py.base.arrays import Array
 from onert_py.base.c_fields import I32, Ints
-from onert_py.compiler.lowering.calls import Call, Lowered, lowers, one_call
-from onert_py.compiler.targets import Target
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.kernels.lowerings import Call, Lowered, lowers, one_call
+from onert_py.kernels.target import Target
 from onert_py.ops.movement.copies import Copies
 
 # Below this many repeats, starting a loop costs more than running it.

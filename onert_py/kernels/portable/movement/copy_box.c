@@ -1,5 +1,5 @@
-#include "om_bytes.h"
-#include "om_slicing_params.h"
+#include "kernels/portable/bytes.h"
+#include "kernels/params/slicing.h"
 
 OM_KERNEL int om_copy_strided(const CopyStridedParams *p, void *const *io);
 

@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "om_copies_params.h"
-#include "om_kernel.h"
+#include "kernels/params/copies.h"
+#include "kernels/portable/kernel.h"
 
 /* io: source, target. They may overlap. */
 OM_KERNEL int om_copy_run(const CopyRunParams *p, void *const *io) {

@@ -1,8 +1,8 @@
 /* Slices, joins, transposes, tiles and fills. A stride may be negative, and a source's may be zero. */
 #include <string.h>
 
-#include "om_copies_params.h"
-#include "om_kernel.h"
+#include "kernels/params/copies.h"
+#include "kernels/portable/kernel.h"
 
 /* Inlined with a constant size, the memcpy is one load and one store. */
 static inline void copy_columns(CopyLoop columns, uint8_t *to, const uint8_t *from, size_t size) {

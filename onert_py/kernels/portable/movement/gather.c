@@ -1,5 +1,5 @@
-#include "om_bytes.h"
-#include "om_gather_params.h"
+#include "kernels/portable/bytes.h"
+#include "kernels/params/gather.h"
 
 /* The row that one set of indices names, or -1 if any is out of range. */
 static int32_t find_row(const GatherRowsParams *p, const void *indices, int32_t set) {

@@ -7,12 +7,12 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32
 from onert_py.base.c_fields import I32, Bool, Ints
-from onert_py.compiler.lowering.calls import Lowered, lower, lowers, one_call
-from onert_py.compiler.lowering.composition import in_sequence, within
-from onert_py.compiler.targets import Target
 from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams
+from onert_py.kernels.composition import in_sequence, within
+from onert_py.kernels.lowerings import Lowered, lower, lowers, one_call
+from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.arithmetic import mul_float, sub_float
 from onert_py.ops.elementwise.cast import cast
 from onert_py.ops.elementwise.lookup import unary

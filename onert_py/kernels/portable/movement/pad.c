@@ -1,5 +1,5 @@
-#include "om_bytes.h"
-#include "om_padding_params.h"
+#include "kernels/portable/bytes.h"
+#include "kernels/params/padding.h"
 
 /* Returns the end of the gap. `value` is one element. */
 static uint8_t *fill_gap(uint8_t *to, int32_t gap, const uint8_t *value, int32_t value_size) {

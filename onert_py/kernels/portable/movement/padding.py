@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 from onert_py.base.c_fields import I32, Ints
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
 from onert_py.kernel_data import PadParams
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.target import Target
 from onert_py.ops.movement.padding import pad
 
 

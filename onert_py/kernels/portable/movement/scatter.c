@@ -1,6 +1,6 @@
 /* From lists of indices to dense tensors. */
-#include "om_bytes.h"
-#include "om_scatter_params.h"
+#include "kernels/portable/bytes.h"
+#include "kernels/params/scatter.h"
 
 /* io: indices, the value for on, the value for off, output. */
 OM_KERNEL int om_one_hot(const HotRowsParams *p, void *const *io) {

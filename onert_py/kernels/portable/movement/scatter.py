@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from math import prod
 
 from onert_py.base.c_fields import I32, Ints
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.target import Target
 from onert_py.ops.movement.scatter import OneHotParams, one_hot, scatter_nd, sparse_to_dense
 
-# As om_scatter.c numbers them, by NumPy's kinds.
+# As scatter.c numbers them, by NumPy's kinds.
 _REPLACES, _ADDS = 0, {"i": 1, "u": 1, "f": 2, "b": 3}
 
 

@@ -6,11 +6,16 @@ import numpy as np
 
 from onert_py.base.arrays import Shape
 from onert_py.base.c_fields import I32, Bool, Ints
-from onert_py.compiler.lowering.calls import Call, Lowered, lowers, one_call
-from onert_py.compiler.lowering.copies import CopyRunParams, CopyStridedParams, run_and_loops, strided_params
-from onert_py.compiler.targets import Target
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.kernels.lowerings import Call, Lowered, lowers, one_call
+from onert_py.kernels.portable.movement.copies import (
+    CopyRunParams,
+    CopyStridedParams,
+    run_and_loops,
+    strided_params,
+)
+from onert_py.kernels.target import Target
 from onert_py.ops.movement.slicing import box, replace_rows, slice_from, update_slice
 
 

@@ -1,12 +1,12 @@
 """BIDIRECTIONAL_SEQUENCE_RNN as two ordinary ones. The second runs between two reversals of time."""
 
 from onert_py.base.arrays import FLOAT32
-from onert_py.compiler.lowering.calls import Lowered, lower, lowers
-from onert_py.compiler.lowering.composition import in_sequence
-from onert_py.compiler.targets import Target
 from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConcatenationParams
+from onert_py.kernels.composition import in_sequence
+from onert_py.kernels.lowerings import Lowered, lower, lowers
+from onert_py.kernels.target import Target
 from onert_py.ops.movement.joining import join
 from onert_py.ops.movement.rearranging import ReverseParams, reverse
 from onert_py.ops.recurrent.bidirectional_rnn import Direction, bidirectional_rnn

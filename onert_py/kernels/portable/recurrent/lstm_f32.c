@@ -1,6 +1,6 @@
 /* The cell of the float32 LSTM. Its gates are input, forget, cell and output. */
-#include "om_gates_f32.h"
-#include "om_time_step.h"
+#include "gates_f32.h"
+#include "time_step.h"
 
 static void advance_f32(const RecurrentCell *p, const void *input_terms, void *hidden_terms, void *state, void *output) {
   const float *a = (const float *)input_terms, *b = (const float *)hidden_terms;

@@ -2,8 +2,8 @@
 #ifndef OM_LSTM_QUANTIZED_H
 #define OM_LSTM_QUANTIZED_H
 
-#include "om_time_step.h"
-#include "om_sigmoid_s16.h"
+#include "time_step.h"
+#include "kernels/portable/elementwise/sigmoid_s16.h"
 
 static inline int32_t om_lstm_saturate(int32_t x) { return om_clamp(x, INT16_MIN, INT16_MAX); }
 

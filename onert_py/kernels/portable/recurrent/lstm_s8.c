@@ -1,5 +1,5 @@
 /* The LSTM with int8 activations. */
-#include "om_lstm_quantized.h"
+#include "lstm_quantized.h"
 
 static void advance_s8(const RecurrentCell *p, const void *input_terms, void *hidden_terms, void *cell, void *out) {
   om_lstm_advance(p, (const int16_t *)input_terms, (const int16_t *)hidden_terms, (int16_t *)cell, out, 1);

@@ -1,6 +1,6 @@
 /* The cells of a plain RNN, and of Circle's GRU, whose gates are update, reset and candidate. */
-#include "om_gates_f32.h"
-#include "om_time_step.h"
+#include "gates_f32.h"
+#include "time_step.h"
 
 static void advance_rnn(const RecurrentCell *p, const void *input_terms, void *hidden_terms, void *state, void *output) {
   const float *a = (const float *)input_terms, *b = (const float *)hidden_terms, low = p->float_min, high = p->float_max;

@@ -3,9 +3,9 @@
  * One move ages every filter: what it carries into the end of a filter's memory is then overwritten. */
 #include <string.h>
 
-#include "om_kernel.h"
-#include "om_saturating.h"
-#include "om_svdf_params.h"
+#include "kernels/portable/kernel.h"
+#include "kernels/portable/layers/saturating.h"
+#include "kernels/params/svdf.h"
 
 OM_KERNEL int om_svdf_f32(const SvdfFilterParams *p, void *const *io) {
   const size_t memory = (size_t)p->memory, span = p->rank * memory, filters = (size_t)p->batch * p->units * p->rank;

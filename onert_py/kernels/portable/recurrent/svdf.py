@@ -6,12 +6,12 @@ import numpy as np
 
 from onert_py.base.arrays import INT32, INT64
 from onert_py.base.c_fields import F32, I32, AnyArray
-from onert_py.compiler.lowering.calls import Lowered, lower, lowers, one_call
-from onert_py.compiler.lowering.composition import dense_step, in_sequence, matrix_step
-from onert_py.compiler.targets import Target
 from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import FullyConnectedParams
+from onert_py.kernels.composition import dense_step, in_sequence, matrix_step
+from onert_py.kernels.lowerings import Lowered, lower, lowers, one_call
+from onert_py.kernels.target import Target
 from onert_py.ops.recurrent.svdf import FloatSvdf, QuantizedSvdf, svdf_float, svdf_quantized
 from onert_py.ops.recurrent.weights_and_state import Clamp
 

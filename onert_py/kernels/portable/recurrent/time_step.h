@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "om_kernel.h"
-#include "om_sequences_params.h"
+#include "kernels/portable/kernel.h"
+#include "kernels/params/sequences.h"
 
 /* Takes one sample one step on: writes its output, and updates a state that is not just that output. */
 typedef void OmCell(const RecurrentCell *p, const void *input_terms, void *hidden_terms, void *state, void *out);

@@ -2,8 +2,8 @@
 #include <float.h>
 #include <math.h>
 
-#include "om_fourier_params.h"
-#include "om_kernel.h"
+#include "kernels/params/fourier.h"
+#include "kernels/portable/kernel.h"
 
 OM_KERNEL int om_complex_part(const ComplexPartParams *p, void *const *io) {
   for (size_t i = 0; i < (size_t)p->count; i++) ((float *)io[1])[i] = ((const float *)io[0])[2 * i + p->is_imaginary];

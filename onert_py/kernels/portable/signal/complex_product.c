@@ -1,5 +1,5 @@
 /* MUL of complex numbers. */
-#include "om_broadcast.h"
+#include "kernels/portable/elementwise/broadcast.h"
 
 static void complex_product_run(const void *math, const void *as, const void *bs, void *products, size_t count) {
   const float *a = (const float *)as, *b = (const float *)bs;

@@ -1,6 +1,6 @@
 /* From a power spectrum to features, as in filter_bank.py. Unsigned arithmetic wraps, here as there. */
-#include "om_audio_params.h"
-#include "om_kernel.h"
+#include "kernels/params/audio.h"
+#include "kernels/portable/kernel.h"
 
 static inline int32_t bank_bit_length(uint32_t x) {
   int32_t bits = 0;

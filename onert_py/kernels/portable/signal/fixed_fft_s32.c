@@ -1,7 +1,7 @@
-#include "om_audio_params.h"
-#include "om_kernel.h"
+#include "kernels/params/audio.h"
+#include "kernels/portable/kernel.h"
 
 #define OM_SAMPLE int32_t
 #define OM_PRODUCT int64_t
 #define OM_FIXED(name) name##_s32
-#include "om_fixed_fft.inc"
+#include "fixed_fft.inc"

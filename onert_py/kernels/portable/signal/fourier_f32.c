@@ -1,7 +1,7 @@
 /* A chip's FPU seldom has doubles. */
-#include "om_fourier_params.h"
-#include "om_kernel.h"
+#include "kernels/params/fourier.h"
+#include "kernels/portable/kernel.h"
 
 #define OM_REAL float
 #define OM_FOURIER(name) name##_f32
-#include "om_fourier.inc"
+#include "fourier.inc"

@@ -1,7 +1,7 @@
 /* The host works in doubles, as LiteRT does, so that a weak bin beside a strong one keeps its digits. */
-#include "om_fourier_params.h"
-#include "om_kernel.h"
+#include "kernels/params/fourier.h"
+#include "kernels/portable/kernel.h"
 
 #define OM_REAL double
 #define OM_FOURIER(name) name##_f64
-#include "om_fourier.inc"
+#include "fourier.inc"

@@ -1,6 +1,6 @@
 /* The micro front end's scaling of a frame, ahead of its Fourier transform. */
-#include "om_audio_params.h"
-#include "om_kernel.h"
+#include "kernels/params/audio.h"
+#include "kernels/portable/kernel.h"
 
 /* io: samples, output, the shift applied. */
 OM_KERNEL int om_micro_scale(const SignalLength *p, void *const *io) {

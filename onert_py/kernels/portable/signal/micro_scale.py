@@ -1,9 +1,9 @@
 """The scaling of the micro front end."""
 
-from onert_py.compiler.lowering.audio import SignalLength
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.portable.signal.audio import SignalLength
+from onert_py.kernels.target import Target
 from onert_py.ops.signal.micro_scale import micro_scale
 
 

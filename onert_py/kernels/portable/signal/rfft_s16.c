@@ -1,6 +1,6 @@
 /* The forward transform of fixed_fft.py, for lengths that are powers of two. It works in the output. */
-#include "om_audio_params.h"
-#include "om_kernel.h"
+#include "kernels/params/audio.h"
+#include "kernels/portable/kernel.h"
 
 typedef struct {
   int32_t re, im;

@@ -1,6 +1,6 @@
 /* Windows, scaling and power spectra of int16 samples. */
-#include "om_audio_params.h"
-#include "om_kernel.h"
+#include "kernels/params/audio.h"
+#include "kernels/portable/kernel.h"
 
 /* io: samples, weights, output. */
 OM_KERNEL int om_window(const WindowCall *p, void *const *io) {

@@ -1,8 +1,8 @@
 /* Operators that remember the latest samples of a stream between runs. */
 #include <string.h>
 
-#include "om_kernel.h"
-#include "om_streaming_params.h"
+#include "kernels/portable/kernel.h"
+#include "kernels/params/streaming.h"
 
 /* Copies `count` samples from `start`, counting through the history and on into the new samples. */
 static inline void stream_copy(int16_t *to, const int16_t *history, int32_t kept, const int16_t *x, int32_t start, int32_t count) {

@@ -4,12 +4,12 @@
 
 #include <math.h>
 
-#include "om_gates_f32.h"
-#include "om_ops_learning_params.h"
-#include "om_ops_recurrence_params.h"
-#include "om_ops_slopes_params.h"
-#include "om_train_products.h"
-#include "om_train_windows.h"
+#include "kernels/portable/recurrent/gates_f32.h"
+#include "kernels/params/ops_learning.h"
+#include "kernels/params/ops_recurrence.h"
+#include "kernels/params/ops_gradients.h"
+#include "products.h"
+#include "windows.h"
 
 /* The places in the array of counters. */
 #define TRAIN_NUM_STEP 0

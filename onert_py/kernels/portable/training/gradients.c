@@ -1,9 +1,9 @@
 /* Losses, and the gradients of curves and of softmax. */
 #include <math.h>
 
-#include "om_ops_learning_params.h"
-#include "om_ops_slopes_params.h"
-#include "om_train_elements.h"
+#include "kernels/params/ops_learning.h"
+#include "kernels/params/ops_gradients.h"
+#include "elements.h"
 
 /* In the order of slopes.py's Curve. */
 static inline float train_derivative(int32_t curve, float v) {

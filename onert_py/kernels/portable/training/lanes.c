@@ -1,6 +1,6 @@
 /* The kernels of training that work on lanes, with one lane. vector/training.h has the same list. */
-#include "om_train_elements.h"
-#include "om_train_layers.h"
+#include "elements.h"
+#include "layers.h"
 
 OM_KERNEL int om_train_layer(const TiledLayer *p, void *const *io) { return train_layer(p, io); }
 OM_KERNEL int om_train_layer_weights_gradient(const TiledLayer *p, void *const *io) { return train_layer_weights_gradient(p, io); }

@@ -2,9 +2,9 @@
 #ifndef OM_TRAIN_LAYERS_H
 #define OM_TRAIN_LAYERS_H
 
-#include "om_train_products.h"
-#include "om_train_windows.h"
-#include "om_training_params.h"
+#include "products.h"
+#include "windows.h"
+#include "kernels/params/training.h"
 
 /* Copies `count` patches of one group out of the image, or, if it `spreads`, adds them to it. */
 OM_TRAIN_INLINE void train_move_patches(const TrainedLayer *layer, TrainCursor *at, int32_t count, float *image,

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "om_kernel.h"
+#include "kernels/portable/kernel.h"
 
 #ifdef __GNUC__
 #define OM_TRAIN_INLINE static inline __attribute__((always_inline))

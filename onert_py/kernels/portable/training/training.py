@@ -6,14 +6,14 @@ from typing import Any
 
 from onert_py.base.arrays import FLOAT32
 from onert_py.base.c_fields import I32, Bool
-from onert_py.compiler.lowering.calls import Lowered, lowers, one_call
-from onert_py.compiler.targets import Target
 from onert_py.graph.step import Step
-from onert_py.ops.training import layers, learning, recurrence, slopes
+from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.target import Target
+from onert_py.ops.training import gradients, layers, learning, recurrence
+from onert_py.ops.training.gradients import CurveSlope, RampSlope, SoftmaxSlope
 from onert_py.ops.training.layers import SlidingWindow, TrainedLayer
 from onert_py.ops.training.learning import BatchEnd, LossParams, UpdateParams
 from onert_py.ops.training.recurrence import Recurrence
-from onert_py.ops.training.slopes import CurveSlope, RampSlope, SoftmaxSlope
 
 # Naming a struct here gives it a header.
 _STRUCTS = BatchEnd, CurveSlope, LossParams, RampSlope, Recurrence, SlidingWindow, SoftmaxSlope, UpdateParams
@@ -36,15 +36,15 @@ _IN_VECTORS = (
     layers.depthwise_weights_gradient,
     layers.depthwise_input_gradient,
     layers.bias_gradient,
-    slopes.ramp_gradient,
-    slopes.average_pool_gradient,
-    slopes.max_pool_gradient,
+    gradients.ramp_gradient,
+    gradients.average_pool_gradient,
+    gradients.max_pool_gradient,
     recurrence.gru_loop,
     recurrence.gru_loop_gradient,
     learning.sgd_update,
     learning.adam_update,
 )
-_PLAIN = (slopes.curve_gradient, slopes.softmax_gradient, learning.loss_gradient, learning.end_batch)
+_PLAIN = (gradients.curve_gradient, gradients.softmax_gradient, learning.loss_gradient, learning.end_batch)
 
 
 @dataclass(frozen=True, kw_only=True)

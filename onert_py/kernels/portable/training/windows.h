@@ -2,8 +2,8 @@
 #ifndef OM_TRAIN_WINDOWS_H
 #define OM_TRAIN_WINDOWS_H
 
-#include "om_kernel.h"
-#include "om_ops_layers_params.h"
+#include "kernels/portable/kernel.h"
+#include "kernels/params/ops_layers.h"
 
 typedef struct {
   int32_t image, y, x;

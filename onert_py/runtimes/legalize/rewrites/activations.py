@@ -2,10 +2,10 @@
 
 from onert_py.base.arrays import INT16
 from onert_py.graph import Activation, Tensor
-from onert_py.runtimes.mending.building import activated, clamped, in_float32
-from onert_py.runtimes.mending.catalog import Cost, rewrites
-from onert_py.runtimes.mending.formats import codes
-from onert_py.runtimes.mending.patch import Patch, need
+from onert_py.runtimes.legalize.building import activated, clamped, in_float32
+from onert_py.runtimes.legalize.catalog import Cost, rewrites
+from onert_py.runtimes.legalize.formats import codes
+from onert_py.runtimes.legalize.patch import Patch, need
 from onert_py.runtimes.tflm import TFLM_TARGETS
 
 _FUSING = """ADD AVERAGE_POOL_2D CONCATENATION CONV_2D DEPTHWISE_CONV_2D DIV FULLY_CONNECTED L2_NORMALIZATION

@@ -7,10 +7,10 @@ import numpy as np
 from onert_py.base.arrays import INT32, INT64
 from onert_py.base.fixedpoint import INT32_MAX, INT32_MIN
 from onert_py.graph import Tensor
-from onert_py.runtimes.mending.building import PLAIN_RANK, REDUCTIONS
-from onert_py.runtimes.mending.catalog import Cost, rewrites
-from onert_py.runtimes.mending.formats import is_real
-from onert_py.runtimes.mending.patch import Patch, need
+from onert_py.runtimes.legalize.building import PLAIN_RANK, REDUCTIONS
+from onert_py.runtimes.legalize.catalog import Cost, rewrites
+from onert_py.runtimes.legalize.formats import is_real
+from onert_py.runtimes.legalize.patch import Patch, need
 
 _FROM_ZERO = "Counted its axes from 0."
 _INDEXED = f"""{REDUCTIONS} ARG_MAX ARG_MIN BATCH_TO_SPACE_ND BROADCAST_TO CUMSUM DYNAMIC_UPDATE_SLICE

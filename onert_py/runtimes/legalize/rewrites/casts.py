@@ -4,11 +4,11 @@ import numpy as np
 
 from onert_py.base.arrays import BOOL, FLOAT32, INT8, INT16, INT32, INT64
 from onert_py.graph import Tensor
-from onert_py.runtimes.mending.building import clamped, within_codes
-from onert_py.runtimes.mending.catalog import Cost, rewrites
-from onert_py.runtimes.mending.formats import FLOATS, INDICES, MASK, codes, have_one_format, is_real
-from onert_py.runtimes.mending.patch import Declined, Patch, need
-from onert_py.runtimes.site import is_per_channel
+from onert_py.runtimes.legalize.building import clamped, within_codes
+from onert_py.runtimes.legalize.catalog import Cost, rewrites
+from onert_py.runtimes.legalize.formats import FLOATS, INDICES, MASK, codes, have_one_format, is_real
+from onert_py.runtimes.legalize.patch import Declined, Patch, need
+from onert_py.runtimes.node_view import is_per_channel
 
 
 @rewrites("CAST DEQUANTIZE QUANTIZE", "Took it out, as it changes nothing.", Cost.FREE)

@@ -1,9 +1,9 @@
 """Work that can be done once, now: float16 and compressed weights, and sizes that are computed."""
 
 from onert_py.graph import Tensor
-from onert_py.runtimes.mending.catalog import Cost, rewrites
-from onert_py.runtimes.mending.formats import codes
-from onert_py.runtimes.mending.patch import NEEDS_ITS_MODEL, Patch, need
+from onert_py.runtimes.legalize.catalog import Cost, rewrites
+from onert_py.runtimes.legalize.formats import codes
+from onert_py.runtimes.legalize.patch import NEEDS_ITS_MODEL, Patch, need
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
 
 

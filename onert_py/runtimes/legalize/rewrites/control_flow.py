@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from onert_py.graph import ABSENT, Node, Tensor
-from onert_py.runtimes.mending.catalog import Phase, rewrites
-from onert_py.runtimes.mending.patch import Declined, Patch, need
-from onert_py.runtimes.site import NOTHING, Site
+from onert_py.runtimes.legalize.catalog import Phase, rewrites
+from onert_py.runtimes.legalize.patch import Declined, Patch, need
+from onert_py.runtimes.node_view import NOTHING, Site
 from onert_py.runtimes.tflm import TFLM_TARGETS
 
 _UNROLLED = "Unrolled the loop."

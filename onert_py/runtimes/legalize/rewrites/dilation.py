@@ -4,10 +4,10 @@ import numpy as np
 
 from onert_py.graph import Padding, Tensor
 from onert_py.ops.through_float import share_codes
-from onert_py.runtimes.mending.building import padded, sliced
-from onert_py.runtimes.mending.catalog import Cost, Phase, rewrites
-from onert_py.runtimes.mending.patch import Declined, Patch, need
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.legalize.building import padded, sliced
+from onert_py.runtimes.legalize.catalog import Cost, Phase, rewrites
+from onert_py.runtimes.legalize.patch import Declined, Patch, need
+from onert_py.runtimes.node_view import Site
 
 _CONVOLUTIONS = "CONV_2D DEPTHWISE_CONV_2D"
 

@@ -7,10 +7,10 @@ from flatbuffers import flexbuffers
 
 from onert_py.base.arrays import FLOAT32, Array
 from onert_py.graph import Node, Options, Tensor
-from onert_py.runtimes.mending.building import moved_axis, sliced
-from onert_py.runtimes.mending.catalog import Cost, Phase, rewrites
-from onert_py.runtimes.mending.formats import FLOATS
-from onert_py.runtimes.mending.patch import Declined, Patch, need
+from onert_py.runtimes.legalize.building import moved_axis, sliced
+from onert_py.runtimes.legalize.catalog import Cost, Phase, rewrites
+from onert_py.runtimes.legalize.formats import FLOATS
+from onert_py.runtimes.legalize.patch import Declined, Patch, need
 from onert_py.runtimes.tflm import TFLM_TARGETS
 
 _RESHAPES = ("EXPAND_DIMS", "RESHAPE", "SQUEEZE")

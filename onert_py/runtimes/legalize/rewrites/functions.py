@@ -6,11 +6,11 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT32
 from onert_py.graph import Tensor
-from onert_py.runtimes.mending.building import around, clamped, in_float32, joined, moved_axis, sliced
-from onert_py.runtimes.mending.catalog import Cost, rewrites
-from onert_py.runtimes.mending.formats import FLOATS, INDICES, MASK
-from onert_py.runtimes.mending.patch import Patch, need
-from onert_py.runtimes.mending.rewrites.axes import reduced_axes
+from onert_py.runtimes.legalize.building import around, clamped, in_float32, joined, moved_axis, sliced
+from onert_py.runtimes.legalize.catalog import Cost, rewrites
+from onert_py.runtimes.legalize.formats import FLOATS, INDICES, MASK
+from onert_py.runtimes.legalize.patch import Patch, need
+from onert_py.runtimes.legalize.rewrites.axes import reduced_axes
 
 # For x >= 0, erfc(x) = exp(-x^2) t (a1 + t (a2 + ...)) with t = 1 / (1 + p x), to within 1.5e-7:
 # formula 7.1.26 of Abramowitz and Stegun.

@@ -7,9 +7,9 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, INT8, INT32, INT64
 from onert_py.graph import Tensor
 from onert_py.ops.through_float import share_codes
-from onert_py.runtimes.mending.building import in_float32, joined, moved_axis
-from onert_py.runtimes.mending.catalog import Cost, rewrites
-from onert_py.runtimes.mending.formats import (
+from onert_py.runtimes.legalize.building import in_float32, joined, moved_axis
+from onert_py.runtimes.legalize.catalog import Cost, rewrites
+from onert_py.runtimes.legalize.formats import (
     FLOATS,
     INDICES,
     MASK,
@@ -18,8 +18,8 @@ from onert_py.runtimes.mending.formats import (
     have_one_format,
     is_real,
 )
-from onert_py.runtimes.mending.patch import Declined, Patch, need
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.legalize.patch import Declined, Patch, need
+from onert_py.runtimes.node_view import Site
 
 _COMPARISONS_AT_ONCE, _MOST_ROUNDS = 4096, 256
 _WHOLE_FLOATS = 1 << 24

@@ -10,10 +10,10 @@ from onert_py.base.arrays import INT64, Array
 from onert_py.graph import Padding, Tensor
 from onert_py.ops.layers.mediapipe import custom_options
 from onert_py.ops.layers.windows import sweep
-from onert_py.runtimes.mending.building import activated, broadcast, joined, moved_axis, padded, sliced
-from onert_py.runtimes.mending.catalog import Cost, rewrites
-from onert_py.runtimes.mending.patch import Patch, need
-from onert_py.runtimes.site import has_zero_point, is_per_channel
+from onert_py.runtimes.legalize.building import activated, broadcast, joined, moved_axis, padded, sliced
+from onert_py.runtimes.legalize.catalog import Cost, rewrites
+from onert_py.runtimes.legalize.patch import Patch, need
+from onert_py.runtimes.node_view import has_zero_point, is_per_channel
 
 _UNIT_STEPS: dict[str, Any] = {"stride_h": 1, "stride_w": 1, "dilation_h_factor": 1, "dilation_w_factor": 1}
 

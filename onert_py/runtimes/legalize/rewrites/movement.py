@@ -7,11 +7,11 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT32, Array
 from onert_py.graph import Tensor
-from onert_py.runtimes.mending.building import broadcast, joined, padded, sliced
-from onert_py.runtimes.mending.catalog import Cost, rewrites
-from onert_py.runtimes.mending.formats import have_one_format
-from onert_py.runtimes.mending.patch import Declined, Patch, need
-from onert_py.runtimes.site import is_per_channel
+from onert_py.runtimes.legalize.building import broadcast, joined, padded, sliced
+from onert_py.runtimes.legalize.catalog import Cost, rewrites
+from onert_py.runtimes.legalize.formats import have_one_format
+from onert_py.runtimes.legalize.patch import Declined, Patch, need
+from onert_py.runtimes.node_view import is_per_channel
 
 _ALONG_AXES = """BROADCAST_TO EXPAND_DIMS MIRROR_PAD RESIZE_NEAREST_NEIGHBOR REVERSE_V2 SLICE SPLIT SPLIT_V
     SQUEEZE STRIDED_SLICE TILE UNPACK"""

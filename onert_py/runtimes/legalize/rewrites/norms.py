@@ -5,10 +5,10 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, INT32
 from onert_py.graph import Tensor
 from onert_py.ops.layers.rope import RopeMode
-from onert_py.runtimes.mending.building import activated, in_float32
-from onert_py.runtimes.mending.catalog import Cost, rewrites
-from onert_py.runtimes.mending.patch import Patch
-from onert_py.runtimes.mending.rewrites.functions import power
+from onert_py.runtimes.legalize.building import activated, in_float32
+from onert_py.runtimes.legalize.catalog import Cost, rewrites
+from onert_py.runtimes.legalize.patch import Patch
+from onert_py.runtimes.legalize.rewrites.functions import power
 
 _COMPOSED = "Composed it of float arithmetic."
 

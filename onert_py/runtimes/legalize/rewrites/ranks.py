@@ -6,10 +6,10 @@ from itertools import groupby
 import numpy as np
 
 from onert_py.graph import Tensor
-from onert_py.runtimes.mending.building import PLAIN_RANK, around, broadcast, padded
-from onert_py.runtimes.mending.catalog import Cost, rewrites
-from onert_py.runtimes.mending.patch import Patch, need
-from onert_py.runtimes.site import BROADCASTING, is_per_channel
+from onert_py.runtimes.legalize.building import PLAIN_RANK, around, broadcast, padded
+from onert_py.runtimes.legalize.catalog import Cost, rewrites
+from onert_py.runtimes.legalize.patch import Patch, need
+from onert_py.runtimes.node_view import BROADCASTING, is_per_channel
 
 _FEWER = "Ran it on fewer dimensions."
 _UNARY = """ABS ADD_N CAST CEIL COS DEQUANTIZE ELU EXP FLOOR HARD_SWISH LEAKY_RELU LOG LOGICAL_NOT LOGISTIC

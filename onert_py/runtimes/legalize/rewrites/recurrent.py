@@ -5,10 +5,10 @@ from typing import TypeAlias
 
 from onert_py.base.arrays import FLOAT32, INT16
 from onert_py.graph import Activation, Tensor
-from onert_py.runtimes.mending.building import activated, clamped, joined, sliced
-from onert_py.runtimes.mending.catalog import Cost, rewrites
-from onert_py.runtimes.mending.formats import codes
-from onert_py.runtimes.mending.patch import Patch, need
+from onert_py.runtimes.legalize.building import activated, clamped, joined, sliced
+from onert_py.runtimes.legalize.catalog import Cost, rewrites
+from onert_py.runtimes.legalize.formats import codes
+from onert_py.runtimes.legalize.patch import Patch, need
 from onert_py.runtimes.tflm import TFLM_TARGETS
 
 Cell: TypeAlias = Callable[[Tensor, list[Tensor]], list[Tensor]]

@@ -3,10 +3,10 @@
 from onert_py.base.arrays import INT8, INT16
 from onert_py.graph import Tensor
 from onert_py.ops.through_float import is_quantized
-from onert_py.runtimes.mending.catalog import Cost, rewrites
-from onert_py.runtimes.mending.formats import codes, have_one_format
-from onert_py.runtimes.mending.patch import Patch, need
-from onert_py.runtimes.site import is_per_channel
+from onert_py.runtimes.legalize.catalog import Cost, rewrites
+from onert_py.runtimes.legalize.formats import codes, have_one_format
+from onert_py.runtimes.legalize.patch import Patch, need
+from onert_py.runtimes.node_view import is_per_channel
 
 _MERGING = "CONCATENATION DYNAMIC_UPDATE_SLICE FILL PACK PAD PADV2 SPACE_TO_BATCH_ND"
 _COPYING = """BATCH_TO_SPACE_ND BROADCAST_TO DEPTH_TO_SPACE EXPAND_DIMS MIRROR_PAD RESHAPE

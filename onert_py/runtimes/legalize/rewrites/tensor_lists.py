@@ -3,9 +3,9 @@
 import numpy as np
 
 from onert_py.graph import Tensor
-from onert_py.runtimes.mending.building import joined
-from onert_py.runtimes.mending.catalog import Phase, rewrites
-from onert_py.runtimes.mending.patch import Patch, need
+from onert_py.runtimes.legalize.building import joined
+from onert_py.runtimes.legalize.catalog import Phase, rewrites
+from onert_py.runtimes.legalize.patch import Patch, need
 
 _PLAIN = "Made its tensor list a plain tensor."
 

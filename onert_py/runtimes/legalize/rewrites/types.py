@@ -7,13 +7,13 @@ from onert_py.graph import Tensor
 from onert_py.ops.registry import OPERATORS
 from onert_py.ops.through_float import is_quantized, share_codes
 from onert_py.runtimes.accumulators import accumulations
-from onert_py.runtimes.mending.building import REDUCTIONS, within_codes
-from onert_py.runtimes.mending.catalog import Cost, rewrites
-from onert_py.runtimes.mending.formats import FLOATS, INDICES, SCHEMA_INT32, have_one_format, is_real, signed
-from onert_py.runtimes.mending.patch import NEEDS_ITS_MODEL, Patch, need
-from onert_py.runtimes.mending.rewrites.weights import LAYERS, bias_position, real_bias
+from onert_py.runtimes.legalize.building import REDUCTIONS, within_codes
+from onert_py.runtimes.legalize.catalog import Cost, rewrites
+from onert_py.runtimes.legalize.formats import FLOATS, INDICES, SCHEMA_INT32, have_one_format, is_real, signed
+from onert_py.runtimes.legalize.patch import NEEDS_ITS_MODEL, Patch, need
+from onert_py.runtimes.legalize.rewrites.weights import LAYERS, bias_position, real_bias
+from onert_py.runtimes.node_view import BROADCASTING, is_per_channel
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
-from onert_py.runtimes.site import BROADCASTING, is_per_channel
 
 # C leaves open which code a float far outside the range becomes.
 _UNBOUNDED = ("DIV", "EXP", "FLOOR_DIV", "LOG", "POW", "REDUCE_PROD", "RSQRT")

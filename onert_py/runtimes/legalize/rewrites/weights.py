@@ -5,10 +5,10 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, Array
 from onert_py.base.fixedpoint import round_half_away
 from onert_py.graph import Quantization, Tensor
-from onert_py.runtimes.mending.catalog import Cost, rewrites
-from onert_py.runtimes.mending.formats import codes
-from onert_py.runtimes.mending.patch import Declined, Patch, need
-from onert_py.runtimes.site import is_per_channel
+from onert_py.runtimes.legalize.catalog import Cost, rewrites
+from onert_py.runtimes.legalize.formats import codes
+from onert_py.runtimes.legalize.patch import Declined, Patch, need
+from onert_py.runtimes.node_view import is_per_channel
 
 LAYERS = "CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED TRANSPOSE_CONV"
 _HYBRID = f"""{LAYERS} BATCH_MATMUL BIDIRECTIONAL_SEQUENCE_LSTM GRU LSTM RNN SVDF UNIDIRECTIONAL_SEQUENCE_LSTM

@@ -3,8 +3,8 @@
 import math
 
 from onert_py.ops.through_float import share_codes
+from onert_py.runtimes.node_view import COMPARISONS, Site, has_zero_point
 from onert_py.runtimes.onert_micro.rules import IN_FLOAT, LIKE, ONERT_MICRO
-from onert_py.runtimes.site import COMPARISONS, Site, has_zero_point
 
 _COMPARES_COARSELY = "It rounds codes to multiples of 1/256 before it compares them."
 _SAME_SHAPES = "Broadcast the operands to one shape first."

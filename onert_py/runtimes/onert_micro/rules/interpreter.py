@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from onert_py.graph import Activation
 from onert_py.runtimes.findings import REQUANTIZE, Issue
+from onert_py.runtimes.node_view import COMPARISONS, Site, is_per_channel
 from onert_py.runtimes.onert_micro.rules import ONERT_MICRO
 from onert_py.runtimes.onert_micro.support import KERNELS
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
-from onert_py.runtimes.site import COMPARISONS, Site, is_per_channel
 
 MOST_INPUTS, MOST_OUTPUTS, HIGHEST_RANK = 6, 5, 6
 

@@ -8,8 +8,8 @@ from onert_py.graph import Padding
 from onert_py.ops.through_float import share_codes
 from onert_py.runtimes.accumulators import AVOID_WRAPPING, MAY_WRAP, WRAPS, rarely_wraps, usually_wraps
 from onert_py.runtimes.findings import REQUANTIZE, Issue
+from onert_py.runtimes.node_view import Site, has_zero_point, is_per_channel
 from onert_py.runtimes.onert_micro.rules import ALIKE, LIKE, ONERT_MICRO
-from onert_py.runtimes.site import Site, has_zero_point, is_per_channel
 
 _CONVOLUTIONS = "CONV_2D DEPTHWISE_CONV_2D"
 _WEIGHT_POSITIONS = {"GRU": (1, 3), "SVDF": (1, 2)}

@@ -2,8 +2,8 @@
 
 from onert_py.ops.through_float import share_codes
 from onert_py.runtimes.findings import FIX_SHAPES
+from onert_py.runtimes.node_view import Site
 from onert_py.runtimes.onert_micro.rules import ALIKE, ONERT_MICRO
-from onert_py.runtimes.site import Site
 
 _FROM_ZERO = "Count it from 0."
 _EVERY_AXIS = "Index every axis explicitly, and add axes with RESHAPE."

@@ -3,8 +3,8 @@
 import math
 
 from onert_py.ops.through_float import share_codes
+from onert_py.runtimes.node_view import Site
 from onert_py.runtimes.onert_micro.rules import IN_FLOAT, ONERT_MICRO
-from onert_py.runtimes.site import Site
 
 _REDUCTIONS = "MEAN REDUCE_MAX REDUCE_PROD SUM"
 MOST_AXES = 2

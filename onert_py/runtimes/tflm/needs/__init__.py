@@ -1,6 +1,6 @@
 """What each of TFLM's kernels takes from the arena, on a 32-bit Arm core with the DSP extension."""
 
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.node_view import Site
 from onert_py.runtimes.tflm import CMSIS_NN_TARGET
 from onert_py.runtimes.tflm.needs import cmsis_nn, reference, signal
 from onert_py.runtimes.tflm.needs.plain import Needs, plain_needs

@@ -4,7 +4,7 @@ import math
 
 from onert_py.base.arrays import round_up
 from onert_py.graph import Padding
-from onert_py.runtimes.site import Site, is_per_channel
+from onert_py.runtimes.node_view import Site, is_per_channel
 from onert_py.runtimes.tflm.needs import reference
 from onert_py.runtimes.tflm.needs.plain import WORD, Amendment, Needs, size_along
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from onert_py.graph import Tensor
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.node_view import Site
 
 WORD = 4
 """The bytes of an int, and of a pointer."""

@@ -1,7 +1,7 @@
 """What the reference kernels allocate beyond their structs."""
 
 from onert_py.graph import Tensor
-from onert_py.runtimes.site import Site, has_zero_point, is_per_channel
+from onert_py.runtimes.node_view import Site, has_zero_point, is_per_channel
 from onert_py.runtimes.tflm.needs.plain import WORD, Amendment, Needs, count_option, size_along
 
 _TENSOR_BYTES = 12

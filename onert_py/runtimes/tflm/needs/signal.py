@@ -3,7 +3,7 @@
 import math
 
 from onert_py.base.arrays import round_up
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.node_view import Site
 from onert_py.runtimes.tflm.needs.plain import WORD, Amendment, Needs, count_option, size_along
 
 _RING_HEADER, _FFT_HEADERS = 24, 12 + 264

@@ -1,7 +1,7 @@
 """The geometry that CMSIS-NN's convolutions and dense layers get wrong."""
 
 from onert_py.graph import Padding
-from onert_py.runtimes.site import Site
+from onert_py.runtimes.node_view import Site
 from onert_py.runtimes.tflm.needs.cmsis_nn import is_dilated, is_reversed_convolution
 from onert_py.runtimes.tflm.rules import (
     CMSIS_NN,

@@ -10,7 +10,7 @@ from onert_py.ops.elementwise.sigmoid import suits_fixed_point
 from onert_py.ops.fused_activation import quantized_range
 from onert_py.ops.overflow import reach
 from onert_py.runtimes.findings import REQUANTIZE, Issue
-from onert_py.runtimes.site import Site, has_zero_point
+from onert_py.runtimes.node_view import Site, has_zero_point
 from onert_py.runtimes.tflm.rules import (
     ALIKE,
     CMSIS_NN,

@@ -7,7 +7,7 @@ import numpy as np
 from onert_py.graph import ABSENT, Tensor
 from onert_py.runtimes.accumulators import AVOID_WRAPPING, MAY_WRAP, WRAPS, rarely_wraps, usually_wraps
 from onert_py.runtimes.findings import REQUANTIZE, Issue
-from onert_py.runtimes.site import Site, has_zero_point, is_per_channel
+from onert_py.runtimes.node_view import Site, has_zero_point, is_per_channel
 from onert_py.runtimes.tflm.rules import (
     CMSIS_NN,
     LAYERS,

@@ -9,8 +9,8 @@ from onert_py.ops.movement.decoding import HEADER_BYTES, table_axis
 from onert_py.ops.movement.gather import keeps_codes
 from onert_py.ops.through_float import share_codes
 from onert_py.runtimes.findings import Issue
+from onert_py.runtimes.node_view import Site, first_quantization, has_zero_point, is_per_channel
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
-from onert_py.runtimes.site import Site, first_quantization, has_zero_point, is_per_channel
 from onert_py.runtimes.tflm.rules import ALIKE, CMSIS_NN, FEWER_AXES, REFERENCE, SYMMETRIC, TFLM
 
 _MOST_CONCATENATED, _MOST_COORDINATES, _MOST_RESHAPED_AXES = 10, 5, 8

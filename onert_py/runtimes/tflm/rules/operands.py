@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from onert_py.graph import Tensor
 from onert_py.runtimes.findings import FIX_SHAPES, REQUANTIZE, Issue, by_operator
+from onert_py.runtimes.node_view import Site, is_per_channel
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
-from onert_py.runtimes.site import Site, is_per_channel
 from onert_py.runtimes.tflm.rules import CMSIS_NN, COMPARISONS, FEWER_AXES, LAYERS, LSTM, TFLM
 from onert_py.runtimes.tflm.support import KERNELS, is_own_affair
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from onert_py.graph import Activation
 from onert_py.ops.through_float import share_codes
 from onert_py.runtimes.findings import Issue, by_operator
-from onert_py.runtimes.site import Site, has_zero_point
+from onert_py.runtimes.node_view import Site, has_zero_point
 from onert_py.runtimes.tflm.rules import CMSIS_NN, LSTM, OWN_ACTIVATION, TFLM
 from onert_py.runtimes.tflm.rules.elementwise import activation_matters
 

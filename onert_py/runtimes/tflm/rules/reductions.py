@@ -3,7 +3,7 @@
 from onert_py.ops.layers.normalization import l2_suits_fixed_point
 from onert_py.ops.layers.resize import ONE, fixed_point_position
 from onert_py.ops.layers.softmax import EXP_RANGE, INT16_STEPS
-from onert_py.runtimes.site import Site, first_quantization
+from onert_py.runtimes.node_view import Site, first_quantization
 from onert_py.runtimes.tflm.rules import ALIKE, IN_FLOAT, REFERENCE, TFLM
 
 _DETECTION = "TFLite_Detection_PostProcess"

@@ -1,1 +1,0 @@
-"""What `train` does: a data set as lessons for a model, and the course of epochs through them."""

@@ -1,0 +1,1 @@
+"""What the microcontroller cores share: drivers that walk an image, weight packing and toolchains."""

@@ -1,0 +1,1 @@
+"""32-bit RISC-V with the M extension."""

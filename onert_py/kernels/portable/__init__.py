@@ -1,0 +1,1 @@
+"""Lowerings to C99 kernels that suit any processor, in the families of `ops/`, each beside its C."""

@@ -1,0 +1,1 @@
+"""Portable kernels of products, windows, reductions and normalizations."""

@@ -1,0 +1,1 @@
+"""Portable kernels of the operators that only move elements."""

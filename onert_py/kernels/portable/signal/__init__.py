@@ -1,0 +1,1 @@
+"""Portable kernels of Fourier transforms and the audio front end."""

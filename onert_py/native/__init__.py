@@ -1,1 +1,0 @@
-"""The optional C core: the extension module, and the sources that export ships."""

@@ -1,0 +1,1 @@
+"""The generators behind `make generated` and `make docs`."""
