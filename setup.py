@@ -8,7 +8,7 @@ from pathlib import Path
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-SOURCES = Path("onert_py/native/csrc")
+PACKAGE = Path("onert_py")
 # Fusing a * b + c would make float results depend on the compiler and the CPU.
 GNU_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing", "-Wall", "-Wextra"]
 # On Windows, GCC spills vectors with aligned moves to a stack that it aligns to 16 bytes only.
@@ -21,7 +21,9 @@ IS_FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 ABI_MACRO = ("Py_GIL_DISABLED", "1") if IS_FREE_THREADED else ("Py_LIMITED_API", "0x030B0000")
 
 # The kernels for chips are only ever exported.
-HOST_SOURCES = [path for path in SOURCES.rglob("*.c") if path.parent.name != "chips"]
+HOST_FILES = sorted(
+    path for folder in ("kernels", "cores/host", "executor") for path in (PACKAGE / folder).rglob("*")
+)
 
 
 def has_mingw():
@@ -56,9 +58,9 @@ class BuildCore(build_ext):
 
 core = Extension(
     "onert_py.executor._core",
-    sources=sorted(path.as_posix() for path in HOST_SOURCES),
-    depends=sorted(path.as_posix() for path in SOURCES.rglob("*") if path.suffix in (".h", ".inc")),
-    include_dirs=[str(SOURCES / "params"), str(SOURCES / "portable")],
+    sources=[path.as_posix() for path in HOST_FILES if path.suffix == ".c"],
+    depends=[path.as_posix() for path in HOST_FILES if path.suffix in (".h", ".inc")],
+    include_dirs=[str(PACKAGE)],
     define_macros=[("OM_HOST", "1"), ABI_MACRO],
     py_limited_api=not IS_FREE_THREADED,
     optional=not os.environ.get("ONERT_PY_REQUIRE_CORE"),

@@ -11,6 +11,7 @@ from onert_py.base.arrays import Array, describe
 from onert_py.base.files import FilePath
 from onert_py.base.processor import rounding_to_nearest
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.host.core import NUMPY, host_target
 from onert_py.errors import InputError
 from onert_py.executor.batch import run_batch
 from onert_py.executor.executor import Executor
@@ -32,7 +33,6 @@ from onert_py.graph.specs import (
     refuse_clipping,
     tensor_spec,
 )
-from onert_py.kernels.target import host_target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.memory.plan import Plan
 from onert_py.ops.custom import CustomKernel, as_operators
@@ -206,8 +206,8 @@ class Interpreter(EntryPoint):
     @property
     def isa(self) -> str | None:
         """The native backend's instruction set."""
-        isa = self._executor.target.isa
-        return None if isa == "numpy" else isa
+        core = self._executor.target.core
+        return None if core is NUMPY else core.name
 
     @property
     def signatures(self) -> list[str]:

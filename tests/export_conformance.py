@@ -25,10 +25,10 @@ import numpy as np
 import tests.cases  # noqa: F401
 from onert_py import Interpreter, OnertError, UnsupportedError
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.table import device_target
 from onert_py.export import TARGETS
 from onert_py.export.emulator import Firmware
 from onert_py.export.planning import plan_export
-from onert_py.kernels.target import device_target
 from tests.support.exported import SANITIZERS, run_exported
 from tests.support.table import ENTRIES, assert_matches
 
@@ -64,7 +64,9 @@ def outputs_of(model, runs, target):
         return run_exported(model, runs, FLAGS)
     program = LoadedModel(model, input_shapes=[x.shape for x in runs[0]]).main()
     with tempfile.TemporaryDirectory() as folder:
-        firmware = Firmware(plan_export(program, device_target(target)), target, Path(folder), ["-Werror"])
+        firmware = Firmware(
+            plan_export(program, device_target(target)), TARGETS[target], Path(folder), ["-Werror"]
+        )
         results = firmware.run(runs)
     assert not any(result.status for result in results), "a run failed, or wrote outside its arena"
     assert max(result.stack_bytes for result in results) < MOST_STACK_BYTES, "its stack is too deep"

@@ -10,7 +10,7 @@ from onert_py.export import TARGETS
 from tests.support.commands import MODELS, ROOT, invoke
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("schema/*.md"), MODELS / "README.md"]
-HAS_EMULATOR = not any(board.toolchain.missing_packages() for board in TARGETS.values())
+HAS_EMULATOR = not any(board.missing_packages() for board in TARGETS.values())
 
 
 def blocks(page, language):

@@ -191,7 +191,7 @@ def test_the_instruction_set_may_be_chosen(monkeypatch):
 
 
 def test_without_the_c_core_only_an_explicit_request_fails(monkeypatch):
-    monkeypatch.setattr(core, "extension", lambda: None)
+    monkeypatch.setattr("onert_py.executor.extension.extension", lambda: None)
     assert Interpreter(DIGITS).backend == "numpy"
     with pytest.raises(UnsupportedError, match="without a C compiler"):
         Interpreter(DIGITS, backend="native")

@@ -6,14 +6,13 @@ import json
 import jsonschema
 
 from tests.support.commands import ROOT
-from tools.generated import generated_files
-from tools.headers import FOLDER
+from tools.generated import generated_files, stored_headers
 from tools.interface import COMMANDS, PINNED, flags, public_interface
 
 PACKAGE = ROOT / "onert_py"
 LAYERS = """
-    errors limits base graph formats kernel_data ops memory compiler native runtimes executor export
-    interpreter litert training data analysis cli __init__ __main__
+    errors limits base graph formats kernel_data ops memory kernels cores compiler runtimes executor export
+    interpreter litert data training analysis cli __init__ __main__
 """.split()  # noqa: SIM905
 
 
@@ -38,7 +37,7 @@ def test_a_layer_imports_only_from_earlier_ones():
 def test_the_generated_files_are_current():
     current = generated_files()
 
-    assert {path: path.read_text() for path in {*current, *FOLDER.glob("*.h")}} == current, (
+    assert {path: path.read_text() for path in {*current, *stored_headers()}} == current, (
         "run `make generated`"
     )
 

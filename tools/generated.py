@@ -3,34 +3,46 @@
 import importlib
 import json
 import pkgutil
+import sys
 from collections import defaultdict
 from functools import partial
 
-from onert_py.base.families import HOMES, import_all
+from onert_py.base.families import INDEX, import_all
+from onert_py.export.kernels import PACKAGE
 from onert_py.formats.dialects import CIRCLE, TFLITE
 from onert_py.formats.options import option_fields
-from onert_py.kernels.lowerings import LOWERINGS, home_key
+from onert_py.kernels.lowerings import KernelLowering, index_key
 from onert_py.ops.registry import OPERATORS
-from tests.support.commands import ROOT
-from tools.headers import FOLDER, headers
-from tools.symbols import CSRC, kernel_symbols
+from tools.headers import headers
+from tools.symbols import symbol_tables
 
-PACKAGE = ROOT / "onert_py"
 # The loader adds these, for what a file's dialect implies.
 IMPLIED_OPTIONS = {"computes_in_float", "quantizes_hybrid_input"}
 
 
-def homes(package, pairs):
-    modules = defaultdict(set)
-    for key, function in pairs:
+def index_text(pairs):
+    index = defaultdict(list)
+    for key, place in pairs:
+        index[key].append(place)
+    return "{\n" + ",\n".join(f'  "{key}": {json.dumps(index[key])}' for key in sorted(index)) + "\n}\n"
+
+
+def operator_modules():
+    for name, operator in OPERATORS.items():
+        function = operator.configure_checked
         while isinstance(function, partial):
             function = function.func
-        modules[key].add(function.__module__.removeprefix(f"{package}."))
-    return (
-        "{\n"
-        + ",\n".join(f'  "{key}": {json.dumps(sorted(modules[key]))}' for key in sorted(modules))
-        + "\n}\n"
-    )
+        yield name, function.__module__.removeprefix("onert_py.ops.")
+
+
+def lowering_places(package):
+    """A kernel's lowerings are tried in this order: by module, and then as each module defines them."""
+    import_all(package)
+    for module in sorted(name for name in sys.modules if name.startswith(f"{package}.")):
+        for name, lowering in vars(sys.modules[module]).items():
+            if isinstance(lowering, KernelLowering) and lowering.function.__module__ == module:
+                place = f"{module.removeprefix(f'{package}.')}.{name}"
+                yield from ((index_key(kernel), place) for kernel in lowering.kernels)
 
 
 def option_names():
@@ -46,25 +58,31 @@ def option_names():
 
 
 def generated_files():
-    import_all("onert_py.ops")
-    import_all("onert_py.kernels")
-    operators = ((name, operator.configure_checked) for name, operator in OPERATORS.items())
-    lowerings = ((home_key(*key), lowering) for key, each in LOWERINGS.items() for lowering in each)
     return {
-        PACKAGE / "ops" / HOMES: homes("onert_py.ops", operators),
-        PACKAGE / "compiler" / "lowering" / HOMES: homes("onert_py.kernels", lowerings),
-        PACKAGE / "graph" / "option_names.py": option_names(),
-        **{FOLDER / name: text for name, text in headers().items()},
+        PACKAGE / "ops" / INDEX: index_text(operator_modules()),
+        PACKAGE / "kernels/portable" / INDEX: index_text(lowering_places("onert_py.kernels.portable")),
+        PACKAGE / "cores/host" / INDEX: index_text(lowering_places("onert_py.cores.host")),
+        PACKAGE / "graph/option_names.py": option_names(),
+        **{PACKAGE / path: text for path, text in headers().items()},
     }
+
+
+def stored_headers():
+    return set(PACKAGE.rglob("params/*.h"))
+
+
+def write_changed(files):
+    """Rewriting a header as it is would rebuild the core."""
+    for path, text in files.items():
+        if not path.exists() or path.read_text() != text:
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text)
 
 
 if __name__ == "__main__":
     current = generated_files()
-    for path in set(FOLDER.glob("*.h")) - set(current):
+    for path in stored_headers() - set(current):
         path.unlink()
-    for path, text in current.items():
-        # Rewriting a header as it is would rebuild the core.
-        if not path.exists() or path.read_text() != text:
-            path.write_text(text)
+    write_changed(current)
     # The C must compile for this, so it comes after the headers.
-    (CSRC / HOMES).write_text(kernel_symbols())
+    write_changed(symbol_tables())

@@ -1,29 +1,37 @@
-"""The headers of csrc/params/, from the dataclasses that define the structs, and the sigmoid table."""
+"""The C headers in the folders named params/: the structs that dataclasses define, and the sigmoid table."""
 
 import sys
 import textwrap
-from pathlib import Path
 
-from onert_py import kernel_data, kernels
+from onert_py import kernel_data
 from onert_py.base.families import import_all
-from onert_py.kernels.structs import c_fields, has_c_layout, header_name
+from onert_py.kernels.structs import c_fields, has_c_layout
 from onert_py.ops.elementwise import sigmoid_int16
 
-FOLDER = Path(__file__).parent / "csrc" / "params"
+_PACKAGES = ("onert_py.kernels", "onert_py.cores")
 
 
-def headers() -> dict[str, str]:
-    """Each header's text, for every struct that kernel_data or a lowering defines, imports or nests."""
-    import_all("onert_py.kernels")
-    modules = [module for name, module in sorted(sys.modules.items()) if name.startswith(kernels.__name__)]
-    structs: dict[type, None] = {}
+def headers():
+    """Each header's text by its path in the package, for every struct that a lowering defines or imports."""
+    for package in _PACKAGES:
+        import_all(package)
+    modules = [module for name, module in sorted(sys.modules.items()) if name.startswith(_PACKAGES)]
+    structs = {}
     for module in (kernel_data, *modules):
         for struct in filter(has_c_layout, vars(module).values()):
             _collect(struct, structs)
     return {
-        name: _header(name, [struct for struct in structs if header_name(struct) == name])
-        for name in map(header_name, structs)
-    } | {"sigmoid_table.h": _sigmoid_table()}
+        path: _header(path, [struct for struct in structs if _header_path(struct) == path])
+        for path in map(_header_path, structs)
+    } | {"kernels/params/sigmoid_table.h": _sigmoid_table()}
+
+
+def _header_path(struct):
+    """A module's structs share one header. A core's headers stay in the core's folder."""
+    _, *path = struct.__module__.split(".")
+    if path[0] == "cores":
+        return f"cores/{path[1]}/params/{path[-1]}.h"
+    return f"kernels/params/{'ops_' if path[0] == 'ops' else ''}{path[-1]}.h"
 
 
 def _sigmoid_table() -> str:
@@ -40,12 +48,12 @@ def _collect(struct: type, structs: dict[type, None]) -> None:
     structs[struct] = None
 
 
-def _header(name: str, structs: list[type]) -> str:
-    guard = name.upper().replace(".", "_")
-    nested = {header_name(field.struct) for struct in structs for field in c_fields(struct) if field.struct}
+def _header(path: str, structs: list[type]) -> str:
+    guard = "OM_" + path.upper().replace("/", "_").replace(".", "_")
+    nested = {_header_path(field.struct) for struct in structs for field in c_fields(struct) if field.struct}
     lines = [f"/* Generated from {structs[0].__module__} by `make generated`. */"]
     lines += [f"#ifndef {guard}", f"#define {guard}", "", "#include <stdint.h>"]
-    lines += [f'#include "{other}"' for other in sorted(nested - {name})]
+    lines += [f'#include "{other}"' for other in sorted(nested - {path})]
     for struct in structs:
         members = [
             f"  {field.c_type}{'' if field.is_pointer else ' '}{field.name};" for field in c_fields(struct)

@@ -11,7 +11,8 @@ from onert_py import OnertError
 from onert_py.analysis.operator_support import UNTYPED
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.pipeline import blockers
-from onert_py.kernels.target import device_target, host_target
+from onert_py.cores.host.core import host_target
+from onert_py.cores.table import device_target
 from tests.support import unconventional
 from tests.support.table import ENTRIES
 

@@ -1,30 +1,33 @@
-"""csrc/homes.json: the kernels that each C file defines and calls, as the linker sees them."""
+"""Each symbols.json: the kernels that a folder's C files define and call, as the linker sees them."""
 
 import json
 import tempfile
 from pathlib import Path
 
-from onert_py.export.kernels import FOLDERS
-from tests.support.commands import ROOT
+from onert_py.export.kernels import PACKAGE, SYMBOLS
 from tests.support.exported import CC, call
 
-CSRC = ROOT / "onert_py" / "native" / "csrc"
+
+def symbol_tables():
+    """The text of each table, by its path. The host's vector kernels are never exported, and have none."""
+    chips = {path.parent for path in PACKAGE.glob("cores/*/*.c")} - {PACKAGE / "cores/host"}
+    return {folder / SYMBOLS: _table(folder) for folder in (PACKAGE / "kernels/portable", *chips)}
 
 
-def kernel_symbols():
-    sources = sorted(path for folder in FOLDERS for path in (CSRC / folder).glob("*.c"))
-    includes, symbols = [f"-I{folder}" for folder in FOLDERS], {}
-    with tempfile.TemporaryDirectory() as folder:
-        for source in sources:
-            call([CC, "-w", *includes, "-c", source.relative_to(CSRC), "-o", Path(folder, source.name)], CSRC)
-            symbols[source.name] = {"defines": [], "calls": []}
-        for line in call(["nm", "-A", "-P", "-g", *symbols], folder).decode().splitlines():
-            file, name, kind, *_ = line.split()
-            # Mach-O starts each name with an underscore.
-            if (name := name.removeprefix("_")).startswith("om_"):
-                symbols[file.removesuffix(":")]["calls" if kind == "U" else "defines"].append(name)
-    rows = (
-        f'  "{file}": {json.dumps({key: sorted(each[key]) for key in each})}'
-        for file, each in symbols.items()
+def _table(folder):
+    sources = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.c"))
+    return (
+        "{\n" + ",\n".join(f'  "{name}": {json.dumps(_symbols(folder / name))}' for name in sources) + "\n}\n"
     )
-    return "{\n" + ",\n".join(rows) + "\n}\n"
+
+
+def _symbols(source):
+    with tempfile.TemporaryDirectory() as folder:
+        call([CC, "-w", "-I.", "-c", source.relative_to(PACKAGE), "-o", Path(folder, "source.o")], PACKAGE)
+        listing = call(["nm", "-P", "-g", "source.o"], folder).decode()
+    symbols = {"defines": [], "calls": []}
+    for name, kind, *_ in sorted(map(str.split, listing.splitlines())):
+        # Mach-O starts each name with an underscore.
+        if (name := name.removeprefix("_")).startswith("om_"):
+            symbols["calls" if kind == "U" else "defines"].append(name)
+    return symbols

@@ -8,11 +8,11 @@ from onert_py.analysis.ruinous_scales import check_scales
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.pipeline import blockers
+from onert_py.cores.table import device_target
 from onert_py.errors import InputError, ModelError, OnertError, UnsupportedError
 from onert_py.formats import ModelSource
 from onert_py.formats.manifest import Manifest, read_manifest
 from onert_py.graph import Node, Subgraph
-from onert_py.kernels.target import device_target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.runtimes import esphome
 from onert_py.runtimes.findings import FIX_SHAPES, REQUANTIZE, REWRITE, Finding, Findings, Issue

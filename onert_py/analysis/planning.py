@@ -7,20 +7,21 @@ from onert_py.analysis.memory_map import MemoryMap
 from onert_py.analysis.program_maps import export_map, host_map
 from onert_py.analysis.tflm_map import tflm_map
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.table import TARGETS
+from onert_py.cores.table import device_target
 from onert_py.data.front_end_choice import with_front_end
 from onert_py.data.streams import FrontEnd
 from onert_py.errors import InputError
 from onert_py.formats import ModelSource
 from onert_py.formats.manifest import read_manifest
 from onert_py.graph.specs import InputShapes
-from onert_py.kernels.target import CORES, device_target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.runtimes.tflm import TFLM_TARGETS
 
 if TYPE_CHECKING:
     from onert_py.training import OMTrainingContext
 
-PLAN_TARGETS = ("host", *TFLM_TARGETS, "export", *CORES)
+PLAN_TARGETS = ("host", *TFLM_TARGETS, "export", *TARGETS)
 
 _OUTSIDE_TFLM = "With TFLM, the front end is the firmware's own code, and its memory is outside the arena."
 
@@ -74,7 +75,9 @@ def plan_memory(
     elif target == "host":
         plan = host_map(loaded)
     else:
-        device = device_target(target if target in CORES else None, ram=ram, flash=flash, push_rows=push_rows)
+        device = device_target(
+            target if target in TARGETS else None, ram=ram, flash=flash, push_rows=push_rows
+        )
         plan = export_map(loaded, device, train)
     if budget is not None:
         plan = replace(plan, budget_bytes=budget, fits=plan.needed_bytes <= budget)

@@ -10,6 +10,7 @@ import numpy as np
 
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.host.core import host_target
 from onert_py.data.front_end_choice import with_front_end
 from onert_py.data.inputs import random_inputs
 from onert_py.data.streams import FrontEnd
@@ -17,7 +18,6 @@ from onert_py.errors import InputError
 from onert_py.executor.executor import Executor
 from onert_py.formats import ModelSource
 from onert_py.interpreter import Interpreter
-from onert_py.kernels.target import host_target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 
 if TYPE_CHECKING:

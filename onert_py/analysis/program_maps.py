@@ -9,6 +9,7 @@ from onert_py.base.arrays import round_up
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.pipeline import compile
 from onert_py.compiler.schedule.loop import RowLoop
+from onert_py.cores.host.core import host_target
 from onert_py.executor.extension import choose_isa
 from onert_py.export.flash import smallest_or_fitting
 from onert_py.export.planning import ExportPlan
@@ -16,7 +17,7 @@ from onert_py.export.sources import ModelSources, model_sources
 from onert_py.graph import Tensor
 from onert_py.graph.program import Program
 from onert_py.graph.step import Step
-from onert_py.kernels.target import CORES, Target, host_target
+from onert_py.kernels.target import ANY_CORE, Target
 from onert_py.memory.blocks import Block
 from onert_py.memory.events import Event
 from onert_py.memory.lifetimes import find_lifetimes, find_overlaps, scratch_blocks
@@ -68,7 +69,7 @@ def _map_of(exported: ExportPlan, states: Iterable[Tensor]) -> MemoryMap:
         notes.append(
             f"Operators {', '.join(str(node.index) for node in stage.nodes)} run together, row by row."
         )
-    name = target.core if target.core in CORES else "export"
+    name = "export" if target.core is ANY_CORE else target.core.name
     return _program_map(name, exported.program, exported.plan, exported.compiled.leads, states, notes)
 
 

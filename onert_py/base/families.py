@@ -1,4 +1,4 @@
-"""Imports the modules of a package, which register operators, lowerings or faults as they load."""
+"""Imports the modules of a package, which register operators, rules or rewrites as they load."""
 
 import importlib
 import json
@@ -6,7 +6,7 @@ import pkgutil
 from functools import cache
 from pathlib import Path
 
-HOMES = "homes.json"
+INDEX = "index.json"
 
 
 @cache
@@ -16,13 +16,6 @@ def import_all(package: str) -> None:
 
 
 @cache
-def import_homes(package: str, key: str) -> None:
-    """Only the modules that the package's table names, since start-up is mostly imports."""
-    for module in _homes(package).get(key, ()):
-        importlib.import_module(f"{package}.{module}")
-
-
-@cache
-def _homes(package: str) -> dict[str, list[str]]:
-    table = Path(importlib.import_module(package).__path__[0], HOMES)
-    return dict(json.loads(table.read_bytes()))
+def read_index(package: str) -> dict[str, list[str]]:
+    """A generated table of what each module defines. Start-up is mostly imports, and this spares most."""
+    return dict(json.loads(Path(importlib.import_module(package).__path__[0], INDEX).read_bytes()))

@@ -11,7 +11,6 @@ from onert_py.cli._front_end import joined_front_end_options
 from onert_py.cli._limits import limits_option
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
 from onert_py.cli._reading import backend_option
-from onert_py.cores.common.boards import STAND_INS
 from onert_py.data import FrontEnd
 from onert_py.export import TARGETS, Measurement
 from onert_py.limits import Limits
@@ -101,8 +100,8 @@ def _print_measurement(measured: Measurement) -> None:
         milliseconds = measured.estimated_milliseconds
         time = "" if milliseconds is None else f"; {milliseconds:,.3f} ms at this clock"
         rows.insert(1, ("cycles", cycles, f"an estimate with no wait states{time}"))
-    stand_in = f" as a {STAND_INS[measured.target]}" if measured.target in STAND_INS else ""
-    print_line(f"{measured.target}, emulated in QEMU{stand_in}", bold=True)
+    other = TARGETS[measured.target].emulated_as
+    print_line(f"{measured.target}, emulated in QEMU{f' as a {other}' if other else ''}", bold=True)
     for label, figure, detail in rows:
         print_line(f"{label:<13}{figure:>13,}  ({detail})")
     print_line(f"{'matches host':<13}{'yes' if measured.matches_host else 'NO':>13}")

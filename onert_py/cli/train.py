@@ -27,6 +27,7 @@ from onert_py.cli._training_loop import (
     unused_name,
 )
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.host.core import host_target
 from onert_py.data import InputReader
 from onert_py.data.datasets import open_data_set
 from onert_py.data.labels import own_labels, read_labels, require_label_count
@@ -34,7 +35,6 @@ from onert_py.errors import InputError, UnsupportedError
 from onert_py.executor.extension import choose_isa
 from onert_py.formats.relabelling import with_class_names
 from onert_py.interpreter import Interpreter
-from onert_py.kernels.target import host_target
 from onert_py.limits import Limits
 from onert_py.training import OMTrainingContext
 from onert_py.training.data_set import (

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from onert_py.base.records import record
 from onert_py.graph.program import Problem, Program, Stage
 from onert_py.graph.step import State
-from onert_py.kernels.form import Operand
-from onert_py.kernels.lowerings import Lowered
+from onert_py.kernels.form import Lowered, Operand
 from onert_py.kernels.target import Target
 from onert_py.memory.plan import Plan
 

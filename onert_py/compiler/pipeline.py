@@ -9,9 +9,11 @@ from onert_py.base.processor import rounding_to_nearest
 from onert_py.compiler.blockers import all_blockers, why_not_lowered
 from onert_py.compiler.compiled import Compiled, CompiledStage, LoweredProgram
 from onert_py.compiler.passes import rewritten
+from onert_py.cores.host.core import NUMPY
 from onert_py.graph.program import Problem, Program, Stage, raise_problems
 from onert_py.graph.step import Aliasing
-from onert_py.kernels.lowerings import Lowered, lower
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lower
 from onert_py.kernels.target import Target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.memory.lifetimes import in_arena
@@ -118,7 +120,7 @@ def _lowered(program: Program, target: Target, limits: Limits) -> LoweredProgram
 
 def _calls(stage: Stage, callees: Sequence[LoweredProgram], target: Target) -> Lowered | None:
     step = stage.step
-    if target.isa == "numpy":
+    if target.core is NUMPY:
         return None
     if any(callee.program.may_end_early for callee in callees):
         return None

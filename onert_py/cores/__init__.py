@@ -1,1 +1,1 @@
-"""Lowerings to the kernels of csrc/chips/. A step that they decline goes to the portable kernels."""
+"""A folder for each processor: its lowerings beside their C, and its `Core` in core.py."""

@@ -11,8 +11,7 @@ from onert_py.compiler.compiled import Compiled, CompiledStage
 from onert_py.executor.packing import PackedParams
 from onert_py.graph.program import Program, Stage
 from onert_py.graph.step import Step
-from onert_py.kernels.form import all_calls
-from onert_py.kernels.lowerings import Lowered
+from onert_py.kernels.form import Lowered, all_calls
 from onert_py.kernels.target import Target
 from onert_py.memory.plan import Plan
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from onert_py.cores.common.timings import NOTHING, REFILL_CYCLES, Instruction, Timing
+from onert_py.cores.chip import Instruction, Timing
 from onert_py.errors import UnsupportedError
 
 LOG_FLAGS = ("-d", "in_asm,exec,nochain")
 
+_NOTHING = Instruction(4, "", "")
 _INSTRUCTION = re.compile(r"0x(\w+): +\w{4}( \w{4})?  +(\S+) *(.*)")
 
 
@@ -36,7 +37,7 @@ def cycles_between_marks(log: Iterable[bytes], timing: Timing, model: range, mar
             listed = []
         start, end, cycles = block
         if cycles:
-            total += cycles if start == expected else cycles + REFILL_CYCLES
+            total += cycles if start == expected else cycles + timing.refill_cycles
         elif start == mark:
             totals.append(total)
             total = 0
@@ -50,5 +51,5 @@ def _block(listed: list[tuple[int, Instruction]], timing: Timing, model: range) 
             "estimating cycles needs a QEMU that was built with its disassembler, Capstone"
         )
     start, instructions = listed[0][0], [instruction for _, instruction in listed]
-    cycles = sum(map(timing, instructions, [NOTHING, *instructions])) if start in model else 0
+    cycles = sum(map(timing.cycles, instructions, [_NOTHING, *instructions])) if start in model else 0
     return _Block(start, start + sum(instruction.size for instruction in instructions), cycles)

@@ -12,8 +12,8 @@ import numpy as np
 
 from onert_py.base.arrays import Array
 from onert_py.base.files import write_folder
-from onert_py.cores.common.boards import FLAGS, MEMORY_BYTES, TARGETS, run_tool, tool_log
-from onert_py.cores.common.timings import TIMINGS
+from onert_py.cores.chip import Chip, Timing
+from onert_py.cores.common.toolchain import FLAGS, MEMORY_BYTES, run_tool, tool_log
 from onert_py.export.cycles import LOG_FLAGS, cycles_between_marks
 from onert_py.export.planning import ExportPlan
 from onert_py.export.sources import ModelSources, model_sources, template
@@ -47,17 +47,17 @@ class Firmware:
 
     _DEFINES: tuple[str, ...] = ()
 
-    def __init__(self, exported: ExportPlan, core: str, folder: Path, flags: Sequence[str] = ()) -> None:
-        self.exported, self.core, self.board, self.folder = exported, core, TARGETS[core], folder
-        board = self.board
+    def __init__(self, exported: ExportPlan, chip: Chip, folder: Path, flags: Sequence[str] = ()) -> None:
+        self.exported, self.chip, self.folder = exported, chip, folder
+        board = chip.board
         places = {"vectors": board.vectors, "flash": board.flash, "ram": board.ram, "length": MEMORY_BYTES}
         harness = {
             "firmware.c": template("firmware.c"),
-            "firmware_core.h": template(board.toolchain.start_up),
+            "firmware_core.h": board.start_up.read_text("utf-8"),
             "firmware.ld": Template(template("firmware.ld")).substitute(places),
         }
         write_folder(folder, self._sources().files() | harness)
-        compiler = [*board.compiler, *FLAGS, "-ffunction-sections", "-fdata-sections"]
+        compiler = [*chip.compiler, *FLAGS, "-ffunction-sections", "-fdata-sections"]
         run_tool([*compiler, *self._DEFINES, "-c", "firmware.c"], folder)
         run_tool([*compiler, *flags, "-c", "net.c"], folder)
         link = "-nostartfiles -Wl,--gc-sections -T firmware.ld firmware.o net.o -lm -o firmware.elf"
@@ -78,14 +78,14 @@ class Firmware:
         return {name: range(int(start), int(start) + int(size)) for name, size, start in rows}
 
     def _inspect(self, utility: str, *options: str) -> str:
-        return run_tool([self.board.toolchain.prefix + utility, *options, "firmware.elf"], self.folder)
+        return run_tool([self.chip.toolchain.prefix + utility, *options, "firmware.elf"], self.folder)
 
     def _command(self, runs: Sequence[Sequence[Array]], *, is_timed: bool) -> list[str]:
         """Leaves the runs' inputs where the firmware reads them, and gives QEMU's command line."""
         inputs = b"".join(x.tobytes() for run in runs for x in run)
         (self.folder / "inputs.bin").write_bytes(struct.pack("<2I", len(runs), is_timed) + inputs)
-        options = f"{self.board.emulator_flags} {_QUIET} -kernel firmware.elf"
-        return [self.board.toolchain.emulator, *options.split()]
+        options = f"{self.chip.board.flags} {_QUIET} -kernel firmware.elf"
+        return [self.chip.board.emulator, *options.split()]
 
     def run(self, runs: Sequence[Sequence[Array]]) -> list[Emulated]:
         """Consecutive runs from reset state, given each one's inputs."""
@@ -102,7 +102,7 @@ class Firmware:
         return results
 
     def _instructions(self, ticks: int) -> int:
-        return round(ticks * self.board.tick_nanoseconds / (1 << _TIME_SHIFT))
+        return round(ticks * self.chip.board.tick_nanoseconds / (1 << _TIME_SHIFT))
 
 
 class MarkedFirmware(Firmware):
@@ -127,11 +127,11 @@ class MarkedFirmware(Firmware):
             counts[stage] += max(self._instructions(ticks - idle), 0)
         return counts
 
-    def cycles(self, inputs: Sequence[Array]) -> Counter[int]:
+    def cycles(self, inputs: Sequence[Array], timing: Timing) -> Counter[int]:
         symbols = (line.split() for line in self._inspect("nm", "-g", "--defined-only").splitlines())
         mark = next(int(address, 16) for address, _, name in symbols if name == "mark_stage")
         with tool_log([*self._command([inputs], is_timed=False), *LOG_FLAGS], self.folder) as log:
-            spans = cycles_between_marks(log, TIMINGS[self.core], self._sections()[".text"], mark)
+            spans = cycles_between_marks(log, timing, self._sections()[".text"], mark)
         counts = Counter[int]()
         for (stage, _), cycles in zip(self._marks(), spans, strict=True):
             counts[stage] += cycles

@@ -10,6 +10,7 @@ from onert_py.base.files import FilePath, write_folder
 from onert_py.base.processor import rounding_to_nearest
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.table import TARGETS, device_target
 from onert_py.errors import InputError
 from onert_py.export.flash import Flash, fitted_export, flash_use, object_bytes
 from onert_py.export.folder import remove_stale_self_tests, spare_users_files
@@ -34,7 +35,6 @@ from onert_py.graph.specs import (
     named_signature,
     tensor_spec,
 )
-from onert_py.kernels.target import device_target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.runtimes.roundings import roundings_like
 
@@ -61,7 +61,7 @@ class Export(ExportPlan):
             return None
         header, core = f"{self._sources.name}.h", self.flash.measured_for
         files = {"self-test.c": self._self_test, header: self._sources.texts[header]}
-        return (core and object_bytes(files, "self-test.c", core)) or len(self._self_test)
+        return (core and object_bytes(files, "self-test.c", TARGETS[core])) or len(self._self_test)
 
 
 @rounding_to_nearest

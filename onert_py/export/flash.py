@@ -9,20 +9,20 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from onert_py.base.files import write_folder
-from onert_py.cores.common.boards import FLAGS, TARGETS, run_tool
+from onert_py.cores.chip import Chip
+from onert_py.cores.common.toolchain import FLAGS, run_tool
+from onert_py.cores.table import COMMON_CHIPS
 from onert_py.errors import UnsupportedError
 from onert_py.export.literals import Constants
 from onert_py.export.planning import ExportPlan, plan_export
 from onert_py.export.sources import ModelSources, model_sources
 from onert_py.graph import Node
 from onert_py.graph.program import Program
-from onert_py.kernels.form import all_calls
-from onert_py.kernels.lowerings import Lowered, lower
-from onert_py.kernels.target import MOST_COMPACT, Target
+from onert_py.kernels.form import Lowered, all_calls
+from onert_py.kernels.lowerings import lower
+from onert_py.kernels.target import ANY_CORE, MOST_COMPACT, Target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 
-# An export for any core is measured for the first, and fitted to all.
-_COMMON_CORES = ("cortex-m4", "cortex-m0", "rv32imc")
 # With no compiler to ask, code is allowed this much.
 _SHARED_BYTES, _BYTES_PER_KERNEL, _BYTES_PER_CALL = 4500, 700, 32
 # A compiler may fold an array's first few values into the code.
@@ -46,9 +46,11 @@ def _plain(exported: ExportPlan) -> ModelSources:
 
 
 def flash_use(sources: ModelSources, target: Target) -> Flash:
-    cores = [target.core] if target.core in TARGETS else _COMMON_CORES[: None if target.flash else 1]
+    chips = [target.core] if isinstance(target.core, Chip) else COMMON_CHIPS[: None if target.flash else 1]
     constants = sources.constants.nbytes
-    sizes = [(object_bytes(sources.files(_ENOUGH_VALUES), f"{sources.name}.c", core), core) for core in cores]
+    sizes = [
+        (object_bytes(sources.files(_ENOUGH_VALUES), f"{sources.name}.c", chip), chip.name) for chip in chips
+    ]
     if measured := [(size, core) for size, core in sizes if size is not None]:
         total, core = max(measured)
         return Flash(total, constants, core)
@@ -57,15 +59,14 @@ def flash_use(sources: ModelSources, target: Target) -> Flash:
     return Flash(constants + code, constants, None)
 
 
-def object_bytes(files: Mapping[str, Iterable[str]], source: str, core: str) -> int | None:
+def object_bytes(files: Mapping[str, Iterable[str]], source: str, chip: Chip) -> int | None:
     """The flash that one of the files compiles to. None if the core's compiler is not installed."""
-    board = TARGETS[core]
-    if board.toolchain.missing_packages(to_run=False):
+    if chip.toolchain.missing_packages():
         return None
     with tempfile.TemporaryDirectory() as folder:
         write_folder(folder, files)
-        run_tool([*board.compiler, *FLAGS, "-c", source, "-o", "model.o"], Path(folder))
-        sizes = run_tool([f"{board.toolchain.prefix}size", "model.o"], Path(folder))
+        run_tool([*chip.compiler, *FLAGS, "-c", source, "-o", "model.o"], Path(folder))
+        sizes = run_tool([f"{chip.toolchain.prefix}size", "model.o"], Path(folder))
     text, data, *_ = sizes.splitlines()[1].split()
     return int(text) + int(data)
 
@@ -95,7 +96,7 @@ def smallest_or_fitting(
         exported = fastest if choice == target else plan_export(program, choice, limits)
         return exported, flash_use(printer(exported), target).total
 
-    if attempt(target)[1] <= limit or target.isa == "portable":
+    if attempt(target)[1] <= limit or target.core is ANY_CORE:
         return attempt(target)
     # A row schedule merges layers into loops, and the ladder weighs each layer by itself.
     unscheduled = replace(target, ram=None, pushes_rows=False)

@@ -10,8 +10,7 @@ from typing import Literal
 from onert_py.base.arrays import Array
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.cores.common.boards import require_tools
-from onert_py.cores.common.timings import TIMINGS
+from onert_py.cores.table import TARGETS, chip_named, device_target
 from onert_py.errors import InputError
 from onert_py.export.emulator import Firmware, MarkedFirmware
 from onert_py.export.flash import fitted_export
@@ -21,7 +20,6 @@ from onert_py.graph import Subgraph
 from onert_py.graph.program import Stage
 from onert_py.graph.specs import InputShapes
 from onert_py.kernels.form import Code, Every, Repeat, Section, Statement, all_calls
-from onert_py.kernels.target import device_target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 
 
@@ -52,7 +50,7 @@ class Measurement:
     stack_bytes: int
     matches_host: bool
     estimated_cycles: int | None = None
-    """From Arm's timings of the instructions executed, with no wait states. Only for the M0 and the M4."""
+    """From Arm's timings of the instructions executed, with no wait states. Only for some chips."""
     estimated_milliseconds: float | None = None
     operators: tuple[OperatorCost, ...] = ()
 
@@ -74,24 +72,23 @@ def measure_on_target(
     `by_operator` adds a row for each operator and the estimate of cycles, which take a second build and a
     slow run. `clock_hz` adds those and the milliseconds. The other options are those of `export_c`.
     """
-    device = device_target(target, ram=ram, flash=flash, push_rows=push_rows)
-    if clock_hz is not None and target not in TIMINGS:
-        raise InputError(f"a clock needs cycles, which are estimated for {' and '.join(TIMINGS)} only")
+    chip, device = chip_named(target), device_target(target, ram=ram, flash=flash, push_rows=push_rows)
+    if clock_hz is not None and not chip.timing:
+        timed = " and ".join(name for name, each in TARGETS.items() if each.timing)
+        raise InputError(f"a clock needs cycles, which are estimated for {timed} only")
     if clock_hz is not None and not 1 <= clock_hz < math.inf:
         raise InputError(f"a clock cannot run at {clock_hz:g} Hz")
     loaded = LoadedModel(model, limits, input_shapes=input_shapes)
     exported = fitted_export(loaded.main(), device, limits)
-    require_tools(target, f"measuring on {target}")
+    chip.require_tools(f"measuring on {target}")
     runs = record_runs(loaded.configurer, loaded.main())
     with tempfile.TemporaryDirectory() as folder:
-        firmware = Firmware(exported, target, Path(folder))
+        firmware = Firmware(exported, chip, Path(folder))
         sizes, results = firmware.sizes(), firmware.run([run.inputs for run in runs])
         operators: tuple[OperatorCost, ...] = ()
         if by_operator or clock_hz:
-            operators = _operator_costs(MarkedFirmware(exported, target, Path(folder)), runs[0].inputs)
-    cycles = (
-        sum(each.estimated_cycles or 0 for each in operators) if operators and target in TIMINGS else None
-    )
+            operators = _operator_costs(MarkedFirmware(exported, chip, Path(folder)), runs[0].inputs)
+    cycles = sum(each.estimated_cycles or 0 for each in operators) if operators and chip.timing else None
     stack_bytes = max(result.stack_bytes for result in results)
     return Measurement(
         target=target,
@@ -114,7 +111,7 @@ def measure_on_target(
 
 def _operator_costs(firmware: MarkedFirmware, inputs: Sequence[Array]) -> tuple[OperatorCost, ...]:
     instructions = firmware.instructions(inputs)
-    cycles = firmware.cycles(inputs) if firmware.core in TIMINGS else None
+    cycles = firmware.cycles(inputs, timing) if (timing := firmware.chip.timing) else None
     exported, operators = firmware.exported, dict[int, dict[Stage, list[Statement]]]()
     for whole, lowered in zip(exported.program.stages, exported.lowered, strict=True):
         sections = list(_sections(lowered.calls, exported.program.subgraph))

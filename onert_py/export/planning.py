@@ -7,10 +7,11 @@ from onert_py.base.arrays import round_up
 from onert_py.base.views import result
 from onert_py.compiler.compiled import Compiled
 from onert_py.compiler.pipeline import compile
+from onert_py.cores.table import device_target
 from onert_py.graph.program import Program
 from onert_py.graph.step import State
-from onert_py.kernels.lowerings import Lowered
-from onert_py.kernels.target import Target, device_target
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.target import Target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.memory.placement import ALIGNMENT
 from onert_py.memory.plan import Plan

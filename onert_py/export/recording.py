@@ -10,12 +10,12 @@ import numpy.typing as npt
 
 from onert_py.base.arrays import COMPLEX64, FLOAT32, FLOAT64, UINT8, UINT32, Array, DType
 from onert_py.compiler.configurer import Configurer
+from onert_py.cores.host.core import host_target
 from onert_py.errors import InputError
 from onert_py.executor.executor import Executor
 from onert_py.graph import Tensor
 from onert_py.graph.program import Program
 from onert_py.graph.step import Aliasing
-from onert_py.kernels.target import host_target
 
 # The second run shows whether state carries over.
 _RUNS = 2

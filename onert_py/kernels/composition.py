@@ -8,8 +8,7 @@ from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.graph import Activation, Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import FullyConnectedParams
-from onert_py.kernels.form import Operand, Repeat, relocated
-from onert_py.kernels.lowerings import Lowered, Scratch
+from onert_py.kernels.form import Lowered, Operand, Repeat, Scratch, relocated
 from onert_py.kernels.target import Target
 from onert_py.ops.fused_activation import float_range
 from onert_py.ops.layers.fully_connected import (

@@ -88,7 +88,7 @@ class Lowered:
     lead: int | None = None
     """The step's first output may overlap its first input, if it starts at least this many bytes before it.
 
-    Only a device's plan uses it. See leads.py.
+    Only a device's plan uses it. See overlap.py.
     """
     ends_run: Scratch | None = None
     """A byte that the calls set if the rest of the run is to be skipped. Only an export reads it."""
@@ -103,6 +103,20 @@ def all_calls(code: Lowered | Iterable[Statement]) -> Iterator[Call]:
             yield from all_calls(statement.test if isinstance(statement, While) else ())
             yield from all_calls(statement.body)
             yield from all_calls(statement.otherwise if isinstance(statement, Branch) else ())
+
+
+def map_calls(code: Code, change: Callable[[Call], Call]) -> Code:
+    def changed(statement: Statement) -> Statement:
+        match statement:
+            case Call():
+                return change(statement)
+            case While(test, flag, body):
+                return While(map_calls(test, change), flag, map_calls(body, change))
+            case Branch(flag, body, otherwise):
+                return Branch(flag, map_calls(body, change), map_calls(otherwise, change))
+        return replace(statement, body=map_calls(statement.body, change))
+
+    return tuple(map(changed, code))
 
 
 def relocated(code: Iterable[Statement], place: Callable[[Tensor | Scratch], Operand]) -> Code:

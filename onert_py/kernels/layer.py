@@ -3,7 +3,9 @@
 A dense layer is a 1x1 convolution over its input's rows. A depthwise one has a group for each input channel.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -13,8 +15,12 @@ from onert_py.base.c_fields import I32
 from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.kernel_data import FloatConv2D, FullyConnectedParams
+from onert_py.kernel_data import FloatConv2D
+from onert_py.kernel_data import FullyConnectedParams
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import KernelLowering
 from onert_py.kernels.overlap import Axis, window_lead
+from onert_py.kernels.target import Target
 from onert_py.ops.layers.convolution import (
     conv_2d_float,
     conv_2d_quantized,
@@ -147,6 +153,17 @@ def describe_layer(step: Step) -> Layer | None:
     terms = np.zeros(len(filters)) if bias is None else np.ravel(np.asarray(bias.data))
     terms = terms.astype(FLOAT32) if x.dtype == FLOAT32 else wide_bias(terms)
     return Layer(x=x, y=y, window=window_of(step), groups=groups, filters=filters, bias=terms, params=params)
+
+
+def lowers_layers(lowering: Callable[[Layer, Target], Lowered | None]) -> KernelLowering:
+    """Make a function the lowering of convolutions, depthwise and dense layers with constant weights."""
+
+    @wraps(lowering)
+    def of_step(step: Step, target: Target) -> Lowered | None:
+        layer = describe_layer(step)
+        return None if layer is None else lowering(layer, target)
+
+    return KernelLowering(of_step, LAYER_KERNELS)
 
 
 def float_range_of(params: FullyConnectedParams | FloatConv2D) -> tuple[float, float]:

@@ -3,10 +3,10 @@
 from functools import partial
 from typing import cast
 
-from onert_py.compiler.schedule.bands import OUTPUT, RowRule, band_id, inside, row_rule
 from onert_py.graph import Node, Tensor
 from onert_py.graph.program import Stage
 from onert_py.graph.step import Step
+from onert_py.kernels.bands import OUTPUT, RowRule, band_id, inside, row_rule
 from onert_py.kernels.form import Lowered, Operand, Part, Scratch, Statement, relocated
 from onert_py.kernels.lowerings import LONGEST_CALL
 from onert_py.kernels.target import Target

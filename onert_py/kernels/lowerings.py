@@ -1,43 +1,64 @@
-"""The table of lowerings."""
+"""Chooses the calls that run a step: a core's own lowerings first, then the portable ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
 from types import FunctionType
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
-from onert_py.base.families import import_homes
+from onert_py.base.families import read_index
 from onert_py.base.fixedpoint import INT32_MAX
-from onert_py.cores.common.overrides import with_stand_ins
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.kernels.form import Call, Lowered, Scratch
-from onert_py.kernels.target import MOST_COMPACT, Target
-
-__all__ = ["LOWERINGS", "Call", "Lowered", "Scratch", "home_key", "lower", "lowers", "one_call"]
-
-Lowering: TypeAlias = Callable[[Step, Target], Lowered | None]
-
-Family: TypeAlias = Literal["portable", "vector", "chips"]
+from onert_py.kernels.form import Call, Code, Lowered, Scratch, map_calls
+from onert_py.kernels.target import MOST_COMPACT, Lowering, Override, Target
 
 LONGEST_CALL = 1 << 28
 """The work that the slowest C does in some tenths of a second, for which Ctrl-C would have to wait."""
 
-_PORTABLE: Family = "portable"
-LOWERINGS: dict[tuple[Family, Callable[..., Any]], list[Lowering]] = {}
+
+class KernelLowering:
+    """A lowering that declines every step but those of certain NumPy kernels."""
+
+    def __init__(self, function: Lowering, kernels: tuple[Callable[..., Any], ...]) -> None:
+        self.function, self.kernels = function, kernels
+
+    def __call__(self, step: Step, target: Target) -> Lowered | None:
+        return self.function(step, target) if _kernel_of(step) in self.kernels else None
 
 
-def lowers(*kernels: Callable[..., Any], family: Family = "portable") -> Callable[[Lowering], Lowering]:
-    """Register a lowering for the steps that have one of these NumPy kernels, or an instance of one.
+def lowers(*kernels: Callable[..., Any]) -> Callable[[Lowering], KernelLowering]:
+    """Make a function the lowering of the steps with one of these NumPy kernels, or an instance of one."""
+    return lambda function: KernelLowering(function, kernels)
 
-    Those of `vector` serve the host's instruction sets, and those of `chips` a named core. Each comes
-    before the portable ones, and declines what its target lacks.
-    """
 
-    def register(lowering: Lowering) -> Lowering:
-        for kernel in kernels:
-            LOWERINGS.setdefault((family, kernel), []).append(lowering)
-        return lowering
+def lowerings_in(package: str) -> Lowering:
+    """All the lowerings of a package, as one. Its index lets it import only those that a model needs."""
 
-    return register
+    @cache
+    def candidates(kernel: Callable[..., Any]) -> list[Lowering]:
+        places = (place.rpartition(".") for place in read_index(package).get(index_key(kernel), ()))
+        return [getattr(import_module(f"{package}.{module}"), name) for module, _, name in places]
+
+    def first_that_accepts(step: Step, target: Target) -> Lowered | None:
+        for lowering in candidates(_kernel_of(step)):
+            if (lowered := lowering(step, target)) is not None:
+                return lowered
+        return None
+
+    return first_that_accepts
+
+
+def index_key(kernel: Callable[..., Any]) -> str:
+    return f"{str(kernel.__module__).removeprefix('onert_py.')}.{kernel.__name__}"
+
+
+def _kernel_of(step: Step) -> Callable[..., Any]:
+    return step.kernel if isinstance(step.kernel, FunctionType) else type(step.kernel)
+
+
+lower_portably = lowerings_in("onert_py.kernels.portable")
 
 
 def lower(step: Step, target: Target) -> Lowered | None:
@@ -47,27 +68,24 @@ def lower(step: Step, target: Target) -> Lowered | None:
     # Kernels index with int32_t.
     if any(tensor.is_dynamic or tensor.nbytes > INT32_MAX for tensor in step.operands):
         return None
-    if not target.is_device and step.work > LONGEST_CALL:
-        from onert_py.compiler.schedule.long_steps import in_bands
-
-        if banded := in_bands(step, target):
-            return banded
-    kernel = step.kernel if isinstance(step.kernel, FunctionType) else type(step.kernel)
-    is_plain = target.isa == "portable" or target.compactness == MOST_COMPACT
-    own: tuple[Family, ...] = () if is_plain else ("chips" if target.is_device else "vector",)
-    for family in (*own, _PORTABLE):
-        import_homes("onert_py.kernels", home_key(family, kernel))
-        for lowering in LOWERINGS.get((family, kernel), ()):
-            if (lowered := lowering(step, target)) is not None:
-                return lowered if is_plain else with_stand_ins(lowered, target.isa)
+    if target.compactness == MOST_COMPACT:
+        return lower_portably(step, target)
+    overrides = target.core.overrides
+    for lowering in (*target.core.lowerings, lower_portably):
+        if (lowered := lowering(step, target)) is not None:
+            return replace(lowered, calls=with_overrides(lowered.calls, overrides)) if overrides else lowered
     return None
 
 
-def home_key(family: str, kernel: Callable[..., Any]) -> str:
-    return f"{family} {str(kernel.__module__).removeprefix('onert_py.')}.{kernel.__name__}"
+def with_overrides(code: Code, overrides: Mapping[str, Override]) -> Code:
+    def overridden(call: Call) -> Call:
+        override = overrides.get(call.kernel)
+        return replace(call, kernel=override.kernel) if override and override.accepts(call.params) else call
+
+    return map_calls(code, overridden)
 
 
-def one_call(kernel: str, params: Any, *operands: Tensor | None, scratch_bytes: int = 0) -> Lowered:
+def one_call(kernel: str, params: object, *operands: Tensor | None, scratch_bytes: int = 0) -> Lowered:
     """A single call. Its scratch, if it has any, is the last operand."""
     scratch = (Scratch(),) if scratch_bytes else ()
     return Lowered((Call(kernel, params, (*operands, *scratch)),), scratch_bytes)

@@ -1,7 +1,6 @@
 """The C layout of a param dataclass. Headers, host structs and exported initializers all derive from it."""
 
 import dataclasses
-import re
 from functools import cache
 from typing import NamedTuple, get_args
 
@@ -58,9 +57,3 @@ def has_c_layout(candidate: object) -> bool:
             for field in dataclasses.fields(candidate)
         )
     )
-
-
-def header_name(struct: type) -> str:
-    """Each Python module's structs share one header."""
-    module = re.sub(r"^onert_py\.(compiler\.lowering\.|(ops\.)\w+\.)?", r"\2", struct.__module__)
-    return f"om_{module.replace('.', '_')}_params.h"

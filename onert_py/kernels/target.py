@@ -1,35 +1,76 @@
-"""What a program is compiled for. The host and the export differ in nothing else."""
+"""What a program is compiled for. The host and a chip differ in nothing else."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple, TypeAlias
 
-from onert_py.base.arrays import CACHE_LINE
-from onert_py.errors import InputError
 from onert_py.graph import Node
+from onert_py.graph.step import Step
+from onert_py.kernels.form import Lowered
 from onert_py.memory.placement import ALIGNMENT
 
-# Each core's instruction set names its file in csrc/chips/.
-CORES = {
-    "cortex-m0": "thumb1",
-    "cortex-m3": "thumb2",
-    "cortex-m4": "dsp",
-    "cortex-m7": "dsp",
-    "cortex-m33": "dsp",
-    "cortex-m55": "helium",
-    "cortex-m85": "helium",
-    "rv32imc": "rv32",
-}
+Lowering: TypeAlias = Callable[[Step, "Target"], Lowered | None]
+"""Gives the C calls that run a step, or None to leave the step to the next lowering."""
+
 MOST_COMPACT = 2
 """The compactness at which a core's own kernels give way to the portable ones."""
 
 
+class Override(NamedTuple):
+    """A core's faster version of a portable kernel, with the same params, operands and overlap offset."""
+
+    kernel: str
+    accepts: Callable[[object], bool] = lambda params: True
+
+
+class Costs(NamedTuple):
+    """Estimates of instructions, good enough to rank schedules."""
+
+    per_mac: float
+    per_value: float
+    """For each element that is written, or that is read by a step with no products."""
+    tile_pixels: int
+    """The pixels that share one pass over the weights."""
+    per_moved_byte: float
+    per_accumulated_mac: float
+    """In a dense layer that takes rows as they come."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Core:
+    """A processor, as the compiler sees it. Each is defined in its own folder of `onert_py/cores/`."""
+
+    name: str
+    is_device: bool
+    """Its calls leave this process, so every step needs C, and RAM and flash count beside speed."""
+    lowerings: tuple[Lowering, ...]
+    """They are tried in order, before the portable ones."""
+    overrides: Mapping[str, Override]
+    """By the name of the portable kernel that each replaces."""
+    costs: Costs
+    alignment: int
+    """Of every tensor in the arena."""
+
+    def __repr__(self) -> str:
+        return f"<core {self.name}>"
+
+
+ANY_CORE = Core(
+    name="any",
+    is_device=True,
+    lowerings=(),
+    overrides={},
+    costs=Costs(per_mac=2.5, per_value=20, tile_pixels=2, per_moved_byte=0.7, per_accumulated_mac=3.0),
+    alignment=ALIGNMENT,
+)
+"""For C that suits every C99 compiler."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Target:
-    core: str
-    """`host`, one of `CORES`, or `any` for an export that suits every C99 compiler."""
-    isa: str
-    """`numpy`, `portable`, or the instruction set whose own kernels may be used."""
-    alignment: int = ALIGNMENT
+    """A core, and what is scarce on it."""
+
+    core: Core
     ram: int | Literal["min"] | None = None
     """The most bytes that the arena may take, even at a cost in speed."""
     flash: int | None = None
@@ -45,33 +86,13 @@ class Target:
 
     @property
     def is_device(self) -> bool:
-        """The calls are exported, so every step needs C, and RAM and flash count beside speed."""
-        return self.core != "host"
+        return self.core.is_device
+
+    @property
+    def alignment(self) -> int:
+        return self.core.alignment
 
     def for_node(self, node: Node) -> "Target":
         """The target to lower the node's step for."""
         levels = [level for each, level in self.compact_nodes if each is node]
         return replace(self, compactness=max(self.compactness, *levels)) if levels else self
-
-
-def host_target(isa: str | None) -> Target:
-    """`isa` is None for the NumPy backend."""
-    # A vector that straddles two cache lines costs two accesses.
-    return Target(
-        core="host", isa=isa or "numpy", alignment=ALIGNMENT if isa in (None, "portable") else CACHE_LINE
-    )
-
-
-def device_target(
-    core: str | None = None,
-    *,
-    ram: int | Literal["min"] | None = None,
-    flash: int | None = None,
-    push_rows: bool = False,
-) -> Target:
-    if core is not None and core not in CORES:
-        raise InputError(f"there is no target {core!r}; choose from {', '.join(CORES)}")
-    if ram not in (None, "min") and not (isinstance(ram, int) and ram >= 0):
-        raise InputError(f'ram must be a number of bytes or "min", not {ram!r}')
-    isa = CORES[core] if core else "portable"
-    return Target(core=core or "any", isa=isa, ram=ram, flash=flash, pushes_rows=push_rows)

@@ -14,10 +14,10 @@ import numpy as np
 
 from onert_py.base.arrays import INT32, Array
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.host.core import host_target
 from onert_py.executor.executor import Executor
 from onert_py.executor.extension import choose_isa
 from onert_py.graph import ABSENT, Signature
-from onert_py.kernels.target import host_target
 from onert_py.litert.tensors import Loan, Tensors, errors_as, scalar_type
 from onert_py.ops.custom import CustomKernel, as_operators
 

@@ -4,10 +4,11 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Literal, Protocol, TypeAlias
 
 from onert_py.base.arrays import DType
-from onert_py.base.families import import_all, import_homes
+from onert_py.base.families import import_all, read_index
 from onert_py.errors import ModelError, UnsupportedError
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
@@ -95,7 +96,8 @@ class _Operators(Mapping[str, Operator]):
 
     def __getitem__(self, name: str) -> Operator:
         if name not in _REGISTERED:
-            import_homes("onert_py.ops", name)
+            for module in read_index("onert_py.ops").get(name, ()):
+                import_module(f"onert_py.ops.{module}")
         if name not in _REGISTERED:
             import_all("onert_py.ops")
         return _REGISTERED[name]

@@ -9,6 +9,7 @@ from typing import Any
 from onert_py.base.arrays import Array
 from onert_py.base.files import FilePath, write_whole
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.host.core import host_target
 from onert_py.errors import InputError
 from onert_py.executor.extension import choose_isa
 from onert_py.formats import ModelSource, read_model
@@ -17,7 +18,6 @@ from onert_py.formats.dialects import CIRCLE, TFLITE
 from onert_py.formats.source import files_of, with_weights
 from onert_py.formats.training_files import opened, read_checkpoint
 from onert_py.graph.specs import InputChecker, InputShapes, main_signature, tensor_spec
-from onert_py.kernels.target import host_target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.ops.training.learning import NUM_EPOCH
 from onert_py.training.batches import input_columns, sample_count, target_columns

@@ -9,8 +9,8 @@ from onert_py.compiler import pipeline
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.schedule import caching
 from onert_py.compiler.schedule.loop import RowLoop
+from onert_py.cores.host.core import host_target
 from onert_py.executor.extension import instruction_sets
-from onert_py.kernels.target import host_target
 from tests.support.models import Graph, build_model
 from tests.support.row_networks import Network, random_network
 from tests.support.table import SEEDS, assert_matches, load, random_inputs

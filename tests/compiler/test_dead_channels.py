@@ -10,8 +10,9 @@ from onert_py.analysis.profiling import profile
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.pipeline import compile
+from onert_py.cores.host.core import host_target
+from onert_py.cores.table import device_target
 from onert_py.graph import Padding
-from onert_py.kernels.target import device_target, host_target
 from tests.support.exported import run_exported
 from tests.support.layers import Geometry, pick, random_layer
 from tests.support.models import Graph, Op, T, build_model, const

@@ -9,9 +9,9 @@ import tests.cases  # noqa: F401
 from onert_py.base.arrays import FLOAT32, INT8, INT32
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.pipeline import blockers
+from onert_py.cores.table import device_target
 from onert_py.export.planning import plan_export
 from onert_py.kernels.form import all_calls
-from onert_py.kernels.target import device_target
 from tests.support.exported import SANITIZERS, run_exported
 from tests.support.layers import random_geometry, random_layer, random_weights
 from tests.support.models import Graph, Op, T, build_model

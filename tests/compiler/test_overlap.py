@@ -8,13 +8,13 @@ import pytest
 import tests.cases  # noqa: F401
 from onert_py.base.arrays import aligned_zeros, round_up
 from onert_py.compiler.configurer import Configurer
+from onert_py.cores.table import device_target
 from onert_py.executor.call_table import CallTable, Scope
 from onert_py.executor.extension import extension, instruction_sets
 from onert_py.executor.packing import PackedParams
 from onert_py.formats import read_model
-from onert_py.kernels.form import all_calls
-from onert_py.kernels.lowerings import Scratch, lower
-from onert_py.kernels.target import device_target
+from onert_py.kernels.form import Scratch, all_calls
+from onert_py.kernels.lowerings import lower
 from tests.support.table import ENTRIES, SEEDS, random_values
 
 pytestmark = pytest.mark.skipif(not instruction_sets(), reason="the C core is not built")

@@ -8,8 +8,8 @@ import pytest
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.pipeline import compile
+from onert_py.cores.host.core import host_target
 from onert_py.graph import Padding
-from onert_py.kernels.target import host_target
 from tests.support.layers import random_geometry, random_layer
 from tests.support.models import Graph, Op, T, build_model, const
 from tests.support.table import ENGINES, activation, assert_matches, load, random_inputs, random_shape

@@ -10,10 +10,10 @@ from onert_py.analysis import plan_memory
 from onert_py.base.arrays import FLOAT32, INT8, INT16
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.schedule.loop import RowLoop
+from onert_py.cores.table import TARGETS, device_target
 from onert_py.export import export_c, measure_on_target
 from onert_py.export.planning import plan_export
 from onert_py.graph.program import evaluate
-from onert_py.kernels.target import CORES, device_target
 from onert_py.memory.checker import PlanError
 from onert_py.memory.row_checker import Action, Span, check_rows
 from tests.support.commands import invoke, invoke_json
@@ -23,7 +23,7 @@ from tests.support.models import Graph, Op, T, build_model, const
 from tests.support.row_networks import Network, random_network
 from tests.support.table import SEEDS, assert_matches, random_inputs
 
-A_CORE_OF_EACH_KIND = [None, *{isa: core for core, isa in CORES.items()}.values()]
+A_CORE_OF_EACH_KIND = [None, *{chip.lowerings: name for name, chip in TARGETS.items()}.values()]
 
 
 def planned(model, core=None, **options):

@@ -9,11 +9,11 @@ import numpy as np
 from onert_py import Interpreter
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8, round_up
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.table import TARGETS, device_target
 from onert_py.export.emulator import Firmware
 from onert_py.export.planning import plan_export
 from onert_py.graph import Padding
 from onert_py.kernels.form import all_calls
-from onert_py.kernels.target import device_target
 from tests.support.layers import CLAMPS, Geometry, pick, random_layer
 from tests.support.models import Graph, Op, build_model
 from tests.support.table import assert_matches, random_values
@@ -26,6 +26,10 @@ def model_of(ops, dialect="tflite"):
     return build_model(
         Graph(ops, [x for x in fed if not x.is_variable], [op.outputs[0] for op in ops]), dialect=dialect
     )
+
+
+def overrides(core):
+    return {override.kernel for override in TARGETS[core].overrides.values()}
 
 
 def crowded(exported):
@@ -71,7 +75,7 @@ def sweep(ops, core, flags=("-Werror",), layout=crowded, dialect="tflite", **tar
         Interpreter(model, backend="numpy"),
     )
     with tempfile.TemporaryDirectory() as folder:
-        results = Firmware(exported, core, Path(folder), flags).run(runs)
+        results = Firmware(exported, TARGETS[core], Path(folder), flags).run(runs)
     for inputs, result in zip(runs, results, strict=True):
         assert result.status == 0
         assert result.stack_bytes < 2048

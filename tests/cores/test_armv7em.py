@@ -6,11 +6,10 @@ import pytest
 from onert_py import Interpreter
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.cores.common.overrides import STAND_INS
+from onert_py.cores.table import TARGETS, device_target
 from onert_py.export.emulator import Firmware
 from onert_py.export.planning import plan_export
 from onert_py.kernels.form import all_calls
-from onert_py.kernels.target import device_target
 from tests.cores.sweep import (
     WEIGHT_TYPES,
     convolution,
@@ -19,6 +18,7 @@ from tests.cores.sweep import (
     edge_layers,
     hard_inputs,
     model_of,
+    overrides,
     sweep,
 )
 from tests.cores.test_between_layers import arithmetic, pool
@@ -146,9 +146,9 @@ def test_floats_that_are_not_finite_pass_as_they_do_on_the_host(tmp_path):
     values = np.array([np.nan, 1, -np.nan, np.inf, -np.inf, 1e30, -9], FLOAT32)
     inputs = [np.broadcast_to(values[:, None], op.inputs[0].shape).copy() for op in ops]
 
-    (result,) = Firmware(plan_export(LoadedModel(model).main(), device_target(CORE)), CORE, tmp_path).run(
-        [inputs]
-    )
+    (result,) = Firmware(
+        plan_export(LoadedModel(model).main(), device_target(CORE)), TARGETS[CORE], tmp_path
+    ).run([inputs])
 
     for got, want in zip(result.outputs, Interpreter(model, backend="numpy").run(*inputs), strict=True):
         np.testing.assert_allclose(got, want, rtol=1e-5)
@@ -174,7 +174,7 @@ def stand_in_ops(seed):
 def test_every_stand_in_is_exact():
     kernels = sweep(stand_in_ops(SEEDS), CORE, layout=lambda planned: planned)
 
-    assert kernels >= {*STAND_INS["dsp"].values(), "om_dsp_s8_to_s16_row"} - {BY_ROWS}
+    assert kernels >= {*overrides(CORE), "om_dsp_s8_to_s16_row"} - {BY_ROWS}
 
 
 @pytest.mark.parametrize("dtype", [INT8, FLOAT32])
@@ -187,7 +187,8 @@ def test_a_schedule_by_rows_changes_no_bit(dtype, tmp_path):
     plans = [plan_export(program, device_target(CORE, ram=ram)) for ram in (None, "min")]
 
     whole, by_rows = (
-        [run.outputs[0].tobytes() for run in Firmware(plan, CORE, tmp_path).run(runs)] for plan in plans
+        [run.outputs[0].tobytes() for run in Firmware(plan, TARGETS[CORE], tmp_path).run(runs)]
+        for plan in plans
     )
 
     kernels = {call.kernel for lowered in plans[1].lowered for call in all_calls(lowered)}

@@ -9,14 +9,13 @@ import pytest
 from onert_py import Interpreter
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.cores.common.overrides import STAND_INS
+from onert_py.cores.table import TARGETS, device_target
 from onert_py.export.emulator import Firmware
 from onert_py.export.planning import plan_export
 from onert_py.graph import Activation, Padding
 from onert_py.kernels.form import all_calls
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES
-from onert_py.kernels.target import device_target
-from tests.cores.sweep import convolution, dense, hard_inputs, sweep
+from tests.cores.sweep import convolution, dense, hard_inputs, overrides, sweep
 from tests.support.exported import needs_tools
 from tests.support.layers import CLAMPS, pick, random_bias, random_layer, random_weights
 from tests.support.lstm import Features, random_lstm
@@ -26,9 +25,7 @@ from tests.support.table import SEEDS, activation, assert_matches
 pytestmark = needs_tools
 
 TYPES = (INT8, UINT8, INT16, FLOAT32)
-BY_ROWS = {
-    name for name in STAND_INS["helium"].values() if re.match("om_helium_add_(sums|maxima|products)", name)
-}
+BY_ROWS = {name for name in overrides("cortex-m55") if re.match("om_helium_add_(sums|maxima|products)", name)}
 
 
 def size(rng):
@@ -158,7 +155,7 @@ def test_every_stand_in_is_exact():
     rng = np.random.default_rng(SEEDS)
     unrounded = sweep([hybrid_op(rng, dtype) for dtype in (INT8, UINT8) * 2], "cortex-m55", dialect="circle")
 
-    assert simple | composite | unrounded | BY_ROWS >= set(STAND_INS["helium"].values())
+    assert simple | composite | unrounded | BY_ROWS >= overrides("cortex-m55")
 
 
 def test_a_softmax_whose_sum_would_pass_32_bits_stays_portable():
@@ -185,7 +182,7 @@ def test_accumulators_take_rows_exactly(dtype, tmp_path):
     exported = plan_export(LoadedModel(model).main(), replace(device_target("cortex-m55"), ram="min"))
     runs = hard_inputs(rng, exported.program.inputs)
 
-    results = Firmware(exported, "cortex-m55", tmp_path).run(runs)
+    results = Firmware(exported, TARGETS["cortex-m55"], tmp_path).run(runs)
 
     for inputs, result in zip(runs, results, strict=True):
         assert_matches(result.outputs, Interpreter(model, backend="numpy").run(*inputs))

@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 
 from onert_py.base.arrays import INT8, INT16, INT32, UINT8
-from onert_py.cores.common.overrides import STAND_INS
-from onert_py.kernels.target import CORES
-from tests.cores.sweep import WEIGHT_TYPES, convolution, dense, sweep
+from tests.cores.sweep import WEIGHT_TYPES, convolution, dense, overrides, sweep
 from tests.cores.test_helium import join_op, pool_ops
 from tests.support.exported import needs_tools
 from tests.support.layers import random_layer
@@ -74,4 +72,4 @@ def test_the_scalar_cores_stand_ins_are_exact(core):
     rng = np.random.default_rng(SEEDS)
     ops = [op for dtype in (INT8, UINT8) * 4 for op in (*pool_ops(rng, dtype), join_op(rng))]
 
-    assert sweep(ops, core) >= set(STAND_INS[CORES[core]].values())
+    assert sweep(ops, core) >= overrides(core)

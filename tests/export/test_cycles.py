@@ -1,10 +1,12 @@
 """The estimate of cycles, against sums that Arm's manuals give."""
 
+from dataclasses import replace
+
 import pytest
 
 from onert_py.base.arrays import INT8
-from onert_py.cores.common import timings
-from onert_py.export import emulator, measure_on_target
+from onert_py.cores.chip import Timing
+from onert_py.export import TARGETS, emulator, measure_on_target
 from tests.support.commands import MODELS, invoke, invoke_json
 from tests.support.exported import needs_tools
 from tests.support.models import T, one_op_model
@@ -56,8 +58,8 @@ def test_known_loops_take_their_published_cycles(monkeypatch, target):
 
 @pytest.mark.parametrize("options", [[], ["--push-rows"]], ids=["whole", "by rows"])
 def test_the_log_and_the_timer_count_the_same_instructions_for_each_operator(monkeypatch, options):
-    monkeypatch.setitem(timings.TIMINGS, "cortex-m4", lambda instruction, previous: 1)
-    monkeypatch.setattr("onert_py.export.cycles.REFILL_CYCLES", 0)
+    one_each = Timing(lambda instruction, previous: 1, refill_cycles=0)
+    monkeypatch.setitem(TARGETS, "cortex-m4", replace(TARGETS["cortex-m4"], timing=one_each))
 
     measured = invoke_json("profile", DIGITS, "--target", "cortex-m4", *options)
 

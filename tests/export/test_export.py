@@ -8,14 +8,14 @@ import pytest
 
 from onert_py import InputError, OnertError, UnsupportedError
 from onert_py.export import export_c
-from onert_py.export.kernels import kernel_homes, kernel_source
+from onert_py.export.kernels import kernel_files, kernel_source
 from onert_py.export.sources import fill
 from tests.support.commands import MODELS, invoke
 from tests.support.exported import CC, SANITIZERS, STRICT, call, many_layers, run_exported
 from tests.support.models import Graph, Op, T, build_model, const, one_op_model
 from tests.support.oracles import litert, tflm
 from tests.support.table import assert_matches, random_inputs
-from tools.symbols import CSRC, kernel_symbols
+from tools.symbols import symbol_tables
 
 pytestmark = pytest.mark.skipif(not shutil.which(CC), reason="there is no C compiler")
 
@@ -106,7 +106,7 @@ def test_two_models_share_a_folder_and_link_into_one_cpp_program(tmp_path):
 
 def test_any_kernels_can_share_one_file(tmp_path):
     (tmp_path / "all.c").write_text('#include "all.h"\n')
-    (tmp_path / "all.h").write_text(fill("net_kernels.h", "net", kernels=kernel_source(kernel_homes())))
+    (tmp_path / "all.h").write_text(fill("net_kernels.h", "net", kernels=kernel_source(kernel_files())))
 
     assert call([CC, *STRICT, "-fsyntax-only", "all.c"], tmp_path) == b""
 
@@ -118,12 +118,14 @@ def test_the_object_file_holds_only_the_kernels_used(tmp_path):
 
     call([CC, *STRICT, "-Os", "-c", "net.c"], tmp_path)
     names = re.findall(r"om_\w+", call(["nm", "net.o"], tmp_path).decode())
-    assert set(names) & set(kernel_homes()) == {"om_dense_f32"}
+    assert set(names) & set(kernel_files()) == {"om_dense_f32"}
     assert "om_softmax" not in (tmp_path / "net_kernels.h").read_text()
 
 
 def test_the_table_of_kernels_is_current():
-    assert (CSRC / "homes.json").read_text() == kernel_symbols(), "run `make generated`"
+    tables = symbol_tables()
+
+    assert {path: path.read_text() for path in tables} == tables, "run `make generated`"
 
 
 def test_the_header_describes_each_tensor_and_keeps_its_name_a_comment(tmp_path):

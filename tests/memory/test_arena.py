@@ -9,10 +9,10 @@ import pytest
 from onert_py.base.arrays import CACHE_LINE, round_up
 from onert_py.compiler.configurer import Configurer
 from onert_py.compiler.pipeline import compile
+from onert_py.cores.host.core import host_target
 from onert_py.executor.build import build
 from onert_py.executor.executor import Executor
 from onert_py.formats import read_model
-from onert_py.kernels.target import host_target
 from onert_py.memory.checker import PlanError, check_plan
 from onert_py.memory.planner import plan_arena
 from tests.fuzzing.campaign import models_in

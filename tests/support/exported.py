@@ -20,7 +20,7 @@ CC = os.environ.get("CC", "cc")
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
 needs_tools = pytest.mark.skipif(
-    any(toolchain.missing_packages() for toolchain in {board.toolchain for board in TARGETS.values()}),
+    any(chip.missing_packages() for chip in TARGETS.values()),
     reason="a cross compiler or QEMU is missing",
 )
 

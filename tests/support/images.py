@@ -12,10 +12,11 @@ import pytest
 
 from onert_py.base.arrays import CACHE_LINE, aligned_copy
 from onert_py.executor import extension, packing
-from onert_py.kernels.lowerings import Scratch
+from onert_py.export.kernels import PACKAGE
+from onert_py.kernels.form import Scratch
 from onert_py.kernels.structs import c_fields
 
-SOURCES = Path(extension.__file__).parent / "csrc"
+SOURCES = PACKAGE / "cores/host"
 _CC = os.environ.get("CC", "")
 X86_COMPILER = [_CC if "clang" in _CC else "gcc"]
 ARM_COMPILER = [_CC, "--target=aarch64-linux-gnu"] if "clang" in _CC else ["aarch64-linux-gnu-gcc"]
@@ -79,7 +80,6 @@ def run_here(image):
 def emulated_arm(folder):
     """The NEON kernels, cross-compiled and run under qemu-user."""
     sources = _quick_to_compile(folder).glob("neon*.c")
-    shutil.copy(SOURCES / "cpu.h", folder)
     return built_for_arm(folder, *sources)
 
 
@@ -87,8 +87,9 @@ def emulated_x86(folder):
     """The VNNI and AMX kernels, with their intrinsics and their assembly done in plain C, for any CPU."""
     if not Path("/usr/include/simde").is_dir():
         pytest.skip("needs libsimde-dev")
-    (folder / "cpu.h").write_text("#define OM_HAS_X86\n#define OM_HAS_AVXVNNI\n#define OM_HAS_AMX\n")
-    for path in _quick_to_compile(folder).iterdir():
+    copy = _quick_to_compile(folder)
+    (copy / "cpu.h").write_text("#define OM_HAS_X86\n#define OM_HAS_AVXVNNI\n#define OM_HAS_AMX\n")
+    for path in copy.iterdir():
         text = re.sub(r'__asm__\("(?:%{vex%} )?(\w+) %2, %1, %0".*', r"\1(sums, x, w);", path.read_text())
         path.write_text(re.sub(r'__asm__( volatile)?\(""[^;\n]*|#pragma (.*\\\n)*.*', "", text))
     headers, sources = Path(__file__).with_name("emulated_x86"), folder.glob("vector/avx*vnni.c")
@@ -112,7 +113,7 @@ def built_for_x86(folder, *arguments):
 
 def _quick_to_compile(folder):
     """A copy of the vector sources with no unrolling or inlining, which takes the same paths."""
-    copy = shutil.copytree(SOURCES / "vector", folder / "vector")
+    copy = shutil.copytree(SOURCES, folder / "vector", ignore=shutil.ignore_patterns("__pycache__", "params"))
     for path in copy.iterdir():
         path.write_text(re.sub(r'_Pragma\(".*?"\)|__attribute__\(\(always_inline\)\)', "", path.read_text()))
     return copy
@@ -120,7 +121,7 @@ def _quick_to_compile(folder):
 
 def _built(folder, compiler, *arguments):
     flags = ["-O1", "-Wall", "-Wextra", "-fno-strict-aliasing", "-ffp-contract=off", "-rdynamic"]
-    flags += [f"-I{SOURCES / 'params'}", f"-I{SOURCES / 'portable'}", Path(__file__).with_name("run_image.c")]
+    flags += [f"-I{PACKAGE}", Path(__file__).with_name("run_image.c")]
     subprocess.run([*compiler, *flags, *arguments, "-lm", "-o", folder / "run_image"], check=True)
     return folder / "run_image"
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32
 from onert_py.compiler.configurer import Configurer
+from onert_py.cores.host.core import host_target
 from onert_py.formats import read_model
 from onert_py.graph.program import evaluate
 from onert_py.kernels.lowerings import lower
-from onert_py.kernels.target import host_target
 from tests.support.images import run_guarded
 from tests.support.layers import random_layer
 from tests.support.table import assert_matches, random_values

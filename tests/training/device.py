@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onert_py.cores.common.boards import MEMORY_BYTES
+from onert_py.cores.common.toolchain import MEMORY_BYTES
 from onert_py.export import TARGETS, export_c
 from onert_py.export.sources import template
 from onert_py.training import OMTrainingContext
@@ -41,26 +41,24 @@ class Answer(NamedTuple):
 
 class Device:
     def __init__(self, model, folder, core=None, **settings):
-        self.folder, self.board = folder, core and TARGETS[core]
+        self.folder, self.chip = folder, core and TARGETS[core]
         self.export = export_c(model, folder, target=core, train=OMTrainingContext(**settings))
-        if not self.board:
+        if not self.chip:
             call([CC, *STRICT, *SANITIZERS, "-I.", _DRIVER, "net.c", "-lm", "-o", "net"], folder)
             return
-        board = self.board
+        board = self.chip.board
         places = {"vectors": board.vectors, "flash": board.flash, "ram": board.ram, "length": MEMORY_BYTES}
         (folder / "firmware.ld").write_text(Template(template("firmware.ld")).substitute(places))
-        (folder / "firmware_core.h").write_text(template(board.toolchain.start_up))
+        (folder / "firmware_core.h").write_text(board.start_up.read_text())
         flags = "-std=c99 -O2 -Wall -Wextra -Werror -DEMULATED -I. -nostartfiles -T firmware.ld -o net"
-        call([*board.compiler, *flags.split(), _DRIVER, "net.c", "-lm"], folder)
+        call([*self.chip.compiler, *flags.split(), _DRIVER, "net.c", "-lm"], folder)
 
     def run(self, commands):
         (self.folder / "script.bin").write_bytes(b"".join(commands) + b"Q")
-        if board := self.board:
-            options = (
-                f"{board.emulator_flags} -display none -monitor none -serial none -nic none -semihosting"
-            )
+        if board := self.chip and self.chip.board:
+            options = f"{board.flags} -display none -monitor none -serial none -nic none -semihosting"
             call(
-                [board.toolchain.emulator, *options.split(), "-icount", "shift=7", "-kernel", "net"],
+                [board.emulator, *options.split(), "-icount", "shift=7", "-kernel", "net"],
                 self.folder,
             )
         else:

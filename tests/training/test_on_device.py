@@ -17,7 +17,7 @@ from tests.training.nets import checkpoint_of, classifier, everything
 
 M4 = pytest.param(
     "cortex-m4",
-    marks=pytest.mark.skipif(TARGETS["cortex-m4"].toolchain.missing_packages(), reason="no emulator"),
+    marks=pytest.mark.skipif(TARGETS["cortex-m4"].missing_packages(), reason="no emulator"),
 )
 
 
@@ -94,7 +94,7 @@ def test_the_last_layers_of_an_int8_model_learn_as_on_the_host(core, tmp_path):
     planned = invoke_json("plan", model, "--target", core, "--train", "--layers", 2, "--optimizer", "sgd")
     assert planned["total_bytes"] == chip.export.arena_bytes
     assert planned["state_bytes"] >= 2 * 4 * sum(weights.size for weights in host.weights.values())
-    assert b"alloc" not in call([chip.board.toolchain.prefix + "nm", "net"], tmp_path)
+    assert b"alloc" not in call([chip.chip.toolchain.prefix + "nm", "net"], tmp_path)
 
 
 def test_ranks_and_damaged_checkpoints(tmp_path):

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.host.core import host_target
 from onert_py.executor.extension import instruction_sets
 from onert_py.kernels.lowerings import lower
-from onert_py.kernels.target import host_target
 from onert_py.training import OMTrainingContext
 from onert_py.training.programs import Training
 from tests.support.images import SOURCES, Image, built_for_arm, built_for_x86, run_here
@@ -19,13 +19,13 @@ pytestmark = pytest.mark.skipif("avx2" not in instruction_sets(), reason="they a
 
 
 def neon(folder):
-    return built_for_arm(folder, SOURCES / "vector/training_neon.c")
+    return built_for_arm(folder, SOURCES / "training_neon.c")
 
 
 def avx512vnni(folder):
     source = folder / "lanes.c"
-    source.write_text(re.sub("#pragma .*", "", (SOURCES / "vector/training_avx512.c").read_text()))
-    flags = ["-O0", "-mavx2", f"-I{SOURCES / 'vector'}"]
+    source.write_text(re.sub("#pragma .*", "", (SOURCES / "training_avx512.c").read_text()))
+    flags = ["-O0", "-mavx2", f"-I{SOURCES}"]
     return built_for_x86(folder, *flags, "-include", Path(__file__).with_name("avx512_on_avx2.h"), source)
 
 

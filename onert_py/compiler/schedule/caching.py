@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from onert_py.compiler.compiled import Compiled, CompiledStage
-from onert_py.compiler.schedule.bands import RowRule, row_rule
 from onert_py.compiler.schedule.cascade import Chain
 from onert_py.compiler.schedule.loop import as_stage
 from onert_py.compiler.schedule.values import Values
+from onert_py.kernels.bands import RowRule, row_rule
 
 # The bands of a few tensors stay in the second-level cache.
 _BAND_BYTES = 128 << 10

@@ -8,10 +8,10 @@ so every window is one run of bytes at an address that does not change.
 import math
 from dataclasses import dataclass, field
 
-from onert_py.compiler.schedule.bands import OUTPUT, RowRule, inside
 from onert_py.compiler.schedule.cost import banded_cost, sliding_cost
 from onert_py.compiler.schedule.values import Values, padded_size
 from onert_py.graph import Tensor
+from onert_py.kernels.bands import OUTPUT, RowRule, inside
 from onert_py.kernels.portable.layers.accumulators import accumulator_of
 
 

@@ -6,12 +6,11 @@ from typing import NamedTuple
 from onert_py.base.arrays import Array
 from onert_py.base.records import record
 from onert_py.compiler.compiled import CompiledStage
-from onert_py.compiler.schedule.bands import OUTPUT, RowRule, band_id, inside
 from onert_py.compiler.schedule.cascade import Chain, Stream
-from onert_py.cores.common.overrides import with_stand_ins
 from onert_py.graph import Subgraph, Tensor
 from onert_py.graph.program import Stage, evaluate
 from onert_py.graph.step import Step
+from onert_py.kernels.bands import OUTPUT, RowRule, band_id, inside
 from onert_py.kernels.form import (
     Call,
     Code,
@@ -24,6 +23,7 @@ from onert_py.kernels.form import (
     Section,
     relocated,
 )
+from onert_py.kernels.lowerings import with_overrides
 from onert_py.kernels.portable.layers.accumulators import accumulator_of, lower_accumulating
 from onert_py.kernels.portable.movement.copies import CopyRunParams
 from onert_py.memory.blocks import Block, height
@@ -266,7 +266,7 @@ class _Loop:
 
     def _own(self, calls: Code) -> Code:
         """With the core's kernels, as if they had come from a lowering."""
-        return with_stand_ins(Lowered(calls), self._target.isa).calls
+        return with_overrides(calls, self._target.core.overrides)
 
     def _add(
         self,

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from onert_py.compiler.compiled import Compiled
-from onert_py.compiler.schedule.bands import OUTPUT, RowRule, row_axis, row_rule
 from onert_py.compiler.schedule.cascade import Chain
 from onert_py.compiler.schedule.cost import whole_cost
 from onert_py.compiler.schedule.values import Values, is_view
 from onert_py.graph import Tensor
+from onert_py.kernels.bands import OUTPUT, RowRule, row_axis, row_rule
 from onert_py.memory.planner import bytes_in_use
 
 _HEIGHTS = (1, 2, 4, 8, 16, 64, 256, 1024)

@@ -6,15 +6,14 @@ from onert_py.base.arrays import INT8, INT16, INT64, UINT8, UINT16, Array
 from onert_py.cores.common import packed_layers
 from onert_py.cores.common.channels import Channels, scalar_channels, unsigned_offset
 from onert_py.cores.common.packed_layers import in_tiles, tile_by_tile, words
-from onert_py.cores.common.registry import lowers_layers
-from onert_py.kernels.layer import Layer
-from onert_py.kernels.lowerings import Lowered
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.target import Target
 
 _FIRST_WEIGHT_BITS = 23
 
 
-@lowers_layers("thumb1")
+@lowers_layers
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     return _lanes(layer) if packed_layers.has_lanes(layer) else _tiles(layer)
 

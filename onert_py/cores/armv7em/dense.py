@@ -9,8 +9,9 @@ from onert_py.base.arrays import INT8, INT16, INT32, INT64, UINT8, Array, round_
 from onert_py.base.c_fields import I32, AnyArray, Bool, I8Array, I32Array, I64Array
 from onert_py.cores.armv7em.requantization import INPUT_NAMES, TILE, Codes, DspFinish, codes_of, in_words
 from onert_py.cores.common.windows import Windows, patch_windows, patches_call
+from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer
-from onert_py.kernels.lowerings import Lowered, one_call
+from onert_py.kernels.lowerings import one_call
 from onert_py.kernels.target import Target
 
 # These two match the C: the channels that pieces.c takes at a time, and the words in a sum of a patch.

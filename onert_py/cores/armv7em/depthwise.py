@@ -8,8 +8,8 @@ from onert_py.base.arrays import INT16, INT32, INT64, Array, round_up
 from onert_py.base.c_fields import I32, AnyArray
 from onert_py.cores.armv7em.requantization import INPUT_NAMES, TILE, DspFinish, codes_of, in_words
 from onert_py.cores.common.windows import Windows, tap_windows, taps_call
+from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer
-from onert_py.kernels.lowerings import Lowered
 
 # The pairs of taps in one turn of the loop.
 _UNROLLED = 4

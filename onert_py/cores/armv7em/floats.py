@@ -10,8 +10,9 @@ from onert_py.cores.armv7em.depthwise import depthwise_call
 from onert_py.cores.armv7em.requantization import TILE, DspFinish
 from onert_py.cores.common.windows import patch_windows
 from onert_py.kernel_data import FullyConnectedParams
+from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer
-from onert_py.kernels.lowerings import Lowered, one_call
+from onert_py.kernels.lowerings import one_call
 from onert_py.kernels.target import Target
 
 _LARGEST = float(np.finfo(FLOAT32).max)

@@ -9,15 +9,14 @@ from onert_py.cores.armv7em.dense import lower_dense
 from onert_py.cores.armv7em.depthwise import lower_depthwise
 from onert_py.cores.armv7em.floats import lower_float
 from onert_py.cores.armv7em.requantization import TILE
-from onert_py.cores.common.registry import lowers_layers
-from onert_py.kernels.layer import Layer
-from onert_py.kernels.lowerings import Lowered
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.target import Target
 
 _MOST_PADDED_WEIGHTS = 1024
 
 
-@lowers_layers("dsp")
+@lowers_layers
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     if layer.x.dtype == FLOAT32:
         return lower_float(layer, target)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
 from onert_py.graph.step import Step
-from onert_py.kernels.form import Call
-from onert_py.kernels.lowerings import Lowered, lower, lowers
+from onert_py.kernels.form import Call, Lowered
+from onert_py.kernels.lowerings import lower_portably, lowers
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.pooling import average_pool_quantized, max_pool_float, max_pool_quantized
@@ -24,14 +24,12 @@ _STEMS: dict[Callable[..., None], str] = {
 }
 
 
-@lowers(*_STEMS, family="chips")
+@lowers(*_STEMS)
 def lower_pool(step: Step, target: Target) -> Lowered | None:
     stem, dtype = _STEMS[step.kernel], step.outputs[0].dtype
-    if target.isa != "dsp" or dtype not in (
-        (INT8, UINT8, INT16, FLOAT32) if stem == "max" else (INT8, UINT8)
-    ):
+    if dtype not in ((INT8, UINT8, INT16, FLOAT32) if stem == "max" else (INT8, UINT8)):
         return None
-    if (portable := lower(step, replace(target, isa="portable"))) is None:
+    if (portable := lower_portably(step, target)) is None:
         return None
     (call,) = portable.calls
     assert isinstance(call, Call) and portable.lead is not None

@@ -3,21 +3,18 @@
 from onert_py.base.arrays import INT8
 from onert_py.cores.common import packed_layers
 from onert_py.cores.common.packed_layers import CodeRange, in_tiles, tile_by_tile
-from onert_py.cores.common.registry import lowers_layers
 from onert_py.cores.common.requantization import folded_rescaling
-from onert_py.cores.rv32 import layers
-from onert_py.kernels.layer import Layer
-from onert_py.kernels.lowerings import Lowered
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.target import Target
 
 
-@lowers_layers("thumb2")
+@lowers_layers
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     is_int8 = layer.x.dtype == layer.filters.dtype == INT8
     rescaling = folded_rescaling(layer) if is_int8 else None
     if rescaling is None or packed_layers.has_lanes(layer) or not packed_layers.pads_cheaply(layer, 4):
-        # RISC-V's loops are plain C.
-        return layers.lower_layer(layer, target)
+        return None
     weights = layer.filters.reshape(layer.channels, -1) * rescaling.is_live[:, None]
     groups = [
         tile_by_tile(in_tiles(weights[group], 4), in_tiles(rescaling.table[group], 4).swapaxes(1, 2))

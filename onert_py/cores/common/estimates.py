@@ -13,7 +13,8 @@ from onert_py.base.c_fields import I32
 from onert_py.base.fixedpoint import INT32_MAX, wrap_int32
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ArithmeticQuantParams
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES, BroadcastLoop, broadcast_loop
 from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.arithmetic import add_quantized, mul_quantized, sub_quantized
@@ -47,10 +48,10 @@ class _Estimate(NamedTuple):
     sure: int
 
 
-@lowers(add_quantized, sub_quantized, mul_quantized, family="chips")
+@lowers(add_quantized, sub_quantized, mul_quantized)
 def lower_arithmetic(step: Step[ArithmeticQuantParams], target: Target) -> Lowered | None:
     (a, b, y), math = step.operands, step.params
-    if target.isa == "helium" or not a.dtype == b.dtype == y.dtype or y.dtype not in (INT8, UINT8, INT16):
+    if not a.dtype == b.dtype == y.dtype or y.dtype not in (INT8, UINT8, INT16):
         return None
     if y.dtype == INT16:
         estimate = _bounded_estimate(step.kernel, math)

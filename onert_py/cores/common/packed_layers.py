@@ -21,8 +21,9 @@ from onert_py.cores.common.windows import (
     tap_windows,
     taps_call,
 )
+from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer
-from onert_py.kernels.lowerings import Lowered, one_call
+from onert_py.kernels.lowerings import one_call
 
 # Tiles name a channel's input in 16 bits.
 _MOST_DEPTHWISE_INPUTS = 1 << 16

@@ -10,8 +10,9 @@ import numpy as np
 
 from onert_py.base.arrays import Array
 from onert_py.base.c_fields import I32, AnyArray
+from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer
-from onert_py.kernels.lowerings import Lowered, one_call
+from onert_py.kernels.lowerings import one_call
 
 # An export also runs on a computer with 64-bit pointers.
 _POINTER_BYTES = 8

@@ -13,9 +13,8 @@ from onert_py.cores.common.channels import (
     unfolded_channels,
 )
 from onert_py.cores.common.packed_layers import in_tiles, tile_by_tile, words
-from onert_py.cores.common.registry import lowers_layers
-from onert_py.kernels.layer import Layer
-from onert_py.kernels.lowerings import Lowered
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.target import Target
 
 _VECTOR_BYTES = 16
@@ -27,7 +26,7 @@ _LANES = {"s8", "s8_any", "u8_any", "s16_once"}
 _SPREAD = {"s8_any", "s16_once"}
 
 
-@lowers_layers("helium")
+@lowers_layers
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     if layer.x.dtype == FLOAT32:
         return _float_layer(layer)

@@ -1,1 +1,1 @@
-"""Lowerings to the vector kernels of csrc/vector/. A step that they decline goes to the portable kernels."""
+"""The computer that runs Python: vector kernels for x86-64 and AArch64."""

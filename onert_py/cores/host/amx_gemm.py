@@ -9,7 +9,7 @@ from onert_py.cores.host.channels import OutputRange
 from onert_py.cores.host.gemm import Product, in_short_calls, panels
 from onert_py.cores.host.layer import Layer
 from onert_py.cores.host.staging import Staged
-from onert_py.kernels.lowerings import Call, Lowered, Scratch
+from onert_py.kernels.form import Call, Lowered, Scratch
 
 # These match amx_gemm.h.
 _SQUARE_ROWS, _FINISHED_ROWS = 32, 4

@@ -16,11 +16,12 @@ from onert_py.cores.host.channels import (
     integer_channels,
     rescale_is_safe,
 )
-from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
+from onert_py.cores.host.instruction_sets import instruction_set
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ArithmeticQuantParams
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.portable.elementwise.binary import broadcast_runs, run_strides
 from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.arithmetic import (
@@ -60,9 +61,9 @@ class VectorArithmeticParams:
     output: OutputRange
 
 
-@lowers(*_OPERATIONS, family="vector")
+@lowers(*_OPERATIONS)
 def lower_arithmetic(step: Step[ArithmeticQuantParams], target: Target) -> Lowered | None:
-    isa, params, (a, b, y) = INSTRUCTION_SETS[target.isa], step.params, step.operands
+    isa, params, (a, b, y) = instruction_set(target), step.params, step.operands
     (name, largest), adds = _OPERATIONS[step.kernel], step.kernel is not mul_quantized
     sides = [
         (a, params.input1_offset, Multiplier(params.input1_multiplier, params.input1_shift)),

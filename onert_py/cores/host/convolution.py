@@ -5,14 +5,15 @@ import numpy as np
 from onert_py.base.arrays import Array, Shape
 from onert_py.cores.host.gemm import Product, overrun_bytes
 from onert_py.cores.host.geometry import Axis, grid, is_modest
-from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
+from onert_py.cores.host.instruction_sets import instruction_set
 from onert_py.cores.host.layer import Format, Layer, layer_of
 from onert_py.cores.host.long_dots import long_dots
 from onert_py.cores.host.products import multiply, suits_amx
 from onert_py.cores.host.staging import stage
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConvQuant, FloatConv2D
-from onert_py.kernels.lowerings import Lowered, lowers
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.convolution import conv_2d_float, conv_2d_quantized
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_quantized
@@ -28,9 +29,9 @@ def axes_of(params: ConvQuant | FloatConv2D, output_shape: Shape) -> tuple[Axis,
     )
 
 
-@lowers(fully_connected_quantized, fully_connected_float, family="vector")
+@lowers(fully_connected_quantized, fully_connected_float)
 def lower_fully_connected(step: Step, target: Target) -> Lowered | None:
-    layer = layer_of(step, INSTRUCTION_SETS[target.isa], may_be_one_row=True)
+    layer = layer_of(step, instruction_set(target), may_be_one_row=True)
     return dense(layer) if layer else None
 
 
@@ -40,9 +41,9 @@ def dense(layer: Layer) -> Lowered | None:
     return long_dots(layer) or convolve(layer, (1, 1, rows, depth), Axis(1, 1), Axis(rows, 1))
 
 
-@lowers(conv_2d_quantized, conv_2d_float, family="vector")
+@lowers(conv_2d_quantized, conv_2d_float)
 def lower_conv_2d(step: Step, target: Target) -> Lowered | None:
-    if (layer := layer_of(step, INSTRUCTION_SETS[target.isa], may_be_one_row=True)) is None:
+    if (layer := layer_of(step, instruction_set(target), may_be_one_row=True)) is None:
         return None
     return conv_2d(layer, step.params)
 

@@ -10,12 +10,13 @@ from onert_py.base.records import record
 from onert_py.cores.host.channels import OutputRange
 from onert_py.cores.host.convolution import axes_of, convolve
 from onert_py.cores.host.geometry import Axis, grid, is_modest
-from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
+from onert_py.cores.host.instruction_sets import instruction_set
 from onert_py.cores.host.interleaving import weaving
 from onert_py.cores.host.layer import WIDE_DEPTH, Format, Layer, layer_of
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConvQuant, FloatConv2D
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.convolution import depthwise_float, depthwise_quantized
 
@@ -48,9 +49,9 @@ class DepthwiseParams:
     output: OutputRange
 
 
-@lowers(depthwise_quantized, depthwise_float, family="vector")
+@lowers(depthwise_quantized, depthwise_float)
 def lower_depthwise(step: Step, target: Target) -> Lowered | None:
-    layer = layer_of(step, INSTRUCTION_SETS[target.isa], channel_axis=3)
+    layer = layer_of(step, instruction_set(target), channel_axis=3)
     return depthwise(layer, step.params) if layer else None
 
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from onert_py.base.arrays import FLOAT32
 from onert_py.base.c_fields import F32, I32, Bool
-from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
+from onert_py.cores.host.instruction_sets import instruction_set
 from onert_py.graph.step import Step
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.portable.elementwise.binary import broadcast_runs, run_strides
 from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.arithmetic import add_float, mul_float, squared_difference, sub_float
@@ -45,7 +46,7 @@ class RowFoldParams:
     divisor: F32
 
 
-@lowers(*_NAMES, family="vector")
+@lowers(*_NAMES)
 def lower_arithmetic(step: Step, target: Target) -> Lowered | None:
     a, b, y = step.operands
     runs = broadcast_runs((a, b), y)
@@ -63,10 +64,10 @@ def lower_arithmetic(step: Step, target: Target) -> Lowered | None:
         activation_min=bounds.float_activation_min,
         activation_max=bounds.float_activation_max,
     )
-    return one_call(INSTRUCTION_SETS[target.isa].kernel(f"{_NAMES[step.kernel]}_f32"), params, a, b, y)
+    return one_call(instruction_set(target).kernel(f"{_NAMES[step.kernel]}_f32"), params, a, b, y)
 
 
-@lowers(mean, reduce_sum, reduce_max, reduce_min, family="vector")
+@lowers(mean, reduce_sum, reduce_max, reduce_min)
 def lower_reduction(step: Step[ReduceParams], target: Target) -> Lowered | None:
     x, y = step.operands
     row_size = math.prod(x.shape[min(step.params.axes, default=x.rank) :])
@@ -75,4 +76,4 @@ def lower_reduction(step: Step[ReduceParams], target: Target) -> Lowered | None:
     divisor = row_size if step.kernel is mean else -1 if step.kernel is reduce_min else 1
     name = "row_sums_f32" if step.kernel in (mean, reduce_sum) else "row_extremes_f32"
     params = RowFoldParams(rows=y.size, row_size=row_size, divisor=divisor)
-    return one_call(INSTRUCTION_SETS[target.isa].kernel(name), params, x, y)
+    return one_call(instruction_set(target).kernel(name), params, x, y)

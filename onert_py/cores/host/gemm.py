@@ -13,7 +13,8 @@ from onert_py.cores.host.channels import OutputRange, float_channels
 from onert_py.cores.host.geometry import grid
 from onert_py.cores.host.layer import WIDE_DEPTH, Format, Layer
 from onert_py.cores.host.staging import Staged
-from onert_py.kernels.lowerings import LONGEST_CALL, Call, Lowered
+from onert_py.kernels.form import Call, Lowered
+from onert_py.kernels.lowerings import LONGEST_CALL
 
 # This matches gemm.h.
 _ROW_VECTORS = 8

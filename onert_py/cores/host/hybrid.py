@@ -10,13 +10,14 @@ from onert_py.base.records import record
 from onert_py.cores.host.channels import OutputRange
 from onert_py.cores.host.convolution import conv_2d, dense
 from onert_py.cores.host.depthwise import depthwise
-from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS, InstructionSet
+from onert_py.cores.host.instruction_sets import InstructionSet, instruction_set
 from onert_py.cores.host.layer import Format, Layer
 from onert_py.cores.host.transposed import transposed
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
 from onert_py.kernels.composition import in_sequence
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.portable.layers.hybrid import FLOAT_KERNELS, without_activation
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.convolution import conv_2d_hybrid, depthwise_hybrid
@@ -48,9 +49,9 @@ class RealSumsParams:
     activation_max: F32
 
 
-@lowers(*FLOAT_KERNELS, family="vector")
+@lowers(*FLOAT_KERNELS)
 def lower_hybrid(step: Step, target: Target) -> Lowered | None:
-    (x, weights, bias), (y,), isa = step.inputs, step.outputs, INSTRUCTION_SETS[target.isa]
+    (x, weights, bias), (y,), isa = step.inputs, step.outputs, instruction_set(target)
     assert x is not None and weights is not None and step.prepare is not None
     if weights.data is None or (bias and bias.data is None) or not x.size:
         return None

@@ -1,10 +1,11 @@
-"""What lowering must know of each instruction set. Its file in csrc/vector/ says the same."""
+"""What lowering must know of each instruction set. Its C file says the same."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from onert_py.base.arrays import INT8, UINT8, Array, DType
+from onert_py.kernels.target import Target
 
 
 class InstructionSet(NamedTuple):
@@ -14,6 +15,8 @@ class InstructionSet(NamedTuple):
     tile_vectors: int
     byte_operand: DType | None
     """The activations' type in its dot product of four bytes, if it has one."""
+    training_suffix: str
+    """Of its training kernels, which need only floats."""
     widens_rows: bool = False
     """That dot product pays only for a single row, and cannot take a weight of -128."""
     floors: bool = False
@@ -45,11 +48,15 @@ class InstructionSet(NamedTuple):
 INSTRUCTION_SETS = {
     isa.name: isa
     for isa in (
-        InstructionSet("avx2", 8, 2, INT8, widens_rows=True, floors=True),
-        InstructionSet("avxvnni", 8, 2, UINT8, floors=True),
-        InstructionSet("avx512vnni", 16, 4, UINT8, floors=True),
-        InstructionSet("amx", 16, 4, UINT8, floors=True, extends="avx512vnni"),
-        InstructionSet("neon", 4, 4, None),
-        InstructionSet("neondot", 4, 4, INT8),
+        InstructionSet("avx2", 8, 2, INT8, "avx2", widens_rows=True, floors=True),
+        InstructionSet("avxvnni", 8, 2, UINT8, "avx2", floors=True),
+        InstructionSet("avx512vnni", 16, 4, UINT8, "avx512", floors=True),
+        InstructionSet("amx", 16, 4, UINT8, "avx512", floors=True, extends="avx512vnni"),
+        InstructionSet("neon", 4, 4, None, "neon"),
+        InstructionSet("neondot", 4, 4, INT8, "neon"),
     )
 }
+
+
+def instruction_set(target: Target) -> InstructionSet:
+    return INSTRUCTION_SETS[target.core.name]

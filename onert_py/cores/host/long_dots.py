@@ -8,7 +8,7 @@ from onert_py.base.records import deferred_record
 from onert_py.cores.host.channels import OutputRange
 from onert_py.cores.host.layer import Format, Layer
 from onert_py.cores.host.staging import stage
-from onert_py.kernels.lowerings import Call, Lowered
+from onert_py.kernels.form import Call, Lowered
 
 # From here on, the matrix product has enough independent sums to hide their latency.
 _MANY_ROWS = 4

@@ -3,9 +3,10 @@
 from onert_py.base.arrays import UINT8
 from onert_py.base.c_fields import I32, U8Array
 from onert_py.base.records import record
-from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
+from onert_py.cores.host.instruction_sets import instruction_set
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.lookup import lookup
 
@@ -16,9 +17,9 @@ class VectorLookupParams:
     table: U8Array
 
 
-@lowers(lookup, family="vector")
+@lowers(lookup)
 def lower_lookup(step: Step, target: Target) -> Lowered | None:
-    isa, (x, y) = INSTRUCTION_SETS[target.isa], step.operands
+    isa, (x, y) = instruction_set(target), step.operands
     if y.dtype.itemsize != 1 or y.size < isa.vector_bytes:
         return None
     return one_call(

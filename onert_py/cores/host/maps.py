@@ -1,9 +1,10 @@
 """Element-wise functions of floats, which take the portable kernels' params."""
 
 from onert_py.base.arrays import FLOAT32
-from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
+from onert_py.cores.host.instruction_sets import instruction_set
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.portable.elementwise.unary import (
     ClampMapParams,
     LeakyReluMapParams,
@@ -19,15 +20,15 @@ _NAMES = "elu", "exp", "gelu", "gelu_by_tanh", "hard_swish", "logistic", "tanh"
 _FUNCTIONS = {getattr(real_functions, name): name for name in _NAMES}
 
 
-@lowers(real_functions.apply_function, family="vector")
+@lowers(real_functions.apply_function)
 def lower_function(step: Step, target: Target) -> Lowered | None:
     x, y = step.operands
     if x.dtype != FLOAT32 or (name := _FUNCTIONS.get(step.params.function)) is None:
         return None
-    return one_call(INSTRUCTION_SETS[target.isa].kernel(f"{name}_f32"), MapParams(x.size), x, y)
+    return one_call(instruction_set(target).kernel(f"{name}_f32"), MapParams(x.size), x, y)
 
 
-@lowers(clamp, leaky_relu, family="vector")
+@lowers(clamp, leaky_relu)
 def lower_activation(step: Step, target: Target) -> Lowered | None:
     x, y = step.operands
     if x.dtype != FLOAT32:
@@ -35,13 +36,13 @@ def lower_activation(step: Step, target: Target) -> Lowered | None:
     name, struct = (
         ("clamp_f32", ClampMapParams) if step.kernel is clamp else ("leaky_relu_f32", LeakyReluMapParams)
     )
-    return one_call(INSTRUCTION_SETS[target.isa].kernel(name), struct(x.size, step.params), x, y)
+    return one_call(instruction_set(target).kernel(name), struct(x.size, step.params), x, y)
 
 
-@lowers(quantize, family="vector")
+@lowers(quantize)
 def lower_quantize(step: Step, target: Target) -> Lowered | None:
     x, y = step.operands
     if x.dtype != FLOAT32 or y.dtype.itemsize != 1 or not -128 <= step.params.zero_point <= 255:
         return None
-    kernel = INSTRUCTION_SETS[target.isa].kernel("quantize_u8" if y.dtype.kind == "u" else "quantize_s8")
+    kernel = instruction_set(target).kernel("quantize_u8" if y.dtype.kind == "u" else "quantize_s8")
     return one_call(kernel, QuantizeMapParams(x.size, step.params), x, y)

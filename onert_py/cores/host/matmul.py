@@ -15,11 +15,12 @@ from onert_py.cores.host.channels import (
 )
 from onert_py.cores.host.gemm import GemmParams, plain_product
 from onert_py.cores.host.geometry import grid
-from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS, InstructionSet
+from onert_py.cores.host.instruction_sets import InstructionSet, instruction_set
 from onert_py.cores.host.staging import Operands, stage
 from onert_py.graph.step import Step
 from onert_py.kernel_data import FullyConnectedParams
-from onert_py.kernels.lowerings import LONGEST_CALL, Call, Lowered, Scratch, lowers, one_call
+from onert_py.kernels.form import Call, Lowered, Scratch
+from onert_py.kernels.lowerings import LONGEST_CALL, lowers, one_call
 from onert_py.kernels.portable.layers.batch_matmul import matrix_starts
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.batch_matmul import batch_matmul, batch_matmul_quantized
@@ -44,9 +45,9 @@ class VectorMatMulParams:
     """Without its weights."""
 
 
-@lowers(batch_matmul, batch_matmul_quantized, family="vector")
+@lowers(batch_matmul, batch_matmul_quantized)
 def lower_batch_matmul(step: Step, target: Target) -> Lowered | None:
-    (left, right, y), isa = step.operands, INSTRUCTION_SETS[target.isa]
+    (left, right, y), isa = step.operands, instruction_set(target)
     (rows, columns), depth = y.shape[-2:], left.shape[-1]
     if y.dtype not in (FLOAT32, INT8, UINT8) or {left.dtype, right.dtype} != {y.dtype}:
         return None

@@ -5,11 +5,12 @@ from onert_py.base.c_fields import I32, I32Array
 from onert_py.base.records import record
 from onert_py.cores.host.channels import OutputRange
 from onert_py.cores.host.geometry import Axis, grid, is_modest
-from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
+from onert_py.cores.host.instruction_sets import instruction_set
 from onert_py.cores.host.staging import Operands, stage
 from onert_py.graph.step import Step
 from onert_py.kernel_data import Pool2DParams
-from onert_py.kernels.lowerings import Call, Lowered, lowers
+from onert_py.kernels.form import Call, Lowered
+from onert_py.kernels.lowerings import lowers
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.pooling import max_pool_float, max_pool_quantized
 
@@ -24,9 +25,9 @@ class MaxPoolParams:
     output: OutputRange
 
 
-@lowers(max_pool_float, max_pool_quantized, family="vector")
+@lowers(max_pool_float, max_pool_quantized)
 def lower_max_pool(step: Step, target: Target) -> Lowered | None:
-    isa, (x, y) = INSTRUCTION_SETS[target.isa], step.operands
+    isa, (x, y) = instruction_set(target), step.operands
     pool: Pool2DParams = step.params
     images, height, width, channels = x.shape
     is_float = x.dtype == FLOAT32

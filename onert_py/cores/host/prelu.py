@@ -9,16 +9,17 @@ from onert_py.cores.host.arithmetic import (
     by_rows,
 )
 from onert_py.cores.host.channels import OutputRange, integer_channels, rescale_is_safe
-from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
+from onert_py.cores.host.instruction_sets import instruction_set
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.binary_functions import PreluParams, prelu_quantized
 
 
-@lowers(prelu_quantized, family="vector")
+@lowers(prelu_quantized)
 def lower_prelu(step: Step[PreluParams], target: Target) -> Lowered | None:
-    isa, params, (x, alpha, y) = INSTRUCTION_SETS[target.isa], step.params, step.operands
+    isa, params, (x, alpha, y) = instruction_set(target), step.params, step.operands
     if (found := by_rows(x, alpha, y, isa.lanes)) is None:
         return None
     (operands, layout), flip, codes = found, 0x80 * (y.dtype == INT8), np.iinfo(y.dtype)

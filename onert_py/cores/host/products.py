@@ -7,7 +7,7 @@ from onert_py.base.processor import is_refused_amx
 from onert_py.cores.host.gemm import Product, gemm
 from onert_py.cores.host.layer import Layer
 from onert_py.cores.host.staging import Staged
-from onert_py.kernels.lowerings import Lowered
+from onert_py.kernels.form import Lowered
 
 # What the matrix unit takes, in the time of a vector's dot product. Measured on Sapphire Rapids.
 _PER_CALL, _PER_GATHERED_VECTOR, _PER_STORED_VECTOR, _PER_MULTIPLICATION = 1800, 6, 5, 32

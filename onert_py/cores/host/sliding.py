@@ -8,7 +8,8 @@ from onert_py.base.records import record
 from onert_py.cores.host.channels import OutputRange
 from onert_py.cores.host.geometry import Axis, is_modest
 from onert_py.cores.host.layer import Layer
-from onert_py.kernels.lowerings import Lowered, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import one_call
 
 # These match sliding.h.
 _TAPS_AND_STRIDES = {(3, 1), (3, 2), (5, 1), (5, 2), (7, 1)}

@@ -7,7 +7,7 @@ from onert_py.base.c_fields import I32, Bool
 from onert_py.base.records import record
 from onert_py.cores.host.instruction_sets import InstructionSet
 from onert_py.graph import Tensor
-from onert_py.kernels.lowerings import Call, Scratch
+from onert_py.kernels.form import Call, Scratch
 
 
 class Operands(NamedTuple):

@@ -9,13 +9,14 @@ import numpy as np
 from onert_py.base.arrays import INT32
 from onert_py.cores.host.gemm import Product, overrun_bytes
 from onert_py.cores.host.geometry import grid, is_modest
-from onert_py.cores.host.instruction_sets import INSTRUCTION_SETS
+from onert_py.cores.host.instruction_sets import instruction_set
 from onert_py.cores.host.layer import Layer, layer_of
 from onert_py.cores.host.products import multiply, suits_amx
 from onert_py.cores.host.staging import stage
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConvQuant, FloatConv2D
-from onert_py.kernels.lowerings import Lowered, lowers
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.transposed_convolution import transpose_conv_float, transpose_conv_quantized
 
@@ -30,9 +31,9 @@ class _Phase(NamedTuple):
     """The first input of the first output. It is negative within the padding."""
 
 
-@lowers(transpose_conv_quantized, transpose_conv_float, family="vector")
+@lowers(transpose_conv_quantized, transpose_conv_float)
 def lower_transpose_conv(step: Step, target: Target) -> Lowered | None:
-    layer = layer_of(step, INSTRUCTION_SETS[target.isa])
+    layer = layer_of(step, instruction_set(target))
     return transposed(layer, step.params) if layer else None
 
 

@@ -15,8 +15,11 @@ from onert_py.cores.host.gemm import (
 )
 from onert_py.cores.host.geometry import Axis, grid
 from onert_py.cores.host.layer import Format, Layer
-from onert_py.cores.host.staging import Staged, stage
-from onert_py.kernels.lowerings import Call, Lowered, Scratch
+from onert_py.cores.host.staging import Staged
+from onert_py.cores.host.staging import stage
+from onert_py.kernels.form import Call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.form import Scratch
 
 # With fewer channels the transforms cost more than they save, and with fewer tiles the larger weights do.
 _FEWEST_CHANNELS, _FEWEST_TILES = 16, 9

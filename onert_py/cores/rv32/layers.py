@@ -12,16 +12,15 @@ from onert_py.cores.common.channels import (
     scalar_channels,
 )
 from onert_py.cores.common.packed_layers import in_tiles, tile_by_tile, words
-from onert_py.cores.common.registry import lowers_layers
-from onert_py.kernels.layer import Layer
-from onert_py.kernels.lowerings import Lowered
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.target import Target
 
 # A third pixel saves a sixteenth of the instructions, which is not worth much RAM.
 _LARGEST_OF_THREE_PATCHES = 384
 
 
-@lowers_layers("rv32")
+@lowers_layers
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     if (channels := scalar_channels(layer)) is None:
         return None

@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.layers.batch_matmul by `make generated`. */
-#ifndef OM_BATCH_MATMUL_PARAMS_H
-#define OM_BATCH_MATMUL_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_BATCH_MATMUL_H
+#define OM_KERNELS_PARAMS_BATCH_MATMUL_H
 
 #include <stdint.h>
 

@@ -1,10 +1,10 @@
 /* Generated from onert_py.kernels.portable.elementwise.binary by `make generated`. */
-#ifndef OM_BINARY_PARAMS_H
-#define OM_BINARY_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_BINARY_H
+#define OM_KERNELS_PARAMS_BINARY_H
 
 #include <stdint.h>
-#include "kernel_data.h"
-#include "ops_binary_functions.h"
+#include "kernels/params/kernel_data.h"
+#include "kernels/params/ops_binary_functions.h"
 
 typedef struct {
   const int32_t *counts;

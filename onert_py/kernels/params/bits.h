@@ -1,9 +1,9 @@
 /* Generated from onert_py.kernels.portable.elementwise.bits by `make generated`. */
-#ifndef OM_BITS_PARAMS_H
-#define OM_BITS_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_BITS_H
+#define OM_KERNELS_PARAMS_BITS_H
 
 #include <stdint.h>
-#include "binary.h"
+#include "kernels/params/binary.h"
 
 typedef struct {
   int32_t bits;

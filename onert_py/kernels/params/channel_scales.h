@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.elementwise.channel_scales by `make generated`. */
-#ifndef OM_CHANNEL_SCALES_PARAMS_H
-#define OM_CHANNEL_SCALES_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_CHANNEL_SCALES_H
+#define OM_KERNELS_PARAMS_CHANNEL_SCALES_H
 
 #include <stdint.h>
 

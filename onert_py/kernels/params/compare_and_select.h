@@ -1,11 +1,11 @@
 /* Generated from onert_py.kernels.portable.elementwise.compare_and_select by `make generated`. */
-#ifndef OM_COMPARE_AND_SELECT_PARAMS_H
-#define OM_COMPARE_AND_SELECT_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_COMPARE_AND_SELECT_H
+#define OM_KERNELS_PARAMS_COMPARE_AND_SELECT_H
 
 #include <stdint.h>
-#include "binary.h"
-#include "kernel_data.h"
-#include "ops_comparisons.h"
+#include "kernels/params/binary.h"
+#include "kernels/params/kernel_data.h"
+#include "kernels/params/ops_comparisons.h"
 
 typedef struct {
   int32_t outcomes;

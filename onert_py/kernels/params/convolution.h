@@ -1,9 +1,9 @@
 /* Generated from onert_py.kernels.portable.layers.convolution by `make generated`. */
-#ifndef OM_LAYERS_PARAMS_H
-#define OM_LAYERS_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_CONVOLUTION_H
+#define OM_KERNELS_PARAMS_CONVOLUTION_H
 
 #include <stdint.h>
-#include "layer.h"
+#include "kernels/params/layer.h"
 
 typedef struct {
   LayerWindow window;

@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.layers.convolution_3d by `make generated`. */
-#ifndef OM_CONVOLUTION_3D_PARAMS_H
-#define OM_CONVOLUTION_3D_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_CONVOLUTION_3D_H
+#define OM_KERNELS_PARAMS_CONVOLUTION_3D_H
 
 #include <stdint.h>
 

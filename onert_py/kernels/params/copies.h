@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.movement.copies by `make generated`. */
-#ifndef OM_COPIES_PARAMS_H
-#define OM_COPIES_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_COPIES_H
+#define OM_KERNELS_PARAMS_COPIES_H
 
 #include <stdint.h>
 

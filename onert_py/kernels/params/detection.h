@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.layers.detection by `make generated`. */
-#ifndef OM_DETECTION_PARAMS_H
-#define OM_DETECTION_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_DETECTION_H
+#define OM_KERNELS_PARAMS_DETECTION_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.layers.folds by `make generated`. */
-#ifndef OM_FOLDS_PARAMS_H
-#define OM_FOLDS_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_FOLDS_H
+#define OM_KERNELS_PARAMS_FOLDS_H
 
 #include <stdint.h>
 

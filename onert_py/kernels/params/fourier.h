@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.signal.fourier by `make generated`. */
-#ifndef OM_FOURIER_PARAMS_H
-#define OM_FOURIER_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_FOURIER_H
+#define OM_KERNELS_PARAMS_FOURIER_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.movement.gather by `make generated`. */
-#ifndef OM_GATHER_PARAMS_H
-#define OM_GATHER_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_GATHER_H
+#define OM_KERNELS_PARAMS_GATHER_H
 
 #include <stdint.h>
 

@@ -1,9 +1,9 @@
 /* Generated from onert_py.kernels.portable.layers.hybrid by `make generated`. */
-#ifndef OM_HYBRID_PARAMS_H
-#define OM_HYBRID_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_HYBRID_H
+#define OM_KERNELS_PARAMS_HYBRID_H
 
 #include <stdint.h>
-#include "layer.h"
+#include "kernels/params/layer.h"
 
 typedef struct {
   int32_t samples;

@@ -1,11 +1,11 @@
 /* Generated from onert_py.kernels.portable.elementwise.int8_in_float by `make generated`. */
-#ifndef OM_INT8_IN_FLOAT_PARAMS_H
-#define OM_INT8_IN_FLOAT_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_INT8_IN_FLOAT_H
+#define OM_KERNELS_PARAMS_INT8_IN_FLOAT_H
 
 #include <stdint.h>
-#include "binary.h"
-#include "kernel_data.h"
-#include "ops_int8_in_float.h"
+#include "kernels/params/binary.h"
+#include "kernels/params/kernel_data.h"
+#include "kernels/params/ops_int8_in_float.h"
 
 typedef struct {
   BroadcastLoop loop;

@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernel_data by `make generated`. */
-#ifndef OM_KERNEL_DATA_PARAMS_H
-#define OM_KERNEL_DATA_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_KERNEL_DATA_H
+#define OM_KERNELS_PARAMS_KERNEL_DATA_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.layer by `make generated`. */
-#ifndef OM_LAYER_PARAMS_H
-#define OM_LAYER_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_LAYER_H
+#define OM_KERNELS_PARAMS_LAYER_H
 
 #include <stdint.h>
 

@@ -1,10 +1,10 @@
 /* Generated from onert_py.kernels.portable.layers.normalization by `make generated`. */
-#ifndef OM_SOFTMAX_AND_NORMS_PARAMS_H
-#define OM_SOFTMAX_AND_NORMS_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_NORMALIZATION_H
+#define OM_KERNELS_PARAMS_NORMALIZATION_H
 
 #include <stdint.h>
-#include "kernel_data.h"
-#include "ops_normalization.h"
+#include "kernels/params/kernel_data.h"
+#include "kernels/params/ops_normalization.h"
 
 typedef struct {
   SoftmaxParams softmax;

@@ -1,6 +1,6 @@
 /* Generated from onert_py.ops.elementwise.activations by `make generated`. */
-#ifndef OM_OPS_ACTIVATIONS_PARAMS_H
-#define OM_OPS_ACTIVATIONS_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_OPS_ACTIVATIONS_H
+#define OM_KERNELS_PARAMS_OPS_ACTIVATIONS_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Generated from onert_py.ops.elementwise.binary_functions by `make generated`. */
-#ifndef OM_OPS_BINARY_FUNCTIONS_PARAMS_H
-#define OM_OPS_BINARY_FUNCTIONS_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_OPS_BINARY_FUNCTIONS_H
+#define OM_KERNELS_PARAMS_OPS_BINARY_FUNCTIONS_H
 
 #include <stdint.h>
 

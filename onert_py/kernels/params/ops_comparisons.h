@@ -1,6 +1,6 @@
 /* Generated from onert_py.ops.elementwise.comparisons by `make generated`. */
-#ifndef OM_OPS_COMPARISONS_PARAMS_H
-#define OM_OPS_COMPARISONS_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_OPS_COMPARISONS_H
+#define OM_KERNELS_PARAMS_OPS_COMPARISONS_H
 
 #include <stdint.h>
 

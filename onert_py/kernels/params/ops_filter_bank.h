@@ -1,6 +1,6 @@
 /* Generated from onert_py.ops.signal.filter_bank by `make generated`. */
-#ifndef OM_OPS_FILTER_BANK_PARAMS_H
-#define OM_OPS_FILTER_BANK_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_OPS_FILTER_BANK_H
+#define OM_KERNELS_PARAMS_OPS_FILTER_BANK_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Generated from onert_py.ops.signal.fixed_fft by `make generated`. */
-#ifndef OM_OPS_FIXED_FFT_PARAMS_H
-#define OM_OPS_FIXED_FFT_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_OPS_FIXED_FFT_H
+#define OM_KERNELS_PARAMS_OPS_FIXED_FFT_H
 
 #include <stdint.h>
 

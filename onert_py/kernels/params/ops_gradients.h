@@ -1,6 +1,6 @@
 /* Generated from onert_py.ops.training.gradients by `make generated`. */
-#ifndef OM_OPS_SLOPES_PARAMS_H
-#define OM_OPS_SLOPES_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_OPS_GRADIENTS_H
+#define OM_KERNELS_PARAMS_OPS_GRADIENTS_H
 
 #include <stdint.h>
 

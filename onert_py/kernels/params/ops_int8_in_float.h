@@ -1,9 +1,9 @@
 /* Generated from onert_py.ops.int8_in_float by `make generated`. */
-#ifndef OM_OPS_INT8_IN_FLOAT_PARAMS_H
-#define OM_OPS_INT8_IN_FLOAT_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_OPS_INT8_IN_FLOAT_H
+#define OM_KERNELS_PARAMS_OPS_INT8_IN_FLOAT_H
 
 #include <stdint.h>
-#include "kernel_data.h"
+#include "kernels/params/kernel_data.h"
 
 typedef struct {
   QuantizationParams first;

@@ -1,6 +1,6 @@
 /* Generated from onert_py.ops.training.layers by `make generated`. */
-#ifndef OM_OPS_LAYERS_PARAMS_H
-#define OM_OPS_LAYERS_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_OPS_LAYERS_H
+#define OM_KERNELS_PARAMS_OPS_LAYERS_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Generated from onert_py.ops.training.learning by `make generated`. */
-#ifndef OM_OPS_LEARNING_PARAMS_H
-#define OM_OPS_LEARNING_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_OPS_LEARNING_H
+#define OM_KERNELS_PARAMS_OPS_LEARNING_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Generated from onert_py.ops.elementwise.lookup by `make generated`. */
-#ifndef OM_OPS_LOOKUP_PARAMS_H
-#define OM_OPS_LOOKUP_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_OPS_LOOKUP_H
+#define OM_KERNELS_PARAMS_OPS_LOOKUP_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Generated from onert_py.ops.layers.normalization by `make generated`. */
-#ifndef OM_OPS_NORMALIZATION_PARAMS_H
-#define OM_OPS_NORMALIZATION_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_OPS_NORMALIZATION_H
+#define OM_KERNELS_PARAMS_OPS_NORMALIZATION_H
 
 #include <stdint.h>
 

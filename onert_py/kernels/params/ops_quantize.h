@@ -1,6 +1,6 @@
 /* Generated from onert_py.ops.elementwise.quantize by `make generated`. */
-#ifndef OM_OPS_QUANTIZE_PARAMS_H
-#define OM_OPS_QUANTIZE_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_OPS_QUANTIZE_H
+#define OM_KERNELS_PARAMS_OPS_QUANTIZE_H
 
 #include <stdint.h>
 

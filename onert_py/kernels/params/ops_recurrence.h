@@ -1,6 +1,6 @@
 /* Generated from onert_py.ops.training.recurrence by `make generated`. */
-#ifndef OM_OPS_RECURRENCE_PARAMS_H
-#define OM_OPS_RECURRENCE_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_OPS_RECURRENCE_H
+#define OM_KERNELS_PARAMS_OPS_RECURRENCE_H
 
 #include <stdint.h>
 

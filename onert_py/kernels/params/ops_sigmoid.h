@@ -1,6 +1,6 @@
 /* Generated from onert_py.ops.elementwise.sigmoid by `make generated`. */
-#ifndef OM_OPS_SIGMOID_PARAMS_H
-#define OM_OPS_SIGMOID_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_OPS_SIGMOID_H
+#define OM_KERNELS_PARAMS_OPS_SIGMOID_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Generated from onert_py.ops.signal.spectra by `make generated`. */
-#ifndef OM_OPS_SPECTRA_PARAMS_H
-#define OM_OPS_SPECTRA_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_OPS_SPECTRA_H
+#define OM_KERNELS_PARAMS_OPS_SPECTRA_H
 
 #include <stdint.h>
 

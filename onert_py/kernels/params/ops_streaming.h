@@ -1,6 +1,6 @@
 /* Generated from onert_py.ops.signal.streaming by `make generated`. */
-#ifndef OM_OPS_STREAMING_PARAMS_H
-#define OM_OPS_STREAMING_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_OPS_STREAMING_H
+#define OM_KERNELS_PARAMS_OPS_STREAMING_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.movement.padding by `make generated`. */
-#ifndef OM_PADDING_PARAMS_H
-#define OM_PADDING_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_PADDING_H
+#define OM_KERNELS_PARAMS_PADDING_H
 
 #include <stdint.h>
 

@@ -1,9 +1,9 @@
 /* Generated from onert_py.kernels.portable.layers.pools by `make generated`. */
-#ifndef OM_POOLS_PARAMS_H
-#define OM_POOLS_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_POOLS_H
+#define OM_KERNELS_PARAMS_POOLS_H
 
 #include <stdint.h>
-#include "kernel_data.h"
+#include "kernels/params/kernel_data.h"
 
 typedef struct {
   Pool2DParams window;

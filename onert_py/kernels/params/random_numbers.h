@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.layers.random_numbers by `make generated`. */
-#ifndef OM_RANDOM_NUMBERS_PARAMS_H
-#define OM_RANDOM_NUMBERS_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_RANDOM_NUMBERS_H
+#define OM_KERNELS_PARAMS_RANDOM_NUMBERS_H
 
 #include <stdint.h>
 

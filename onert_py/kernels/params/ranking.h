@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.layers.ranking by `make generated`. */
-#ifndef OM_RANKING_PARAMS_H
-#define OM_RANKING_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_RANKING_H
+#define OM_KERNELS_PARAMS_RANKING_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.elementwise.rare_binary by `make generated`. */
-#ifndef OM_RARE_BINARY_PARAMS_H
-#define OM_RARE_BINARY_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_RARE_BINARY_H
+#define OM_KERNELS_PARAMS_RARE_BINARY_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.layers.resize by `make generated`. */
-#ifndef OM_RESIZE_PARAMS_H
-#define OM_RESIZE_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_RESIZE_H
+#define OM_KERNELS_PARAMS_RESIZE_H
 
 #include <stdint.h>
 

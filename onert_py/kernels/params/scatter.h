@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.movement.scatter by `make generated`. */
-#ifndef OM_SCATTER_PARAMS_H
-#define OM_SCATTER_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_SCATTER_H
+#define OM_KERNELS_PARAMS_SCATTER_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.layers.segments by `make generated`. */
-#ifndef OM_SEGMENTS_PARAMS_H
-#define OM_SEGMENTS_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_SEGMENTS_H
+#define OM_KERNELS_PARAMS_SEGMENTS_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.recurrent.sequences by `make generated`. */
-#ifndef OM_SEQUENCES_PARAMS_H
-#define OM_SEQUENCES_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_SEQUENCES_H
+#define OM_KERNELS_PARAMS_SEQUENCES_H
 
 #include <stdint.h>
 

@@ -1,9 +1,9 @@
 /* Generated from onert_py.kernels.portable.movement.slicing by `make generated`. */
-#ifndef OM_SLICING_PARAMS_H
-#define OM_SLICING_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_SLICING_H
+#define OM_KERNELS_PARAMS_SLICING_H
 
 #include <stdint.h>
-#include "copies.h"
+#include "kernels/params/copies.h"
 
 typedef struct {
   CopyStridedParams copy;

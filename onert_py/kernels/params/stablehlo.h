@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.layers.stablehlo by `make generated`. */
-#ifndef OM_STABLEHLO_PARAMS_H
-#define OM_STABLEHLO_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_STABLEHLO_H
+#define OM_KERNELS_PARAMS_STABLEHLO_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.signal.streaming by `make generated`. */
-#ifndef OM_STREAMING_PARAMS_H
-#define OM_STREAMING_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_STREAMING_H
+#define OM_KERNELS_PARAMS_STREAMING_H
 
 #include <stdint.h>
 

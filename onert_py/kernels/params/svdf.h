@@ -1,6 +1,6 @@
 /* Generated from onert_py.kernels.portable.recurrent.svdf by `make generated`. */
-#ifndef OM_SVDF_PARAMS_H
-#define OM_SVDF_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_SVDF_H
+#define OM_KERNELS_PARAMS_SVDF_H
 
 #include <stdint.h>
 

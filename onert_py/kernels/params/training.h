@@ -1,9 +1,9 @@
 /* Generated from onert_py.kernels.portable.training.training by `make generated`. */
-#ifndef OM_TRAINING_PARAMS_H
-#define OM_TRAINING_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_TRAINING_H
+#define OM_KERNELS_PARAMS_TRAINING_H
 
 #include <stdint.h>
-#include "ops_layers.h"
+#include "kernels/params/ops_layers.h"
 
 typedef struct {
   TrainedLayer layer;

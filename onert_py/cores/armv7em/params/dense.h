@@ -1,9 +1,9 @@
 /* Generated from onert_py.cores.armv7em.dense by `make generated`. */
-#ifndef OM_CHIPS_DSP_DENSE_PARAMS_H
-#define OM_CHIPS_DSP_DENSE_PARAMS_H
+#ifndef OM_CORES_ARMV7EM_PARAMS_DENSE_H
+#define OM_CORES_ARMV7EM_PARAMS_DENSE_H
 
 #include <stdint.h>
-#include "requantization.h"
+#include "cores/armv7em/params/requantization.h"
 #include "cores/common/params/windows.h"
 
 typedef struct {

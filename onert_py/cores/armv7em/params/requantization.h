@@ -1,6 +1,6 @@
 /* Generated from onert_py.cores.armv7em.requantization by `make generated`. */
-#ifndef OM_CHIPS_DSP_CODES_PARAMS_H
-#define OM_CHIPS_DSP_CODES_PARAMS_H
+#ifndef OM_CORES_ARMV7EM_PARAMS_REQUANTIZATION_H
+#define OM_CORES_ARMV7EM_PARAMS_REQUANTIZATION_H
 
 #include <stdint.h>
 

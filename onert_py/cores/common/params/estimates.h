@@ -1,6 +1,6 @@
 /* Generated from onert_py.cores.common.estimates by `make generated`. */
-#ifndef OM_CHIPS_ESTIMATES_PARAMS_H
-#define OM_CHIPS_ESTIMATES_PARAMS_H
+#ifndef OM_CORES_COMMON_PARAMS_ESTIMATES_H
+#define OM_CORES_COMMON_PARAMS_ESTIMATES_H
 
 #include <stdint.h>
 #include "kernels/params/binary.h"

@@ -1,9 +1,9 @@
 /* Generated from onert_py.cores.common.packed_layers by `make generated`. */
-#ifndef OM_CHIPS_STREAMS_PARAMS_H
-#define OM_CHIPS_STREAMS_PARAMS_H
+#ifndef OM_CORES_COMMON_PARAMS_PACKED_LAYERS_H
+#define OM_CORES_COMMON_PARAMS_PACKED_LAYERS_H
 
 #include <stdint.h>
-#include "windows.h"
+#include "cores/common/params/windows.h"
 
 typedef struct {
   int32_t lowest;

@@ -1,6 +1,6 @@
 /* Generated from onert_py.cores.common.windows by `make generated`. */
-#ifndef OM_CHIPS_WINDOWS_PARAMS_H
-#define OM_CHIPS_WINDOWS_PARAMS_H
+#ifndef OM_CORES_COMMON_PARAMS_WINDOWS_H
+#define OM_CORES_COMMON_PARAMS_WINDOWS_H
 
 #include <stdint.h>
 

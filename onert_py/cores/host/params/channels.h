@@ -1,6 +1,6 @@
 /* Generated from onert_py.cores.host.channels by `make generated`. */
-#ifndef OM_VECTOR_CHANNELS_PARAMS_H
-#define OM_VECTOR_CHANNELS_PARAMS_H
+#ifndef OM_CORES_HOST_PARAMS_CHANNELS_H
+#define OM_CORES_HOST_PARAMS_CHANNELS_H
 
 #include <stdint.h>
 

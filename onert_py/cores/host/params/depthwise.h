@@ -1,9 +1,9 @@
 /* Generated from onert_py.cores.host.depthwise by `make generated`. */
-#ifndef OM_VECTOR_DEPTHWISE_PARAMS_H
-#define OM_VECTOR_DEPTHWISE_PARAMS_H
+#ifndef OM_CORES_HOST_PARAMS_DEPTHWISE_H
+#define OM_CORES_HOST_PARAMS_DEPTHWISE_H
 
 #include <stdint.h>
-#include "channels.h"
+#include "cores/host/params/channels.h"
 
 typedef struct {
   int32_t images;

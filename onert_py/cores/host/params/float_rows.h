@@ -1,6 +1,6 @@
 /* Generated from onert_py.cores.host.float_rows by `make generated`. */
-#ifndef OM_VECTOR_FLOAT_ROWS_PARAMS_H
-#define OM_VECTOR_FLOAT_ROWS_PARAMS_H
+#ifndef OM_CORES_HOST_PARAMS_FLOAT_ROWS_H
+#define OM_CORES_HOST_PARAMS_FLOAT_ROWS_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Generated from onert_py.cores.host.hybrid by `make generated`. */
-#ifndef OM_VECTOR_HYBRID_PARAMS_H
-#define OM_VECTOR_HYBRID_PARAMS_H
+#ifndef OM_CORES_HOST_PARAMS_HYBRID_H
+#define OM_CORES_HOST_PARAMS_HYBRID_H
 
 #include <stdint.h>
 

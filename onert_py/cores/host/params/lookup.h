@@ -1,6 +1,6 @@
 /* Generated from onert_py.cores.host.lookup by `make generated`. */
-#ifndef OM_VECTOR_LOOKUP_PARAMS_H
-#define OM_VECTOR_LOOKUP_PARAMS_H
+#ifndef OM_CORES_HOST_PARAMS_LOOKUP_H
+#define OM_CORES_HOST_PARAMS_LOOKUP_H
 
 #include <stdint.h>
 

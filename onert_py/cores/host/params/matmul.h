@@ -1,9 +1,9 @@
 /* Generated from onert_py.cores.host.matmul by `make generated`. */
-#ifndef OM_VECTOR_MATMUL_PARAMS_H
-#define OM_VECTOR_MATMUL_PARAMS_H
+#ifndef OM_CORES_HOST_PARAMS_MATMUL_H
+#define OM_CORES_HOST_PARAMS_MATMUL_H
 
 #include <stdint.h>
-#include "gemm.h"
+#include "cores/host/params/gemm.h"
 
 typedef struct {
   int32_t matrices;

@@ -1,9 +1,9 @@
 /* Generated from onert_py.cores.host.max_pool by `make generated`. */
-#ifndef OM_VECTOR_MAX_POOL_PARAMS_H
-#define OM_VECTOR_MAX_POOL_PARAMS_H
+#ifndef OM_CORES_HOST_PARAMS_MAX_POOL_H
+#define OM_CORES_HOST_PARAMS_MAX_POOL_H
 
 #include <stdint.h>
-#include "channels.h"
+#include "cores/host/params/channels.h"
 
 typedef struct {
   int32_t pixels;

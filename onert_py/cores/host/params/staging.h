@@ -1,6 +1,6 @@
 /* Generated from onert_py.cores.host.staging by `make generated`. */
-#ifndef OM_VECTOR_STAGING_PARAMS_H
-#define OM_VECTOR_STAGING_PARAMS_H
+#ifndef OM_CORES_HOST_PARAMS_STAGING_H
+#define OM_CORES_HOST_PARAMS_STAGING_H
 
 #include <stdint.h>
 

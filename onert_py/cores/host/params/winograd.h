@@ -1,10 +1,10 @@
 /* Generated from onert_py.cores.host.winograd by `make generated`. */
-#ifndef OM_VECTOR_WINOGRAD_PARAMS_H
-#define OM_VECTOR_WINOGRAD_PARAMS_H
+#ifndef OM_CORES_HOST_PARAMS_WINOGRAD_H
+#define OM_CORES_HOST_PARAMS_WINOGRAD_H
 
 #include <stdint.h>
-#include "channels.h"
-#include "gemm.h"
+#include "cores/host/params/channels.h"
+#include "cores/host/params/gemm.h"
 
 typedef struct {
   int32_t tiles;

@@ -11,7 +11,8 @@ from onert_py.base.c_fields import I32, Ints
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ArithmeticQuantParams, BinaryArithmeticBroadcastParams
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.elementwise import arithmetic, binary_functions, division
 from onert_py.ops.elementwise import min_max_select as choices

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from onert_py.base.c_fields import I32
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.portable.elementwise.binary import BroadcastLoop, broadcast_loop
 from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.bits import bitwise_and, bitwise_xor, shift_left, shift_right

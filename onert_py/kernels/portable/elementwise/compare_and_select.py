@@ -8,7 +8,8 @@ from onert_py.base.arrays import BOOL, INT64
 from onert_py.base.c_fields import I32, Ints
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ComparisonParams
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.portable.elementwise.binary import (
     SUFFIXES,
     BroadcastLoop,

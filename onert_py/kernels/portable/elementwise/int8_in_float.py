@@ -9,7 +9,8 @@ from onert_py.graph import invented
 from onert_py.graph.step import Step, elementwise
 from onert_py.kernel_data import QuantizationParams, SoftmaxParams
 from onert_py.kernels.composition import in_sequence
-from onert_py.kernels.lowerings import Lowered, lower, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lower, lowers, one_call
 from onert_py.kernels.portable.elementwise.binary import BroadcastLoop, broadcast_loop
 from onert_py.kernels.target import Target
 from onert_py.ops import int8_in_float

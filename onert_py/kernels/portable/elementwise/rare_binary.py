@@ -7,7 +7,8 @@ from onert_py.base.arrays import COMPLEX64, FLOAT32, INT8, INT16, INT32, INT64, 
 from onert_py.base.c_fields import I32
 from onert_py.graph.step import Step
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams
-from onert_py.kernels.lowerings import Call, Lowered, lowers
+from onert_py.kernels.form import Call, Lowered
+from onert_py.kernels.lowerings import lowers
 from onert_py.kernels.portable.elementwise.binary import (
     SUFFIXES,
     PlainBinary,

@@ -4,7 +4,8 @@ from onert_py.base.arrays import BOOL, FLOAT32
 from onert_py.graph import invented, real_values
 from onert_py.graph.step import Step, elementwise
 from onert_py.kernels.composition import in_sequence
-from onert_py.kernels.lowerings import Lowered, lower, lowers
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lower, lowers
 from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.arithmetic import add_float, sub_float
 from onert_py.ops.elementwise.binary_functions import prelu_float

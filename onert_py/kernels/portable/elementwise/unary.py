@@ -9,7 +9,8 @@ from onert_py.base.arrays import BOOL, COMPLEX64, FLOAT32, INT8, INT16, INT32, I
 from onert_py.base.c_fields import I32, AnyArray
 from onert_py.graph.step import Step
 from onert_py.kernel_data import QuantizationParams
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.activations import (

@@ -13,7 +13,7 @@ from onert_py.kernels.lowerings import lower
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES
 from onert_py.kernels.portable.layers.convolution import LayerParams
 from onert_py.kernels.portable.layers.pools import PoolParams
-from onert_py.kernels.target import device_target
+from onert_py.kernels.target import ANY_CORE, Target
 from onert_py.ops.layers import reductions
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_quantized
 from onert_py.ops.layers.windowed import AVERAGE_POOLS, MAX_POOLS
@@ -98,7 +98,7 @@ def lower_accumulating(
 
 def _whole(step: Step) -> PoolParams | LayerParams | None:
     """The portable kernel's params, if its one output pixel takes in the whole input."""
-    calls, x = list(all_calls(lower(step, device_target()) or ())), step.operands[0]
+    calls, x = list(all_calls(lower(step, Target(core=ANY_CORE)) or ())), step.operands[0]
     match [call.params for call in calls]:
         case [PoolParams(images=1, output_h=1, output_w=1, window=window) as pool]:
             covers = (

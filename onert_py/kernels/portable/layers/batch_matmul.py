@@ -18,8 +18,8 @@ from onert_py.kernels.composition import (
     matrix_step,
     within,
 )
-from onert_py.kernels.form import Part
-from onert_py.kernels.lowerings import LONGEST_CALL, Call, Lowered, Scratch, lower, lowers, one_call
+from onert_py.kernels.form import Call, Lowered, Part, Scratch
+from onert_py.kernels.lowerings import LONGEST_CALL, lower, lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.batch_matmul import (
     HybridMatMulParams,

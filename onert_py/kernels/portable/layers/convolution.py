@@ -8,8 +8,9 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, Array
 from onert_py.base.c_fields import F32, I32, AnyArray, Bool, I8Array, I32Array
 from onert_py.graph.step import Step
+from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import LAYER_KERNELS, Layer, LayerWindow, describe_layer
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.weighted_sums import SumParams
 

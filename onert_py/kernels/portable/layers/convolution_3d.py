@@ -6,7 +6,8 @@ from math import prod
 from onert_py.base.c_fields import F32, I32, Ints
 from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.convolution_3d import Conv3DParams, conv_3d, conv_3d_transposed
 

@@ -9,7 +9,8 @@ from onert_py.base.c_fields import F32, I32, F32Array
 from onert_py.base.fixedpoint import INT32_MAX, dequantize
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.portable.layers.ranking import RANK_BYTES, RANKED_TYPES
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.detection import DetectionParams, detect, suppress, suppress_softly

@@ -1,5 +1,5 @@
 /* The inner loops of the portable int8 layers, in plain C and for a compiler that offers Arm's dual multiplies.
- * They take the weights as the model has them: csrc/chips/ is faster, and this is smaller. */
+ * They take the weights as the model has them: a core's own kernels are faster, and this is smaller. */
 #ifndef OM_DOTS_S8_H
 #define OM_DOTS_S8_H
 

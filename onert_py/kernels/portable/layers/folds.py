@@ -9,7 +9,8 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32
 from onert_py.base.c_fields import I32, Bool
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.layers import reductions, running_sums
 from onert_py.ops.layers.reductions import ReduceParams

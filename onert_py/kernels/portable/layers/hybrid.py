@@ -15,8 +15,9 @@ from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import FullyConnectedParams
 from onert_py.kernels.composition import in_sequence
+from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import LayerWindow, describe_layer
-from onert_py.kernels.lowerings import Lowered, lower, lowers, one_call
+from onert_py.kernels.lowerings import lower, lowers, one_call
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES
 from onert_py.kernels.portable.layers.convolution import layer_call
 from onert_py.kernels.target import Target

@@ -8,7 +8,8 @@ from onert_py.base.arrays import FLOAT32, INT8
 from onert_py.base.c_fields import I32
 from onert_py.graph.step import Step
 from onert_py.kernel_data import SoftmaxParams
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.log_softmax import inverse_input_scale, log_softmax_8bit, log_softmax_float
 from onert_py.ops.layers.normalization import (

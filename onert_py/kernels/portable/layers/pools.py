@@ -10,7 +10,8 @@ from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import Pool2DParams
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.overlap import Axis, window_lead
 from onert_py.kernels.target import Target
 from onert_py.ops.layers import pooling, reductions

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from onert_py.base.c_fields import I32, Ints
 from onert_py.base.fixedpoint import wrap_int32
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.random_numbers import Distribution, Seeds, draw
 

@@ -6,7 +6,8 @@ from math import prod
 from onert_py.base.arrays import BOOL, FLOAT32, INT8, INT16, INT32, INT64, UINT8
 from onert_py.base.c_fields import I32, Bool
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.ranking import ArgParams, arg_max, arg_min, top_k
 

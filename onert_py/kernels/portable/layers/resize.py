@@ -6,7 +6,8 @@ from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
 from onert_py.base.c_fields import I32, AnyArray, I32Array
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.resize import (
     ResizeBilinearParams,

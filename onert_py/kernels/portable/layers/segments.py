@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from onert_py.base.arrays import INT32, Array
 from onert_py.base.c_fields import I32, AnyArray, F32Array
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.searching import bucketize

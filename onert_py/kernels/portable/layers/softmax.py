@@ -3,7 +3,8 @@
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
 from onert_py.graph.step import Step
 from onert_py.kernel_data import SoftmaxParams
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.softmax import softmax_8bit, softmax_8bit_any_scale, softmax_16bit, softmax_float
 

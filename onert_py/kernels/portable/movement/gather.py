@@ -11,7 +11,8 @@ from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams
 from onert_py.kernels.composition import in_sequence, within
-from onert_py.kernels.lowerings import Lowered, lower, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lower, lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.arithmetic import mul_float, sub_float
 from onert_py.ops.elementwise.cast import cast

@@ -6,7 +6,8 @@ from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConcatenationParams
 from onert_py.kernels.composition import in_sequence
-from onert_py.kernels.lowerings import Lowered, lower, lowers
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lower, lowers
 from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.lookup import unary
 from onert_py.ops.movement.joining import RescalingConcatenationParams, concatenate_rescaling, join

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from onert_py.base.c_fields import I32, Ints
 from onert_py.graph.step import Step
 from onert_py.kernel_data import PadParams
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.movement.padding import pad
 

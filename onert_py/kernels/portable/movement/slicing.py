@@ -8,7 +8,8 @@ from onert_py.base.arrays import Shape
 from onert_py.base.c_fields import I32, Bool, Ints
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Call, Lowered, lowers, one_call
+from onert_py.kernels.form import Call, Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.portable.movement.copies import (
     CopyRunParams,
     CopyStridedParams,

@@ -4,7 +4,8 @@ from onert_py.base.arrays import FLOAT32
 from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.kernels.composition import in_sequence, matrix_step
-from onert_py.kernels.lowerings import Lowered, lowers
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers
 from onert_py.kernels.portable.movement.copies import copied
 from onert_py.kernels.portable.recurrent.sequences import Recurrence, RecurrentCell, activated, through_time
 from onert_py.kernels.target import Target

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from onert_py.base.arrays import INT16
 from onert_py.base.c_fields import I32
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.signal import filter_bank, spectra
 from onert_py.ops.signal.filter_bank import (

@@ -10,7 +10,8 @@ from onert_py.base.arrays import COMPLEX64, FLOAT32, FLOAT64, Array, DType, Shap
 from onert_py.base.c_fields import I32, AnyArray, Bool
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.signal.flex_spectra import complex_transform, irfft2d
 from onert_py.ops.signal.spectra import complex_part, irfft_float, rfft2d, rfft_float

@@ -1,7 +1,8 @@
 """The scaling of the micro front end."""
 
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.portable.signal.audio import SignalLength
 from onert_py.kernels.target import Target
 from onert_py.ops.signal.micro_scale import micro_scale

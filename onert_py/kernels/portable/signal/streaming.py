@@ -6,7 +6,8 @@ from math import prod
 from onert_py.base.arrays import FLOAT32
 from onert_py.base.c_fields import I32
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Call, Lowered, Scratch, lower, lowers, one_call
+from onert_py.kernels.form import Call, Lowered, Scratch
+from onert_py.kernels.lowerings import lower, lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.signal import streaming
 from onert_py.ops.signal.streaming import FrameParams, StackerParams

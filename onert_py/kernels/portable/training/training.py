@@ -1,13 +1,12 @@
 """The kernels of training in C. Those that multiply have one body, built again for each host's vectors."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from onert_py.base.arrays import FLOAT32
 from onert_py.base.c_fields import I32, Bool
 from onert_py.graph.step import Step
-from onert_py.kernels.lowerings import Lowered, lowers, one_call
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.training import gradients, layers, learning, recurrence
 from onert_py.ops.training.gradients import CurveSlope, RampSlope, SoftmaxSlope
@@ -18,20 +17,12 @@ from onert_py.ops.training.recurrence import Recurrence
 # Naming a struct here gives it a header.
 _STRUCTS = BatchEnd, CurveSlope, LossParams, RampSlope, Recurrence, SlidingWindow, SoftmaxSlope, UpdateParams
 
-_VECTOR_SUFFIXES = {
-    "avx2": "_avx2",
-    "avxvnni": "_avx2",
-    "avx512vnni": "_avx512",
-    "amx": "_avx512",
-    "neon": "_neon",
-    "neondot": "_neon",
-}
 _PATCH_BYTES_ON_DEVICE, _PATCH_BYTES_ON_HOST = 5 << 9, 1 << 16
 # With fewer rows, transposing the weights costs more than it saves.
 _MANY_ROWS = 8
 
-_TILED = (layers.layer, layers.layer_weights_gradient, layers.layer_input_gradient)
-_IN_VECTORS = (
+TILED = (layers.layer, layers.layer_weights_gradient, layers.layer_input_gradient)
+IN_VECTORS = (
     layers.depthwise,
     layers.depthwise_weights_gradient,
     layers.depthwise_input_gradient,
@@ -56,27 +47,30 @@ class TiledLayer:
     """It is one matrix product, not dot products. For vectors the weights are transposed into scratch."""
 
 
-def _name(kernel: Callable[..., Any], target: Target) -> str:
-    suffix = "" if kernel in _PLAIN else _VECTOR_SUFFIXES.get(target.isa, "")
-    return f"om_train_{kernel.__name__}{suffix}"
-
-
-@lowers(*_IN_VECTORS, *_PLAIN)
+@lowers(*IN_VECTORS, *_PLAIN)
 def lower_directly(step: Step, target: Target) -> Lowered:
-    return one_call(_name(step.kernel, target), step.params, *step.inputs, *step.outputs)
+    return direct_call(step)
 
 
-@lowers(*_TILED)
+@lowers(*TILED)
 def lower_layer(step: Step[TrainedLayer], target: Target) -> Lowered:
+    return tiled_call(step, target)
+
+
+def direct_call(step: Step, suffix: str = "") -> Lowered:
+    """`suffix` names a host's vector kernels."""
+    return one_call(f"om_train_{step.kernel.__name__}{suffix}", step.params, *step.inputs, *step.outputs)
+
+
+def tiled_call(step: Step[TrainedLayer], target: Target, suffix: str = "") -> Lowered:
     layer, window = step.params, step.params.window
     patch_bytes = window.taps * window.input_c // layer.groups * FLOAT32.itemsize
     room, multiple = (_PATCH_BYTES_ON_DEVICE, 4) if target.is_device else (_PATCH_BYTES_ON_HOST, 8)
     most = max(room // patch_bytes // multiple, 1) * multiple
     tile_rows = 0 if window.is_pointwise and layer.groups == 1 else min(window.rows, most)
     params = TiledLayer(layer=layer, tile_rows=tile_rows, has_many_rows=window.rows >= _MANY_ROWS)
-    transposes = step.kernel is layers.layer and params.has_many_rows and target.isa in _VECTOR_SUFFIXES
+    transposes = step.kernel is layers.layer and params.has_many_rows and bool(suffix)
     # The kernel always has a last operand.
     scratch_bytes = max(patch_bytes * (tile_rows + transposes * window.output_c), FLOAT32.itemsize)
-    return one_call(
-        _name(step.kernel, target), params, *step.inputs, *step.outputs, scratch_bytes=scratch_bytes
-    )
+    kernel = f"om_train_{step.kernel.__name__}{suffix}"
+    return one_call(kernel, params, *step.inputs, *step.outputs, scratch_bytes=scratch_bytes)

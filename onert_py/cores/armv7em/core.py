@@ -1,0 +1,51 @@
+"""The Cortex-M4, M7 and M33, which run the same kernels."""
+
+from dataclasses import replace
+
+from onert_py.cores.armv7em.layers import lower_layer
+from onert_py.cores.armv7em.pools import lower_pool
+from onert_py.cores.armv7em.timing import CORTEX_M4_TIMING
+from onert_py.cores.chip import Chip
+from onert_py.cores.common.arm import arm_board, arm_gcc
+from onert_py.cores.common.estimates import lower_arithmetic
+from onert_py.kernels.portable.layers.accumulators import AccumulateParams
+from onert_py.kernels.target import Costs, Override
+from onert_py.memory.placement import ALIGNMENT
+
+_OVERRIDES = {
+    "om_copy_run": Override("om_dsp_copy_run"),
+    "om_svdf_s8": Override("om_dsp_svdf_s8"),
+    "om_svdf_s16": Override("om_dsp_svdf_s16"),
+    "om_matmul_8_bit": Override("om_dsp_matmul_8_bit"),
+    "om_add_products_s8_s8": Override(
+        "om_dsp_add_products_s8_s8",
+        lambda params: isinstance(params, AccumulateParams) and params.channels >= 3,
+    ),
+}
+
+CORTEX_M4 = Chip(
+    name="cortex-m4",
+    is_device=True,
+    lowerings=(lower_layer, lower_pool, lower_arithmetic),
+    overrides=_OVERRIDES,
+    costs=Costs(per_mac=0.9, per_value=8, tile_pixels=2, per_moved_byte=0.7, per_accumulated_mac=2.0),
+    alignment=ALIGNMENT,
+    toolchain=arm_gcc("-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16"),
+    board=arm_board("mps2-an386", 40),
+    emulated_as=None,
+    timing=CORTEX_M4_TIMING,
+)
+CORTEX_M7 = replace(
+    CORTEX_M4,
+    name="cortex-m7",
+    toolchain=arm_gcc("-mcpu=cortex-m7 -mfloat-abi=hard -mfpu=fpv5-d16"),
+    board=arm_board("mps2-an500", 40),
+    timing=None,
+)
+CORTEX_M33 = replace(
+    CORTEX_M4,
+    name="cortex-m33",
+    toolchain=arm_gcc("-mcpu=cortex-m33 -mfloat-abi=hard -mfpu=fpv5-sp-d16"),
+    board=arm_board("mps2-an505", 50, vectors=0x10000000, flash=0x10000000, ram=0x38000000),
+    timing=None,
+)

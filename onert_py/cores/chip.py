@@ -1,0 +1,65 @@
+"""A microcontroller's core: what the compiler knows of it, and how its code is built, run and timed."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from onert_py.cores.common.toolchain import Toolchain
+from onert_py.errors import UnsupportedError
+from onert_py.kernels.target import Core
+
+
+class Board(NamedTuple):
+    """A machine that QEMU emulates."""
+
+    emulator: str
+    package: str
+    """Debian's, for the emulator."""
+    flags: str
+    start_up: Path
+    """The C header with the measuring firmware's vectors, clock and calls to the host."""
+    tick_nanoseconds: float
+    """The period of the clock that the firmware reads."""
+    vectors: int
+    flash: int
+    ram: int
+
+
+class Instruction(NamedTuple):
+    """As QEMU prints it."""
+
+    size: int
+    mnemonic: str
+    operands: str
+
+
+class Timing(NamedTuple):
+    cycles: Callable[[Instruction, Instruction], int]
+    """Of an instruction, given the one before it."""
+    refill_cycles: int
+    """What a jump adds."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Chip(Core):
+    toolchain: Toolchain
+    board: Board
+    emulated_as: str | None
+    """Another chip's name, if QEMU lacks this one."""
+    timing: Timing | None
+    """None if we have no table of its cycles."""
+
+    @property
+    def compiler(self) -> list[str]:
+        return self.toolchain.compiler
+
+    def missing_packages(self) -> list[str]:
+        """Those that it takes to build for the chip and to emulate it."""
+        emulator = [] if shutil.which(self.board.emulator) else [self.board.package]
+        return self.toolchain.missing_packages() + emulator
+
+    def require_tools(self, purpose: str) -> None:
+        if missing := self.missing_packages():
+            raise UnsupportedError(f"{purpose} needs more tools. On Debian: apt install {' '.join(missing)}")

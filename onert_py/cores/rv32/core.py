@@ -1,0 +1,38 @@
+"""32-bit RISC-V with multiplication and compressed instructions."""
+
+from pathlib import Path
+
+from onert_py.cores.chip import Board, Chip
+from onert_py.cores.common.estimates import lower_arithmetic
+from onert_py.cores.common.scalar import SCALAR_OVERRIDES
+from onert_py.cores.common.toolchain import Toolchain
+from onert_py.cores.rv32.layers import lower_layer
+from onert_py.kernels.target import Costs
+from onert_py.memory.placement import ALIGNMENT
+
+RV32IMC = Chip(
+    name="rv32imc",
+    is_device=True,
+    lowerings=(lower_layer, lower_arithmetic),
+    overrides=SCALAR_OVERRIDES,
+    costs=Costs(per_mac=2.85, per_value=20, tile_pixels=3, per_moved_byte=1.0, per_accumulated_mac=3.5),
+    alignment=ALIGNMENT,
+    toolchain=Toolchain(
+        prefix="riscv64-unknown-elf-",
+        flags="--specs=picolibc.specs -march=rv32imc -mabi=ilp32",
+        library_file="picolibc.specs",
+        packages=("gcc-riscv64-unknown-elf", "picolibc-riscv64-unknown-elf"),
+    ),
+    board=Board(
+        emulator="qemu-system-riscv32",
+        package="qemu-system-misc",
+        flags="-M virt -bios none",
+        start_up=Path(__file__).with_name("start_up.h"),
+        tick_nanoseconds=1,
+        vectors=0x80000000,
+        flash=0x80000000,
+        ram=0x81000000,
+    ),
+    emulated_as=None,
+    timing=None,
+)

@@ -1,0 +1,47 @@
+"""The chips that `--target` takes."""
+
+from typing import Literal
+
+from onert_py.cores.armv6m.core import CORTEX_M0
+from onert_py.cores.armv7em.core import CORTEX_M4, CORTEX_M7, CORTEX_M33
+from onert_py.cores.armv7m.core import CORTEX_M3
+from onert_py.cores.chip import Chip
+from onert_py.cores.helium.core import CORTEX_M55, CORTEX_M85
+from onert_py.cores.rv32.core import RV32IMC
+from onert_py.errors import InputError
+from onert_py.kernels.target import ANY_CORE, Target
+
+TARGETS = {
+    chip.name: chip
+    for chip in (
+        CORTEX_M0,
+        CORTEX_M3,
+        CORTEX_M4,
+        CORTEX_M7,
+        CORTEX_M33,
+        CORTEX_M55,
+        CORTEX_M85,
+        RV32IMC,
+    )
+}
+COMMON_CHIPS = (CORTEX_M4, CORTEX_M0, RV32IMC)
+"""The flash of an export for any core is measured on the first, and a limit on it must hold on all."""
+
+
+def chip_named(name: str) -> Chip:
+    if name not in TARGETS:
+        raise InputError(f"there is no target {name!r}; choose from {', '.join(TARGETS)}")
+    return TARGETS[name]
+
+
+def device_target(
+    chip: str | None = None,
+    *,
+    ram: int | Literal["min"] | None = None,
+    flash: int | None = None,
+    push_rows: bool = False,
+) -> Target:
+    core = ANY_CORE if chip is None else chip_named(chip)
+    if ram not in (None, "min") and not (isinstance(ram, int) and ram >= 0):
+        raise InputError(f'ram must be a number of bytes or "min", not {ram!r}')
+    return Target(core=core, ram=ram, flash=flash, pushes_rows=push_rows)
