@@ -22,7 +22,9 @@ ABI_MACRO = ("Py_GIL_DISABLED", "1") if IS_FREE_THREADED else ("Py_LIMITED_API",
 
 # The kernels for chips are only ever exported.
 HOST_FILES = sorted(
-    path for folder in ("kernels", "cores/host", "executor") for path in (PACKAGE / folder).rglob("*")
+    path
+    for folder in ("kernels", "cores/host", "compiler", "executor")
+    for path in (PACKAGE / folder).rglob("*")
 )
 
 

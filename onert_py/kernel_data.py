@@ -11,7 +11,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT16, INT32, Array
 from onert_py.base.c_fields import F32, I32, I64, AnyArray, Bool, F32Array, I16Array, I32Array, Ints
-from onert_py.base.records import deferred_record
+from onert_py.base.records import record
 
 
 def _no_integers() -> Array:
@@ -36,20 +36,20 @@ class BroadcastableOpCategory(IntEnum):
     SCALAR_SECOND_BROADCAST = 6
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class ConcatenationParams:
     num_inputs: I32
     axis: I32
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class CumSumParams:
     exclusive: Bool
     reverse: Bool
     axis: I32
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class SoftmaxParams:
     beta: F32
     input_multiplier: I32 = 0
@@ -68,13 +68,13 @@ class SoftmaxParams:
     """For 16-bit inputs: two tables to interpolate in."""
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class LogSoftmaxParams:
     num_rows: I32
     row_size: I32
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class L2NormalizationParams:
     num_rows: I32
     row_size: I32
@@ -83,7 +83,7 @@ class L2NormalizationParams:
     output_offset: I32 = 0
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class Pool2DParams:
     stride_w: I32
     stride_h: I32
@@ -99,7 +99,7 @@ class Pool2DParams:
     quantized_activation_max: I32 = 0
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class StridedSliceParams:
     start_indices_count: I32
     start_indices: Ints
@@ -116,13 +116,13 @@ class StridedSliceParams:
     """Each stop index counts from its start index."""
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class TransposeParams:
     perm_count: I32
     perm: Ints
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class ArithmeticQuantParams:
     input1_offset: I32
     input2_offset: I32
@@ -138,7 +138,7 @@ class ArithmeticQuantParams:
     quantized_activation_min: I32
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class BinaryArithmeticBroadcastParams:
     float_activation_min: F32 = 0.0
     float_activation_max: F32 = 0.0
@@ -149,7 +149,7 @@ class BinaryArithmeticBroadcastParams:
     broadcast_category: I32 = BroadcastableOpCategory.NONE
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class ConvQuant:
     pad_h: I32
     pad_w: I32
@@ -182,7 +182,7 @@ class ConvQuant:
     """Some input would wrap TFLM's arithmetic round, so sums are exact and results saturate."""
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class SplitParams:
     output_data: AnyArray = field(default_factory=_no_integers)
     """Always empty: a kernel gets its outputs as operands, however many they are."""
@@ -190,7 +190,7 @@ class SplitParams:
     axis: I32
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class FloatConv2D:
     stride_w: I32
     stride_h: I32
@@ -205,7 +205,7 @@ class FloatConv2D:
     filter_w: I32
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class FullyConnectedParams:
     float_activation_min: F32 = 0.0
     float_activation_max: F32 = 0.0
@@ -226,7 +226,7 @@ class FullyConnectedParams:
     saturates: Bool = False
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class PadParams:
     left_padding_count: I32
     left_padding: Ints
@@ -234,7 +234,7 @@ class PadParams:
     right_padding: Ints
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class ComparisonParams:
     left_shift: I32
     input1_offset: I32
@@ -246,13 +246,13 @@ class ComparisonParams:
     is_broadcast: Bool = False
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class QuantizationParams:
     scale: F32
     zero_point: I32
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class SliceParams:
     begin_count: I32
     begin: Ints
@@ -260,7 +260,7 @@ class SliceParams:
     size: Ints
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class SVDFQuantParams:
     input_zero_point: I32
     output_zero_point: I32

@@ -28,7 +28,7 @@ from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.table import device_target
 from onert_py.export import TARGETS
 from onert_py.export.emulator import Firmware
-from onert_py.export.planning import plan_export
+from onert_py.export.planning import device_image
 from tests.support.exported import SANITIZERS, run_exported
 from tests.support.table import ENTRIES, assert_matches
 
@@ -65,7 +65,7 @@ def outputs_of(model, runs, target):
     program = LoadedModel(model, input_shapes=[x.shape for x in runs[0]]).main()
     with tempfile.TemporaryDirectory() as folder:
         firmware = Firmware(
-            plan_export(program, device_target(target)), TARGETS[target], Path(folder), ["-Werror"]
+            device_image(program, device_target(target)), TARGETS[target], Path(folder), ["-Werror"]
         )
         results = firmware.run(runs)
     assert not any(result.status for result in results), "a run failed, or wrote outside its arena"

@@ -9,7 +9,7 @@ from onert_py.runtimes.known_faults import all_faults
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
 from tools.operator_coverage import measured_coverage
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[1] / "docs"
 RUNTIMES = {
     "tflm": "TensorFlow Lite Micro",
     "tflm-cmsis-nn": "TensorFlow Lite Micro with CMSIS-NN",

@@ -7,8 +7,7 @@ from onert_py.analysis.memory_map import MemoryMap
 from onert_py.analysis.program_maps import export_map, host_map
 from onert_py.analysis.tflm_map import tflm_map
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.cores.table import TARGETS
-from onert_py.cores.table import device_target
+from onert_py.cores.table import TARGETS, device_target
 from onert_py.data.front_end_choice import with_front_end
 from onert_py.data.streams import FrontEnd
 from onert_py.errors import InputError

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from onert_py.analysis.memory_map import MemoryMap, Region, TradeOff, caveats, memory_map, region
 from onert_py.base.arrays import round_up
+from onert_py.compiler.link import Image
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.pipeline import compile
 from onert_py.compiler.schedule.loop import RowLoop
 from onert_py.cores.host.core import host_target
 from onert_py.executor.extension import choose_isa
 from onert_py.export.flash import smallest_or_fitting
-from onert_py.export.planning import ExportPlan
 from onert_py.export.sources import ModelSources, model_sources
 from onert_py.graph import Tensor
 from onert_py.graph.program import Program
@@ -42,35 +42,35 @@ def host_map(loaded: LoadedModel) -> MemoryMap:
 def export_map(loaded: LoadedModel, target: Target, train: "OMTrainingContext | None" = None) -> MemoryMap:
     if train:
         return _training_map(loaded, target, train)
-    exported, flash_bytes = smallest_or_fitting(loaded.main(), target, loaded.limits)
-    schedules = exported.compiled.trade_offs().items()
+    image, flash_bytes = smallest_or_fitting(loaded.main(), target, loaded.limits)
+    schedules = image.compiled.trade_offs().items()
     points = tuple(TradeOff(ram_bytes=size, estimated_instructions=count) for size, count in schedules)
-    return replace(_map_of(exported, exported.states), flash_bytes=flash_bytes, trade_offs=points)
+    return replace(_map_of(image, image.states), flash_bytes=flash_bytes, trade_offs=points)
 
 
 def _training_map(loaded: LoadedModel, target: Target, context: "OMTrainingContext") -> MemoryMap:
     """Of a sample's way forwards and back, under all the state."""
     training = context._on_device(loaded)
 
-    def printer(plan: ExportPlan) -> ModelSources:
+    def printer(plan: Image) -> ModelSources:
         return model_sources(training.widened(plan), "net", [training.extra])
 
     inference, flash_bytes = smallest_or_fitting(training.program, target, loaded.limits, printer)
-    whole, (sample, _) = training.widened(inference), training.plans(inference.compiled.target)
+    whole, sample, _ = training.images(inference)
     plan = _map_of(max(sample, inference, key=lambda each: each.plan.arena_bytes), whole.states)
     notes = (training.summary(), *plan.notes)
     return replace(plan, total_bytes=whole.arena_bytes, flash_bytes=flash_bytes, notes=notes)
 
 
-def _map_of(exported: ExportPlan, states: Iterable[Tensor]) -> MemoryMap:
-    target = exported.compiled.target
+def _map_of(image: Image, states: Iterable[Tensor]) -> MemoryMap:
+    target = image.compiled.target
     notes = ["An output may cover the part of its input that has been read. The stack comes on top of this."]
-    for stage in (stage for stage in exported.program.stages if isinstance(stage.step.params, RowLoop)):
+    for stage in (stage for stage in image.program.stages if isinstance(stage.step.params, RowLoop)):
         notes.append(
             f"Operators {', '.join(str(node.index) for node in stage.nodes)} run together, row by row."
         )
     name = "export" if target.core is ANY_CORE else target.core.name
-    return _program_map(name, exported.program, exported.plan, exported.compiled.leads, states, notes)
+    return _program_map(name, image.program, image.plan, image.compiled.leads, states, notes)
 
 
 def _program_map(

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from onert_py.base.records import record
 from onert_py.graph.program import Problem, Program, Stage
-from onert_py.graph.step import State
+from onert_py.graph.step import Aliasing, State
 from onert_py.kernels.form import Lowered, Operand
 from onert_py.kernels.target import Target
+from onert_py.memory.lifetimes import in_arena
 from onert_py.memory.plan import Plan
 
 
@@ -62,3 +63,10 @@ class Compiled:
     """By each step's position: how far before its input its output must start, to overlap it."""
     trade_offs: Callable[[], dict[int, int]] = dict
     """For a device, finds a few other schedules: their estimated instructions, by their bytes of RAM."""
+
+    def is_idle(self, position: int) -> bool:
+        """The step writes nothing, or is a view that the plan put on top of its source."""
+        step, offsets = self.stages[position].stage.step, self.plan.offsets
+        if step.aliasing is Aliasing.VIEW and (source := step.inputs[0]) and in_arena(source):
+            return offsets[source.index] == offsets[step.outputs[0].index]
+        return step.is_empty

@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING
 from onert_py.base.processor import rounding_to_nearest
 from onert_py.compiler.blockers import all_blockers, why_not_lowered
 from onert_py.compiler.compiled import Compiled, CompiledStage, LoweredProgram
-from onert_py.compiler.passes import rewritten
+from onert_py.compiler.passes.common_subexpressions import remove_repeated_work
+from onert_py.compiler.passes.dead_channels import remove_dead_channels
+from onert_py.compiler.passes.dead_code import remove_dead_work
+from onert_py.compiler.passes.detector_inputs import detect_from_codes
+from onert_py.compiler.passes.loop_results import trim_loop_results
+from onert_py.compiler.passes.padding import fold_padding
+from onert_py.compiler.passes.split_chains import split_chains
+from onert_py.compiler.passes.tables import merge_tables, tabulate_pairs
+from onert_py.compiler.passes.transposes import merge_transposes
 from onert_py.cores.host.core import NUMPY
 from onert_py.graph.program import Problem, Program, Stage, raise_problems
 from onert_py.graph.step import Aliasing
@@ -24,6 +32,19 @@ from onert_py.memory.reordering import better_order
 if TYPE_CHECKING:
     from onert_py.compiler.schedule.scheduler import Scheduler
 
+# A common subexpression is known by its node, so that pass goes before those that change a node's step.
+PASSES = (
+    remove_dead_work,
+    remove_repeated_work,
+    split_chains,
+    trim_loop_results,
+    merge_transposes,
+    detect_from_codes,
+    merge_tables,
+    tabulate_pairs,
+    fold_padding,
+    remove_dead_channels,
+)
 # Smaller tensors stay in the host's last cache, where bands of rows were measured to gain nothing.
 _LARGE_BYTES = 6 << 20
 
@@ -98,7 +119,8 @@ def _lowered(program: Program, target: Target, limits: Limits) -> LoweredProgram
         program = keep_stored_weights(program)
     # A step that is skipped gives its last outputs, so there each step is as good as observed.
     if not (target.keeps_every_tensor or program.may_end_early or program.problems):
-        program = rewritten(program)
+        for each_pass in PASSES:
+            program = each_pass(program)
     if program.may_end_early:
         from onert_py.compiler.early_end import without_views
 

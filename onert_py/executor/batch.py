@@ -131,7 +131,7 @@ class _Transfers:
 def _run_in_c(frame: Frame, before: _Transfers, after: _Transfers, first: int, last: int) -> None:
     core = extension()
     assert core is not None and frame.table is not None
-    if failed := core.run_samples(frame.table.rows, before.rows, after.rows, first, last):
+    if failed := core.run_samples(frame.table.content, before.rows, after.rows, first, last):
         raise frame.failure(failed)
 
 

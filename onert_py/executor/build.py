@@ -1,6 +1,6 @@
 """A compiled program with its weights laid out for this process. Threads share it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,10 +8,11 @@ from onert_py.base.arrays import Array
 from onert_py.base.processor import rounding_to_nearest
 from onert_py.base.records import record
 from onert_py.compiler.compiled import Compiled, CompiledStage
-from onert_py.executor.packing import PackedParams
+from onert_py.compiler.link import Image, link
+from onert_py.executor.packing import PackedConstants
 from onert_py.graph.program import Program, Stage
 from onert_py.graph.step import Step
-from onert_py.kernels.form import Lowered, all_calls
+from onert_py.kernels.form import Lowered
 from onert_py.kernels.target import Target
 from onert_py.memory.plan import Plan
 
@@ -20,8 +21,6 @@ from onert_py.memory.plan import Plan
 class BuiltStage:
     stage: Stage
     lowered: Lowered | None
-    packed: Mapping[int, PackedParams]
-    """The params of the lowered calls, by their `id`: calls that repeat share one copy of their weights."""
     prepared: tuple[Any, ...] | None
     """The reshaped weights of a NumPy step."""
     callees: tuple["Build", ...]
@@ -35,25 +34,31 @@ class BuiltStage:
 
 @record()
 class Build:
-    program: Program
+    image: Image
+    constants: PackedConstants
     stages: tuple[BuiltStage, ...]
-    plan: Plan
-    target: Target
+
+    @property
+    def program(self) -> Program:
+        return self.image.program
+
+    @property
+    def plan(self) -> Plan:
+        return self.image.plan
+
+    @property
+    def target(self) -> Target:
+        return self.image.compiled.target
 
 
 @rounding_to_nearest
 def build(compiled: Compiled) -> Build:
-    return Build(compiled.program, tuple(map(_build_stage, compiled.stages)), compiled.plan, compiled.target)
+    return Build(link(compiled), PackedConstants(), tuple(map(_build_stage, compiled.stages)))
 
 
 def _build_stage(compiled: CompiledStage) -> BuiltStage:
-    stage, lowered = compiled.stage, compiled.lowered
-    if lowered is None:
-        return BuiltStage(stage, None, {}, _prepared(stage.step), tuple(map(build, compiled.callees)))
-    distinct = {id(call.params): call.params for call in all_calls(lowered)}
-    return BuiltStage(
-        stage, lowered, {key: PackedParams(params) for key, params in distinct.items()}, None, ()
-    )
+    prepared = None if compiled.lowered else _prepared(compiled.stage.step)
+    return BuiltStage(compiled.stage, compiled.lowered, prepared, tuple(map(build, compiled.callees)))
 
 
 def _prepared(step: Step) -> tuple[Any, ...] | None:

@@ -13,16 +13,14 @@ import numpy as np
 
 from onert_py.base.arrays import Array, aligned_zeros, describe
 from onert_py.base.processor import extension, rounding_to_nearest
-from onert_py.errors import InputError, LimitError, ModelError, OnertError
+from onert_py.errors import ModelError, OnertError
 from onert_py.executor.build import Build
-from onert_py.executor.call_table import CallTable, Scope
+from onert_py.executor.call_table import Binding, CallTable
 from onert_py.executor.early_end import EarlyEnd
 from onert_py.graph import Tensor
 from onert_py.graph.program import ProgramKey
-from onert_py.graph.step import Aliasing, Deferred, State, Step
-from onert_py.kernels.form import Code, Scratch
+from onert_py.graph.step import Deferred, State, Step
 from onert_py.limits import Limits
-from onert_py.memory.lifetimes import in_arena
 
 Action = Callable[[], None]
 
@@ -77,15 +75,15 @@ class Frame:
             self._actions = self.step_actions()
         elif busy and all(build.stages[position].lowered for position in busy):
             self.table = self._call_table(busy)
-            self._actions = [partial(_run_table, self.table, owner.limits)]
+            self._actions = [self.table.run]
         else:
             self._actions = list(self._merged_actions(busy))
         self.exchange: Callable[[tuple[Any, ...]], list[Array] | int | None] = lambda inputs: None
-        """`run` in one foreign call. It gives None for inputs that need Python, or the row that failed."""
+        """`run` in one foreign call. It gives None for inputs that need Python, or the call that failed."""
         if self.table is not None:
             copiers = tuple(self.value(tensor).copy for tensor in build.program.outputs)
             self.exchange = partial(
-                cast(Any, extension()).exchange, self.table.rows, tuple(self.inputs), copiers
+                cast(Any, extension()).exchange, self.table.content, tuple(self.inputs), copiers
             )
 
     @rounding_to_nearest
@@ -104,23 +102,19 @@ class Frame:
     def step_actions(self) -> list[Action]:
         """An action for each step, for tracing and profiling."""
         actions: list[Action] = [
-            self._native_action([position]) if built.lowered else self._python_action(position)
+            self._call_table([position]).run if built.lowered else self._python_action(position)
             for position, built in enumerate(self.build.stages)
         ]
         program = self.build.program
         return EarlyEnd(program, self.value).guard(actions) if program.may_end_early else actions
 
-    def failure(self, row: int) -> OnertError:
-        """The error for a row of `table`."""
+    def failure(self, position: int) -> OnertError:
+        """The error for a call of `table`."""
         assert self.table is not None
-        return _error(self.table, row, self.owner.limits)
+        return self.table.error(position)
 
     def is_idle(self, position: int) -> bool:
-        """The step writes nothing, or is a view that the plan put on top of its source."""
-        step, offsets = self.build.stages[position].stage.step, self.build.plan.offsets
-        if step.aliasing is Aliasing.VIEW and (source := step.inputs[0]) and in_arena(source):
-            return offsets[source.index] == offsets[step.outputs[0].index]
-        return step.is_empty
+        return self.build.image.compiled.is_idle(position)
 
     def _view(self, index: int, offset: int) -> Array:
         tensor = self.build.program.tensors[index]
@@ -134,30 +128,16 @@ class Frame:
         stages = self.build.stages
         for is_native, group in groupby(busy, lambda position: stages[position].lowered is not None):
             if is_native:
-                yield self._native_action(list(group))
+                yield self._call_table(list(group)).run
             else:
                 yield from map(self._python_action, group)
 
     def _scratch(self, position: int) -> Array:
         return self.arena[self.build.plan.scratch_offsets[position] :]
 
-    def _memory(self, position: int, operand: Tensor | Scratch) -> Array:
-        if isinstance(operand, Scratch):
-            return self._scratch(position)[operand.offset :]
-        return np.ascontiguousarray(self.value(operand))
-
-    def _bound(self, position: int) -> tuple[Code, Scope]:
-        built = self.build.stages[position]
-        memory, place = partial(self._memory, position), self._locate(position)
-        scope = Scope(memory=memory, packed=built.packed, place=place, work=built.stage.step.work)
-        return built.lowered.calls if built.lowered and not self.is_idle(position) else (), scope
-
     def _call_table(self, positions: Sequence[int]) -> CallTable:
-        steps = list(map(self._bound, positions))
-        return CallTable(steps, self.owner.turns, self.owner.limits.while_iterations)
-
-    def _native_action(self, positions: Sequence[int]) -> Action:
-        return partial(_run_table, self._call_table(positions), self.owner.limits)
+        binding = Binding(self.arena, self.value, self.build.constants, self.owner.turns)
+        return CallTable(self.build.image, positions, binding, self.owner.limits)
 
     def _python_action(self, position: int) -> Action:
         built = self.build.stages[position]
@@ -173,20 +153,6 @@ class Frame:
             inputs = [None if tensor is None else self.value(tensor) for tensor in step.inputs]
             kernel = built.numpy_call(inputs, [self.value(tensor) for tensor in step.outputs])
         return partial(_run_located, kernel, self._locate(position))
-
-
-def _run_table(table: CallTable, limits: Limits) -> None:
-    if failed := cast(Any, extension()).run(table.rows):
-        raise _error(table, failed, limits)
-
-
-def _error(table: CallTable, row: int, limits: Limits) -> OnertError:
-    place, is_limit = table.failure(row)
-    try:
-        limits.check("while_iterations", is_limit * (limits.while_iterations + 1), "the number of iterations")
-    except LimitError as error:
-        return LimitError(f"{place}: {error}")
-    return InputError(f"{place}: an index or a divisor in the data is out of range")
 
 
 def _run_located(kernel: Action, place: str) -> None:

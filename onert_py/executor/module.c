@@ -4,31 +4,45 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "compiler/bytecode.h"
 #include "cores/host/cpu.h"
+#include "kernels/portable/kernel.h"
 
-/* A call, or with no kernel an instruction of control. executor/call_table.py writes these. */
+/* What call_table.py writes. All its addresses are absolute, so there is one region, at 0. */
 typedef struct {
-  int (*kernel)(const void *params, void *const *io);
-  const void *params;
-  void *const *io;
-  size_t work;
-} Row;
+  om_word *counters;
+  void **io;
+  om_word code[];
+} Table;
 
-/* For an instruction, `params` is its kind, `io` the address that it reads, and `work` its argument. */
-enum { JUMP, JUMP_UNLESS, ENTER_LOOP, COUNT_TURN };
+static inline int om_call(const om_runner *runner, om_word kernel, om_word params) {
+  return ((int (*)(const void *, void *const *))kernel)((const void *)params, runner->io);
+}
 
 /* Shared with the loops that Python runs, so that nested loops have one limit. */
 typedef struct {
   int64_t count, is_in_python_loop;
-} Turns;
+} Iterations;
+
+OM_KERNEL int om_enter_while(const void *unused, void *const *io) {
+  Iterations *iterations = io[0];
+  (void)unused;
+  if (!iterations->is_in_python_loop) iterations->count = 0;
+  return 0;
+}
+
+OM_KERNEL int om_count_iteration(const int64_t *limit, void *const *io) {
+  Iterations *iterations = io[0];
+  return ++iterations->count > *limit;
+}
 
 /* About a twentieth of a second of portable C. Signals are looked at after this much work. */
-#define WORK_BETWEEN_SIGNALS ((size_t)1 << 26)
+#define WORK_BETWEEN_SIGNALS ((om_word)1 << 26)
 #define INTERRUPTED (-1)
 
 typedef struct {
   PyThreadState *thread;
-  size_t work;
+  om_word work;
   int restores_rounding;
   fenv_t callers_rounding;
 } Runner;
@@ -72,26 +86,18 @@ static int is_interrupted(Runner *runner) {
   return raised;
 }
 
-/* Returns 0, INTERRUPTED with an exception set, or one more than the position of the row that failed. */
-static Py_ssize_t run_rows(const Py_buffer *table, Runner *runner) {
-  const Row *rows = table->buf;
-  for (size_t next = 0; next < (size_t)table->len / sizeof(Row);) {
-    const Row *row = &rows[next++];
-    Turns *turns = (Turns *)row->io;
-    if (row->kernel) {
-      if (row->kernel(row->params, row->io) != 0) return (Py_ssize_t)next;
-      runner->work += row->work;
-    } else if ((size_t)row->params == ENTER_LOOP) {
-      if (!turns->is_in_python_loop) turns->count = 0;
-    } else if ((size_t)row->params == COUNT_TURN) {
-      if ((uint64_t)++turns->count > row->work) return (Py_ssize_t)next;
-      runner->work += 16;
-    } else if ((size_t)row->params == JUMP || !*(const char *)row->io) {
-      next = row->work;
-    }
-    if (runner->work > WORK_BETWEEN_SIGNALS && is_interrupted(runner)) return INTERRUPTED;
+/* Returns 0, INTERRUPTED with an exception set, or one more than the position of the call that failed. */
+static Py_ssize_t run_table(const Py_buffer *buffer, Runner *runner) {
+  static const om_word regions[] = {0};
+  const Table *table = buffer->buf;
+  om_runner state = {0, runner->work, regions, table->counters, table->io};
+  om_outcome outcome;
+  while ((outcome = om_run(table->code, &state, WORK_BETWEEN_SIGNALS)) == OM_PAUSED) {
+    if (is_interrupted(runner)) return INTERRUPTED;
+    state.work = 0;
   }
-  return 0;
+  runner->work = state.work;
+  return outcome == OM_FAILED ? (Py_ssize_t)state.next + 1 : 0;
 }
 
 static void transfer(const Py_buffer *table, size_t sample) {
@@ -106,7 +112,7 @@ static PyObject *run(PyObject *module, PyObject *table) {
   if (PyObject_GetBuffer(table, &calls, PyBUF_SIMPLE) != 0) return NULL;
   Runner runner;
   enter_kernels(&runner);
-  const Py_ssize_t failed = run_rows(&calls, &runner);
+  const Py_ssize_t failed = run_table(&calls, &runner);
   leave_kernels(&runner);
   PyBuffer_Release(&calls);
   return failed == INTERRUPTED ? NULL : PyLong_FromSsize_t(failed);
@@ -168,7 +174,7 @@ static PyObject *run_samples(PyObject *module, PyObject *args) {
   enter_kernels(&runner);
   for (; sample < last && !failed; ++sample) {
     transfer(&before, (size_t)sample);
-    failed = run_rows(&calls, &runner);
+    failed = run_table(&calls, &runner);
     transfer(&after, (size_t)sample);
   }
   leave_kernels(&runner);

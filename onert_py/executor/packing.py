@@ -1,4 +1,4 @@
-"""Params, laid out in memory as the C core reads them."""
+"""An image's constants, laid out in this process's memory as the C core reads them."""
 
 import ctypes
 from functools import cache
@@ -6,69 +6,58 @@ from typing import Any
 
 import numpy as np
 
-from onert_py.base.arrays import CACHE_LINE, Array, DType, aligned_copy
-from onert_py.base.derived import derived
+from onert_py.base.arrays import CACHE_LINE, Array, aligned_copy
+from onert_py.compiler.constants import Constant, Struct
 from onert_py.executor.extension import address
 from onert_py.kernels.structs import Field, c_fields
 
-_SMALL_BYTES = 1024
 
+class PackedConstants:
+    """Gives each struct and array an address, and keeps it alive. They are read-only, so threads share it."""
 
-class PackedParams:
-    """A C struct and the arrays that it points at. It is read-only, so threads share it."""
+    def __init__(self) -> None:
+        self._structs: dict[Struct, ctypes.Structure] = {}
+        self._arrays: dict[tuple[Constant, bool], Array] = {}
 
-    def __init__(self, params: Any) -> None:
-        self._arrays: list[Array] = []
-        self._struct = self._pack(params)
-        self.address = ctypes.addressof(self._struct)
+    def struct_address(self, struct: Struct) -> int:
+        return ctypes.addressof(self._packed(struct))
 
-    def _pack(self, params: Any) -> ctypes.Structure:
-        struct: type = type(params)
-        values = [getattr(params, field.name) for field in c_fields(struct)]
-        for position, is_struct, dtype in _indirect_fields(struct):
-            value = values[position]
-            values[position] = self._pack(value) if is_struct else self._keep(dtype, value)
-        return _structure(struct)(*values)
+    def array_address(self, constant: Constant, is_read_as_vectors: bool = False) -> int:
+        if (array := self._arrays.get((constant, is_read_as_vectors))) is None:
+            array = constant.values
+            if not array.flags.aligned or (is_read_as_vectors and address(array) % CACHE_LINE):
+                array = aligned_copy(array)
+            array = self._arrays.setdefault((constant, is_read_as_vectors), array)
+        return address(array)
 
-    def _keep(self, dtype: DType | None, value: Any) -> int | None:
-        array = _shared(dtype, value) if _is_weights(value) else np.ascontiguousarray(value, dtype)
-        if not array.size:
-            return None
-        start = address(array)
-        # Only what has no type of its own is read as whole vectors.
-        if not array.flags.aligned or (dtype is None and start % CACHE_LINE):
-            array = aligned_copy(array)
-            start = address(array)
-        self._arrays.append(array)
-        return start
-
-
-@cache
-def _indirect_fields(struct: type) -> list[tuple[int, bool, DType | None]]:
-    fields = enumerate(c_fields(struct))
-    return [
-        (place, bool(each.struct), each.dtype) for place, each in fields if each.struct or each.is_pointer
-    ]
-
-
-def _is_weights(value: object) -> bool:
-    """A large view of the model's file."""
-    return isinstance(value, np.ndarray) and value.nbytes > _SMALL_BYTES and not value.flags.writeable
-
-
-def _shared(dtype: DType | None, weights: Array) -> Array:
-    return derived(weights, dtype, lambda: aligned_copy(np.asarray(weights, dtype)))
+    def _packed(self, struct: Struct) -> ctypes.Structure:
+        if (packed := self._structs.get(struct)) is None:
+            values: list[object] = list(struct.values)
+            for position, is_untyped in _indirect_fields(struct.layout):
+                if isinstance(value := values[position], Struct):
+                    values[position] = self._packed(value)
+                elif isinstance(value, Constant):
+                    # Only what has no type of its own is read as whole vectors.
+                    values[position] = self.array_address(value, is_read_as_vectors=is_untyped)
+            packed = self._structs.setdefault(struct, c_structure(struct.layout)(*values))
+        return packed
 
 
 @cache
-def _structure(struct: type) -> type[ctypes.Structure]:
-    members = [(field.name, _member_type(field)) for field in c_fields(struct)]
-    return type(struct.__name__, (ctypes.Structure,), {"_fields_": members})
+def _indirect_fields(layout: type) -> list[tuple[int, bool]]:
+    fields = enumerate(c_fields(layout))
+    return [(position, each.dtype is None) for position, each in fields if each.struct or each.is_pointer]
+
+
+@cache
+def c_structure(layout: type) -> type[ctypes.Structure]:
+    members = [(field.name, _member_type(field)) for field in c_fields(layout)]
+    return type(layout.__name__, (ctypes.Structure,), {"_fields_": members})
 
 
 def _member_type(field: Field) -> Any:
     if field.struct:
-        return _structure(field.struct)
+        return c_structure(field.struct)
     return (
         ctypes.c_void_p
         if field.is_pointer or field.dtype is None

@@ -12,10 +12,10 @@ import numpy as np
 
 from onert_py.base.arrays import Array
 from onert_py.base.files import write_folder
+from onert_py.compiler.link import Image
 from onert_py.cores.chip import Chip, Timing
 from onert_py.cores.common.toolchain import FLAGS, MEMORY_BYTES, run_tool, tool_log
 from onert_py.export.cycles import LOG_FLAGS, cycles_between_marks
-from onert_py.export.planning import ExportPlan
 from onert_py.export.sources import ModelSources, model_sources, template
 from onert_py.graph.program import Stage
 
@@ -47,8 +47,8 @@ class Firmware:
 
     _DEFINES: tuple[str, ...] = ()
 
-    def __init__(self, exported: ExportPlan, chip: Chip, folder: Path, flags: Sequence[str] = ()) -> None:
-        self.exported, self.chip, self.folder = exported, chip, folder
+    def __init__(self, image: Image, chip: Chip, folder: Path, flags: Sequence[str] = ()) -> None:
+        self.image, self.chip, self.folder = image, chip, folder
         board = chip.board
         places = {"vectors": board.vectors, "flash": board.flash, "ram": board.ram, "length": MEMORY_BYTES}
         harness = {
@@ -64,7 +64,7 @@ class Firmware:
         run_tool([*compiler, *link.split()], folder)
 
     def _sources(self) -> ModelSources:
-        return model_sources(self.exported, "net")
+        return model_sources(self.image, "net")
 
     def sizes(self) -> Sizes:
         sections = self._sections()
@@ -96,7 +96,7 @@ class Firmware:
         ):
             outputs = [
                 np.frombuffer(stream.read(y.nbytes), y.dtype).reshape(y.shape)
-                for y in self.exported.program.outputs
+                for y in self.image.program.outputs
             ]
             results.append(Emulated(outputs, status, self._instructions(ticks), stack_bytes))
         return results
@@ -117,7 +117,7 @@ class MarkedFirmware(Firmware):
                 yield f"{{ void mark_stage(int); mark_stage({stage.node.index}); }}"
                 yield from statements
 
-        return model_sources(self.exported, "net", around=marked)
+        return model_sources(self.image, "net", around=marked)
 
     def instructions(self, inputs: Sequence[Array]) -> Counter[int]:
         self.run([inputs])

@@ -9,6 +9,7 @@ from typing import Literal
 from onert_py.base.files import FilePath, write_folder
 from onert_py.base.processor import rounding_to_nearest
 from onert_py.base.views import result
+from onert_py.compiler.link import Image
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.table import TARGETS, device_target
 from onert_py.errors import InputError
@@ -35,6 +36,7 @@ from onert_py.graph.specs import (
     named_signature,
     tensor_spec,
 )
+from onert_py.kernels.target import Target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.runtimes.roundings import roundings_like
 
@@ -47,12 +49,15 @@ _LIBRARY_HEADERS = {"features", "float", "limits", "math", "stddef", "stdint", "
 class Export(ExportPlan):
     """The plan of what was written. Its sizes in flash take a compilation, so they wait to be asked for."""
 
+    inputs: Sequence[TensorSpec]
+    outputs: Sequence[TensorSpec]
+    _target: Target
     _sources: ModelSources
     _self_test: str | None
 
     @cached_property
     def flash(self) -> Flash:
-        return flash_use(self._sources, self.compiled.target)
+        return flash_use(self._sources, self._target)
 
     @cached_property
     def self_test_bytes(self) -> int | None:
@@ -115,16 +120,16 @@ def export_c(
     if training:
         program, extras = training.program, [*extras, training.extra]
 
-    def whole(plan: ExportPlan) -> ExportPlan:
+    def whole(plan: Image) -> Image:
         return training.widened(plan) if training else plan
 
-    def printer(plan: ExportPlan) -> ModelSources:
+    def printer(plan: Image) -> ModelSources:
         return model_sources(whole(plan), name, extras, specs=specs)
 
-    exported = fitted_export(program, device, limits, printer)
+    image = fitted_export(program, device, limits, printer)
 
-    sources, layout, test = printer(exported), PACKAGES.get(package or "", Layout()), None
-    exported, files = whole(exported), sources.files()
+    sources, layout, test = printer(image), PACKAGES.get(package or "", Layout()), None
+    image, files = whole(image), sources.files()
     if self_test:
         runs = record_runs(loaded.configurer, program)
         has_main = package in (None, "cmake")
@@ -133,11 +138,20 @@ def export_c(
         )
     files = {layout.place(file, name): text for file, text in files.items()}
     if package:
-        files |= package_files(package, exported, name, self_test=self_test)
+        files |= package_files(package, image, name, self_test=self_test)
     spare_users_files(folder, files, name)
     write_folder(folder, files, inputs=[*files_of(model), *files_of((front_end and front_end.source) or b"")])
     remove_stale_self_tests(folder, name, written=files)
-    return Export(**vars(exported), _sources=sources, _self_test=test)
+    return Export(
+        arena_bytes=image.arena_bytes,
+        state_bytes=image.state_bytes,
+        state_offsets=image.state_offsets,
+        inputs=specs[0],
+        outputs=specs[1],
+        _target=image.compiled.target,
+        _sources=sources,
+        _self_test=test,
+    )
 
 
 def _check_name(name: str) -> None:

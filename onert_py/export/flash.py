@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from onert_py.base.files import write_folder
+from onert_py.compiler.link import Image
 from onert_py.cores.chip import Chip
 from onert_py.cores.common.toolchain import FLAGS, run_tool
 from onert_py.cores.table import COMMON_CHIPS
 from onert_py.errors import UnsupportedError
 from onert_py.export.literals import Constants
-from onert_py.export.planning import ExportPlan, plan_export
+from onert_py.export.planning import device_image
 from onert_py.export.sources import ModelSources, model_sources
 from onert_py.graph import Node
 from onert_py.graph.program import Program
@@ -38,11 +39,11 @@ class Flash(NamedTuple):
     """The core that GCC built it for, at -O2. None if no compiler is installed, and the code is estimated."""
 
 
-Printer: TypeAlias = Callable[[ExportPlan], ModelSources]
+Printer: TypeAlias = Callable[[Image], ModelSources]
 
 
-def _plain(exported: ExportPlan) -> ModelSources:
-    return model_sources(exported, "net")
+def _plain(image: Image) -> ModelSources:
+    return model_sources(image, "net")
 
 
 def flash_use(sources: ModelSources, target: Target) -> Flash:
@@ -73,34 +74,34 @@ def object_bytes(files: Mapping[str, Iterable[str]], source: str, chip: Chip) ->
 
 def fitted_export(
     program: Program, target: Target, limits: Limits = DEFAULT_LIMITS, printer: Printer = _plain
-) -> ExportPlan:
-    """`plan_export`, with as few compact layers as `target.flash` allows. The error gives the least."""
-    exported, flash = smallest_or_fitting(program, target, limits, printer)
+) -> Image:
+    """`device_image`, with as few compact layers as `target.flash` allows. The error gives the least."""
+    image, flash = smallest_or_fitting(program, target, limits, printer)
     if flash is not None and target.flash is not None and flash > target.flash:
         raise UnsupportedError(
             f"the model does not fit {target.flash:,} bytes of flash: the least is {flash:,} bytes"
         )
-    return exported
+    return image
 
 
 def smallest_or_fitting(
     program: Program, target: Target, limits: Limits = DEFAULT_LIMITS, printer: Printer = _plain
-) -> tuple[ExportPlan, int | None]:
+) -> tuple[Image, int | None]:
     """The fastest export that fits or else the smallest, and its flash if the target has a limit."""
-    fastest, limit = plan_export(program, target, limits), target.flash
+    fastest, limit = device_image(program, target, limits), target.flash
     if limit is None:
         return fastest, None
 
     @cache
-    def attempt(choice: Target) -> tuple[ExportPlan, int]:
-        exported = fastest if choice == target else plan_export(program, choice, limits)
-        return exported, flash_use(printer(exported), target).total
+    def attempt(choice: Target) -> tuple[Image, int]:
+        image = fastest if choice == target else device_image(program, choice, limits)
+        return image, flash_use(printer(image), target).total
 
     if attempt(target)[1] <= limit or target.core is ANY_CORE:
         return attempt(target)
     # A row schedule merges layers into loops, and the ladder weighs each layer by itself.
     unscheduled = replace(target, ram=None, pushes_rows=False)
-    layers = fastest if unscheduled == target else plan_export(program, unscheduled, limits)
+    layers = fastest if unscheduled == target else device_image(program, unscheduled, limits)
     ladder = list(_ladder(layers.program, target))
     if attempt(ladder[-1])[1] <= limit:
         first = bisect_left(ladder, True, hi=len(ladder) - 1, key=lambda choice: attempt(choice)[1] <= limit)
@@ -133,5 +134,5 @@ def _ladder(program: Program, target: Target) -> Iterator[Target]:
 def _constant_bytes(lowered: Lowered | None) -> int:
     constants = Constants()
     for call in all_calls(lowered or ()):
-        constants.struct("params", call.params)
+        constants.name_of(constants.pool.struct(call.params), "params")
     return constants.nbytes

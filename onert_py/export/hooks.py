@@ -11,7 +11,7 @@ from onert_py.graph.program import Stage
 
 def hooks_extra(writer: Writer, name: str) -> Addition:
     """The model must be compiled with `keeps_every_tensor`, so that its stages are the user's operators."""
-    program = writer.exported.program
+    program = writer.image.program
 
     def hooked(stage: Stage, statements: list[str]) -> Iterator[str]:
         node = stage.node
@@ -31,9 +31,7 @@ def hooks_extra(writer: Writer, name: str) -> Addition:
     cases = (
         f"  case {stage.node.index}: {' '.join(dumps(stage.step.outputs))} break;" for stage in program.stages
     )
-    hooked_writer = Writer(writer.exported, hooked)
-    hooked_writer.constants = writer.constants
-    body = invoke_body(hooked_writer)
+    body = invoke_body(Writer(writer.image, writer.constants, hooked))
     return Addition(
         fill("net_hooks.h", name), fill("net_hooks.c", name, body=body, inputs=inputs, cases=indented(cases))
     )

@@ -1,9 +1,9 @@
 """Numbers, arrays and param structs as C initializers."""
 
-import hashlib
 import math
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, FLOAT64, INT64, UINT64, Array, DType
+from onert_py.compiler.constants import Constant, ConstantPool, Struct
 from onert_py.kernels.structs import c_fields
 
 _VALUES_PER_LINE, _VALUES_PER_PIECE = 16, 1 << 14
@@ -46,16 +47,18 @@ def c_string(text: str) -> str:
 
 
 class Constants:
-    """Collects const definitions. Equal values share one: an unrolled loop repeats its weights.
+    """The definitions of the constants that some C names, each under the name that it was first given.
 
     Iterating gives their text in pieces, since it is several times the size of the weights.
     """
 
-    def __init__(self, array_attribute: str = "") -> None:
+    def __init__(self, pool: ConstantPool | None = None, array_attribute: str = "") -> None:
+        self.pool = pool or ConstantPool()
         self.nbytes = 0
         """What they take on a 32-bit core, but for padding."""
         self._attribute = f" {array_attribute}".rstrip()
-        self._names: dict[object, str] = {}
+        self._names: dict[Constant | Struct, str] = {}
+        self._uses: Counter[str] = Counter()
         self._definitions: list[tuple[str, Array | str]] = []
 
     def __iter__(self) -> Iterator[str]:
@@ -70,40 +73,41 @@ class Constants:
             )
             yield "};\n"
 
-    def array(self, name: str, array: Array) -> str:
-        """The name that the array is defined under, which is `name` unless an equal one came first."""
-        if not array.size:
+    def array(self, name: str, values: Array) -> str:
+        """For values that no linked code refers to."""
+        return self.name_of(self.pool.array(values), name)
+
+    def name_of(self, constant: Constant | Struct | None, name: str) -> str:
+        """Defines the constant, as `name` or with a number after that, unless it is defined already."""
+        if constant is None:
             return "NULL"
-        values = np.ascontiguousarray(array).reshape(-1)
+        if constant not in self._names:
+            self._uses[name] += 1
+            name = self._names[constant] = name if self._uses[name] == 1 else f"{name}_{self._uses[name] - 1}"
+            if isinstance(constant, Struct):
+                members = self._members(name, constant)
+                self._definitions.append((f"{constant.layout.__name__} {name}", members))
+                self.nbytes += _struct_bytes(constant.layout)
+            else:
+                self._define_array(name, constant.values.reshape(-1))
+        return self._names[constant]
+
+    def _define_array(self, name: str, values: Array) -> None:
         if values.dtype not in (FLOAT32, FLOAT64):
             values = values.view(_storage(values.dtype))
-        key = values.dtype, hashlib.sha256(values.data).digest()
-        if key not in self._names:
-            declaration = f"{c_type(values.dtype)} {name}[{values.size}]{self._attribute}"
-            self._define(key, name, declaration, values, values.nbytes)
-        return self._names[key]
+        self._definitions.append((f"{c_type(values.dtype)} {name}[{values.size}]{self._attribute}", values))
+        self.nbytes += values.nbytes
 
-    def struct(self, name: str, params: Any) -> str:
-        key = struct, members = type(params).__name__, self._members(name, params)
-        if key not in self._names:
-            self._define(key, name, f"{struct} {name}", members, _struct_bytes(type(params)))
-        return self._names[key]
-
-    def _define(self, key: object, name: str, declaration: str, body: Array | str, nbytes: int) -> None:
-        self._names[key] = name
-        self._definitions.append((declaration, body))
-        self.nbytes += nbytes
-
-    def _members(self, prefix: str, params: Any) -> str:
-        struct: type = type(params)
+    def _members(self, prefix: str, struct: Struct) -> str:
         lines = []
-        for field in c_fields(struct):
-            name, value = f"{prefix}_{field.name}", getattr(params, field.name)
-            if field.struct:
+        for field, value in struct.items():
+            name = f"{prefix}_{field.name}"
+            if isinstance(value, Struct):
                 text = _braces(self._members(name, value))
-            elif field.is_pointer or field.dtype is None:
-                text = self.array(name, field.array(value))
+            elif isinstance(value, Constant | None):
+                text = self.name_of(value, name)
             else:
+                assert field.dtype is not None
                 text = c_number(value, field.dtype)
             lines.append(f".{field.name} = {text},")
         return "\n".join(lines)

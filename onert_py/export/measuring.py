@@ -9,6 +9,7 @@ from typing import Literal
 
 from onert_py.base.arrays import Array
 from onert_py.base.views import result
+from onert_py.compiler.link import LinkedCall, LinkedCode
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.table import TARGETS, chip_named, device_target
 from onert_py.errors import InputError
@@ -19,7 +20,7 @@ from onert_py.formats import ModelSource
 from onert_py.graph import Subgraph
 from onert_py.graph.program import Stage
 from onert_py.graph.specs import InputShapes
-from onert_py.kernels.form import Code, Every, Repeat, Section, Statement, all_calls
+from onert_py.kernels.form import Every, Repeat, Section, all_calls
 from onert_py.limits import DEFAULT_LIMITS, Limits
 
 
@@ -79,15 +80,15 @@ def measure_on_target(
     if clock_hz is not None and not 1 <= clock_hz < math.inf:
         raise InputError(f"a clock cannot run at {clock_hz:g} Hz")
     loaded = LoadedModel(model, limits, input_shapes=input_shapes)
-    exported = fitted_export(loaded.main(), device, limits)
+    image = fitted_export(loaded.main(), device, limits)
     chip.require_tools(f"measuring on {target}")
     runs = record_runs(loaded.configurer, loaded.main())
     with tempfile.TemporaryDirectory() as folder:
-        firmware = Firmware(exported, chip, Path(folder))
+        firmware = Firmware(image, chip, Path(folder))
         sizes, results = firmware.sizes(), firmware.run([run.inputs for run in runs])
         operators: tuple[OperatorCost, ...] = ()
         if by_operator or clock_hz:
-            operators = _operator_costs(MarkedFirmware(exported, chip, Path(folder)), runs[0].inputs)
+            operators = _operator_costs(MarkedFirmware(image, chip, Path(folder)), runs[0].inputs)
     cycles = sum(each.estimated_cycles or 0 for each in operators) if operators and chip.timing else None
     stack_bytes = max(result.stack_bytes for result in results)
     return Measurement(
@@ -96,8 +97,8 @@ def measure_on_target(
         macs=sum(step.macs for step in loaded.main().steps),
         flash_bytes=sizes.code + sizes.constants,
         code_bytes=sizes.code,
-        ram_bytes=exported.arena_bytes + stack_bytes + sizes.variables,
-        arena_bytes=exported.arena_bytes,
+        ram_bytes=image.arena_bytes + stack_bytes + sizes.variables,
+        arena_bytes=image.arena_bytes,
         stack_bytes=stack_bytes,
         matches_host=all(
             not result.status and run.accepts(result.outputs)
@@ -112,17 +113,16 @@ def measure_on_target(
 def _operator_costs(firmware: MarkedFirmware, inputs: Sequence[Array]) -> tuple[OperatorCost, ...]:
     instructions = firmware.instructions(inputs)
     cycles = firmware.cycles(inputs, timing) if (timing := firmware.chip.timing) else None
-    exported, operators = firmware.exported, dict[int, dict[Stage, list[Statement]]]()
-    for whole, lowered in zip(exported.program.stages, exported.lowered, strict=True):
-        sections = list(_sections(lowered.calls, exported.program.subgraph))
-        for stage, code in sections or [(whole, lowered.calls)]:
-            operators.setdefault(stage.node.index, {}).setdefault(stage, []).extend(code)
+    image, operators = firmware.image, dict[int, dict[Stage, list[LinkedCall]]]()
+    for whole, calls in zip(image.program.stages, image.code, strict=True):
+        for stage, code in list(_sections(calls, image.program.subgraph)) or [(whole, calls)]:
+            operators.setdefault(stage.node.index, {}).setdefault(stage, []).extend(all_calls(code))
     return tuple(
         OperatorCost(
             index=index,
             name=next(iter(stages)).node.op,
             merged=tuple(sorted({node.index for stage in stages for node in stage.nodes} - {index})),
-            kernels=tuple(dict.fromkeys(call.kernel for code in stages.values() for call in all_calls(code))),
+            kernels=tuple(dict.fromkeys(call.kernel for calls in stages.values() for call in calls)),
             instructions=instructions[index],
             estimated_cycles=None if cycles is None else cycles[index],
             macs=sum(stage.macs for stage in stages),
@@ -131,7 +131,7 @@ def _operator_costs(firmware: MarkedFirmware, inputs: Sequence[Array]) -> tuple[
     )
 
 
-def _sections(code: Code, subgraph: Subgraph) -> Iterator[tuple[Stage, Code]]:
+def _sections(code: LinkedCode, subgraph: Subgraph) -> Iterator[tuple[Stage, LinkedCode]]:
     """The subgraph's own operators within a loop over rows."""
     for statement in code:
         if isinstance(statement, Section) and statement.subgraph is subgraph:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from onert_py.export.planning import ExportPlan
+from onert_py.compiler.link import Image
 from onert_py.export.sources import fill, indented
 
 
@@ -33,14 +33,14 @@ def package_mark(name: str) -> str:
     return f"The model {name}, exported by onert-py"
 
 
-def package_files(package: str, exported: ExportPlan, name: str, *, self_test: bool) -> dict[str, str]:
+def package_files(package: str, image: Image, name: str, *, self_test: bool) -> dict[str, str]:
     """The build files and the example, by their paths."""
     example = fill(
         "example.c",
         name,
-        inputs=indented(_writing_inputs(exported, name)),
+        inputs=indented(_writing_inputs(image, name)),
         self_test=f"{name}_self_test(arena)" if self_test else "NULL",
-        answer=fill("example_answer.c", name) if exported.program.outputs else "  return 0;\n",
+        answer=fill("example_answer.c", name) if image.program.outputs else "  return 0;\n",
     ).rstrip()
     files = [f"{name}.c", *([f"{name}_self_test.c"] if self_test else [])]
     text = fill(
@@ -55,10 +55,10 @@ def package_files(package: str, exported: ExportPlan, name: str, *, self_test: b
     return dict(zip(paths_and_texts[::2], paths_and_texts[1::2], strict=True))
 
 
-def _writing_inputs(exported: ExportPlan, name: str) -> Iterator[str]:
-    for position in range(len(exported.program.inputs)):
+def _writing_inputs(image: Image, name: str) -> Iterator[str]:
+    for position in range(len(image.program.inputs)):
         tensor = f"{name.upper()}_INPUT{position}"
-        if exported.compiled.target.pushes_rows and not position:
+        if image.compiled.target.pushes_rows and not position:
             yield f"static {name}_input0_t row[{tensor}_ROW_BYTES / sizeof({name}_input0_t)];"
             yield f"for (int y = 0; y < {tensor}_ROWS; y++) {name}_push_row(arena, row);"
         else:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from onert_py.compiler.compiled import PushedRows
 from onert_py.export.statements import Writer, local_variables
-from onert_py.kernels.form import Repeat
+from onert_py.kernels.form import Repeat, all_calls
 
 
 def declarations(pushed: PushedRows, name: str) -> str:
@@ -16,20 +16,21 @@ int {name}_push_row(void *arena, const void *row);"""
 
 
 def definitions(pushed: PushedRows, writer: Writer, name: str) -> Iterator[str]:
-    scope, loops = writer.scope(0), [x for x in writer.exported.lowered[0].calls if isinstance(x, Repeat)]
+    scope, loops = writer.scope(0), [x for x in writer.image.code[0] if isinstance(x, Repeat)]
     for loop in loops:
         body = writer.around(
-            writer.exported.program.stages[0], list(writer.code(loop.body, scope._replace(turn="turn")))
+            writer.image.program.stages[0], list(writer.code(loop.body, scope._replace(turn="turn")))
         )
         yield "static int run_turn(void *arena, uint32_t turn) {"
-        yield from (f"  {line}" for line in (*local_variables(loop.body), *body, "return 0;"))
+        yield from (f"  {line}" for line in (*local_variables(all_calls(loop.body)), *body, "return 0;"))
         yield "}\n"
+    place = writer.pointer(writer.image.address(pushed.place), scope)
     rows, band, size = pushed.rows, pushed.band, pushed.row_bytes
     yield f"int {name}_push_row(void *arena, const void *row) {{"
     yield "  uint8_t *const base = (uint8_t *)arena;"
     yield f"  uint32_t *const pushed = (uint32_t *)(void *)({writer.address(pushed.counter)});"
     yield f"  if (*pushed >= {rows}) return -1;"
-    yield f"  memcpy({writer.operand(pushed.place, scope)} + *pushed % {band} * {size}, row, {size});"
+    yield f"  memcpy({place} + *pushed % {band} * {size}, row, {size});"
     yield "  ++*pushed;"
     if loops:
         yield f"  if (*pushed % {band} && *pushed < {rows}) return 0;"

@@ -1,4 +1,4 @@
-"""A planned model as C files: a header, the calls in order, the constants, and the kernels."""
+"""An image as C files: a header, the calls in order, the constants, and the kernels."""
 
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
@@ -8,11 +8,11 @@ from itertools import chain
 from string import Template
 from typing import NamedTuple, TypeAlias
 
+from onert_py.compiler.link import Image
 from onert_py.export import push_rows
 from onert_py.export.header import describe_side
 from onert_py.export.kernels import computes_in_float, kernel_source
 from onert_py.export.literals import Constants
-from onert_py.export.planning import ExportPlan
 from onert_py.export.statements import Around, Writer, local_variables
 from onert_py.graph.specs import TensorSpec, tensor_spec
 from onert_py.kernels.form import all_calls
@@ -57,15 +57,14 @@ class ModelSources:
 
 
 def model_sources(
-    exported: ExportPlan,
+    image: Image,
     name: str,
     extras: Sequence[Extra] = (),
     around: Around = lambda stage, statements: statements,
     specs: Sequence[Sequence[TensorSpec]] = (),
 ) -> ModelSources:
     """`specs` describes the inputs, then the outputs, where the model says more than their tensors do."""
-    program, writer = exported.program, Writer(exported, around)
-    writer.constants = Constants("OM_PLACED")
+    program, writer = image.program, Writer(image, Constants(image.constants, "OM_PLACED"), around)
     inputs, outputs = specs or (
         [tensor_spec(x, {}) for x in side] for side in (program.inputs, program.outputs)
     )
@@ -78,19 +77,19 @@ def model_sources(
         "invoke": invoke_body(writer),
     }
     additions, pushing = [extra(writer, name) for extra in extras], ""
-    if pushed := next((each.pushed for each in exported.compiled.stages), None):
+    if pushed := next((each.pushed for each in image.compiled.stages), None):
         additions.insert(0, Addition(push_rows.declarations(pushed, name)))
         pushing = "".join(f"{line}\n" for line in push_rows.definitions(pushed, writer, name))
-    calls = [call for lowered in exported.lowered for call in all_calls(lowered)]
-    kernels = [call.kernel for call in calls]
+    kernels = [call.kernel for call in image.calls()]
     kernels += [kernel for each in additions for kernel in each.kernels]
+    calls = (call for each in image.compiled.stages for call in all_calls(each.lowered or ()))
     has_floats = any(map(computes_in_float, calls)) or any(
         x.dtype.kind == "f" for x in (*program.inputs, *program.outputs)
     )
     header = fill(
         "net.h",
         name,
-        arena_bytes=exported.arena_bytes,
+        arena_bytes=image.arena_bytes,
         inputs="\n".join(describe_side(name, "input", inputs)),
         outputs="\n".join(describe_side(name, "output", outputs)),
         declarations=_paragraphs(each.declarations for each in additions),
@@ -113,7 +112,7 @@ def model_sources(
 
 def invoke_body(writer: Writer) -> str:
     """Of a function that runs the model in its argument `arena`."""
-    head = local_variables(call for lowered in writer.exported.lowered for call in lowered.calls)
+    head = local_variables(writer.image.calls())
     return indented([*head, *writer.steps(), "return 0;"])
 
 

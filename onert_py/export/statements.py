@@ -1,31 +1,18 @@
-"""A planned model's calls as C statements."""
+"""An image's code as C statements."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from onert_py.compiler.compiled import PushedRows
+from onert_py.compiler.constants import Constant, Struct
+from onert_py.compiler.link import Address, Image, LinkedCall, LinkedCode, Memory
 from onert_py.export.literals import Constants, comment_text
-from onert_py.export.planning import ExportPlan
-from onert_py.graph import UNNUMBERED, Tensor
+from onert_py.graph import Tensor
 from onert_py.graph.program import Stage
 from onert_py.graph.step import State
-from onert_py.kernels.form import (
-    Branch,
-    Call,
-    Code,
-    Every,
-    Operand,
-    Part,
-    Repeat,
-    Scratch,
-    Section,
-    Statement,
-    While,
-    all_calls,
-)
+from onert_py.kernels.form import Branch, Call, Every, Repeat, Section, Statement, While
 
 Around: TypeAlias = Callable[[Stage, list[str]], Iterable[str]]
 """Given a stage of the main subgraph, even one in a loop over rows, and its statements: those to write."""
@@ -34,36 +21,39 @@ _NODES_NAMED = 4
 
 
 class Scope(NamedTuple):
-    scratch_offset: int
     prefix: str
-    """Of the names of params."""
-    status: int
+    """Of the names of constants."""
+    status: int = 0
     """What a failed call returns."""
     turn: str = "0"
-    """The expression by which a Part moves."""
+    """The expression that multiplies an address's stride."""
     depth: int = 0
 
 
 class Writer:
-    """Writes statements, and gathers the constants that they name."""
+    """Writes statements, and adds the constants that they name to `constants`."""
 
-    def __init__(self, exported: ExportPlan, around: Around = lambda stage, statements: statements) -> None:
-        self.exported, self.around = exported, around
-        self.constants = Constants()
-        self._uses: Counter[str] = Counter()
+    def __init__(
+        self, image: Image, constants: Constants, around: Around = lambda stage, statements: statements
+    ) -> None:
+        self.image, self.constants, self.around = image, constants, around
 
     def address(self, tensor: Tensor) -> str:
-        if isinstance(tensor, State):
-            return f"base + {self.exported.state_offsets[tensor.key]}"
-        if tensor.is_dynamic:
+        return self.pointer(self.image.address(tensor), Scope(f"tensor{tensor.index}"))
+
+    def pointer(self, address: Address | None, scope: Scope) -> str:
+        if address is None or address.region is Memory.NOWHERE:
             return "NULL"
-        if tensor.data is not None:
-            name = self._unique("operand" if tensor.index == UNNUMBERED else f"tensor{tensor.index}")
-            return f"(void *){self.constants.array(name, tensor.data)}"
-        return f"base + {self.exported.plan.offsets[tensor.index]}"
+        region, offset, stride = address
+        moved = f" + {stride} * (int32_t){scope.turn}" if stride else ""
+        if isinstance(region, Constant):
+            name = self.constants.name_of(region, f"{scope.prefix}_operand".replace("-", "_"))
+            return f"(uint8_t *){name} + {offset}{moved}" if offset or moved else f"(void *){name}"
+        start = self.image.state_offsets[region.key] if isinstance(region, State) else 0
+        return f"base + {start + offset}{moved}"
 
     def reset(self) -> Iterator[str]:
-        for number, state in enumerate(self.exported.states):
+        for number, state in enumerate(self.image.states):
             initial = np.full(state.shape, state.initial, state.dtype)
             if len(distinct := set(initial.tobytes())) == 1:
                 yield f"memset({self.address(state)}, {distinct.pop()}, {state.nbytes});"
@@ -72,22 +62,21 @@ class Writer:
                 yield f"memcpy({self.address(state)}, {values}, {state.nbytes});"
 
     def steps(self) -> Iterator[str]:
-        for time, stage in enumerate(self.exported.program.stages):
-            yield from self.around(stage, list(self.step(time)))
-            if (flag := self.exported.lowered[time].ends_run) is not None:
-                yield f"if ({self._flag(flag, self.scope(time))}) return 0;"
+        for position, each in enumerate(self.image.compiled.stages):
+            yield from self.around(each.stage, list(self._step(position)))
+            if each.lowered and each.lowered.ends_run is not None:
+                flag = self.image.address(each.lowered.ends_run, position)
+                yield f"if ({self._flag(flag, self.scope(position))}) return 0;"
 
-    def step(self, time: int) -> Iterator[str]:
-        """The statements of the step at this position."""
-        stage, calls = self.exported.program.stages[time], self.exported.lowered[time].calls
-        if pushed := self.exported.compiled.stages[time].pushed:
-            yield from self._rest_of_frame(pushed, calls)
-            return
-        if calls:
-            yield _heading(stage)
-        yield from self.code(calls, self.scope(time))
+    def _step(self, position: int) -> Iterator[str]:
+        compiled, code = self.image.compiled.stages[position], self.image.code[position]
+        if compiled.pushed:
+            yield from self._rest_of_frame(compiled.pushed, code)
+        elif code:
+            yield _heading(compiled.stage)
+            yield from self.code(code, self.scope(position))
 
-    def _rest_of_frame(self, pushed: PushedRows, calls: Code) -> Iterator[str]:
+    def _rest_of_frame(self, pushed: PushedRows, calls: LinkedCode) -> Iterator[str]:
         counter = f"*(uint32_t *)(void *)({self.address(pushed.counter)})"
         yield f"if ({counter} != {pushed.rows}) return -1;"
         yield f"{counter} = 0;"
@@ -97,26 +86,26 @@ class Writer:
                 turn = ["const int status = run_turn(arena, turn);", "if (status) return status;"]
                 yield from _block(f"for (uint32_t turn = {first}; turn < {loop.times}; turn++)", turn)
 
-    def scope(self, time: int) -> Scope:
-        node = self.exported.program.stages[time].node
-        return Scope(self.exported.plan.scratch_offsets[time], f"op{node.index}", node.index + 1)
+    def scope(self, position: int) -> Scope:
+        node = self.image.program.stages[position].node
+        return Scope(f"op{node.index}", node.index + 1)
 
-    def code(self, code: Code, scope: Scope) -> Iterator[str]:
+    def code(self, code: LinkedCode, scope: Scope) -> Iterator[str]:
         for statement in code:
             yield from self._statement(statement, scope)
 
-    def _statement(self, statement: Statement, scope: Scope) -> Iterator[str]:
+    def _statement(self, statement: Statement[Struct, Address], scope: Scope) -> Iterator[str]:
         match statement:
             case Call(kernel, params, operands):
                 for position, operand in enumerate(operands):
-                    yield f"io[{position}] = {self.operand(operand, scope)};"
-                name = self.constants.struct(self._unique(scope.prefix), params)
+                    yield f"io[{position}] = {self.pointer(operand, scope)};"
+                name = self.constants.name_of(params, scope.prefix)
                 yield f"if ({kernel}(&{name}, io)) return {scope.status};"
             case Section(subgraph, stage, body):
                 yield _heading(stage)
                 prefix = f"graph{subgraph.index}_op" if subgraph.index else "op"
                 own = list(self.code(body, scope._replace(prefix=f"{prefix}{stage.node.index}")))
-                yield from self.around(stage, own) if subgraph is self.exported.program.subgraph else own
+                yield from self.around(stage, own) if subgraph is self.image.program.subgraph else own
             case Repeat(times, body):
                 turn = f"turn{scope.depth}"
                 inside = self.code(body, scope._replace(turn=turn, depth=scope.depth + 1))
@@ -132,27 +121,13 @@ class Writer:
                 if otherwise:
                     yield from _block("else", self.code(otherwise, scope))
 
-    def _flag(self, flag: Operand, scope: Scope) -> str:
-        return f"*(const uint8_t *)({self.operand(flag, scope)})"
-
-    def operand(self, operand: Operand | None, scope: Scope) -> str:
-        if isinstance(operand, Part):
-            whole = self.operand(operand.whole, scope).replace("(void *)", "(uint8_t *)")
-            moved = f" + {operand.stride} * (int32_t){scope.turn}" if operand.stride else ""
-            return f"{whole}{f' + {operand.offset}' if operand.offset else ''}{moved}"
-        if isinstance(operand, Scratch):
-            return f"base + {scope.scratch_offset + operand.offset}"
-        return "NULL" if operand is None else self.address(operand)
-
-    def _unique(self, name: str) -> str:
-        """A node may give several calls, and a subgraph may have several callers."""
-        self._uses[name] += 1
-        return name if self._uses[name] == 1 else f"{name}_{self._uses[name] - 1}"
+    def _flag(self, flag: Address, scope: Scope) -> str:
+        return f"*(const uint8_t *)({self.pointer(flag, scope)})"
 
 
-def local_variables(code: Iterable[Statement]) -> list[str]:
-    """Those of a function that runs this code in its argument `arena`."""
-    operands = max([1, *(len(call.operands) for call in all_calls(code))])
+def local_variables(calls: Iterable[LinkedCall]) -> list[str]:
+    """Those of a function that makes these calls in its argument `arena`."""
+    operands = max([1, *(len(call.operands) for call in calls)])
     return ["uint8_t *const base = (uint8_t *)arena;", f"void *io[{operands}];", "(void)base, (void)io;"]
 
 

@@ -1,10 +1,10 @@
-"""The lowered form: calls, loops and branches. The C core runs it, and the export prints it."""
+"""The lowered form: calls, loops and branches. Linking turns its operands into addresses."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeAlias, TypeVar
 
-from onert_py.base.records import deferred_record
+from onert_py.base.records import record
 from onert_py.graph import Subgraph, Tensor
 from onert_py.graph.program import Stage
 
@@ -15,7 +15,7 @@ class Scratch(NamedTuple):
     offset: int = 0
 
 
-@deferred_record(eq=True)
+@record(eq=True)
 class Part:
     """An operand `offset + stride * n` bytes into another. The nearest Repeat or Every counts n from 0."""
 
@@ -26,62 +26,71 @@ class Part:
 
 Operand: TypeAlias = Tensor | Scratch | Part
 
+if TYPE_CHECKING:
+    import typing_extensions
 
-@deferred_record()
-class Call:
+    # Until code is linked, its params are dataclasses and its operands are tensors.
+    P = typing_extensions.TypeVar("P", covariant=True, default=object)
+    X = typing_extensions.TypeVar("X", covariant=True, default=Operand)
+else:
+    P, X = TypeVar("P"), TypeVar("X")
+
+
+@record()
+class Call(Generic[P, X]):
     """`int kernel(const Params *p, void *const *io)`, with `io` the operands' addresses. 0 is success."""
 
     kernel: str
-    params: Any
+    params: P
     """A dataclass whose fields have C layouts."""
-    operands: tuple[Operand | None, ...]
+    operands: tuple[X | None, ...]
     """Activations, states or constants; None is a null pointer."""
 
 
-@deferred_record()
-class Repeat:
+@record()
+class Repeat(Generic[P, X]):
     times: int
-    body: "Code"
+    body: "Code[P, X]"
 
 
-@deferred_record()
-class Every:
-    """Runs on some turns of the Repeat that holds it."""
+@record()
+class Every(Generic[P, X]):
+    """Runs on some iterations of the Repeat that holds it."""
 
     turns: range
-    body: "Code"
+    body: "Code[P, X]"
 
 
-@deferred_record()
-class While:
+@record()
+class While(Generic[P, X]):
     """Runs `test`, and then `body` if that has left a byte other than 0 in `flag`, over and over."""
 
-    test: "Code"
-    flag: Operand
-    body: "Code"
+    test: "Code[P, X]"
+    flag: X
+    body: "Code[P, X]"
 
 
-@deferred_record()
-class Branch:
-    flag: Operand
-    body: "Code"
-    otherwise: "Code" = ()
+@record()
+class Branch(Generic[P, X]):
+    flag: X
+    body: "Code[P, X]"
+    otherwise: "Code[P, X]" = ()
 
 
-@deferred_record()
-class Section:
+@record()
+class Section(Generic[P, X]):
     """Says which of the user's operators a part of a larger step is, for messages and profiles."""
 
     subgraph: Subgraph
     stage: Stage
-    body: "Code"
+    body: "Code[P, X]"
 
 
-Statement: TypeAlias = Call | Repeat | Every | While | Branch | Section
-Code: TypeAlias = tuple[Statement, ...]
+Statement: TypeAlias = Call[P, X] | Repeat[P, X] | Every[P, X] | While[P, X] | Branch[P, X] | Section[P, X]
+Code: TypeAlias = tuple[Statement[P, X], ...]
 
 
-@deferred_record()
+@record()
 class Lowered:
     calls: Code
     scratch_bytes: int = 0
@@ -93,10 +102,13 @@ class Lowered:
     ends_run: Scratch | None = None
     """A byte that the calls set if the rest of the run is to be skipped. Only an export reads it."""
 
+    def __iter__(self) -> Iterator[Statement]:
+        return iter(self.calls)
 
-def all_calls(code: Lowered | Iterable[Statement]) -> Iterator[Call]:
+
+def all_calls(code: Iterable[Statement[P, X]]) -> Iterator[Call[P, X]]:
     """Each call once, however deep it lies."""
-    for statement in code.calls if isinstance(code, Lowered) else code:
+    for statement in code:
         if isinstance(statement, Call):
             yield statement
         else:
@@ -105,18 +117,28 @@ def all_calls(code: Lowered | Iterable[Statement]) -> Iterator[Call]:
             yield from all_calls(statement.otherwise if isinstance(statement, Branch) else ())
 
 
-def map_calls(code: Code, change: Callable[[Call], Call]) -> Code:
-    def changed(statement: Statement) -> Statement:
-        match statement:
-            case Call():
-                return change(statement)
-            case While(test, flag, body):
-                return While(map_calls(test, change), flag, map_calls(body, change))
-            case Branch(flag, body, otherwise):
-                return Branch(flag, map_calls(body, change), map_calls(otherwise, change))
-        return replace(statement, body=map_calls(statement.body, change))
+def map_code(
+    code: Iterable[Statement], call: Callable[[Call], Call[P, X]], flag: Callable[[Operand], X]
+) -> Code[P, X]:
+    """The same loops and branches, with each call and each flag replaced."""
 
-    return tuple(map(changed, code))
+    def mapped(statement: Statement) -> Statement[P, X]:
+        if isinstance(statement, Call):
+            return call(statement)
+        body = map_code(statement.body, call, flag)
+        match statement:
+            case Repeat():
+                return Repeat(statement.times, body)
+            case Every():
+                return Every(statement.turns, body)
+            case While():
+                return While(map_code(statement.test, call, flag), flag(statement.flag), body)
+            case Branch():
+                return Branch(flag(statement.flag), body, map_code(statement.otherwise, call, flag))
+            case Section():
+                return Section(statement.subgraph, statement.stage, body)
+
+    return tuple(map(mapped, code))
 
 
 def relocated(code: Iterable[Statement], place: Callable[[Tensor | Scratch], Operand]) -> Code:
@@ -127,19 +149,10 @@ def relocated(code: Iterable[Statement], place: Callable[[Tensor | Scratch], Ope
             return place(operand)
         return part_of(place(operand.whole), operand.offset, operand.stride)
 
-    def statement_moved(statement: Statement) -> Statement:
-        if isinstance(statement, Call):
-            return replace(
-                statement, operands=tuple(x if x is None else moved(x) for x in statement.operands)
-            )
-        body = relocated(statement.body, place)
-        if isinstance(statement, While):
-            return While(relocated(statement.test, place), moved(statement.flag), body)
-        if isinstance(statement, Branch):
-            return Branch(moved(statement.flag), body, relocated(statement.otherwise, place))
-        return replace(statement, body=body)
+    def call_moved(call: Call) -> Call:
+        return replace(call, operands=tuple(x if x is None else moved(x) for x in call.operands))
 
-    return tuple(map(statement_moved, code))
+    return map_code(code, call_moved, moved)
 
 
 def part_of(whole: Operand, offset: int, stride: int = 0) -> Part:

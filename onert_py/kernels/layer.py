@@ -15,8 +15,7 @@ from onert_py.base.c_fields import I32
 from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.kernel_data import FloatConv2D
-from onert_py.kernel_data import FullyConnectedParams
+from onert_py.kernel_data import FloatConv2D, FullyConnectedParams
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import KernelLowering
 from onert_py.kernels.overlap import Axis, window_lead
@@ -156,12 +155,15 @@ def describe_layer(step: Step) -> Layer | None:
 
 
 def lowers_layers(lowering: Callable[[Layer, Target], Lowered | None]) -> KernelLowering:
-    """Make a function the lowering of convolutions, depthwise and dense layers with constant weights."""
+    """Make a function the lowering of convolutions, depthwise and dense layers with constant weights.
+
+    It is not given those that saturate.
+    """
 
     @wraps(lowering)
     def of_step(step: Step, target: Target) -> Lowered | None:
         layer = describe_layer(step)
-        return None if layer is None else lowering(layer, target)
+        return None if layer is None or layer.saturates else lowering(layer, target)
 
     return KernelLowering(of_step, LAYER_KERNELS)
 

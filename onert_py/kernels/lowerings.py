@@ -11,7 +11,7 @@ from onert_py.base.families import read_index
 from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.kernels.form import Call, Code, Lowered, Scratch, map_calls
+from onert_py.kernels.form import Call, Code, Lowered, Scratch, map_code
 from onert_py.kernels.target import MOST_COMPACT, Lowering, Override, Target
 
 LONGEST_CALL = 1 << 28
@@ -82,7 +82,7 @@ def with_overrides(code: Code, overrides: Mapping[str, Override]) -> Code:
         override = overrides.get(call.kernel)
         return replace(call, kernel=override.kernel) if override and override.accepts(call.params) else call
 
-    return map_calls(code, overridden)
+    return map_code(code, overridden, lambda flag: flag)
 
 
 def one_call(kernel: str, params: object, *operands: Tensor | None, scratch_bytes: int = 0) -> Lowered:

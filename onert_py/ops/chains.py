@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from onert_py.base.arrays import FLOAT32, Array, DType
-from onert_py.base.records import deferred_record
+from onert_py.base.records import record
 from onert_py.graph import Options, Quantization, Tensor, invented
 from onert_py.graph.program import evaluate
 from onert_py.graph.step import Step
@@ -23,7 +23,7 @@ class Link(NamedTuple):
     outputs: tuple[int, ...]
 
 
-@deferred_record()
+@record()
 class Chain:
     links: tuple[Link, ...]
     own: tuple[Tensor, ...]

@@ -9,7 +9,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array
 from onert_py.base.fixedpoint import quantize
-from onert_py.base.records import deferred_record
+from onert_py.base.records import record
 from onert_py.graph import Quantization, Tensor, real_values
 from onert_py.graph.step import Step
 from onert_py.limits import WORK_PER_ELEMENT
@@ -36,7 +36,7 @@ def share_codes(*tensors: Tensor) -> bool:
     )
 
 
-@deferred_record(eq=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class ThroughFloatParams:
     kernel: Callable[..., None]
     params: Any

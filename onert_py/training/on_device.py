@@ -1,19 +1,17 @@
-"""Training in an export: three programs that take turns in one arena, under the state that they share."""
+"""Training in an export: three programs that share one arena and its state."""
 
-import copy
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 
-from onert_py.base.arrays import FLOAT32, round_up
+from onert_py.base.arrays import FLOAT32
+from onert_py.compiler.compiled import Compiled
+from onert_py.compiler.link import Image, link_together
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.export.planning import ExportPlan, plan_export
+from onert_py.compiler.pipeline import compile
 from onert_py.export.sources import Addition, fill, indented, invoke_body
 from onert_py.export.statements import Writer
 from onert_py.formats.training_files import VERSION, WEIGHTS_MAGIC
-from onert_py.kernels.form import all_calls
 from onert_py.kernels.target import Target
-from onert_py.memory.placement import ALIGNMENT
 from onert_py.ops.training.learning import Loss
 from onert_py.training.checkpoints import Contents
 from onert_py.training.context import OMTrainingContext
@@ -28,25 +26,22 @@ class OnDevice:
     def __init__(self, loaded: LoadedModel, context: OMTrainingContext) -> None:
         self.training, self._limits = Training(loaded, context), loaded.limits
         self.program = self.training.inference()
-        self.plans = cache(self._plans)
+        self._compiled = cache(self._compile)
 
-    def _plans(self, target: Target) -> tuple[ExportPlan, ExportPlan]:
-        """Of a sample and of the update, each as if it were alone."""
+    def _compile(self, target: Target) -> tuple[Compiled, Compiled]:
         sample, update = self.training.sample(from_inputs=True), self.training.update()
-        return plan_export(sample, target, self._limits), plan_export(update, target, self._limits)
+        return compile(sample, target, self._limits), compile(update, target, self._limits)
 
-    def widened(self, inference: ExportPlan) -> ExportPlan:
-        target = inference.compiled.target
-        plans = (inference, *self.plans(target))
+    def images(self, inference: Image) -> list[Image]:
+        """Those of inference, of a sample and of the update, linked together."""
         waiting = sum(x.nbytes for x in inference.program.inputs[1:])
-        end = max(self._end_of_inputs(inference) + waiting, *(each.plan.arena_bytes for each in plans))
-        end, offsets = round_up(end, ALIGNMENT), {}
-        states = {state.key: state for each in plans for state in each.states}
-        for key, state in states.items():
-            offsets[key] = end
-            end += round_up(state.nbytes, ALIGNMENT)
-        self._limits.check("arena_bytes", end, "the arena's size in bytes")
-        return replace(inference, states=tuple(states.values()), state_offsets=offsets, arena_bytes=end)
+        programs = (inference.compiled, *self._compiled(inference.compiled.target))
+        return link_together(
+            programs, self._limits, self._end_of_inputs(inference) + waiting, inference.constants
+        )
+
+    def widened(self, inference: Image) -> Image:
+        return self.images(inference)[0]
 
     def summary(self) -> str:
         parameters = self.training.tail.parameters.values()
@@ -60,17 +55,17 @@ class OnDevice:
             f"The state holds {weights:,} bytes of weights that learn, {sums:,} for their gradients{moments}."
         )
 
-    def _end_of_inputs(self, inference: ExportPlan) -> int:
-        plans = (inference, self.plans(inference.compiled.target)[0])
+    def _end_of_inputs(self, inference: Image) -> int:
+        plans = (inference.compiled, self._compiled(inference.compiled.target)[0])
         return max(
             (each.plan.offsets[x.index] + x.nbytes for each in plans for x in each.program.inputs), default=0
         )
 
     def extra(self, writer: Writer, name: str) -> Addition:
         training, contents = self.training, Contents(self.training)
-        plans = self.plans(writer.exported.compiled.target)
-        sample, update = (_writer_of(plan, writer) for plan in plans)
-        offsets, context = writer.exported.state_offsets, training.context
+        images = self.images(writer.image)[1:]
+        sample, update = (Writer(image, writer.constants) for image in images)
+        offsets, context = writer.image.state_offsets, training.context
         is_adam = context.optimizer == "adam"
         section_bytes = 4 * len(contents.tensors) + sum(map(contents.nbytes, contents.order))
         losses = " + ".join(head.loss.name.lower() for head in training.heads)
@@ -104,12 +99,12 @@ class OnDevice:
             magic=f"0x{WEIGHTS_MAGIC | VERSION << 16:X}u",
             wrong_size="<" if contents.shares_tensors else "!=",
         )
-        kernels = [call.kernel for plan in plans for lowered in plan.lowered for call in all_calls(lowered)]
+        kernels = [call.kernel for image in images for call in image.calls()]
         return Addition(declarations, definitions, kernels)
 
     def _moves(self, inference: Writer, sample: Writer) -> Iterator[str]:
         """The inputs go from where the caller wrote them to where a sample has them; then the targets."""
-        inputs, waiting = inference.exported.program.inputs, self._end_of_inputs(inference.exported)
+        inputs, waiting = inference.image.program.inputs, self._end_of_inputs(inference.image)
         places = [inference.address(x) for x in inputs]
         # All but the first wait above the rest, so that none overwrites another.
         for position, x in enumerate(inputs[1:], 1):
@@ -125,7 +120,7 @@ class OnDevice:
             start += head.target.size
 
     def _stored(self, contents: Contents, writer: Writer) -> Iterator[str]:
-        offsets = writer.exported.state_offsets
+        offsets = writer.image.state_offsets
         for index in contents.order:
             size = contents.nbytes(index)
             run, places, frozen = [size, 0, 0], [0], "NULL"
@@ -139,10 +134,3 @@ class OnDevice:
                 frozen = writer.address(contents.tensors[index])
             fields = [index, size, *run, f"{{{', '.join(map(str, places))}}}", total, frozen]
             yield f"{{{', '.join(map(str, fields))}, {int(index in contents.required)}}},"
-
-
-def _writer_of(plan: ExportPlan, main: Writer) -> Writer:
-    """It shares the main writer's constants, their names, and the places of the states."""
-    writer = copy.copy(main)
-    writer.exported = replace(plan, state_offsets=main.exported.state_offsets)
-    return writer

@@ -27,7 +27,9 @@ from onert_py.analysis import (
     report_model,
 )
 from onert_py.cli import main
+from onert_py.compiler.loaded import LoadedModel
 from onert_py.export import export_c
+from onert_py.export.planning import device_image
 from tests.support.models import Graph, Op, build_model, const, one_op_model
 from tests.support.networks import MODELS, branchy, chain, dense, floats
 
@@ -116,7 +118,8 @@ def test_the_host_plan_is_the_interpreters():
 def test_the_export_plan_is_the_exported_arena(tmp_path):
     plan, exported = plan_memory(DIGITS, "export"), export_c(DIGITS, tmp_path)
 
-    assert (plan.total_bytes, plan.lower_bound_bytes) == (exported.arena_bytes, exported.plan.lower_bound)
+    assert plan.total_bytes == exported.arena_bytes
+    assert plan.lower_bound_bytes == device_image(LoadedModel(DIGITS).main()).plan.lower_bound
 
 
 def test_plan_names_the_peak_and_the_gap():

@@ -10,7 +10,7 @@ from onert_py.base.arrays import FLOAT32, INT8, INT32
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.pipeline import blockers
 from onert_py.cores.table import device_target
-from onert_py.export.planning import plan_export
+from onert_py.export.planning import device_image
 from onert_py.kernels.form import all_calls
 from tests.support.exported import SANITIZERS, run_exported
 from tests.support.layers import random_geometry, random_layer, random_weights
@@ -29,7 +29,9 @@ def float_arrays(params):
 
 def largest_float_constant(model):
     calls = [
-        call for lowered in plan_export(LoadedModel(model).main()).lowered for call in all_calls(lowered)
+        call
+        for each in device_image(LoadedModel(model).main()).compiled.stages
+        for call in all_calls(each.lowered)
     ]
     operands = [x.data for call in calls for x in call.operands if getattr(x, "data", None) is not None]
     arrays = [*(array for call in calls for array in float_arrays(call.params)), *operands]

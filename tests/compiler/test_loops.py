@@ -9,7 +9,8 @@ import pytest
 from onert_py import InputError, Interpreter, LimitError, Limits
 from onert_py.analysis import inspect_model
 from onert_py.base.arrays import BOOL, FLOAT32, INT32
-from onert_py.export import export_c
+from onert_py.compiler.loaded import LoadedModel
+from onert_py.export.planning import device_image
 from onert_py.kernels.form import While, all_calls
 from tests.support.control import assign, call_once, counted_loop, handle, if_op, read
 from tests.support.exported import SANITIZERS, run_exported
@@ -124,7 +125,7 @@ def test_a_layer_that_returns_sequences_exports_and_copies_no_variable(tmp_path)
     check(Case(model, litert, [[SEQUENCE]]))
     assert_matches(run_exported(model, [[SEQUENCE]], SANITIZERS)[0], litert(model, [[SEQUENCE]])[0])
 
-    (loop,) = (each for each in export_c(model, tmp_path).lowered[0].calls if isinstance(each, While))
+    (loop,) = (each for each in device_image(LoadedModel(model).main()).code[0] if isinstance(each, While))
     copies = [call.operands for call in all_calls([loop]) if call.kernel == "om_copy_run"]
     assert all(source == target for source, target in copies)
 

@@ -8,13 +8,14 @@ import pytest
 import tests.cases  # noqa: F401
 from onert_py.base.arrays import aligned_zeros, round_up
 from onert_py.compiler.configurer import Configurer
+from onert_py.compiler.constants import ConstantPool
 from onert_py.cores.table import device_target
-from onert_py.executor.call_table import CallTable, Scope
-from onert_py.executor.extension import extension, instruction_sets
-from onert_py.executor.packing import PackedParams
+from onert_py.executor.extension import instruction_sets
+from onert_py.executor.packing import PackedConstants
 from onert_py.formats import read_model
-from onert_py.kernels.form import Scratch, all_calls
+from onert_py.kernels.form import Scratch
 from onert_py.kernels.lowerings import lower
+from tests.support.images import call_kernel
 from tests.support.table import ENTRIES, SEEDS, random_values
 
 pytestmark = pytest.mark.skipif(not instruction_sets(), reason="the C core is not built")
@@ -44,17 +45,17 @@ def output_at(step, lowered, distance):
     arena, scratch = aligned_zeros(max(distance + x.nbytes, y.nbytes)), aligned_zeros(lowered.scratch_bytes)
     arena[distance : distance + x.nbytes] = values[x].reshape(-1).view(np.uint8)
     values |= {x: arena[distance:], y: arena}
-    packed = {id(call.params): PackedParams(call.params) for call in all_calls(lowered)}
 
-    def memory(operand):
-        return (
+    def address(operand):
+        memory = (
             scratch[operand.offset :] if isinstance(operand, Scratch) else values.get(operand, operand.data)
         )
+        return memory.ctypes.data
 
-    table = CallTable(
-        [(lowered.calls, Scope(memory=memory, packed=packed, place="", work=0))], np.zeros(2), 0
-    )
-    assert extension().run(table.rows) == 0
+    pool, packed = ConstantPool(), PackedConstants()
+    for call in lowered.calls:
+        io = np.array([0 if each is None else address(each) for each in call.operands], np.uintp)
+        assert call_kernel(call.kernel, packed.struct_address(pool.struct(call.params)), io.ctypes.data) == 0
     return arena[: y.nbytes].tobytes()
 
 

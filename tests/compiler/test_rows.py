@@ -12,7 +12,7 @@ from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.schedule.loop import RowLoop
 from onert_py.cores.table import TARGETS, device_target
 from onert_py.export import export_c, measure_on_target
-from onert_py.export.planning import plan_export
+from onert_py.export.planning import device_image
 from onert_py.graph.program import evaluate
 from onert_py.memory.checker import PlanError
 from onert_py.memory.row_checker import Action, Span, check_rows
@@ -27,7 +27,7 @@ A_CORE_OF_EACH_KIND = [None, *{chip.lowerings: name for name, chip in TARGETS.it
 
 
 def planned(model, core=None, **options):
-    return plan_export(LoadedModel(model).main(), device_target(core, **options))
+    return device_image(LoadedModel(model).main(), device_target(core, **options))
 
 
 def loops(exported):

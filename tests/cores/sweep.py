@@ -11,9 +11,8 @@ from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8, round_up
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.table import TARGETS, device_target
 from onert_py.export.emulator import Firmware
-from onert_py.export.planning import plan_export
+from onert_py.export.planning import device_image
 from onert_py.graph import Padding
-from onert_py.kernels.form import all_calls
 from tests.support.layers import CLAMPS, Geometry, pick, random_layer
 from tests.support.models import Graph, Op, build_model
 from tests.support.table import assert_matches, random_values
@@ -35,7 +34,8 @@ def overrides(core):
 def crowded(exported):
     """Each step's scratch, output and inputs with nothing between, aligned no more than their elements."""
     offsets, scratch_offsets, end = {}, [], 0
-    for step, lowered in zip(exported.program.steps, exported.lowered, strict=True):
+    for each in exported.compiled.stages:
+        step, lowered = each.stage.step, each.lowered
         scratch_offsets.append(round_up(end, 16))
         (y,), end = step.outputs, scratch_offsets[-1] + lowered.scratch_bytes
         fed = [x for x in dict.fromkeys(step.inputs) if x is not None and x.data is None]
@@ -48,7 +48,7 @@ def crowded(exported):
             end = max(end, offsets[x.index] + x.nbytes)
     plan = replace(exported.plan, offsets=offsets, scratch_offsets=tuple(scratch_offsets), arena_bytes=end)
     compiled = replace(exported.compiled, plan=plan)
-    return replace(exported, plan=plan, compiled=compiled, arena_bytes=end)
+    return replace(exported, compiled=compiled, arena_bytes=end)
 
 
 def hard_inputs(rng, tensors):
@@ -69,7 +69,7 @@ def sweep(ops, core, flags=("-Werror",), layout=crowded, dialect="tflite", **tar
     """Asserts that every output is right. Gives the names of the kernels that ran."""
     model = model_of(ops, dialect)
     program = LoadedModel(model).main()
-    exported = layout(plan_export(program, replace(device_target(core), keeps_every_tensor=True, **target)))
+    exported = layout(device_image(program, replace(device_target(core), keeps_every_tensor=True, **target)))
     runs, reference = (
         hard_inputs(np.random.default_rng(0), program.inputs),
         Interpreter(model, backend="numpy"),
@@ -82,7 +82,7 @@ def sweep(ops, core, flags=("-Werror",), layout=crowded, dialect="tflite", **tar
         for op, got, want in zip(ops, result.outputs, reference.run(*inputs), strict=True):
             shapes = [x.shape for x in (*op.inputs, *op.outputs) if x is not None]
             assert_matches([got], [want], label=f"{op.name} {shapes} {op.options}")
-    return {call.kernel for lowered in exported.lowered for call in all_calls(lowered)}
+    return {call.kernel for call in exported.calls()}
 
 
 def convolution(image, taps, channels, *, groups=1, stride=1, dilation=1, same=True, depthwise=False):

@@ -8,8 +8,7 @@ from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.table import TARGETS, device_target
 from onert_py.export.emulator import Firmware
-from onert_py.export.planning import plan_export
-from onert_py.kernels.form import all_calls
+from onert_py.export.planning import device_image
 from tests.cores.sweep import (
     WEIGHT_TYPES,
     convolution,
@@ -92,11 +91,10 @@ def test_long_patches_take_half_the_scratch_in_a_tight_arena():
         for dtype in (INT8, FLOAT32)
     ]
     roomy, tight = (
-        plan_export(LoadedModel(model_of(ops)).main(), device_target(CORE, ram=ram))
-        for ram in (None, 1 << 20)
+        device_image(LoadedModel(model_of(ops)).main(), device_target(CORE, ram=ram)) for ram in (None, "min")
     )
 
-    sweep(ops, CORE, ram=1 << 20)
+    sweep(ops, CORE, ram="min")
     assert max(tight.plan.scratch_bytes) < 0.6 * max(roomy.plan.scratch_bytes)
 
 
@@ -127,7 +125,8 @@ def test_a_pruned_channel_steps_at_exactly_its_sum():
         np.arange(-128, 128, dtype=INT8)[:, None],
     )
     (want,) = Interpreter(model, backend="numpy").run(codes)
-    (lowered,) = plan_export(LoadedModel(model).main(), device_target(CORE)).lowered
+    (stage,) = device_image(LoadedModel(model).main(), device_target(CORE)).compiled.stages
+    lowered = stage.lowered
 
     assert lowered.calls[0].kernel == "om_dsp_s8_signed_rows"
     assert [len(set(channel)) for channel in want.T] == [2] * 4
@@ -147,7 +146,7 @@ def test_floats_that_are_not_finite_pass_as_they_do_on_the_host(tmp_path):
     inputs = [np.broadcast_to(values[:, None], op.inputs[0].shape).copy() for op in ops]
 
     (result,) = Firmware(
-        plan_export(LoadedModel(model).main(), device_target(CORE)), TARGETS[CORE], tmp_path
+        device_image(LoadedModel(model).main(), device_target(CORE)), TARGETS[CORE], tmp_path
     ).run([inputs])
 
     for got, want in zip(result.outputs, Interpreter(model, backend="numpy").run(*inputs), strict=True):
@@ -184,14 +183,14 @@ def test_a_schedule_by_rows_changes_no_bit(dtype, tmp_path):
     net.conv((3, 3), 1, depthwise=True)
     program = LoadedModel(net.classify(7)).main()
     runs = hard_inputs(np.random.default_rng(0), program.inputs)
-    plans = [plan_export(program, device_target(CORE, ram=ram)) for ram in (None, "min")]
+    plans = [device_image(program, device_target(CORE, ram=ram)) for ram in (None, "min")]
 
     whole, by_rows = (
         [run.outputs[0].tobytes() for run in Firmware(plan, TARGETS[CORE], tmp_path).run(runs)]
         for plan in plans
     )
 
-    kernels = {call.kernel for lowered in plans[1].lowered for call in all_calls(lowered)}
+    kernels = {call.kernel for call in plans[1].calls()}
     assert (BY_ROWS if dtype == INT8 else "om_add_products_f32_f32") in kernels
     assert whole == by_rows
 

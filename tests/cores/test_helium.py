@@ -11,9 +11,8 @@ from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.table import TARGETS, device_target
 from onert_py.export.emulator import Firmware
-from onert_py.export.planning import plan_export
+from onert_py.export.planning import device_image
 from onert_py.graph import Activation, Padding
-from onert_py.kernels.form import all_calls
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES
 from tests.cores.sweep import convolution, dense, hard_inputs, overrides, sweep
 from tests.support.exported import needs_tools
@@ -179,12 +178,12 @@ def test_accumulators_take_rows_exactly(dtype, tmp_path):
     ]
     start = Op("CONV_2D", [first.x, first.weights, first.bias], [x], first.geometry.options)
     model = build_model(Graph([start, *ends], [first.x], [op.outputs[0] for op in ends]))
-    exported = plan_export(LoadedModel(model).main(), replace(device_target("cortex-m55"), ram="min"))
+    exported = device_image(LoadedModel(model).main(), replace(device_target("cortex-m55"), ram="min"))
     runs = hard_inputs(rng, exported.program.inputs)
 
     results = Firmware(exported, TARGETS["cortex-m55"], tmp_path).run(runs)
 
     for inputs, result in zip(runs, results, strict=True):
         assert_matches(result.outputs, Interpreter(model, backend="numpy").run(*inputs))
-    kernels = {call.kernel for lowered in exported.lowered for call in all_calls(lowered)}
+    kernels = {call.kernel for call in exported.calls()}
     assert kernels >= {name for name in BY_ROWS if name.endswith(SUFFIXES[dtype])}

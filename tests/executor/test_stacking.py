@@ -86,9 +86,6 @@ def test_input_shapes_share_their_packed_weights(engine, dtype):
     # AMX leaves four rows to another kernel, which packs its own weights.
     for rows in (9, 40) if (engine, dtype) == ("amx", np.int8) else (4, 9):
         builds.append(net._executor.frame((0, ((rows, 300),))).build)
-    first, second = (
-        max((x for packed in each.stages[0].packed.values() for x in packed._arrays), key=lambda x: x.nbytes)
-        for each in builds
-    )
+    first, second = (max(each.constants._arrays.values(), key=lambda x: x.nbytes) for each in builds)
     assert first.size >= 200 * 300 / 4
     assert np.shares_memory(first, second)

@@ -179,7 +179,7 @@ def test_a_model_held_as_a_c_array_is_not_overwritten(tmp_path):
     array = "char model[] = {" + ",".join(map(str, DIGITS.read_bytes())) + "};"
     (tmp_path / "net.c").write_text(array)
 
-    with pytest.raises(OnertError, match="one of the inputs"):
+    with pytest.raises(OnertError, match="not an earlier output"):
         export_c(tmp_path / "net.c", tmp_path)
 
     assert [path.read_text() for path in tmp_path.iterdir()] == [array]

@@ -10,7 +10,7 @@ from onert_py.base.arrays import COMPLEX64, FLOAT32, INT8, INT16, INT32, INT64, 
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.executor.extension import instruction_sets
 from onert_py.export import measure_on_target
-from onert_py.export.planning import plan_export
+from onert_py.export.planning import device_image
 from tests.support.detectors import detector, last_step
 from tests.support.exported import CC, SANITIZERS, needs_tools, run_exported
 from tests.support.layers import random_geometry, random_layer
@@ -45,7 +45,7 @@ def test_a_detectors_scores_are_never_held_as_floats():
 
     scores = program.steps[-1].inputs[1]
     assert scores.dtype == FLOAT32
-    assert plan_export(program).arena_bytes < scores.nbytes / 2
+    assert device_image(program).arena_bytes < scores.nbytes / 2
 
 
 @needs_core
@@ -161,7 +161,7 @@ def test_int16_weights_with_a_zero_point_have_c(op):
     operands = [layer.x, layer.weights, layer.bias]
     model = one_op_model(op, operands, layer.y, dialect="circle", **layer.geometry.options)
 
-    kernels = [call.kernel for each in plan_export(LoadedModel(model).main()).lowered for call in each.calls]
+    kernels = [call.kernel for call in device_image(LoadedModel(model).main()).calls()]
 
     assert kernels in (["om_dense_wide"], ["om_depthwise_wide"])
     assert_c_matches_numpy(model, random_inputs(rng, model))

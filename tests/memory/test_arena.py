@@ -35,7 +35,8 @@ def without_reuse(ready):
     sizes = [*(program.tensors[index].nbytes for index in plan.offsets), *plan.scratch_bytes]
     *starts, end = accumulate((round_up(size, CACHE_LINE) for size in sizes), initial=0)
     offsets, scratch = dict(zip(plan.offsets, starts, strict=False)), tuple(starts[len(plan.offsets) :])
-    return replace(ready, plan=replace(plan, arena_bytes=end, offsets=offsets, scratch_offsets=scratch))
+    plan = replace(plan, arena_bytes=end, offsets=offsets, scratch_offsets=scratch)
+    return build(replace(ready.image.compiled, plan=plan))
 
 
 def run_poisoned(frame, inputs):

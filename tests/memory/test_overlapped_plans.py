@@ -8,7 +8,7 @@ import pytest
 
 from onert_py.base.arrays import INT8
 from onert_py.compiler.configurer import Configurer
-from onert_py.export.planning import plan_export
+from onert_py.export.planning import device_image
 from onert_py.formats import read_model
 from onert_py.memory.blocks import Block, height
 from onert_py.memory.checker import PlanError, check_plan
@@ -75,7 +75,7 @@ def convolution():
 def exported_convolution():
     op = convolution()
     model = build_model(Graph([op], op.inputs[:1], op.outputs))
-    return plan_export(Configurer(read_model(model)).program())
+    return device_image(Configurer(read_model(model)).program())
 
 
 def test_a_convolution_needs_one_image_one_line_and_its_patches():
@@ -89,12 +89,12 @@ def test_an_input_that_is_read_later_is_not_overlapped():
     x, y = op.inputs[0], T(INT8, (1, 16, 16, 16), 1.0)
     model = build_model(Graph([op, Op("ADD", [x, *op.outputs], [y])], [x], [y]))
 
-    assert plan_export(Configurer(read_model(model)).program()).arena_bytes == 2 * 4096 + 288
+    assert device_image(Configurer(read_model(model)).program()).arena_bytes == 2 * 4096 + 288
 
 
 def test_the_checker_allows_an_overlap_only_at_its_lead():
     exported = exported_convolution()
-    program, plan, lead = exported.program, exported.plan, exported.lowered[0].lead
+    program, plan, lead = exported.program, exported.plan, exported.compiled.leads[0]
 
     check_plan(program, plan, {0: lead})
     for leads in (None, {0: lead + 1}):
@@ -107,4 +107,4 @@ def test_the_checker_refuses_an_overlap_on_a_tensor_that_is_still_needed():
     program = replace(exported.program, outputs=(*exported.program.outputs, *exported.program.inputs))
 
     with pytest.raises(PlanError, match="overwrites"):
-        check_plan(program, exported.plan, {0: exported.lowered[0].lead})
+        check_plan(program, exported.plan, {0: exported.compiled.leads[0]})

@@ -5,7 +5,7 @@ import pytest
 
 from onert_py import InputError, Interpreter, LimitError, ModelError
 from onert_py.compiler.configurer import Configurer
-from onert_py.export.planning import plan_export
+from onert_py.export.planning import device_image
 from onert_py.formats import read_model
 from onert_py.runtimes.known_faults import faults_of
 from tests.support.exported import run_exported
@@ -150,7 +150,7 @@ def test_exported_pads_overlap_their_inputs(dtype):
 
     x, y = T(dtype, (1, 32, 32, 16)), T(dtype, (1, 34, 34, 16))
     model = one_op_model("PAD", [x, const([[0, 0], [1, 1], [1, 1], [0, 0]])], y)
-    plan = plan_export(Configurer(read_model(model)).program())
+    plan = device_image(Configurer(read_model(model)).program())
     assert plan.arena_bytes == plan.program.outputs[0].nbytes
 
 

@@ -11,7 +11,7 @@ from onert_py.analysis.converting import convert_model
 from onert_py.base.arrays import BOOL, FLOAT32, INT32
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.pipeline import blockers
-from onert_py.kernels.target import device_target
+from onert_py.cores.table import device_target
 from tests.support.control import if_op, tensor_list
 from tests.support.models import Graph, Op, T, build_model, const, one_op_model
 from tests.support.oracles import definition, tflm

@@ -11,7 +11,7 @@ import pytest
 from onert_py import Interpreter, ModelError, OnertError, UnsupportedError
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, UINT32
 from onert_py.compiler.configurer import Configurer
-from onert_py.export.planning import plan_export
+from onert_py.export.planning import device_image
 from onert_py.formats import read_model
 from onert_py.runtimes.known_faults import faults_of
 from tests.cases.unary import DEFINITIONS
@@ -232,7 +232,7 @@ def with_extreme_scales(rng):
         )
         with contextlib.suppress(OnertError):
             # This leaves out factors too large for fixed point, and forms that only NumPy runs.
-            plan_export(Configurer(read_model(side_by_side([op]))).program())
+            device_image(Configurer(read_model(side_by_side([op]))).program())
             yield op
 
 

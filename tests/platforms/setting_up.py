@@ -54,10 +54,11 @@ def run_tests(python, environment, package, arguments):
     """Exits with the status of pytest. Without the core there would only be fewer tests, so look first."""
     environment = os.environ | environment | {"PYTHONSAFEPATH": "1"}
     look = (
-        "import os, sys, onert_py.executor._core as core; print(*core.instruction_sets(), 'in', core.__file__);"
+        "import os, sys, onert_py.executor._core as core;"
+        "print(*core.instruction_sets(), 'in', core.__file__);"
         "assert os.path.samefile(os.path.dirname(core.__file__), sys.argv[1])"
     )
-    native = (package / "onert_py" / "native").relative_to(ROOT)
+    native = (package / "onert_py" / "executor").relative_to(ROOT)
     pytest = ["-m", "pytest", "--import-mode=append", "-p", "no:cacheprovider", *arguments]
     sys.exit(_piped([*python, "-c", look, native], environment) or _piped([*python, *pytest], environment))
 

@@ -43,7 +43,7 @@ def main():
     install_packages(PACKAGES, [*wanted, "colorama", *PINS], "win_amd64")
     folders = [f"--include-dirs={PYTHON / 'include'}", f"--library-dirs={PYTHON / 'libs'}"]
     package = build_package(BUILD, "x86_64-w64-mingw32-gcc", "--compiler=mingw32", *folders)
-    native = package / "onert_py" / "native"
+    native = package / "onert_py" / "executor"
     shutil.copy(native / "_core.abi3.so", native / "_core.pyd")
     environment = set_up_wine() | {
         "WINEPATH": windows_path(PYTHON, PYTHON / "Library" / "bin"),

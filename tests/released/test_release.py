@@ -18,6 +18,7 @@ from onert_py import Interpreter
 from onert_py.base.files import write_folder
 from onert_py.export import export_c
 from onert_py.export.packages import PACKAGES
+from onert_py.export.planning import ExportPlan
 from onert_py.training import Trainer
 from tests.released.json_keys import DIGITS, SEVEN, commands, keys_printed
 from tests.support.commands import MODELS, invoke, invoke_json
@@ -114,10 +115,9 @@ def test_export_c_returns_its_plan(tmp_path):
     exported = export_c(DIGITS, tmp_path)
 
     assert f"NET_ARENA_BYTES {exported.arena_bytes}\n" in (tmp_path / "net.h").read_text()
-    assert exported.plan.lower_bound <= exported.plan.arena_bytes == exported.arena_bytes
-    assert (exported.state_bytes, exported.states, dict(exported.state_offsets)) == (0, (), {})
-    assert [y.shape for y in exported.program.outputs] == [(1, 10)]
-    assert len(exported.lowered) == len(exported.program.steps)
+    assert isinstance(exported, ExportPlan)
+    assert [y.shape for y in exported.outputs] == [(1, 10)]
+    assert (exported.state_bytes, dict(exported.state_offsets)) == (0, {})
 
 
 def test_a_pickle_of_version_2_goes_on_from_its_state():

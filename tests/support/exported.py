@@ -1,6 +1,7 @@
 """Compiles exported models for the host, and runs them."""
 
 import io
+import math
 import os
 import shutil
 import subprocess
@@ -75,14 +76,18 @@ def call(command, folder, stdin=b""):
 def run_exported(model, runs, flags=(), **options):
     """The outputs of each run. They are made twice, with a reset between, and must be the same."""
     with tempfile.TemporaryDirectory() as folder:
-        outputs = export_c(model, folder, input_shapes=[x.shape for x in runs[0]], **options).program.outputs
+        outputs = export_c(model, folder, input_shapes=[x.shape for x in runs[0]], **options).outputs
         Path(folder, "main.c").write_text(DRIVER)
         call([CC, *STRICT, *flags, "main.c", "net.c", "-lm", "-o", "net"], folder)
         commands = b"R" + b"".join(b"I" + b"".join(x.tobytes() for x in inputs) for inputs in runs)
         written = call([Path(folder, "net")], folder, commands * 2)
     assert written[: len(written) // 2] == written[len(written) // 2 :], "a reset does not restore the state"
     stream = io.BytesIO(written)
-    return [[np.frombuffer(stream.read(y.nbytes), y.dtype).reshape(y.shape) for y in outputs] for _ in runs]
+
+    def read(y):
+        return np.frombuffer(stream.read(math.prod(y.shape) * y.dtype.itemsize), y.dtype).reshape(y.shape)
+
+    return [list(map(read, outputs)) for _ in runs]
 
 
 def layer_op(rng, geometry, dtype):

@@ -17,6 +17,7 @@ from onert_py.kernels.form import Scratch
 from onert_py.kernels.structs import c_fields
 
 SOURCES = PACKAGE / "cores/host"
+_KERNEL = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
 _CC = os.environ.get("CC", "")
 X86_COMPILER = [_CC if "clang" in _CC else "gcc"]
 ARM_COMPILER = [_CC, "--target=aarch64-linux-gnu"] if "clang" in _CC else ["aarch64-linux-gnu-gcc"]
@@ -53,7 +54,7 @@ class Image:
         return start
 
     def struct(self, params, offset, pointers):
-        layout, values = packing._structure(type(params)), []
+        layout, values = packing.c_structure(type(params)), []
         for field in c_fields(type(params)):
             value, place = getattr(params, field.name), offset + getattr(layout, field.name).offset
             if field.struct:
@@ -65,15 +66,16 @@ class Image:
         return layout(*values)
 
 
+def call_kernel(name, params, io):
+    return _KERNEL(extension.kernel_address(name))(params, io)
+
+
 def run_here(image):
     memory = aligned_copy(np.frombuffer(image.content, np.uint8))
     base = memory.ctypes.data
     memory.view(np.uint64)[np.array(image.pointers) // 8] += base
-    rows = [
-        (extension.kernel_address(ctypes.string_at(base + name).decode()), base + params, base + io, 0)
-        for name, params, io in image.calls
-    ]
-    assert extension.extension().run(np.uint64(rows)) == 0
+    for name, params, io in image.calls:
+        assert call_kernel(ctypes.string_at(base + name).decode(), base + params, base + io) == 0
     return memory
 
 

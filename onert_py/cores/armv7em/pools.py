@@ -8,6 +8,7 @@ from onert_py.graph.step import Step
 from onert_py.kernels.form import Call, Lowered
 from onert_py.kernels.lowerings import lower_portably, lowers
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES
+from onert_py.kernels.portable.layers.pools import PoolParams
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.pooling import average_pool_quantized, max_pool_float, max_pool_quantized
 from onert_py.ops.layers.reductions import reduce_max, sum_quantized
@@ -32,7 +33,7 @@ def lower_pool(step: Step, target: Target) -> Lowered | None:
     if (portable := lower_portably(step, target)) is None:
         return None
     (call,) = portable.calls
-    assert isinstance(call, Call) and portable.lead is not None
+    assert isinstance(call, Call) and isinstance(call.params, PoolParams) and portable.lead is not None
     if (pixel_bytes := call.params.channels * dtype.itemsize) < _WORD:
         return None
     if stem == "average" and call.params.window.filter_h * call.params.window.filter_w > _MOST_TERMS:

@@ -6,10 +6,10 @@ from onert_py.base.arrays import CACHE_LINE, Array, round_up
 from onert_py.base.c_fields import I32, AnyArray, I32Array
 from onert_py.base.records import record
 from onert_py.cores.host.channels import OutputRange
-from onert_py.cores.host.gemm import Product, in_short_calls, panels
+from onert_py.cores.host.gemm import Product, ProductRows, in_short_calls, panels
 from onert_py.cores.host.layer import Layer
 from onert_py.cores.host.staging import Staged
-from onert_py.kernels.form import Call, Lowered, Scratch
+from onert_py.kernels.form import Call, Lowered, Operand, Scratch
 
 # These match amx_gemm.h.
 _SQUARE_ROWS, _FINISHED_ROWS = 32, 4
@@ -18,8 +18,7 @@ _CACHED_BYTES, _LARGE_BLOCK_BYTES = 1 << 20, 1 << 19
 
 
 @record(kw_only=True)
-class AmxGemmParams:
-    rows: I32
+class AmxGemmParams(ProductRows):
     block_rows: I32
     channel_count: I32
     segments: I32
@@ -28,9 +27,7 @@ class AmxGemmParams:
     row_step: I32
     """That of the gathered rows."""
     flip: I32
-    row_starts: I32Array
     segment_starts: I32Array
-    output_starts: I32Array
     weights: AnyArray
     channels: AnyArray
     output: OutputRange
@@ -67,5 +64,7 @@ def amx_gemm(layer: Layer, staged: Staged, product: Product) -> Lowered:
         output=layer.output,
     )
     gathered = Scratch(round_up(staged.scratch_bytes, CACHE_LINE))
-    call = Call(layer.kernel("amx_gemm"), params, (staged.operand, layer.y, gathered))
+    call: Call[AmxGemmParams, Operand] = Call(
+        layer.kernel("amx_gemm"), params, (staged.operand, layer.y, gathered)
+    )
     return Lowered(in_short_calls(call, product), gathered.offset + params.block_rows * row_step)

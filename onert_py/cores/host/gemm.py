@@ -13,7 +13,7 @@ from onert_py.cores.host.channels import OutputRange, float_channels
 from onert_py.cores.host.geometry import grid
 from onert_py.cores.host.layer import WIDE_DEPTH, Format, Layer
 from onert_py.cores.host.staging import Staged
-from onert_py.kernels.form import Call, Lowered
+from onert_py.kernels.form import Call, Lowered, Operand
 from onert_py.kernels.lowerings import LONGEST_CALL
 
 # This matches gemm.h.
@@ -42,17 +42,23 @@ class Product(NamedTuple):
 
 
 @record(kw_only=True)
-class GemmParams:
+class ProductRows:
+    """Where each row of a product is read and written."""
+
     rows: I32
+    row_starts: I32Array
+    output_starts: I32Array
+
+
+@record(kw_only=True)
+class GemmParams(ProductRows):
     block_rows: I32
     channel_count: I32
     segments: I32
     segment_words: I32
     segments_per_spill: I32
     """How many segments a 32-bit sum holds before it must move to a 64-bit one."""
-    row_starts: I32Array
     segment_starts: I32Array
-    output_starts: I32Array
     weights: AnyArray
     channels: AnyArray
     output: OutputRange
@@ -127,7 +133,7 @@ def gemm_params(layer: Layer, staged: Staged, product: Product) -> GemmParams:
     )
 
 
-def in_short_calls(call: Call, product: Product) -> tuple[Call, ...]:
+def in_short_calls(call: Call[ProductRows, Operand], product: Product) -> tuple[Call, ...]:
     """Shares out its rows, so that Ctrl-C need not wait for them all."""
     params, rows = call.params, max(LONGEST_CALL // product.weights.size // _BLOCK_ROWS, 1) * _BLOCK_ROWS
     if params.rows <= rows:

@@ -4,7 +4,7 @@ import numpy as np
 
 from onert_py.base.arrays import Array, aligned_array, round_up
 from onert_py.base.c_fields import I32, AnyArray
-from onert_py.base.records import deferred_record
+from onert_py.base.records import record
 from onert_py.cores.host.channels import OutputRange
 from onert_py.cores.host.layer import Format, Layer
 from onert_py.cores.host.staging import stage
@@ -14,7 +14,7 @@ from onert_py.kernels.form import Call, Lowered
 _MANY_ROWS = 4
 
 
-@deferred_record(kw_only=True)
+@record(kw_only=True)
 class LongDotsParams:
     rows: I32
     row_step: I32

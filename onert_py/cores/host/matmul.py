@@ -99,5 +99,5 @@ def _of_bytes(
         channels=flooring_channels(*factors, output) if isa.floors else integer_channels(*factors),
         output=output,
     )
-    call = Call(isa.kernel("matmul_dot16"), replace(params, product=product), (*places, y, Scratch()))
+    call: Call = Call(isa.kernel("matmul_dot16"), replace(params, product=product), (*places, y, Scratch()))
     return Lowered((*calls, call), end)

@@ -15,11 +15,8 @@ from onert_py.cores.host.gemm import (
 )
 from onert_py.cores.host.geometry import Axis, grid
 from onert_py.cores.host.layer import Format, Layer
-from onert_py.cores.host.staging import Staged
-from onert_py.cores.host.staging import stage
-from onert_py.kernels.form import Call
-from onert_py.kernels.form import Lowered
-from onert_py.kernels.form import Scratch
+from onert_py.cores.host.staging import Staged, stage
+from onert_py.kernels.form import Call, Lowered, Scratch
 
 # With fewer channels the transforms cost more than they save, and with fewer tiles the larger weights do.
 _FEWEST_CHANNELS, _FEWEST_TILES = 16, 9

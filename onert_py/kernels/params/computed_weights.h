@@ -1,9 +1,9 @@
 /* Generated from onert_py.kernels.portable.layers.computed_weights by `make generated`. */
-#ifndef OM_COMPUTED_WEIGHTS_PARAMS_H
-#define OM_COMPUTED_WEIGHTS_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_COMPUTED_WEIGHTS_H
+#define OM_KERNELS_PARAMS_COMPUTED_WEIGHTS_H
 
 #include <stdint.h>
-#include "convolution.h"
+#include "kernels/params/convolution.h"
 
 typedef struct {
   LayerParams layer;

@@ -1,12 +1,12 @@
 /* Generated from onert_py.kernels.portable.elementwise.unary by `make generated`. */
-#ifndef OM_UNARY_PARAMS_H
-#define OM_UNARY_PARAMS_H
+#ifndef OM_KERNELS_PARAMS_UNARY_H
+#define OM_KERNELS_PARAMS_UNARY_H
 
 #include <stdint.h>
-#include "kernel_data.h"
-#include "ops_activations.h"
-#include "ops_quantize.h"
-#include "ops_sigmoid.h"
+#include "kernels/params/kernel_data.h"
+#include "kernels/params/ops_activations.h"
+#include "kernels/params/ops_quantize.h"
+#include "kernels/params/ops_sigmoid.h"
 
 typedef struct {
   int32_t count;
@@ -15,17 +15,22 @@ typedef struct {
 
 typedef struct {
   int32_t count;
+  LeakyReluParams op;
+} LeakyReluMapParams;
+
+typedef struct {
+  int32_t count;
 } MapParams;
+
+typedef struct {
+  int32_t count;
+  QuantizationParams op;
+} QuantizeMapParams;
 
 typedef struct {
   int32_t count;
   const void *table;
 } TableMapParams;
-
-typedef struct {
-  int32_t count;
-  LeakyReluParams op;
-} LeakyReluMapParams;
 
 typedef struct {
   int32_t count;
@@ -36,11 +41,6 @@ typedef struct {
   int32_t count;
   Sigmoid16Params op;
 } SigmoidMapParams;
-
-typedef struct {
-  int32_t count;
-  QuantizationParams op;
-} QuantizeMapParams;
 
 typedef struct {
   int32_t count;

@@ -8,7 +8,7 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, INT16, INT32, UINT8, Array
 from onert_py.base.c_fields import AnyArray, I16Array
 from onert_py.base.fixedpoint import quantize, round_half_away
-from onert_py.base.records import deferred_record
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step, elementwise
 
@@ -18,13 +18,13 @@ _SEGMENTS = 512
 _SEGMENT_BITS = 7
 
 
-@deferred_record(eq=True)
+@record(eq=True)
 class LookupParams:
     table: AnyArray
     """256 values of the output's type, indexed by the input's byte."""
 
 
-@deferred_record(eq=True)
+@record(eq=True)
 class InterpolationParams:
     table: I16Array
     """Outputs at every 128th input code, from the lowest to one past the highest."""

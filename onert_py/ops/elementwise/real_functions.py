@@ -6,7 +6,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT16, FLOAT32, FLOAT64, INT8, INT16, UINT8, Array
 from onert_py.base.fixedpoint import dequantize, quantize
-from onert_py.base.records import deferred_record
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step, elementwise
 from onert_py.kernel_data import QuantizationParams
@@ -56,12 +56,12 @@ def gelu_by_tanh(x: Array) -> Array:
     return np.asarray(0.5 * x * (1 + tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))))
 
 
-@deferred_record(eq=True)
+@record(eq=True)
 class FunctionParams:
     function: RealFunction
 
 
-@deferred_record(eq=True)
+@record(eq=True)
 class QuantizedFunctionParams:
     function: RealFunction
     input: QuantizationParams

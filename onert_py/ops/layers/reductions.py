@@ -15,7 +15,7 @@ from onert_py.base.fixedpoint import (
     rescale_unbounded,
     saturate,
 )
-from onert_py.base.records import deferred_record
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.limits import WORK_PER_CALL, WORK_PER_ELEMENT
@@ -28,7 +28,7 @@ from onert_py.ops.through_float import is_quantized, share_codes, through_float
 _MOST_QUANTIZED_FACTORS = 4096
 
 
-@deferred_record(eq=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class ReduceParams:
     axes: tuple[int, ...]
     count: int

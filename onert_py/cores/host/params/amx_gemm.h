@@ -7,6 +7,8 @@
 
 typedef struct {
   int32_t rows;
+  const int32_t *row_starts;
+  const int32_t *output_starts;
   int32_t block_rows;
   int32_t channel_count;
   int32_t segments;
@@ -14,9 +16,7 @@ typedef struct {
   int32_t words;
   int32_t row_step;
   int32_t flip;
-  const int32_t *row_starts;
   const int32_t *segment_starts;
-  const int32_t *output_starts;
   const void *weights;
   const void *channels;
   OutputRange output;

@@ -7,14 +7,20 @@
 
 typedef struct {
   int32_t rows;
+  const int32_t *row_starts;
+  const int32_t *output_starts;
+} ProductRows;
+
+typedef struct {
+  int32_t rows;
+  const int32_t *row_starts;
+  const int32_t *output_starts;
   int32_t block_rows;
   int32_t channel_count;
   int32_t segments;
   int32_t segment_words;
   int32_t segments_per_spill;
-  const int32_t *row_starts;
   const int32_t *segment_starts;
-  const int32_t *output_starts;
   const void *weights;
   const void *channels;
   OutputRange output;

@@ -75,7 +75,7 @@ def lower_accumulating(
             replace(adding, depth=source.size),
             (x, Part(weights, band.start * size, len(band) * size), sums),
         )
-        finish = Call(
+        finish: Call = Call(
             "om_finish_products_f32" if suffix == "f32" else "om_finish_products",
             replace(params, weights=np.zeros(0)),
             (sums, y),

@@ -108,7 +108,7 @@ def _calls(kernel: str, layout: BatchMatMulParams, step: Step, scratch_bytes: in
     rows = max(LONGEST_CALL // (layout.depth * b.lines), 1)
     if target.is_device or rows >= layout.matrices * a.lines:
         return whole
-    calls, matrices = [], max(rows // a.lines, 1)
+    calls, matrices = list[Call](), max(rows // a.lines, 1)
     for matrix, row in product(range(0, layout.matrices, matrices), range(0, a.lines, rows)):
         chosen = slice(matrix, matrix + matrices)
         some = replace(a, starts=a.starts[chosen] + row * a.line_stride, lines=min(rows, a.lines - row))

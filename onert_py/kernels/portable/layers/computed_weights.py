@@ -12,8 +12,9 @@ from onert_py.base.arrays import FLOAT32, INT32, INT64, UINT8
 from onert_py.base.c_fields import I32, Bool, I32Array
 from onert_py.graph.step import Step
 from onert_py.kernel_data import FullyConnectedParams
+from onert_py.kernels.form import Call, Lowered, Scratch
 from onert_py.kernels.layer import DEPTHWISE_KERNELS, LAYER_KERNELS, float_range_of, window_of
-from onert_py.kernels.lowerings import Call, Lowered, Scratch, lowers
+from onert_py.kernels.lowerings import lowers
 from onert_py.kernels.portable.layers.convolution import LayerParams, requantization_fields
 from onert_py.kernels.target import Target
 

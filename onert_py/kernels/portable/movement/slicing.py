@@ -43,7 +43,7 @@ def lower_slice_from(step: Step, target: Target) -> Lowered:
 @lowers(update_slice, replace_rows)
 def lower_update_slice(step: Step[None], target: Target) -> Lowered:
     x, update, begin, y = step.operands
-    calls = [Call("om_copy_run", CopyRunParams(size=x.nbytes), (x, y))]
+    calls: list[Call] = [Call("om_copy_run", CopyRunParams(size=x.nbytes), (x, y))]
     if update.size:
         params = _box_params(y, update.shape, begin, is_update=True)
         calls.append(

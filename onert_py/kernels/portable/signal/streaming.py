@@ -88,5 +88,5 @@ def lower_strided_buffer(step: Step[int], target: Target) -> Lowered | None:
     moving = target.is_device and lower(Step(streaming.circular_buffer, None, (x, history), (y,)), target)
     if not moving:
         return None
-    counting = Call("om_count_down", CountDownParams(period=step.params), (waiting, Scratch()))
+    counting: Call = Call("om_count_down", CountDownParams(period=step.params), (waiting, Scratch()))
     return Lowered((*moving.calls, counting), scratch_bytes=1, ends_run=Scratch())

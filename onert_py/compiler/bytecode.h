@@ -1,0 +1,84 @@
+/* The loop that runs linked code. bytecode.py writes the words.
+ *
+ * An instruction's first word holds its opcode in bits 0 to 7, a call's count of operands in bits 8 to 15, and
+ * the number of a loop counter above them. An operand is three words: a region, an offset, and a stride that the
+ * counter multiplies. A destination counts words from the start of the code. */
+#ifndef OM_BYTECODE_H
+#define OM_BYTECODE_H
+
+#include <stdint.h>
+
+typedef uintptr_t om_word;
+
+enum {
+  OM_CALL,        /* kernel, params, work, operands... */
+  OM_NEXT,        /* destination, times: adds 1 to the counter, and jumps unless that makes `times` */
+  OM_EVERY,       /* destination, first, span, step: jumps unless the outer counter is one of these; counts them */
+  OM_REPEAT,      /* clears the counter */
+  OM_JUMP,        /* destination */
+  OM_JUMP_UNLESS, /* destination, operand: jumps if the operand's byte is 0 */
+  OM_END
+};
+
+typedef enum { OM_FINISHED, OM_PAUSED, OM_FAILED } om_outcome;
+
+typedef struct {
+  om_word next;           /* Where to go on after a pause, or the call that failed. */
+  om_word work;           /* What the calls have added since the caller last cleared it. */
+  const om_word *regions; /* Their addresses. */
+  om_word *counters;
+  void **io;              /* Room for one call's operands. */
+} om_runner;
+
+/* The includer defines this, since it knows what the words for a kernel and for its params mean. */
+static inline int om_call(const om_runner *runner, om_word kernel, om_word params);
+
+static inline void *om_operand(const om_runner *runner, const om_word *operand, om_word iteration) {
+  return (void *)(runner->regions[operand[0]] + operand[1] + operand[2] * iteration);
+}
+
+/* Runs from `runner->next`, and pauses after the first call that takes the work past `budget`. */
+static inline om_outcome om_run(const om_word *code, om_runner *runner, om_word budget) {
+  for (const om_word *at = code + runner->next;;) {
+    om_word *const counter = runner->counters + (at[0] >> 16);
+    switch (at[0] & 0xFF) {
+      case OM_CALL: {
+        const om_word *operand = at + 4;
+        for (om_word i = 0; i < (at[0] >> 8 & 0xFF); i++, operand += 3) {
+          runner->io[i] = om_operand(runner, operand, *counter);
+        }
+        const int failed = om_call(runner, at[1], at[2]);
+        if (failed || (runner->work += at[3]) > budget) {
+          runner->next = (om_word)((failed ? at : operand) - code);
+          return failed ? OM_FAILED : OM_PAUSED;
+        }
+        at = operand;
+        break;
+      }
+      case OM_NEXT:
+        at = ++*counter < at[2] ? code + at[1] : at + 3;
+        break;
+      case OM_EVERY: {
+        /* Unsigned, an iteration before the first is far after the last. */
+        const om_word since = counter[-1] - at[2];
+        *counter = at[4] == 1 ? since : since / at[4];
+        at = since <= at[3] && *counter * at[4] == since ? at + 5 : code + at[1];
+        break;
+      }
+      case OM_REPEAT:
+        *counter = 0;
+        at += 1;
+        break;
+      case OM_JUMP:
+        at = code + at[1];
+        break;
+      case OM_JUMP_UNLESS:
+        at = *(const uint8_t *)om_operand(runner, at + 2, *counter) ? at + 5 : code + at[1];
+        break;
+      default:
+        return OM_FINISHED;
+    }
+  }
+}
+
+#endif
