@@ -2,7 +2,7 @@
 
     python -m benchmarks.legalizing CASES [SUITE...]
 
-It fails if the wheel refuses a mended model, if it computes other values than we do for it, or if a model
+It fails if the wheel refuses a legalized model, if it computes other values than we do for it, or if a model
 that is called exact leaves the tolerance of the outputs recorded for the original.
 """
 
@@ -15,10 +15,10 @@ import numpy as np
 
 from onert_py import Interpreter
 from onert_py.analysis.checking import verdict_of
-from onert_py.analysis.legalizing import mended
+from onert_py.analysis.legalizing import legalized
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.formats.dialects import CIRCLE, TFLITE
-from onert_py.runtimes.legalize.rounds import MEND_TARGETS
+from onert_py.runtimes.legalize.rounds import LEGALIZE_TARGETS
 from tests.support.table import FLOAT_TOLERANCE
 from tests.support.tflm_probe import probe
 
@@ -51,7 +51,7 @@ def on_the_wheel(path, content, is_exact, tolerances):
     if (real := probe(content, runs)) is None:
         return "REFUSED"
     ours = [net.run(*inputs) for inputs in runs]
-    # A float operator before a QUANTIZE may move a code by a step.
+    # A float operator before a QUANTIZE may move a value by a step.
     slack = [FLOAT_TOLERANCE * np.nanmax(np.abs(y)) if y.dtype.kind == "f" else not is_exact for y in ours[0]]
     if (gaps(real.outputs, ours) > slack).any():
         return "DIFFERS"
@@ -63,15 +63,15 @@ def on_the_wheel(path, content, is_exact, tolerances):
 
 def main(cases, *suites):
     failures = 0
-    for target in MEND_TARGETS:
+    for target in LEGALIZE_TARGETS:
         counts = Counter()
         for suite in suites or SUITES:
             for name, row in json.loads(Path(cases, suite, "index.json").read_text()).items():
                 loaded = LoadedModel(path := Path(cases, suite, name))
                 if verdict_of(loaded, target).runs:
                     continue
-                content, mending, _ = mended(loaded, target, CIRCLE if target == "onert-micro" else TFLITE)
-                counts.update(blocked=1, mended=not mending.blockers)
+                content, mending, _ = legalized(loaded, target, CIRCLE if target == "onert-micro" else TFLITE)
+                counts.update(blocked=1, legalized=not mending.blockers)
                 if not mending.blockers:
                     counts["exact"] += mending.is_exact
                     if target != "onert-micro":

@@ -64,7 +64,7 @@ class EntryPoint:
                 return result
             if isinstance(result, int):
                 raise self._frame.failure(result)
-            values = self._checker.codes(inputs)
+            values = self._checker.arrays(inputs)
             return self._frame_for(values).run(values)
 
     def predict(self, *inputs: Any) -> list[Array]:
@@ -74,8 +74,8 @@ class EntryPoint:
         """
         quantized = self._checker.from_real(inputs)
         self._refuse_clipping([inputs])
-        codes = self.run(*quantized)
-        return [real_values(y, x.quantization) for x, y in zip(self._program.outputs, codes, strict=True)]
+        arrays = self.run(*quantized)
+        return [real_values(y, x.quantization) for x, y in zip(self._program.outputs, arrays, strict=True)]
 
     def run_batch(self, samples: Iterable[Any], threads: int = 1) -> list[Array]:
         """Run each sample from reset state, and stack each output over the samples.
@@ -94,10 +94,10 @@ class EntryPoint:
             self._refuse_clipping([[samples]])
         else:
             self._refuse_clipping([x if isinstance(x, tuple | list) else [x] for x in samples])
-        codes = self.run_batch(quantized, threads)
+        arrays = self.run_batch(quantized, threads)
         return [
             real_values(y, x.quantization and replace(x.quantization, axis=x.quantization.axis + 1))
-            for x, y in zip(self._program.outputs, codes, strict=True)
+            for x, y in zip(self._program.outputs, arrays, strict=True)
         ]
 
     def _refuse_clipping(self, samples: Sequence[Sequence[Any]]) -> None:
@@ -128,7 +128,7 @@ class EntryPoint:
         A tensor whose name is empty or taken has `#` and its index appended.
         """
         with self._lock, np.errstate(all="ignore"):
-            checked = self._checker.codes(inputs)
+            checked = self._checker.arrays(inputs)
             frame = self._executor.traced_frame(self._frame_for(checked).build.program.key)
             frame.load(checked)
             program = frame.build.program

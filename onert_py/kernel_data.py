@@ -62,7 +62,7 @@ class SoftmaxParams:
     input_scale: F32 = 0.0
     output_scale: F32 = 0.0
     exp_table: I32Array = field(default_factory=_no_integers)
-    """For 8-bit inputs: exp(-d) in Q0.31, for each distance d of a code below its row's maximum."""
+    """For 8-bit inputs: exp(-d) in Q0.31, for each distance d of a value below its row's maximum."""
     exp_lut: I16Array = field(default_factory=_no_shorts)
     one_over_one_plus_x_lut: I16Array = field(default_factory=_no_shorts)
     """For 16-bit inputs: two tables to interpolate in."""
@@ -173,11 +173,11 @@ class ConvQuant:
     per_channel_output_shift: I32Array
     per_channel_weights_offset: I32Array
     wide_accumulator: Bool
-    """Sums are kept in 64 bits, and rescaled by `fixedpoint.rescale_wide`."""
+    """Accumulators are kept in 64 bits, and requantized by `fixedpoint.requantize_wide`."""
     filter_h: I32
     filter_w: I32
     precise_multiplier: Bool = False
-    """For Circle's int16 weights, which TFLM lacks: wide sums go to `fixedpoint.rescale_precisely`."""
+    """For Circle's int16 weights, which TFLM lacks: it uses `fixedpoint.requantize_precisely`."""
     saturates: Bool = False
     """Some input would wrap TFLM's arithmetic round, so sums are exact and results saturate."""
 

@@ -12,7 +12,7 @@ WORK_PER_TAP = 8
 WORK_PER_SCATTERED = 128
 """An element that is added or written at an index from data."""
 WORK_PER_CALL = 1 << 15
-"""A turn of a Python loop that makes a few small NumPy calls."""
+"""An iteration of a Python loop that makes a few small NumPy calls."""
 WORK_PER_TIME_STEP = 1 << 18
 
 

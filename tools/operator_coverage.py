@@ -19,7 +19,8 @@ from tests.support.table import ENTRIES
 DRAWS = 6
 MOST_AXES = 5
 TARGETS = {"native": host_target("portable"), "export": device_target()}
-# They leave it the same type of the same operator: codes stay codes, and constants stay constants.
+# They leave it the same type of the same operator: quantized tensors stay quantized, and constants stay
+# constants.
 BENDS = [
     unconventional.one_scale,
     unconventional.every_scale,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from onert_py.analysis.advice import with_mending
+from onert_py.analysis.advice import with_legalizing_advice
 from onert_py.analysis.ruinous_scales import check_scales
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
@@ -74,7 +74,7 @@ def check_model(
         return _esphome_verdict(loaded, manifest)
     if train is None:
         verdict = verdict_of(loaded, target)
-        return replace(verdict, blockers=with_mending(loaded, target, verdict.blockers))
+        return replace(verdict, blockers=with_legalizing_advice(loaded, target, verdict.blockers))
     from onert_py.analysis.trainability import training_findings
 
     return verdict_of(loaded, target, training_findings(source, loaded, target, train))

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from onert_py.analysis.legalizing import DEFAULT_TOLERANCE, Mending, changes_of_dialect, mended
+from onert_py.analysis.legalizing import DEFAULT_TOLERANCE, Legalization, changes_of_dialect, legalized
 from onert_py.base.files import FilePath, opening, require_ours, write_folder, write_whole
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
@@ -30,7 +30,7 @@ class Conversion:
     model_bytes: int
     array_name: str | None
     warnings: tuple[str, ...]
-    mending: Mending | None = None
+    mending: Legalization | None = None
     """What was done for a `target`. If it has blockers, nothing was written."""
 
 
@@ -63,7 +63,7 @@ def convert_model(
         if converted is not content:
             warnings = changes_of_dialect(content, converted, tolerance, limits)
     else:
-        converted, mending, warnings = mended(LoadedModel(content, limits), target, written, tolerance)
+        converted, mending, warnings = legalized(LoadedModel(content, limits), target, written, tolerance)
     path, array_name = str(destination), None
     if mending and mending.blockers:
         converted = b""

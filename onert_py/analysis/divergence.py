@@ -40,9 +40,9 @@ class DumpedLayer:
     size: int
     differing: int
     steps: int | None
-    """The largest difference between codes; None for floats."""
+    """The largest difference between quantized values; None for floats."""
     error: float | None
-    """The largest difference between floats; None for codes, or if it is not finite."""
+    """The largest difference between floats; None for quantized values, or if it is not finite."""
     is_inherited: bool | None = None
     """Whether we too get the device's values from the device's operands; None if that cannot be tried."""
     undumped: list[int] = field(default_factory=list)

@@ -69,7 +69,7 @@ class Inspection:
     outputs: tuple[TensorInfo, ...]
     operators: tuple[OperatorInfo, ...]
     macs: int
-    """A loop's body counts once for each turn, or just once if their number depends on data."""
+    """A loop's body counts once for each iteration, or just once if their number depends on data."""
     weight_bytes: int
     """With each constant counted once, however many operators read it."""
     runs: bool

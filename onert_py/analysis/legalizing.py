@@ -19,7 +19,7 @@ from onert_py.graph.specs import TensorSpec
 from onert_py.interpreter import EntryPoint, Interpreter
 from onert_py.limits import Limits
 from onert_py.runtimes.findings import Finding, Kind
-from onert_py.runtimes.legalize.rounds import MEND_TARGETS, Change, Mender
+from onert_py.runtimes.legalize.rounds import LEGALIZE_TARGETS, Change, Legalizer
 
 DEFAULT_TOLERANCE = 0.1
 """The share of an output's range by which a rewritten model may differ from the original."""
@@ -45,7 +45,7 @@ class Difference:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mending:
+class Legalization:
     target: str
     changes: tuple[Change, ...]
     is_exact: bool
@@ -57,17 +57,17 @@ class Mending:
     """What is left, by the places of the model as it was given; or that the result is too far off."""
 
 
-def mended(
+def legalized(
     loaded: LoadedModel, target: str, dialect: Dialect, tolerance: float = DEFAULT_TOLERANCE
-) -> tuple[bytes, Mending, list[str]]:
+) -> tuple[bytes, Legalization, list[str]]:
     """The new file, the account of it, and warnings. If a blocker is left, the file is of no use."""
-    if target not in MEND_TARGETS:
-        raise InputError(f"the target is one of {', '.join(MEND_TARGETS)}, not {target!r}")
-    mender = Mender(loaded, target)
-    mender.mend()
-    result, warnings = mender.loaded, []
+    if target not in LEGALIZE_TARGETS:
+        raise InputError(f"the target is one of {', '.join(LEGALIZE_TARGETS)}, not {target!r}")
+    legalizer = Legalizer(loaded, target)
+    legalizer.legalize()
+    result, warnings = legalizer.loaded, []
     differences: tuple[Difference, ...] = ()
-    changes, doubts = mender.changes(), []
+    changes, doubts = legalizer.changes(), []
     verdict = verdict_of(result, target)
     if verdict.runs:
         result = LoadedModel(to_dialect(result.content, result.model, dialect), loaded.limits)
@@ -76,7 +76,7 @@ def mended(
         warnings = [f"{x.op}: {x.summary}" if x.op else x.summary for x in verdict.warnings]
         if result.model.format != loaded.model.format:
             warnings += [
-                *changed_meanings(mender.loaded.model, result.model),
+                *changed_meanings(legalizer.loaded.model, result.model),
                 *unapplied_zero_points(result.model),
             ]
         try:
@@ -88,13 +88,13 @@ def mended(
         else:
             differences = tuple(difference for difference, _ in compared)
             doubts += [_too_far(difference, share) for difference, share in compared if share > tolerance]
-    mending = Mending(
+    mending = Legalization(
         target=target,
         changes=changes,
         is_exact=all(x.is_exact for x in changes) and all(x.is_none for x in differences),
         runs=_RUNS if differences else 0,
         differences=differences,
-        blockers=mender.traced_back(verdict.blockers) + tuple(doubts),
+        blockers=legalizer.traced_back(verdict.blockers) + tuple(doubts),
     )
     return result.content, mending, list(dict.fromkeys(warnings))
 

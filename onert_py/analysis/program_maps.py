@@ -70,14 +70,14 @@ def _map_of(image: Image, states: Iterable[Tensor]) -> MemoryMap:
             f"Operators {', '.join(str(node.index) for node in stage.nodes)} run together, row by row."
         )
     name = "export" if target.core is ANY_CORE else target.core.name
-    return _program_map(name, image.program, image.plan, image.compiled.leads, states, notes)
+    return _program_map(name, image.program, image.plan, image.compiled.overlap_offsets, states, notes)
 
 
 def _program_map(
     target: str,
     program: Program,
     plan: Plan,
-    leads: Mapping[int, int],
+    overlap_offsets: Mapping[int, int],
     states: Iterable[Tensor],
     notes: Iterable[str],
 ) -> MemoryMap:
@@ -98,14 +98,16 @@ def _program_map(
     graph = program.subgraph
     stages = (Event(graph, stage.node) for stage in program.stages)
     events = [Event(graph, None, "inputs"), *stages, Event(graph, None, "outputs")]
-    shared = savings(blocks, find_overlaps(program, lifetimes, leads), plan.alignment)
+    shared = savings(blocks, find_overlaps(program, lifetimes, overlap_offsets), plan.alignment)
     return memory_map(target, events, regions, states, notes, shared)
 
 
 def _scratch(step: Step, block: Block, start: int) -> Iterator[Region]:
-    """A row loop's scratch holds its rings. What lies between them is used only within a turn."""
+    """A row loop's scratch holds its rings. What lies between them is used only within an iteration."""
     rings = (
-        [ring for ring in step.params.rings if ring.outlasts_turn] if isinstance(step.params, RowLoop) else []
+        [ring for ring in step.params.rings if ring.outlasts_iteration]
+        if isinstance(step.params, RowLoop)
+        else []
     )
     end = 0
     for ring in sorted(rings, key=lambda ring: ring.offset):

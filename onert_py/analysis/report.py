@@ -93,7 +93,7 @@ def _render(title: str, model: Inspection, plan: MemoryMap) -> str:
 
 
 def _summary(page: Element, model: Inspection, plan: MemoryMap) -> None:
-    figures = add(page, "dl")
+    metrics = add(page, "dl")
     for label, value in {
         f"Arena for {plan.target}": f"{plan.device_arena_bytes or plan.arena_bytes:,} B",
         "Over the lower bound": "none: optimal" if plan.is_optimal else f"{plan.gap_bytes:,} B",
@@ -102,9 +102,9 @@ def _summary(page: Element, model: Inspection, plan: MemoryMap) -> None:
         "MACs": f"{model.macs:,}",
         "Operators": f"{len(model.operators):,}",
     }.items():
-        figure = add(figures, "div")
-        add(figure, "dt", label)
-        add(figure, "dd", value)
+        metric = add(metrics, "div")
+        add(metric, "dt", label)
+        add(metric, "dd", value)
     for note in plan.notes:
         add(page, "p", note, class_="note")
 

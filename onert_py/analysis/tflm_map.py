@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from onert_py.analysis.advice import with_mending
+from onert_py.analysis.advice import with_legalizing_advice
 from onert_py.analysis.checking import verdict_of
 from onert_py.analysis.memory_map import MemoryMap, TflmChoices, caveats, memory_map, region
 from onert_py.compiler.loaded import LoadedModel
@@ -12,18 +12,18 @@ from onert_py.memory.events import Event
 from onert_py.runtimes.tflm import VERSION
 from onert_py.runtimes.tflm.arena import BREAKS_PRESERVING, TflmArena, offline_plan, places_any
 from onert_py.runtimes.tflm.device_arena import device_arena
-from onert_py.runtimes.tflm.embedding import best_plan, reordered, view_homes
+from onert_py.runtimes.tflm.embedding import best_plan, reordered, view_owners
 
 
 def tflm_map(loaded: LoadedModel, target: str) -> MemoryMap:
     arena = TflmArena(loaded, target)
     present = offline_plan(loaded.model)
     plan = present or arena.empty_plan()
-    activations, homes = arena.activations(plan), view_homes(arena)
+    activations, owners = arena.activations(plan), view_owners(arena)
     blocks, offsets = arena.allocate(plan)
     tenants: dict[tuple[Tensor, int], list[Tensor]] = {}
     for tensor, offset in zip(activations, offsets, strict=False):
-        tenants.setdefault((homes.get(tensor, tensor), offset), []).append(tensor)
+        tenants.setdefault((owners.get(tensor, tensor), offset), []).append(tensor)
     regions = [
         region("activation", covering([activations[tensor] for tensor in held]), offset, held)
         for (_, offset), held in tenants.items()
@@ -45,7 +45,7 @@ def tflm_map(loaded: LoadedModel, target: str) -> MemoryMap:
         device_arena_bytes=whole.total_bytes,
         device_arena=whole,
         setup=verdict.setup,
-        blockers=with_mending(loaded, target, verdict.blockers),
+        blockers=with_legalizing_advice(loaded, target, verdict.blockers),
     )
 
 

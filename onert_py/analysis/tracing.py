@@ -40,7 +40,7 @@ class TracedTensor:
     """Of its finite real values; None if it has none."""
     max: float | None
     saturated: float | None
-    """The share of its codes at an end of their range, real zero apart; None if it is not quantized."""
+    """The share of its values at an end of their range, except real zero; None if not quantized."""
 
 
 @result
@@ -168,9 +168,9 @@ def _files_of_trace(folder: Path) -> set[str]:
         return set()
 
 
-def _saturated_share(tensor: Tensor, codes: Array, real: Array) -> float | None:
-    if tensor.quantization is None or codes.dtype.kind not in "iu" or not codes.size:
+def _saturated_share(tensor: Tensor, quantized: Array, real: Array) -> float | None:
+    if tensor.quantization is None or quantized.dtype.kind not in "iu" or not quantized.size:
         return None
-    ends = np.iinfo(codes.dtype)
-    # A ReLU's zeros sit on the lowest code, and lose nothing there.
-    return float(np.mean(((codes == ends.min) | (codes == ends.max)) & (real != 0)))
+    ends = np.iinfo(quantized.dtype)
+    # A ReLU's zeros sit on the lowest value, and lose nothing there.
+    return float(np.mean(((quantized == ends.min) | (quantized == ends.max)) & (real != 0)))

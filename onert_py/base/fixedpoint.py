@@ -1,4 +1,4 @@
-"""Multipliers, rounding and saturation, as TFLM does them by default: the only Python home of these rules.
+"""Multipliers, rounding and saturation, as TFLM does them by default: the only Python copy of these rules.
 
 Arguments are integers or integer arrays that broadcast together. Results are int64 arrays.
 """
@@ -18,7 +18,7 @@ Integers: TypeAlias = int | Array
 
 INT32_MIN, INT32_MAX = -(1 << 31), (1 << 31) - 1
 WIDEST_SUM = 1 << 47
-"""The largest magnitude that `rescale_wide` and `rescale_precisely` take."""
+"""The largest magnitude that `requantize_wide` and `requantize_precisely` take."""
 
 
 def round_half_away(real: npt.ArrayLike) -> Array:
@@ -40,16 +40,16 @@ def wrap_int32(values: Integers) -> Array:
 
 @rounding_to_nearest
 def quantize(real: npt.ArrayLike, scale: float | Array, zero_point: Integers, dtype: DType) -> Array:
-    """Real values as codes: divided in float32, rounded half away, saturated. NaN gives the zero point."""
+    """Quantize: divide in float32, round half away from zero, saturate. NaN gives the zero point."""
     with np.errstate(over="ignore"):
         steps = round_half_away(np.asarray(real, FLOAT32) / np.asarray(scale, FLOAT32))
     return saturate(np.nan_to_num(steps).astype(FLOAT64) + zero_point, dtype)
 
 
 @rounding_to_nearest
-def dequantize(codes: Array, scale: float | Array, zero_point: Integers) -> Array:
-    """Codes as float32 values. TFLM multiplies in double."""
-    return np.asarray((codes.astype(INT64) - zero_point) * np.asarray(scale, FLOAT64), FLOAT32)
+def dequantize(quantized: Array, scale: float | Array, zero_point: Integers) -> Array:
+    """Dequantize to float32. TFLM multiplies in double."""
+    return np.asarray((quantized.astype(INT64) - zero_point) * np.asarray(scale, FLOAT64), FLOAT32)
 
 
 def quantize_multipliers(real: npt.ArrayLike) -> tuple[Array, Array]:
@@ -88,14 +88,14 @@ def saturating_shift_left(x: Integers, shift: Integers) -> Array:
     return np.asarray(np.minimum(np.maximum(np.asarray(x, INT64) << shift, INT32_MIN), INT32_MAX))
 
 
-def rescale(x: Integers, multiplier: Integers, shift: Integers) -> Array:
+def requantize(x: Integers, multiplier: Integers, shift: Integers) -> Array:
     """An int32 value times multiplier * 2**(shift - 31), rounded in two steps."""
     shifted = np.asarray(x).astype(INT32) << np.maximum(shift, 0).astype(INT32)
     return rounding_shift_right(doubling_high_multiply(shifted, multiplier), np.maximum(-shift, 0))
 
 
-def rescale_unbounded(x: Array, multiplier: Integers, shift: Integers) -> Array:
-    """`rescale` for a sum that may outgrow 32 bits. It is exact for results within 31 bits."""
+def requantize_unbounded(x: Array, multiplier: Integers, shift: Integers) -> Array:
+    """`requantize` for a sum that may outgrow 32 bits. It is exact for results within 31 bits."""
     shift = np.asarray(shift, INT64)
     x = np.where(shift > 0, np.clip(x, INT32_MIN, INT32_MAX) << np.maximum(shift, 0), x)
     product = (x >> 31) * multiplier + doubling_high_multiply(x & INT32_MAX, multiplier)
@@ -107,14 +107,14 @@ def reduce_multiplier(multiplier: Integers) -> Array:
     return np.asarray(np.minimum((np.asarray(multiplier, INT64) + (1 << 15)) >> 16, 0x7FFF))
 
 
-def rescale_wide(x: Integers, multiplier: Integers, shift: Integers) -> Array:
-    """`rescale` for a 48-bit accumulator: a 16-bit multiplier, one rounding. The shift is below 15."""
+def requantize_wide(x: Integers, multiplier: Integers, shift: Integers) -> Array:
+    """`requantize` for a 48-bit accumulator: a 16-bit multiplier, one rounding. The shift is below 15."""
     total_shift = 15 - np.asarray(shift, INT64)
     return np.asarray((x * reduce_multiplier(multiplier) + (1 << (total_shift - 1))) >> total_shift)
 
 
-def rescale_precisely(x: Array, multiplier: Integers, shift: Integers) -> Array:
-    """`rescale_wide` with all 31 bits of the multiplier."""
+def requantize_precisely(x: Array, multiplier: Integers, shift: Integers) -> Array:
+    """`requantize_wide` with all 31 bits of the multiplier."""
     high, low = np.divmod(np.asarray(multiplier, INT64), 1 << 16)
     total_shift = 15 - np.asarray(shift, INT64)
     return np.asarray((x * high + (x * low >> 16) + (1 << (total_shift - 1))) >> total_shift)
@@ -131,7 +131,7 @@ class Multiplier(NamedTuple):
         return _multiplier(float(real))
 
     def __call__(self, x: Integers) -> Array:
-        return rescale(x, self.multiplier, self.shift)
+        return requantize(x, self.multiplier, self.shift)
 
 
 @lru_cache

@@ -15,22 +15,22 @@ _SAMPLES_SHOWN = 20
 
 
 def summary(output: Output) -> Iterator[str]:
-    spec, codes = output.spec, np.concatenate(list(output.blocks()))
-    real = real_values(codes, spec.quantization)
-    if _holds_scores(output) and output.width > 1 and (spec.scale or codes.dtype.kind == "f"):
-        doubt = "" if output.labels or (real.min() >= 0 and real.max() <= 1) else ", if these are scores"
+    spec, quantized = output.spec, np.concatenate(list(output.blocks()))
+    real = real_values(quantized, spec.quantization)
+    if _holds_scores(output) and output.width > 1 and (spec.scale or quantized.dtype.kind == "f"):
+        caveat = "" if output.labels or (real.min() >= 0 and real.max() <= 1) else ", if these are scores"
         if output.rows == 1:
-            yield f"top classes{doubt}:"
+            yield f"top classes{caveat}:"
             best = np.argsort(-real[0], kind="stable")[:_TOP_CLASSES]
-            yield from (_score(output, place, codes[0], real[0]) for place in best)
+            yield from (_score(output, place, quantized[0], real[0]) for place in best)
         else:
-            yield f"top class of each sample{doubt}:"
+            yield f"top class of each sample{caveat}:"
             for number, scores in enumerate(real[:_SAMPLES_SHOWN]):
-                yield f"sample {number:2}: {_score(output, int(scores.argmax()), codes[number], scores)}"
+                yield f"sample {number:2}: {_score(output, int(scores.argmax()), quantized[number], scores)}"
             if output.rows > _SAMPLES_SHOWN:
                 yield f"and {output.rows - _SAMPLES_SHOWN:,} more, which -o saves"
     if spec.scale:
-        yield f"codes: {_first_values(codes)}"
+        yield f"quantized: {_first_values(quantized)}"
     yield f"{'real: ' if spec.scale else 'values:'} {_first_values(real)}"
     if names := dict(enumerate(spec.about.value_labels)):
         named = np.array([names.get(value, "?") for value in real.flat[: _VALUES_SHOWN + 1]])
@@ -62,8 +62,8 @@ def _holds_scores(output: Output, skipped_axes: int = 0) -> bool:
     return output.width > 0 and output.width in shape and output.dtype.kind in "iuf"
 
 
-def _score(output: Output, place: int, codes: Array, real: Array) -> str:
-    return f"{_class_name(output, place)}  {real[place]:7.4f}" + f"  (code {codes[place]})" * bool(
+def _score(output: Output, place: int, quantized: Array, real: Array) -> str:
+    return f"{_class_name(output, place)}  {real[place]:7.4f}" + f"  (quantized {quantized[place]})" * bool(
         output.spec.scale
     )
 

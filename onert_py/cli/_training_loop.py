@@ -1,4 +1,4 @@
-"""A course of training as the user follows it: progress, stopping and resuming."""
+"""The training loop as the user follows it: progress, stopping and resuming."""
 
 import math
 import signal
@@ -18,7 +18,7 @@ from onert_py.cli._printing import print_line
 from onert_py.errors import InputError
 from onert_py.formats.training_files import opened, read_checkpoint
 from onert_py.limits import Limits
-from onert_py.training.loop import Course
+from onert_py.training.loop import TrainingLoop
 from onert_py.training.provenance import Provenance, provenance_path, write_checkpoint
 from onert_py.training.session import Session
 
@@ -59,30 +59,30 @@ def check_other_samples(session: Session, path: str, holds_out_a_share: bool) ->
         )
 
 
-def announce(session: Session, course: Course, samples: int) -> None:
-    context, tail = session.context, session.training.tail
-    weights = sum(parameter.total.size for parameter in tail.parameters.values())
-    count, first = len(tail.ranks), min(node.index for node in tail.ranks)
+def announce(session: Session, loop: TrainingLoop, samples: int) -> None:
+    context, trainable = session.context, session.training.trainable
+    weights = sum(parameter.total.size for parameter in trainable.parameters.values())
+    count, first = len(trainable.ranks), min(node.index for node in trainable.ranks)
     layers = f"{count} layers from operator {first} on" if count > 1 else f"operator {first}"
     print_line(
         f"Training {weights:,} weights of {layers}, on {samples:,} samples: "
         f"{context.loss}, {context.optimizer}.",
         err=True,
     )
-    if context.num_step and course.remaining_steps:
-        note(f"resuming after step {context.num_step:,}, in epoch {course.place[0]:,}")
+    if context.num_step and loop.remaining_steps:
+        note(f"resuming after step {context.num_step:,}, in epoch {loop.place[0]:,}")
     elif context.num_step:
         note(f"the checkpoint has done {context.num_epoch:,} epochs already; raise --epochs to go on")
 
 
 def follow(
-    session: Session, course: Course, stop: list[int], checkpoint: str | None, provenance: Provenance
+    session: Session, loop: TrainingLoop, stop: list[int], checkpoint: str | None, provenance: Provenance
 ) -> None:
-    """Run the course until it ends or is stopped. A terminal gets a bar, and a log gets some lines."""
-    shown, kept, every = -math.inf, time.monotonic(), math.ceil(course.epochs / _EPOCHS_SHOWN)
-    with progress_bar(course.remaining_steps, "training") as bar:
-        for epoch, ends_epoch, loss in course.steps():
-            now, line = time.monotonic(), f"epoch {epoch:,} of {course.epochs:,}: loss {loss:.5g}"
+    """Run the training loop until it ends or is stopped. A terminal gets a bar, and a log gets some lines."""
+    shown, kept, every = -math.inf, time.monotonic(), math.ceil(loop.epochs / _EPOCHS_SHOWN)
+    with progress_bar(loop.remaining_steps, "training") as bar:
+        for epoch, ends_epoch, loss in loop.steps():
+            now, line = time.monotonic(), f"epoch {epoch:,} of {loop.epochs:,}: loss {loss:.5g}"
             bar.update(1, line)
             if bar.hidden and ((ends_epoch and epoch % every == 0) or now - shown > _SECONDS_BETWEEN_LINES):
                 print_line(line, err=True)

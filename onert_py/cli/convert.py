@@ -3,13 +3,13 @@
 import click
 
 from onert_py.analysis.converting import Conversion, convert_model
-from onert_py.analysis.legalizing import DEFAULT_TOLERANCE, Mending
+from onert_py.analysis.legalizing import DEFAULT_TOLERANCE, Legalization
 from onert_py.cli._limits import limits_option
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
 from onert_py.cli.check import print_findings
 from onert_py.limits import Limits
 from onert_py.runtimes.findings import places_text
-from onert_py.runtimes.legalize.rounds import MEND_TARGETS
+from onert_py.runtimes.legalize.rounds import LEGALIZE_TARGETS
 
 
 @click.command("convert")
@@ -24,7 +24,7 @@ from onert_py.runtimes.legalize.rounds import MEND_TARGETS
 @click.option(
     "--for",
     "target",
-    type=click.Choice(MEND_TARGETS),
+    type=click.Choice(LEGALIZE_TARGETS),
     help="Rewrite what this runtime refuses or gets wrong.",
 )
 @click.option(
@@ -58,7 +58,7 @@ def command(
         print_json(done)
     elif mending and mending.blockers:
         print_findings("Blocker", mending.blockers)
-        print_line(f"Nothing was written: no rewrite mends these for {target}.", bold=True, fg="red")
+        print_line(f"Nothing was written: no rewrite fixes these for {target}.", bold=True, fg="red")
     else:
         _print_conversion(done, output)
     if mending and mending.blockers:
@@ -67,7 +67,7 @@ def command(
 
 def _print_conversion(done: Conversion, output: str) -> None:
     if done.mending:
-        _print_mending(done.mending)
+        _print_legalization(done.mending)
     for warning in done.warnings:
         print_line(f"Warning: {warning}", fg="yellow", err=True)
     array = f", as the array {done.array_name}" if done.array_name else ""
@@ -76,7 +76,7 @@ def _print_conversion(done: Conversion, output: str) -> None:
         print_line(f"Wrote {output}: its weights")
 
 
-def _print_mending(mending: Mending) -> None:
+def _print_legalization(mending: Legalization) -> None:
     if not mending.changes:
         print_line(f"Nothing needed rewriting for {mending.target}.")
     else:

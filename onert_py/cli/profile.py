@@ -102,8 +102,8 @@ def _print_measurement(measured: Measurement) -> None:
         rows.insert(1, ("cycles", cycles, f"an estimate with no wait states{time}"))
     other = TARGETS[measured.target].emulated_as
     print_line(f"{measured.target}, emulated in QEMU{f' as a {other}' if other else ''}", bold=True)
-    for label, figure, detail in rows:
-        print_line(f"{label:<13}{figure:>13,}  ({detail})")
+    for label, count, detail in rows:
+        print_line(f"{label:<13}{count:>13,}  ({detail})")
     print_line(f"{'matches host':<13}{'yes' if measured.matches_host else 'NO':>13}")
     _print_operator_costs(measured)
     print_line("Instructions are not cycles: loads, branches and flash wait states cost more on a real chip.")

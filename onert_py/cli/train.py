@@ -39,15 +39,15 @@ from onert_py.limits import Limits
 from onert_py.training import OMTrainingContext
 from onert_py.training.data_set import (
     TASKS,
-    Lessons,
     Opener,
+    TrainingSet,
     labelled_data,
-    read_lessons,
+    read_training_set,
     suitable_loss,
 )
 from onert_py.training.final_relu import needs_final_relu, with_final_relu
 from onert_py.training.held_out import parted
-from onert_py.training.loop import Course, Prepared
+from onert_py.training.loop import Prepared, TrainingLoop
 from onert_py.training.programs import natural_loss
 from onert_py.training.provenance import (
     Provenance,
@@ -55,7 +55,7 @@ from onert_py.training.provenance import (
     provenance_path,
     write_checkpoint,
 )
-from onert_py.training.selection import trainable_tail
+from onert_py.training.selection import trainable_layers
 from onert_py.training.session import Session
 from onert_py.training.trainer import in_dialect_of
 
@@ -139,17 +139,17 @@ def command(
     ):
         raise click.UsageError("the model and the checkpoint need a file each")
     loaded = LoadedModel(model, limits)
-    tail = trainable_tail(loaded, train)
-    if len(tail.outputs) > 1:
+    trainable = trainable_layers(loaded, train)
+    if len(trainable.outputs) > 1:
         raise UnsupportedError(
-            f"the model has {len(tail.outputs)} outputs, and a data set has labels for one. "
+            f"the model has {len(trainable.outputs)} outputs, and a data set has labels for one. "
             "onert_py.training.Trainer takes a target for each."
         )
     del source["front_end"]
     data_files: list[FilePath] = []
-    natural, size = natural_loss(tail, tail.outputs[0]), tail.outputs[0].size
+    natural, size = natural_loss(trainable, trainable.outputs[0]), trainable.outputs[0].size
     net = Interpreter(loaded.content, backend="numpy", limits=limits)
-    learnt, held = _lessons(net, train.loss or natural, reader, limits, seed, data_files, **source)
+    learnt, held = _training_set(net, train.loss or natural, reader, limits, seed, data_files, **source)
     check_outputs(output, checkpoint, data=data_files)
     spare_users_source(output)
     if checkpoint:
@@ -167,25 +167,25 @@ def command(
     earlier = resume(session, resumed, limits) if resumed else None
 
     prepared = Prepared(session, learnt)
-    measured, course = Prepared(session, held) if held else prepared, Course(session, prepared, seed)
+    measured, loop = Prepared(session, held) if held else prepared, TrainingLoop(session, prepared, seed)
     if resumed and earlier and earlier.samples not in (None, provenance.samples):
         check_other_samples(session, resumed, isinstance(source["held_out"], float))
-    before, first_step = measured.figures(), session.context.num_step
+    before, first_step = measured.metrics(), session.context.num_step
     with stopping_between_steps() as stop:
-        announce(session, course, len(learnt))
-        follow(session, course, stop, checkpoint, provenance)
-        if stop and course.remaining_steps:
+        announce(session, loop, len(learnt))
+        follow(session, loop, stop, checkpoint, provenance)
+        if stop and loop.remaining_steps:
             leave_checkpoint(session, checkpoint or unused_name(output), provenance, stop[0])
-        if not math.isfinite((after := measured.figures())["loss"]):
-            raise course.divergence(after["loss"])
+        if not math.isfinite((after := measured.metrics())["loss"]):
+            raise loop.divergence(after["loss"])
         if checkpoint:
             write_checkpoint(checkpoint, session.checkpoint(), provenance)
         content = in_dialect_of(output, session.model(prepared.features), limits)
         content = with_class_names(content, loaded.model, learnt.class_names, limits)
         write_model(content, output, model)
     saved = (
-        measured.figures_of(Interpreter(content, backend=backend, limits=limits))
-        if tail.is_quantized
+        measured.metrics_of(Interpreter(content, backend=backend, limits=limits))
+        if trainable.is_quantized
         else None
     )
     if prepared.has_collapsed():
@@ -197,7 +197,7 @@ def command(
     result = Trained(
         path=output,
         loss=loss,
-        operators=[node.index for node in tail.ranks],
+        operators=[node.index for node in trainable.ranks],
         samples=len(learnt),
         held_out=len(held or ()),
         steps=session.context.num_step,
@@ -208,7 +208,7 @@ def command(
     (print_json if as_json else _print)(result)
 
 
-def _lessons(
+def _training_set(
     net: Interpreter,
     loss: str,
     reader: InputReader,
@@ -222,7 +222,7 @@ def _lessons(
     labels: str | None,
     skip_unreadable: bool,
     **options: Any,
-) -> tuple[Lessons, Lessons | None]:
+) -> tuple[TrainingSet, TrainingSet | None]:
     """Those to learn from, and those held out. It adds the data's files to `read`."""
     label_array = labels if labels and labels.lower().endswith(".npy") else None
     if label_array and isinstance(held_out, str):
@@ -244,7 +244,7 @@ def _lessons(
     elif names:
         require_label_count(names, size)
     with progress_bar(sum(each.size for each in sets), "reading") as bar:
-        learnt, *others = read_lessons(sets, size, names, limits, lambda: bar.update(1), skip_unreadable)
+        learnt, *others = read_training_set(sets, size, names, limits, lambda: bar.update(1), skip_unreadable)
     if isinstance(held_out, float):
         return parted(learnt, held_out, seed)
     if held_out and Path(held_out).samefile(data) and others[0].digest() == learnt.digest():
@@ -252,8 +252,8 @@ def _lessons(
     return learnt, next(iter(others), None)
 
 
-def _finite(figures: dict[str, float]) -> dict[str, float | None]:
-    return {name: value if math.isfinite(value) else None for name, value in figures.items()}
+def _finite(metrics: dict[str, float]) -> dict[str, float | None]:
+    return {name: value if math.isfinite(value) else None for name, value in metrics.items()}
 
 
 def _print(result: Trained) -> None:
@@ -262,12 +262,12 @@ def _print(result: Trained) -> None:
         {"Quantized": result.saved} if result.saved else {}
     )
     rows = (
-        [name, *(_figure(name, column.get(name)) for column in columns.values())] for name in result.before
+        [name, *(_metric(name, column.get(name)) for column in columns.values())] for name in result.before
     )
     print_table([f"On {where} samples", *columns], rows, numbers=list(columns))
     print_line()
     print_line(f"Wrote {result.path}", bold=True)
 
 
-def _figure(name: str, value: float | None) -> str:
+def _metric(name: str, value: float | None) -> str:
     return "" if value is None else format(value, ".4f" if name == "accuracy" else ".5g")

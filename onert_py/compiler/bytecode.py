@@ -115,7 +115,7 @@ class Assembler(ABC):
             self.emit(Opcode.NEXT, inside.counter, start, loop.times)
 
     def _add_every(self, every: Every[Struct, Address], scope: Scope) -> None:
-        if chosen := every.turns:
+        if chosen := every.iterations:
             inside = self._nested(scope)
             skip = self.emit(Opcode.EVERY, inside.counter, 0, chosen[0], chosen[-1] - chosen[0], chosen.step)
             self.add(every.body, inside)

@@ -13,7 +13,7 @@ from onert_py.memory.plan import Plan
 
 
 class PushedRows(NamedTuple):
-    """How a first stage is given its input. If it is a loop, each `band` of rows sets off one turn."""
+    """How the first stage gets its input. In a loop, each `band` of rows starts one iteration."""
 
     rows: int
     row_bytes: int
@@ -59,10 +59,10 @@ class Compiled:
     target: Target
     stages: tuple[CompiledStage, ...]
     plan: Plan
-    leads: dict[int, int]
-    """By each step's position: how far before its input its output must start, to overlap it."""
+    overlap_offsets: dict[int, int]
+    """Overlap offsets by step position: how many bytes before its input an output must start."""
     trade_offs: Callable[[], dict[int, int]] = dict
-    """For a device, finds a few other schedules: their estimated instructions, by their bytes of RAM."""
+    """For a device, finds alternative schedules, as a map from RAM bytes to estimated instructions."""
 
     def is_idle(self, position: int) -> bool:
         """The step writes nothing, or is a view that the plan put on top of its source."""

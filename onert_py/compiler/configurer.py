@@ -1,4 +1,4 @@
-"""From a graph to steps: shapes are inferred, constants folded, and errors given their place."""
+"""Turns a graph into steps: infers shapes, folds constants, and adds the location to errors."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -69,7 +69,7 @@ class _Draft:
     def write(self, node: Node, output: Tensor) -> None:
         earlier = self.tensors.get(output.index)
         if isinstance(earlier, State):
-            # A variable tensor carries what is written to it into the next run.
+            # A variable tensor keeps its value between runs.
             self.stages.append(Stage(node, assignment(output, earlier)))
         elif earlier is not None:
             raise ModelError(f"tensor {output.index} ({output.name!r}) is written twice")
@@ -95,10 +95,10 @@ class Configurer:
         self._open: list[_Draft] = []
         self._spent: Counter[str] = Counter()
         self._batch = 1
-        """The most times that a caller's inputs have been larger than the file's."""
+        """The largest ratio so far of a caller's input size to the file's."""
 
     def copy(self) -> "Configurer":
-        """One that knows the same states, for another thread."""
+        """A configurer for another thread, which shares this one's states."""
         other = Configurer(self.model, self.limits, self.custom_operators, self.roundings)
         other.states.update(self.states)
         other.handles.update(self.handles)
@@ -225,7 +225,7 @@ class Configurer:
 
     def _add_node(self, draft: _Draft, node: Node) -> None:
         draft.callees = []
-        step = self._step_or_stand_in(draft, node)
+        step = self._step_or_placeholder(draft, node)
         outputs = step.outputs
         if step.kernel is not refuse:
             self._spend("work", step.work // self._batch, "the work of one run")
@@ -241,7 +241,7 @@ class Configurer:
         for output in outputs:
             draft.write(node, output)
 
-    def _step_or_stand_in(self, draft: _Draft, node: Node) -> Step:
+    def _step_or_placeholder(self, draft: _Draft, node: Node) -> Step:
         graph = draft.graph
         # A custom operator that we lack may take its working memory as inputs, as Vela's does.
         is_unknown = node.is_custom and node.op not in self.custom_operators and node.op not in OPERATORS
@@ -253,7 +253,7 @@ class Configurer:
             reason = str(error)
             draft.problems.append(Problem(graph, node, reason))
         except ModelError as error:
-            # After a stand-in, shapes may be stale: that is no proof of a malformed model.
+            # After a placeholder step, shapes may be stale, so a mismatch does not prove the model malformed.
             if not any(caller.problems for caller in self._open):
                 raise
             reason = str(error)

@@ -1,4 +1,4 @@
-"""WHILE, IF, CALL_ONCE and their StableHLO kin, as loops and branches round their subgraphs' calls."""
+"""Lowers WHILE, IF, CALL_ONCE and their StableHLO forms to loops and branches around subgraphs."""
 
 from collections.abc import Sequence
 
@@ -38,7 +38,7 @@ def lower_control(stage: Stage, callees: Sequence[LoweredProgram], target: Targe
     saved = [value for value in values if value not in arguments]
     branches = [inlined(callee, stage.node, values, step.outputs, target) for callee in callees]
     if step.kernel is call_once:
-        # With every byte set, the one that a Branch tests is.
+        # Set every byte, so it does not matter which one a Branch tests.
         has_run = copied(constant(np.array(-1, flag.dtype)), flag)
         calls: Code = (Branch(flag, (), branches[0].calls + has_run.calls),)
     elif step.kernel is switch:
@@ -64,7 +64,7 @@ def _switch(index: Tensor, branches: Sequence[Lowered], target: Target) -> Lower
 def _loop(stage: Stage, condition: LoweredProgram, body: LoweredProgram, *, target: Target) -> Lowered | None:
     step, flag = stage.step, invented(BOOL, ())
     results = dict(zip(step.params.results, step.outputs, strict=True))
-    twins = _last_values(condition, body) if step.turns else {}
+    twins = _last_values(condition, body) if step.iterations else {}
     before: list[Lowered | None] = []
     temporaries, variables = [flag], []
     for position, x in enumerate(step.operands[: len(step.inputs)]):
@@ -76,16 +76,21 @@ def _loop(stage: Stage, condition: LoweredProgram, body: LoweredProgram, *, targ
             temporaries.append(invented(x.dtype, x.shape))
         variables.append(results.get(position) or temporaries[-1])
         before.append(_initialized(x, variables[-1], target))
-    homes = [None if home is x else home for home, x in zip(variables, step.inputs, strict=True)]
+    destinations = [
+        None if destination is x else destination
+        for destination, x in zip(variables, step.inputs, strict=True)
+    ]
     test = inlined(condition, stage.node, variables, [flag], target)
-    turn = inlined(body, stage.node, variables, homes, target)
-    loop = Lowered((While(test.calls, flag, turn.calls),), max(test.scratch_bytes, turn.scratch_bytes))
+    iteration = inlined(body, stage.node, variables, destinations, target)
+    loop = Lowered(
+        (While(test.calls, flag, iteration.calls),), max(test.scratch_bytes, iteration.scratch_bytes)
+    )
     after = [copied(variables[twins.get(k, k)], y) for k, y in results.items() if variables[k] is not y]
     return in_sequence([*before, loop, *after], temporaries, target)
 
 
 def _last_values(condition: LoweredProgram, body: LoweredProgram) -> dict[int, int]:
-    """The variables that no turn reads and that get another's bytes, as an LSTM's output gets its state's."""
+    """Loop variables that are never read and only copy another, as an LSTM's output copies its state."""
     unread = set(range(len(body.program.inputs)))
     for program in (condition.program, body.program):
         readers = reader_counts(program)

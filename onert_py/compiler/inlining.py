@@ -20,20 +20,28 @@ def inlined(
     callee: LoweredProgram,
     caller: Node,
     arguments: Sequence[Tensor],
-    homes: Sequence[Tensor | None],
+    destinations: Sequence[Tensor | None],
     target: Target,
 ) -> Lowered:
-    """Output k ends up in `homes[k]`, unless that is None. In a loop, the homes are the arguments."""
+    """Output k is written to `destinations[k]`, unless that is None. In a loop, these are the arguments."""
     body = _Body(callee, caller, arguments)
-    wanted = [(y, home) for y, home in zip(callee.program.outputs, homes, strict=True) if home]
-    changed = {home for y, home in wanted if body.place(y) is not home}
     wanted = [
-        (body.kept_apart(y) if body.place(y) in changed else y, home) for y, home in wanted if home in changed
+        (y, destination)
+        for y, destination in zip(callee.program.outputs, destinations, strict=True)
+        if destination
     ]
-    for y, home in wanted:
-        body.delay_writer(y, home)
-    for y, home in [(y, home) for y, home in wanted if not body.write_directly(y, home)]:
-        body.copy(y, home)
+    changed = {destination for y, destination in wanted if body.place(y) is not destination}
+    wanted = [
+        (body.kept_apart(y) if body.place(y) in changed else y, destination)
+        for y, destination in wanted
+        if destination in changed
+    ]
+    for y, destination in wanted:
+        body.delay_writer(y, destination)
+    for y, destination in [
+        (y, destination) for y, destination in wanted if not body.write_directly(y, destination)
+    ]:
+        body.copy(y, destination)
     return body.planned(target)
 
 
@@ -57,16 +65,16 @@ class _Body:
         return self._outside.get(self._root(tensor)) if in_arena(tensor) else None
 
     def kept_apart(self, tensor: Tensor) -> Tensor:
-        """A copy that is made first of all, of an argument that will be overwritten."""
+        """An early copy of an argument that will be overwritten."""
         spare = invented(tensor.dtype, tensor.shape, index=next(self._ids))
         self._stages.insert(0, self._copying(tensor, spare))
         return spare
 
-    def delay_writer(self, y: Tensor, home: Tensor) -> None:
-        """Let all that read the home's old value go first, if none of them needs the new one."""
+    def delay_writer(self, y: Tensor, destination: Tensor) -> None:
+        """Move the readers of the destination's old value first, if none of them needs the new one."""
         if (first := self._writer(y)) is None:
             return
-        stop = max(self._readers(home), default=0) + 1
+        stop = max(self._readers(destination), default=0) + 1
         early: list[CompiledStage] = []
         late, tainted = [self._stages[first]], {x.index for x in self._stages[first].stage.step.outputs}
         for each in self._stages[first + 1 : stop]:
@@ -77,22 +85,22 @@ class _Body:
         if all(is_pure(each.stage.step) for each in late):
             self._stages[first : max(stop, first + 1)] = early + late
 
-    def write_directly(self, y: Tensor, home: Tensor) -> bool:
+    def write_directly(self, y: Tensor, destination: Tensor) -> bool:
         if self.place(y) or (position := self._writer(y)) is None:
             return False
-        step, last_read = self._stages[position].stage.step, max(self._readers(home), default=-1)
-        old_values = [x for x in step.inputs if x and self.place(x) is home]
+        step, last_read = self._stages[position].stage.step, max(self._readers(destination), default=-1)
+        old_values = [x for x in step.inputs if x and self.place(x) is destination]
         overwrites = step.outputs[0].index == self._root(y) and all(
             may_overwrite(step, x) for x in old_values
         )
         if last_read > position or (last_read == position and not overwrites):
             return False
-        self._outside[self._root(y)] = home
+        self._outside[self._root(y)] = destination
         return True
 
-    def copy(self, y: Tensor, home: Tensor) -> None:
+    def copy(self, y: Tensor, destination: Tensor) -> None:
         there = invented(y.dtype, y.shape, index=next(self._ids))
-        self._outside[there.index] = home
+        self._outside[there.index] = destination
         self._stages.append(self._copying(y, there))
 
     def planned(self, target: Target) -> Lowered:
@@ -134,6 +142,6 @@ class _Body:
         written = ((k, x) for k, each in enumerate(self._stages) for x in each.stage.step.outputs)
         return next((k for k, x in written if x.index == self._root(y)), None) if in_arena(y) else None
 
-    def _readers(self, home: Tensor) -> list[int]:
+    def _readers(self, destination: Tensor) -> list[int]:
         steps = enumerate(each.stage.step for each in self._stages)
-        return [k for k, step in steps if any(x and self.place(x) is home for x in step.inputs)]
+        return [k for k, step in steps if any(x and self.place(x) is destination for x in step.inputs)]

@@ -1,4 +1,4 @@
-"""The one way from a model's source to its programs. It also serves models that we cannot run."""
+"""Loads a model and configures its programs, even if some of its operators cannot run."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -104,14 +104,14 @@ class LoadedModel:
 
     @cached_property
     def runs(self) -> Counter[int]:
-        """How often each subgraph runs when each entry point has. A loop of unknown length turns once."""
+        """How often each subgraph runs when each entry point has. A loop of unknown length counts once."""
         runs: Counter[int] = Counter()
         waiting = [(self.programs[subgraph], 1) for subgraph in self.entries if subgraph in self.programs]
         for program, times in waiting:
             runs[program.subgraph.index] += times
             for stage in program.stages:
-                turns = 1 if stage.step.turns is None else stage.step.turns
-                waiting += [(callee, times * turns) for callee in stage.callees]
+                iterations = 1 if stage.step.iterations is None else stage.step.iterations
+                waiting += [(callee, times * iterations) for callee in stage.callees]
         return runs
 
     @cached_property

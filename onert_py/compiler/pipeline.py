@@ -1,4 +1,4 @@
-"""The one way from a program to what runs it, for host and chip: passes, lowering, schedule, plan."""
+"""The compiler's pipeline, for host and chip alike: passes, lowering, scheduling and planning."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from onert_py.base.processor import rounding_to_nearest
 from onert_py.compiler.blockers import all_blockers, why_not_lowered
 from onert_py.compiler.compiled import Compiled, CompiledStage, LoweredProgram
-from onert_py.compiler.passes.common_subexpressions import remove_repeated_work
+from onert_py.compiler.passes.common_subexpressions import eliminate_common_subexpressions
 from onert_py.compiler.passes.dead_channels import remove_dead_channels
-from onert_py.compiler.passes.dead_code import remove_dead_work
-from onert_py.compiler.passes.detector_inputs import detect_from_codes
+from onert_py.compiler.passes.dead_code import remove_dead_code
+from onert_py.compiler.passes.detector_inputs import detect_from_quantized
 from onert_py.compiler.passes.loop_results import trim_loop_results
 from onert_py.compiler.passes.padding import fold_padding
-from onert_py.compiler.passes.split_chains import split_chains
+from onert_py.compiler.passes.split_decompositions import split_decompositions
 from onert_py.compiler.passes.tables import merge_tables, tabulate_pairs
 from onert_py.compiler.passes.transposes import merge_transposes
 from onert_py.cores.host.core import NUMPY
@@ -34,12 +34,12 @@ if TYPE_CHECKING:
 
 # A common subexpression is known by its node, so that pass goes before those that change a node's step.
 PASSES = (
-    remove_dead_work,
-    remove_repeated_work,
-    split_chains,
+    remove_dead_code,
+    eliminate_common_subexpressions,
+    split_decompositions,
     trim_loop_results,
     merge_transposes,
-    detect_from_codes,
+    detect_from_quantized,
     merge_tables,
     tabulate_pairs,
     fold_padding,
@@ -117,7 +117,7 @@ def _lowered(program: Program, target: Target, limits: Limits) -> LoweredProgram
         from onert_py.compiler.passes.stored_weights import keep_stored_weights
 
         program = keep_stored_weights(program)
-    # A step that is skipped gives its last outputs, so there each step is as good as observed.
+    # A skipped step keeps its previous outputs, so every step is treated as observed.
     if not (target.keeps_every_tensor or program.may_end_early or program.problems):
         for each_pass in PASSES:
             program = each_pass(program)
@@ -171,14 +171,16 @@ def _best_planned(lowered: LoweredProgram, target: Target, limits: Limits) -> Co
 
 def planned(program: Program, stages: Sequence[CompiledStage], target: Target) -> Compiled:
     program = replace(program, stages=tuple(each.stage for each in stages))
-    leads = {
-        position: each.lowered.lead
+    overlap_offsets = {
+        position: each.lowered.overlap_offset
         for position, each in enumerate(stages)
-        if target.is_device and each.lowered and each.lowered.lead is not None
+        if target.is_device and each.lowered and each.lowered.overlap_offset is not None
     }
     scratch = [each.scratch_bytes for each in stages]
-    plan = plan_arena(program, scratch, target.alignment, leads, _effort(target))
-    return Compiled(program=program, target=target, stages=tuple(stages), plan=plan, leads=leads)
+    plan = plan_arena(program, scratch, target.alignment, overlap_offsets, _effort(target))
+    return Compiled(
+        program=program, target=target, stages=tuple(stages), plan=plan, overlap_offsets=overlap_offsets
+    )
 
 
 def _effort(target: Target) -> int:

@@ -1,4 +1,4 @@
-"""A program for several samples at once, so that they are the rows of one product.
+"""Batches a program, so that several samples become the rows of one matrix product.
 
 Each value gets a first axis of samples. A step that would mix them is run for each in turn.
 """

@@ -26,7 +26,7 @@ class Recording:
     length: int
 
     def __init__(self, path: Path) -> None:
-        self._path, self._header = path, _mended_header(path)
+        self._path, self._header = path, _repaired_header(path)
         with self._open() as file:
             self.rate, self.channels, self.length = file.samplerate, file.channels, file.frames
             self._is_float = file.subtype in ("FLOAT", "DOUBLE")
@@ -85,7 +85,7 @@ class Recording:
                 ) from None
 
 
-def _mended_header(path: Path) -> bytes:
+def _repaired_header(path: Path) -> bytes:
     """For a WAV file whose recorder never filled in its size, a header that says so; else nothing.
 
     libsndfile would find no sound in such a file, and would say nothing of one that is cut short.
@@ -117,8 +117,8 @@ class _WithHeader(io.FileIO):
 
     def readinto(self, buffer: Any) -> int:
         start, count = self.tell(), super().readinto(buffer) or 0
-        mended = self._header[start : start + count]
-        buffer[: len(mended)] = mended
+        repaired = self._header[start : start + count]
+        buffer[: len(repaired)] = repaired
         return count
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:

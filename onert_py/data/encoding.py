@@ -1,4 +1,4 @@
-"""From numbers, which may be codes, real values or pixels, to an input's own type."""
+"""From numbers, which may be quantized values, real values or pixels, to an input's own type."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -41,14 +41,14 @@ class Encoder:
             return self.encode_pixels(array, spec)
         if meaning is None and spec.dtype.kind == "f" and array.dtype.kind == "i":
             self.note("integers are taken as 16-bit PCM")
-            return _as_codes(array / PCM_FULL_SCALE, spec)
+            return _as_quantized(array / PCM_FULL_SCALE, spec)
         if meaning == "features" and normalizes_features(spec) and _is_real(spec):
             return self._from_real(self._normalized(array, spec, "values"), spec)
         if spec.scale is None:
-            return _as_codes(array, spec)
+            return _as_quantized(array, spec)
         if meaning == "codes":
             self.note(f"the numbers for {spec.name} are read as quantized values, as with --values codes")
-            return _as_codes(array, spec)
+            return _as_quantized(array, spec)
         self.note(f"the numbers for {spec.name} are read as real values, and quantized")
         return self._quantize(array, spec)
 
@@ -88,14 +88,14 @@ class Encoder:
         )
         if self.values == "codes" or (takes_pcm and self.values != "real"):
             self.note("sound is taken as 16-bit PCM")
-            return _as_codes(fixedpoint.quantize(samples, 1 / PCM_FULL_SCALE, 0, INT16), spec)
+            return _as_quantized(fixedpoint.quantize(samples, 1 / PCM_FULL_SCALE, 0, INT16), spec)
         self.note(f"sound is taken as real values from -{full_scale} to {full_scale}")
         return self._from_real(samples * full_scale, spec)
 
     def _copied(self, pixels: Array, spec: TensorSpec) -> Array:
         lowest = -128 if spec.dtype == np.int8 else 0
         self.note(f"pixels 0 to 255 become the {spec.dtype} values {lowest} to {lowest + 255}")
-        return _as_codes(pixels.astype(FLOAT64) + lowest, spec)
+        return _as_quantized(pixels.astype(FLOAT64) + lowest, spec)
 
     def _spread(self, pixels: Array, low: float, high: float, spec: TensorSpec) -> Array:
         self.note(f"pixels 0 to 255 become the real values {low:g} to {high:g}")
@@ -109,14 +109,17 @@ class Encoder:
     def _from_real(self, real: Array, spec: TensorSpec) -> Array:
         if spec.scale is not None:
             return self._quantize(real, spec)
-        return _as_codes(real if spec.dtype.kind == "f" else np.rint(real), spec)
+        return _as_quantized(real if spec.dtype.kind == "f" else np.rint(real), spec)
 
     def _quantize(self, real: Array, spec: TensorSpec) -> Array:
         assert spec.scale is not None
         if np.isnan(real).any():
-            raise InputError(f"it holds NaN, which no {spec.dtype} code means")
-        codes = np.iinfo(spec.dtype)
-        low, high = (spec.scale * (code - spec.zero_point) for code in (codes.min, codes.max))
+            raise InputError(f"it holds NaN, which no {spec.dtype} value means")
+        quantized = np.iinfo(spec.dtype)
+        low, high = (
+            spec.scale * (quantized_value - spec.zero_point)
+            for quantized_value in (quantized.min, quantized.max)
+        )
         clipped = np.count_nonzero((real < low - spec.scale) | (real > high + spec.scale))
         if clipped > _HEAVY_CLIPPING * real.size:
             self.note(
@@ -150,16 +153,16 @@ def _gives_pixels_back(ends: Array, spec: TensorSpec) -> bool:
     return bool(np.abs(_steps(ends, spec) - np.iinfo(spec.dtype).min - [[0], [255]]).max() <= 1.001)
 
 
-def _as_codes(array: Array, spec: TensorSpec) -> Array:
+def _as_quantized(array: Array, spec: TensorSpec) -> Array:
     if array.dtype == spec.dtype:
         return array.copy()
     with np.errstate(all="ignore"):
-        codes = array.astype(spec.dtype)
-    if spec.dtype.kind in "biu" and not np.array_equal(codes, array):
-        problem = f"it holds values from {_extent(array)}, not all of which are {spec.dtype} codes"
+        quantized = array.astype(spec.dtype)
+    if spec.dtype.kind in "biu" and not np.array_equal(quantized, array):
+        problem = f"it holds values from {_extent(array)}, not all of which are {spec.dtype} values"
         remedy = ". If they are real values or pixels, pass --values real or --values pixels."
         raise InputError(problem + (remedy if spec.scale else ""))
-    return codes
+    return quantized
 
 
 def _extent(array: Array) -> str:

@@ -245,13 +245,13 @@ class InputReader(TableOptions, Encoder):
 
 
 def random_inputs(specs: Sequence[TensorSpec], seed: int = 0) -> list[Array]:
-    """Floats from 0 to 1, and codes over their whole range. Wide integers may be indices: 0 or 1."""
+    """Floats from 0 to 1, integers over their whole range. Wide integers may be indices: 0 or 1."""
     rng = np.random.default_rng(seed)
 
     def one(spec: TensorSpec) -> Array:
         if spec.dtype.kind in "iu" and (spec.scale or spec.dtype.itemsize <= 2):
-            codes = np.iinfo(spec.dtype)
-            return rng.integers(codes.min, codes.max, spec.shape, spec.dtype, endpoint=True)
+            quantized = np.iinfo(spec.dtype)
+            return rng.integers(quantized.min, quantized.max, spec.shape, spec.dtype, endpoint=True)
         values = rng.random(spec.shape) if spec.dtype.kind in "fc" else rng.integers(0, 2, spec.shape)
         return np.asarray(values, spec.dtype)
 

@@ -72,10 +72,10 @@ def _meaning_of_integers(found: _Survey, spec: TensorSpec, span: RealRange, real
     if found.dtype.newbyteorder("=") == spec.dtype:
         return "codes"
     ends, limits = np.array([found.low, found.high]), np.iinfo(spec.dtype)
-    fit_as_codes, fit_as_real = found.lies_in(limits.min, limits.max), not found.outside
-    if fit_as_codes != fit_as_real:
-        return "codes" if fit_as_codes else real
-    if not fit_as_codes:
+    fit_as_quantized, fit_as_real = found.lies_in(limits.min, limits.max), not found.outside
+    if fit_as_quantized != fit_as_real:
+        return "codes" if fit_as_quantized else real
+    if not fit_as_quantized:
         raise AmbiguousInputError(
             f"its whole numbers {found} are neither {spec.dtype} values nor within {span}, the range of "
             f"{spec.name}. Pass --values pixels if they are pixels, or --values {real} to clip them."

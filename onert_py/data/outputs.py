@@ -24,12 +24,12 @@ _KEPT_IN_MEMORY = 1 << 20
 class Output:
     """An output's value, as `rows` rows: one for each frame of a stream, or each sample of a batch."""
 
-    def __init__(self, spec: TensorSpec, codes: Array, rows: int, file: IO[bytes] | None = None) -> None:
-        self.spec, self.dtype, self.shape, self.rows = spec, codes.dtype, codes.shape, rows
+    def __init__(self, spec: TensorSpec, quantized: Array, rows: int, file: IO[bytes] | None = None) -> None:
+        self.spec, self.dtype, self.shape, self.rows = spec, quantized.dtype, quantized.shape, rows
         self.labels: Sequence[str] = ()
-        self.width = codes.size // rows
+        self.width = quantized.size // rows
         self._file = file or io.BytesIO()
-        self._file.write(codes.tobytes())
+        self._file.write(quantized.tobytes())
 
     def extend(self, frames: Array) -> None:
         self._file.write(frames.tobytes())

@@ -14,7 +14,7 @@ from onert_py.errors import AmbiguousInputError
 from onert_py.graph.specs import TensorSpec, real_range
 
 _USUAL_RATE = 16_000
-# Mixing programs let floats run somewhat over full scale. Far beyond that, they are PCM codes.
+# Mixing programs let floats run somewhat over full scale. Far beyond that, they are PCM samples.
 _HEADROOM = 8
 _FRONT_ENDS = "Pass --front-end with micro, mfcc, log-mel or a model, or run its ESPHome manifest."
 
@@ -79,14 +79,15 @@ def _require_that_it_takes_sound(spec: TensorSpec, channels: int) -> None:
         return
     span = real_range(spec)
     if math.prod(without_ones(spec.shape)[1:]) != channels:
-        doubt = "which looks like rows of features"
+        warning = "which looks like rows of features"
     elif span and not span.sound_full_scale():
-        doubt = f"with values from {span}, which look like features"
+        warning = f"with values from {span}, which look like features"
     elif not (span or spec.dtype == INT16 or spec.about.has_fft):
-        doubt = "which may be sound or features"
+        warning = "which may be sound or features"
     else:
         return
     raise AmbiguousInputError(
-        f"it is raw sound, but {spec.name} takes {describe(spec.dtype, spec.shape)}, {doubt}. {_FRONT_ENDS} "
+        f"it is raw sound, but {spec.name} takes {describe(spec.dtype, spec.shape)}, {warning}. "
+        f"{_FRONT_ENDS} "
         "If it does take sound, pass --values real for -1 to 1, or --values codes for 16-bit PCM."
     )

@@ -124,8 +124,8 @@ class FrontEnd:
 
 
 def require_settings(front_end: FrontEnd, spec: TensorSpec) -> None:
-    if doubt := next(front_end.doubts(spec), None):
-        raise AmbiguousInputError(doubt)
+    if warning := next(front_end.doubts(spec), None):
+        raise AmbiguousInputError(warning)
 
 
 def only_input(net: EntryPoint) -> TensorSpec:

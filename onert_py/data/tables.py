@@ -157,7 +157,7 @@ class Table:
         return values.astype(INT64) if is_whole else values
 
     def is_whole(self, places: Sequence[int]) -> bool:
-        """Whether no number in these columns has a fraction: one whole row must not pass for codes."""
+        """Whether no number in these columns has a fraction: one whole row must not look quantized."""
         picked = ([cells[place] for place in places if place < len(cells)] for _, cells in self.rows())
         return all(_are_integers(cells) or not any(map(_is_fraction, cells)) for cells in picked)
 

@@ -25,7 +25,7 @@ _STACK_BYTES, _FEWEST_STACKED, _MOST_STACKED = 384 << 10, 8, 256
 def run_batch(
     executor: Executor, current: Frame, checker: InputChecker, samples: Iterable[Any], threads: int
 ) -> list[Array]:
-    # A small model's batch is over in microseconds, so one like the last goes straight to C.
+    # A small model's batch takes microseconds, so a batch shaped like the last goes straight to C.
     if type(threads) is int and threads == 1 and (last := executor.stacks.get(current.build)):
         outputs = last.exchange((samples,))
         if type(outputs) is list:
@@ -79,14 +79,14 @@ def _stack(executor: Executor, single: Build, share: int) -> Frame | None:
 def _columns(checker: InputChecker, samples: Iterable[Any]) -> tuple[int, list[Array]]:
     """The number of samples, and each input stacked over them."""
     if isinstance(samples, np.ndarray) and samples.ndim and samples.dtype != object and len(samples):
-        checker.codes([samples[0]])
+        checker.arrays([samples[0]])
         return len(samples), [np.ascontiguousarray(samples, checker.specs[0].dtype)]
     if isinstance(samples, Mapping) or not np.iterable(samples):
         raise InputError("run_batch takes a sequence of samples, each of them what run() takes")
     rows: list[list[Array]] = []
     for number, sample in enumerate(samples):
         try:
-            rows.append(checker.codes(sample if isinstance(sample, tuple | list) else [sample]))
+            rows.append(checker.arrays(sample if isinstance(sample, tuple | list) else [sample]))
         except InputError as error:
             raise InputError(f"sample {number}: {error}") from None
         if [x.shape for x in rows[-1]] != [x.shape for x in rows[0]]:

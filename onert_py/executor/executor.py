@@ -30,8 +30,8 @@ class Executor:
         self.stacks: WeakKeyDictionary[Build, Frame | None] = WeakKeyDictionary()
         """For a build, the frame in which `run_batch` last ran several samples at once, if there is one."""
         self._traced: Frame | None = None
-        self.turns = np.zeros(2, INT64)
-        """The turns of the outermost loop and of all inside it, and whether Python is running a loop."""
+        self.iterations = np.zeros(2, INT64)
+        """The iterations of the outermost loop and of all inside it, and whether Python is running a loop."""
 
     def frame(self, key: ProgramKey) -> Frame:
         """The frame for a subgraph and its input shapes, planned on first use."""
@@ -54,7 +54,7 @@ class Executor:
         return self._traced
 
     def frame_for_caller(self, key: ProgramKey) -> Frame:
-        """`frame`, for shapes that the caller chose: if they do not work, the model is not to blame."""
+        """Like `frame`, for shapes that the caller chose: a failure is not the model's fault."""
         try:
             return self.frame(key)
         except ModelError as error:
@@ -66,7 +66,10 @@ class Executor:
         return Executor(self.configurer.copy(), self.target)
 
     def adopt(self, ready: Build) -> Frame:
-        """Give a build, perhaps another executor's, memory here. The frame keeps this executor alive."""
+        """Allocate memory for a build, which may be another executor's.
+
+        The frame keeps this executor alive.
+        """
         return Frame(ready, self)
 
     def keep(self, ready: Build) -> Frame:
@@ -90,16 +93,16 @@ class Executor:
 
     @contextmanager
     def loop(self) -> Iterator[Iterator[int]]:
-        is_inner = int(self.turns[1])
-        self.turns[...] = self.turns[0] if is_inner else 0, True
+        is_inner = int(self.iterations[1])
+        self.iterations[...] = self.iterations[0] if is_inner else 0, True
         try:
-            yield iter(self._count_turn, None)
+            yield iter(self._count_iteration, None)
         finally:
-            self.turns[1] = is_inner
+            self.iterations[1] = is_inner
 
-    def _count_turn(self) -> int:
-        self.turns[0] += 1
-        return int(self.turns[0])
+    def _count_iteration(self) -> int:
+        self.iterations[0] += 1
+        return int(self.iterations[0])
 
     def evaluate(self, deferred: Deferred, inputs: Sequence[Array | None]) -> list[Array]:
         tensors = [

@@ -1,6 +1,6 @@
 """A build bound to memory: a view for each tensor, and the actions that run its steps.
 
-Nothing here refers back to what holds it, so a model's memory goes as soon as its interpreter does.
+There are no reference cycles here, so a model's memory is freed with its interpreter.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -32,7 +32,7 @@ class Owner(Protocol):
     def limits(self) -> Limits: ...
 
     @property
-    def turns(self) -> Array: ...
+    def iterations(self) -> Array: ...
 
     def state(self, state: State) -> Array: ...
 
@@ -88,7 +88,7 @@ class Frame:
 
     @rounding_to_nearest
     def run(self, inputs: Sequence[Array]) -> list[Array]:
-        """The outputs are the caller's own."""
+        """The caller owns the outputs."""
         self.load(inputs)
         with np.errstate(all="ignore"):
             for action in self._actions:
@@ -136,7 +136,7 @@ class Frame:
         return self.arena[self.build.plan.scratch_offsets[position] :]
 
     def _call_table(self, positions: Sequence[int]) -> CallTable:
-        binding = Binding(self.arena, self.value, self.build.constants, self.owner.turns)
+        binding = Binding(self.arena, self.value, self.build.constants, self.owner.iterations)
         return CallTable(self.build.image, positions, binding, self.owner.limits)
 
     def _python_action(self, position: int) -> Action:

@@ -47,7 +47,7 @@ _LIBRARY_HEADERS = {"features", "float", "limits", "math", "stddef", "stdint", "
 @result
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Export(ExportPlan):
-    """The plan of what was written. Its sizes in flash take a compilation, so they wait to be asked for."""
+    """The plan of what was written. Flash sizes need a compilation, so they are computed on demand."""
 
     inputs: Sequence[TensorSpec]
     outputs: Sequence[TensorSpec]

@@ -24,7 +24,7 @@ from onert_py.kernels.lowerings import lower
 from onert_py.kernels.target import ANY_CORE, MOST_COMPACT, Target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 
-# With no compiler to ask, code is allowed this much.
+# The estimate of code size when no compiler is installed.
 _SHARED_BYTES, _BYTES_PER_KERNEL, _BYTES_PER_CALL = 4500, 700, 32
 # A compiler may fold an array's first few values into the code.
 _ENOUGH_VALUES = 256
@@ -113,7 +113,7 @@ def smallest_or_fitting(
 
 
 def _ladder(program: Program, target: Target) -> Iterator[Target]:
-    """Ever more compact targets. The layers that save the most constants for their work give way first."""
+    """Increasingly compact targets. Layers that save the most flash for their work are compacted first."""
     moves: list[tuple[float, int, Node]] = []
     for stage in program.stages:
         step, levels = stage.step, range(MOST_COMPACT + 1)

@@ -1,4 +1,4 @@
-"""Care for what is already in the folder that an export goes to."""
+"""Protects the files that are already in an export's folder."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -30,8 +30,8 @@ static inline {tensor}_t {tensor}_quantize(float real) {{
   return ({tensor}_t)(value < {lowest} ? {lowest} : value > {highest} ? {highest} : value);
 }}"""
 _DEQUANTIZE = """\
-static inline float {tensor}_dequantize({tensor}_t code) {{
-  return {TENSOR}_SCALE * ((float)code - (float){TENSOR}_ZERO_POINT);
+static inline float {tensor}_dequantize({tensor}_t quantized) {{
+  return {TENSOR}_SCALE * ((float)quantized - (float){TENSOR}_ZERO_POINT);
 }}"""
 _NORMALIZE = """\
 static inline float {tensor}_normalize(float raw, int channel) {{

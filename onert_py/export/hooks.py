@@ -1,4 +1,4 @@
-"""A second way to run an export, which calls back round each operator, and the dump that is built on it."""
+"""A second entry point with a callback around each operator, and the tensor dump built on it."""
 
 from collections.abc import Iterable, Iterator
 

@@ -1,4 +1,4 @@
-"""`net_push_row`, which runs each turn of the first loop as soon as its rows have arrived."""
+"""`net_push_row`, which runs each iteration of the first loop as soon as its rows have arrived."""
 
 from collections.abc import Iterator
 
@@ -19,9 +19,10 @@ def definitions(pushed: PushedRows, writer: Writer, name: str) -> Iterator[str]:
     scope, loops = writer.scope(0), [x for x in writer.image.code[0] if isinstance(x, Repeat)]
     for loop in loops:
         body = writer.around(
-            writer.image.program.stages[0], list(writer.code(loop.body, scope._replace(turn="turn")))
+            writer.image.program.stages[0],
+            list(writer.code(loop.body, scope._replace(iteration="iteration"))),
         )
-        yield "static int run_turn(void *arena, uint32_t turn) {"
+        yield "static int run_iteration(void *arena, uint32_t iteration) {"
         yield from (f"  {line}" for line in (*local_variables(all_calls(loop.body)), *body, "return 0;"))
         yield "}\n"
     place = writer.pointer(writer.image.address(pushed.place), scope)
@@ -34,5 +35,5 @@ def definitions(pushed: PushedRows, writer: Writer, name: str) -> Iterator[str]:
     yield "  ++*pushed;"
     if loops:
         yield f"  if (*pushed % {band} && *pushed < {rows}) return 0;"
-    yield f"  return run_turn(arena, (*pushed - 1) / {band});" if loops else "  return 0;"
+    yield f"  return run_iteration(arena, (*pushed - 1) / {band});" if loops else "  return 0;"
     yield "}\n"

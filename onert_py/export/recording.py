@@ -1,4 +1,4 @@
-"""Runs of the interpreter that exported code is held to: in the self-test, and in the emulator."""
+"""Reference runs that exported code must match: in the self-test, and in the emulator."""
 
 import zlib
 from collections.abc import Callable, Sequence
@@ -72,7 +72,7 @@ def _parts(values: Array) -> Array:
 def _expect(tensor: Tensor, values: Array, has_float_layers: bool) -> Expected:
     if values.dtype in (FLOAT32, FLOAT64):
         return Expected(values, _FLOAT_TOLERANCE * float(np.abs(values[np.isfinite(values)]).max(initial=0)))
-    # A float that differs in its last bit may round to the next code.
+    # A float that differs in its last bit may round to the next value.
     return Expected(values, 1 if has_float_layers and tensor.quantization else 0)
 
 

@@ -25,7 +25,7 @@ class Scope(NamedTuple):
     """Of the names of constants."""
     status: int = 0
     """What a failed call returns."""
-    turn: str = "0"
+    iteration: str = "0"
     """The expression that multiplies an address's stride."""
     depth: int = 0
 
@@ -45,7 +45,7 @@ class Writer:
         if address is None or address.region is Memory.NOWHERE:
             return "NULL"
         region, offset, stride = address
-        moved = f" + {stride} * (int32_t){scope.turn}" if stride else ""
+        moved = f" + {stride} * (int32_t){scope.iteration}" if stride else ""
         if isinstance(region, Constant):
             name = self.constants.name_of(region, f"{scope.prefix}_operand".replace("-", "_"))
             return f"(uint8_t *){name} + {offset}{moved}" if offset or moved else f"(void *){name}"
@@ -83,8 +83,13 @@ class Writer:
         for loop in calls:
             assert isinstance(loop, Repeat)
             if (first := -(-pushed.rows // pushed.band)) < loop.times:
-                turn = ["const int status = run_turn(arena, turn);", "if (status) return status;"]
-                yield from _block(f"for (uint32_t turn = {first}; turn < {loop.times}; turn++)", turn)
+                iteration = [
+                    "const int status = run_iteration(arena, iteration);",
+                    "if (status) return status;",
+                ]
+                yield from _block(
+                    f"for (uint32_t iteration = {first}; iteration < {loop.times}; iteration++)", iteration
+                )
 
     def scope(self, position: int) -> Scope:
         node = self.image.program.stages[position].node
@@ -107,12 +112,14 @@ class Writer:
                 own = list(self.code(body, scope._replace(prefix=f"{prefix}{stage.node.index}")))
                 yield from self.around(stage, own) if subgraph is self.image.program.subgraph else own
             case Repeat(times, body):
-                turn = f"turn{scope.depth}"
-                inside = self.code(body, scope._replace(turn=turn, depth=scope.depth + 1))
-                yield from _block(f"for (uint32_t {turn} = 0; {turn} < {times}; {turn}++)", inside)
-            case Every(turns, body):
-                condition, number = _among(scope.turn, turns)
-                yield from _block(f"if ({condition})", self.code(body, scope._replace(turn=number)))
+                iteration = f"iteration{scope.depth}"
+                inside = self.code(body, scope._replace(iteration=iteration, depth=scope.depth + 1))
+                yield from _block(
+                    f"for (uint32_t {iteration} = 0; {iteration} < {times}; {iteration}++)", inside
+                )
+            case Every(iterations, body):
+                condition, number = _among(scope.iteration, iterations)
+                yield from _block(f"if ({condition})", self.code(body, scope._replace(iteration=number)))
             case While(test, flag, body):
                 leave = f"if (!{self._flag(flag, scope)}) break;"
                 yield from _block("for (;;)", [*self.code(test, scope), leave, *self.code(body, scope)])
@@ -143,12 +150,12 @@ def _block(head: str, body: Iterable[str]) -> Iterator[str]:
     yield "}"
 
 
-def _among(turn: str, turns: range) -> tuple[str, str]:
-    """Whether a turn is one of these, and which. Unsigned, a turn before the first is far after the last."""
-    if len(turns) == 1:
-        return f"{turn} == {turns[0]}", "0"
-    since = f"({turn} - {turns[0]})" if turns[0] else turn
-    condition = f"{since} <= {turns[-1] - turns[0]}"
-    if turns.step == 1:
+def _among(iteration: str, iterations: range) -> tuple[str, str]:
+    """Whether an iteration is one of these, and which. It is unsigned, so earlier ones wrap around."""
+    if len(iterations) == 1:
+        return f"{iteration} == {iterations[0]}", "0"
+    since = f"({iteration} - {iterations[0]})" if iterations[0] else iteration
+    condition = f"{since} <= {iterations[-1] - iterations[0]}"
+    if iterations.step == 1:
         return condition, since
-    return f"{condition} && {since} % {turns.step} == 0", f"({since} / {turns.step})"
+    return f"{condition} && {since} % {iterations.step} == 0", f"({since} / {iterations.step})"

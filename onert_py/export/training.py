@@ -1,4 +1,7 @@
-"""What an export asks of a training. `onert_py.training`, which is above this package, provides it."""
+"""The interface that an export needs for on-device training.
+
+`onert_py.training`, which is above this package, provides it.
+"""
 
 from typing import Protocol
 

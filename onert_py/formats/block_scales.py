@@ -28,27 +28,31 @@ def has_details(quantization: QuickTable) -> bool:
 
 
 def with_real_values(
-    codes: Tensor, quantization: QuickTable, tensors: Sequence[Tensor], dialect: Dialect
+    quantized: Tensor, quantization: QuickTable, tensors: Sequence[Tensor], dialect: Dialect
 ) -> Tensor:
     """For a tensor whose `quantization` table has details, which name other `tensors`."""
     kind = _DETAILS[dialect].get(quantization.number(_DETAILS_TYPE, "Uint8"), "an unknown kind of")
     if kind not in ("blockwise", "multi-axis"):
         raise UnsupportedError(f"it has {kind} quantization, which is not supported")
-    if codes.data is None or codes.dtype.kind not in "iu":
+    if quantized.data is None or quantized.dtype.kind not in "iu":
         raise UnsupportedError(f"it has {kind} quantization, which is supported only for constant integers")
     if (
         details := quantization.table(_DETAILS_TABLE, KNOWN_FIELDS["QuantizationDetails"])
-    ) is None or not codes.rank:
+    ) is None or not quantized.rank:
         raise ModelError(f"it has {kind} quantization, but no blocks")
     size, listed = details.number(2, "Int32"), details.integers(3)
-    block = _block(codes.shape, size, listed) if kind == "blockwise" else _across(codes.shape, size, listed)
-    real = codes.data.astype(FLOAT32)
+    block = (
+        _block(quantized.shape, size, listed)
+        if kind == "blockwise"
+        else _across(quantized.shape, size, listed)
+    )
+    real = quantized.data.astype(FLOAT32)
     if (zero_points := details.number(1, "Int32")) != ABSENT:
-        real -= _for_each_element(tensors, zero_points, "zero points", codes.shape, block)
+        real -= _for_each_element(tensors, zero_points, "zero points", quantized.shape, block)
     with np.errstate(all="ignore"):
-        real *= _for_each_element(tensors, details.number(0, "Int32"), "scales", codes.shape, block)
+        real *= _for_each_element(tensors, details.number(0, "Int32"), "scales", quantized.shape, block)
     real.flags.writeable = False
-    decoded = replace(codes, dtype=FLOAT32, stored_type="FLOAT32", quantization=None, data=real)
+    decoded = replace(quantized, dtype=FLOAT32, stored_type="FLOAT32", quantization=None, data=real)
     return replace(
         decoded, encoding="blockwise" if kind == "blockwise" else "multi-axis", has_zero_scale=False
     )

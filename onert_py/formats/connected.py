@@ -172,7 +172,7 @@ class _Joiner:
         return output
 
     def _fitted(self, source: _Place, target: _Place, wanted: Tensor) -> int:
-        """The source's tensor, in the shape and the codes that the target takes."""
+        """The source's tensor, in the shape and the quantized values that the target takes."""
         index = self._outputs[source]
         given = self.tensors[index]
         are_real = all(x.quantization or x.dtype == FLOAT32 for x in (given, wanted))
@@ -181,7 +181,7 @@ class _Joiner:
         if given.shape != wanted.shape:
             shape = self._add(invented(INT32, (wanted.rank,), np.array(wanted.shape, INT32)))
             index = self._apply("RESHAPE", (index, shape), replace(given, shape=wanted.shape, open_axes=()))
-        if are_real and _codes(given) != _codes(wanted):
+        if are_real and _quantization(given) != _quantization(wanted):
             return self._apply("QUANTIZE" if wanted.quantization else "DEQUANTIZE", (index,), wanted)
         return index
 
@@ -202,6 +202,6 @@ class _Joiner:
         return replace(node, options=Options(options))
 
 
-def _codes(tensor: Tensor) -> tuple[object, ...]:
+def _quantization(tensor: Tensor) -> tuple[object, ...]:
     quantization = tensor.quantization
     return tensor.dtype, quantization and (quantization.scales.tolist(), quantization.zero_points.tolist())

@@ -19,7 +19,7 @@ from onert_py.formats.reader import operator_code, reading
 from onert_py.graph import ABSENT, Model, Subgraph
 
 _TFLITE_VERSION = 3
-_SEE_THE_WIDE_CODE = 127
+_SEE_THE_WIDE_VALUE = 127
 _SHUFFLED_16X1_FLOAT32 = 127
 _HYBRID_ARITHMETIC = {
     "tflite": "LiteRT quantizes its input, where Circle's runtimes do not",
@@ -90,7 +90,7 @@ def _translate_operator_codes(editor: Editor, target: Dialect) -> None:
                 version, FIRST_TFLITE_VERSIONS.get(target.names("BuiltinOperator").get(code, ""), 0)
             )
         # The first slot is one byte wide; a little-endian reader finds it at the start of these four.
-        integers = {0: min(code, _SEE_THE_WIDE_CODE), 2: version, 3: code}
+        integers = {0: min(code, _SEE_THE_WIDE_VALUE), 2: version, 3: code}
         tables.append(editor.table(editor.references(table, [1]), integers))
     editor.replace(MODEL_OPERATOR_CODES, tables)
 

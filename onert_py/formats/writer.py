@@ -21,7 +21,7 @@ from onert_py.formats.tensors import PACKED_BITS
 from onert_py.graph import Model, Node, Signature, Subgraph, Tensor
 
 _SCHEMA_VERSION = 3
-_SEE_THE_WIDE_CODE = 127
+_SEE_THE_WIDE_VALUE = 127
 # It describes how the buffers were stored, and they are not stored so any more.
 _STALE_METADATA = ("COMPRESSION_METADATA",)
 # The operators whose options table is not named after them.
@@ -164,7 +164,7 @@ class _Writer:
         code = self.builtins["CUSTOM" if is_custom else op]
         return _table(
             "OperatorCode",
-            deprecatedBuiltinCode=min(code, _SEE_THE_WIDE_CODE),
+            deprecatedBuiltinCode=min(code, _SEE_THE_WIDE_VALUE),
             builtinCode=code,
             customCode=op if is_custom else None,
             version=max(version, FIRST_TFLITE_VERSIONS.get(op, 0)) if self.dialect is TFLITE else version,

@@ -1,4 +1,4 @@
-"""Data only: a model as its file has it, and the steps and programs that configuring makes of it."""
+"""Plain data: the model as stored in its file, and the steps and programs configured from it."""
 
 from onert_py.graph.model import (
     ABSENT,

@@ -1,4 +1,4 @@
-"""What a model says of its own inputs and outputs."""
+"""A model's metadata about its inputs and outputs."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -24,4 +24,4 @@ class About:
     has_fft: bool = False
     """Of an input: whether the model computes spectra itself, and so takes a raw signal."""
     problem: str | None = None
-    """Why something that the model says cannot be used. The model runs all the same."""
+    """Why some of the metadata cannot be used. The model still runs."""

@@ -35,7 +35,7 @@ class Padding(IntEnum):
 
 @record()
 class Quantization:
-    """real = scale * (code - zero_point), with one pair for the tensor or one per index along `axis`."""
+    """real = scale * (q - zero_point), with one pair for the tensor or one per index along `axis`."""
 
     scales: Array
     zero_points: Array
@@ -53,9 +53,11 @@ class Quantization:
         return self.scales.reshape(shape), self.zero_points.reshape(shape)
 
 
-def real_values(codes: Array, quantization: Quantization | None) -> Array:
-    """Values that have no quantization are real already."""
-    return codes if quantization is None else dequantize(codes, *quantization.for_rank(codes.ndim))
+def real_values(quantized: Array, quantization: Quantization | None) -> Array:
+    """Dequantize. Values with no quantization are returned unchanged."""
+    return (
+        quantized if quantization is None else dequantize(quantized, *quantization.for_rank(quantized.ndim))
+    )
 
 
 @record(kw_only=True)

@@ -20,7 +20,7 @@ InputShapes = Mapping[str | int, Sequence[int]] | Sequence[Sequence[int]]
 
 @dataclass(frozen=True)
 class TensorSpec:
-    """An input or an output. Where it is quantized, real = scale * (code - zero_point)."""
+    """An input or an output. Where it is quantized, real = scale * (q - zero_point)."""
 
     name: str
     shape: Shape
@@ -95,7 +95,7 @@ class InputChecker:
             raise InputError(f"the model takes {wanted} ({self._names()}), got {len(arguments)}")
         return arguments
 
-    def codes(self, arguments: Sequence[Any]) -> list[Array]:
+    def arrays(self, arguments: Sequence[Any]) -> list[Array]:
         """Arrays that already have the model's own types."""
         values = [self._array(*entry) for entry in enumerate(self.in_order(arguments))]
         for position, (spec, value) in enumerate(zip(self.specs, values, strict=True)):
@@ -143,7 +143,7 @@ class InputChecker:
         if tensor.quantization is not None:
             if np.isnan(value).any():
                 raise InputError(
-                    f"input {position} ({spec.name}) holds NaN, which no {spec.dtype} code means"
+                    f"input {position} ({spec.name}) holds NaN, which no {spec.dtype} value means"
                 )
             return fixedpoint.quantize(value, *tensor.quantization.for_rank(value.ndim), spec.dtype)
         with np.errstate(all="ignore"):

@@ -25,7 +25,7 @@ class Aliasing(Enum):
 
     NONE = auto()
     VIEW = auto()
-    """It has the very bytes of the first input, so nothing need run if they share an address."""
+    """It has the same bytes as the first input, so nothing runs if they share an address."""
     IN_PLACE = auto()
     """It may overwrite an input of the same shape and element size that nothing reads later."""
 
@@ -51,7 +51,7 @@ class Runtime(Protocol):
     def limits(self) -> Limits: ...
 
     def call(self, subgraph: int, inputs: Sequence[Array]) -> list[Array]:
-        """Run a subgraph. The results are the caller's own."""
+        """Run a subgraph. The caller owns the results."""
 
     def loop(self) -> AbstractContextManager[Iterator[int]]:
         """Counts a loop's iterations from 1, together with those of the loops inside it."""
@@ -88,8 +88,8 @@ class Step(Generic[Params]):
     returns_outputs: bool = False
     """It runs as `outputs = kernel(params, runtime, *inputs)`: control flow, or data-dependent sizes."""
     time_steps: int = 0
-    """How many turns of a Python loop its kernel takes, if a shape decides that."""
-    turns: int | None = None
+    """How many iterations of a Python loop its kernel takes, if a shape decides that."""
+    iterations: int | None = None
     """How often a loop runs its body, if that is known."""
     may_end_run: bool = False
     """Its kernel may raise `EndOfRun`."""

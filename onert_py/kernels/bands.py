@@ -29,7 +29,7 @@ _WINDOWS = {*CONVOLUTIONS, *MAX_POOLS, *AVERAGE_POOLS} - {
     convolution.depthwise_hybrid,
 }
 OUTPUT = -1
-"""Stands beside the positions of a step's inputs."""
+"""The output's key, used alongside the positions of a step's inputs."""
 
 
 def row_axis(x: Tensor) -> int:
@@ -54,7 +54,7 @@ class RowRule:
     stride: int = 1
     pad: int = 0
     waits: int = 0
-    """The further input rows that it lets arrive before it runs."""
+    """How many extra input rows it waits for before it runs."""
     padded: Callable[[Any, int, int], Any] = lambda params, before, after: params
     """The step's params, for a band that lacks so many rows at each end."""
     _lowered: dict[tuple[int, int, int], Lowered | None] = field(default_factory=dict)

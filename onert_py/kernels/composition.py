@@ -37,7 +37,7 @@ def in_sequence(
 
 
 def within(lowered: Lowered | None, places: Mapping[Tensor, Operand]) -> Lowered | None:
-    """A step's calls, with some of its tensors standing for parts of others."""
+    """A step's calls, with some of its tensors mapped to parts of others."""
     if lowered is None:
         return None
     calls = relocated(lowered.calls, lambda x: places.get(x, x) if isinstance(x, Tensor) else x)

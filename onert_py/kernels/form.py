@@ -57,7 +57,7 @@ class Repeat(Generic[P, X]):
 class Every(Generic[P, X]):
     """Runs on some iterations of the Repeat that holds it."""
 
-    turns: range
+    iterations: range
     body: "Code[P, X]"
 
 
@@ -94,7 +94,7 @@ Code: TypeAlias = tuple[Statement[P, X], ...]
 class Lowered:
     calls: Code
     scratch_bytes: int = 0
-    lead: int | None = None
+    overlap_offset: int | None = None
     """The step's first output may overlap its first input, if it starts at least this many bytes before it.
 
     Only a device's plan uses it. See overlap.py.
@@ -130,7 +130,7 @@ def map_code(
             case Repeat():
                 return Repeat(statement.times, body)
             case Every():
-                return Every(statement.turns, body)
+                return Every(statement.iterations, body)
             case While():
                 return While(map_code(statement.test, call, flag), flag(statement.flag), body)
             case Branch():

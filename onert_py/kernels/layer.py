@@ -18,7 +18,7 @@ from onert_py.graph.step import Step
 from onert_py.kernel_data import FloatConv2D, FullyConnectedParams
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import KernelLowering
-from onert_py.kernels.overlap import Axis, window_lead
+from onert_py.kernels.overlap import Axis, window_overlap_offset
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.convolution import (
     conv_2d_float,
@@ -108,8 +108,8 @@ class Layer:
         return float_range_of(self.params)
 
     @property
-    def patches_are_the_input(self) -> bool:
-        """Whether the patches, one after another, have the very bytes of the input."""
+    def im2col_is_the_input(self) -> bool:
+        """Whether the im2col rows, one after another, have the very bytes of the input."""
         window = self.window
         image, taps = (window.input_h, window.input_w), (window.filter_h, window.filter_w)
         positions = window.output_h, window.output_w
@@ -120,19 +120,19 @@ class Layer:
             return positions == image and all(1 in axis for axis in zip(image, strides, strict=True))
         return (window.dilation_h, window.dilation_w) == (1, 1) and taps == image and positions == (1, 1)
 
-    def folded_bias(self, code_of_zero: int | None = None) -> Array:
-        """The int64 bias for sums over raw codes, or over inputs in which `code_of_zero` stands for 0."""
-        zero = self.input_zero_point if code_of_zero is None else code_of_zero
+    def folded_bias(self, quantized_zero: int | None = None) -> Array:
+        """The int64 bias for sums over raw values, or over inputs in which `quantized_zero` stands for 0."""
+        zero = self.input_zero_point if quantized_zero is None else quantized_zero
         folded: Array = self.bias - zero * self.filters.sum(axis=(1, 2), dtype=INT64)
         return folded
 
-    def lead(self, read_first: int) -> int:
+    def overlap_offset(self, read_first: int) -> int:
         """That of a kernel that goes in raster order, and reads so many windows before it writes."""
         window = self.window
         rows = Axis(window.input_h, window.output_h, window.stride_h, window.pad_h)
         columns = Axis(window.input_w, window.output_w, window.stride_w, window.pad_w)
         images = self.pixels // (window.output_h * window.output_w)
-        return window_lead(self.x, self.y, images, rows, columns, read_first)
+        return window_overlap_offset(self.x, self.y, images, rows, columns, read_first)
 
 
 def describe_layer(step: Step) -> Layer | None:

@@ -1,4 +1,4 @@
-"""A long step as a series of shorter ones. The host looks at signals only between calls."""
+"""A long step as a series of shorter ones. The host checks signals only between calls."""
 
 from functools import partial
 from typing import cast

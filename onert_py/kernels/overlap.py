@@ -21,8 +21,10 @@ class Axis(NamedTuple):
         return np.clip(np.arange(self.outputs) * self.stride - self.pad, 0, self.inputs)
 
 
-def window_lead(x: Tensor, y: Tensor, images: int, rows: Axis, columns: Axis, read_first: int) -> int:
-    """The lead of a kernel that goes in raster order, and reads `read_first` windows before it writes."""
+def window_overlap_offset(
+    x: Tensor, y: Tensor, images: int, rows: Axis, columns: Axis, read_first: int
+) -> int:
+    """The overlap offset of a raster-order kernel that reads `read_first` windows before it writes."""
     top = np.arange(images)[:, None] * rows.inputs + rows.first_taps()
     first_pixels = (top[..., None] * columns.inputs + columns.first_taps()).ravel()
     first_bytes = first_pixels * (x.nbytes // (images * rows.inputs * columns.inputs))

@@ -1,4 +1,4 @@
-"""The problem that placement solves. It knows only sizes and intervals of time."""
+"""The input to placement: blocks with a size and a lifetime."""
 
 from collections.abc import Sequence
 from itertools import accumulate

@@ -1,4 +1,4 @@
-"""Proves a plan safe by replaying its writes. It shares no reasoning with the planner."""
+"""Proves a plan safe by replaying its writes. It shares no logic with the planner."""
 
 from collections.abc import Mapping
 
@@ -14,8 +14,8 @@ class PlanError(AssertionError):
     """The planner has a bug."""
 
 
-def check_plan(program: Program, plan: Plan, leads: Mapping[int, int] | None = None) -> None:
-    """No write may land on a tensor that is still needed, save as a step's aliasing or lead allows."""
+def check_plan(program: Program, plan: Plan, overlap_offsets: Mapping[int, int] | None = None) -> None:
+    """No write may hit a live tensor, unless the step's aliasing or overlap offset allows it."""
     steps = program.steps
     needed_until = {x.index: time for time, step in enumerate(steps) for x in step.inputs if x is not None}
     needed_until |= {x.index: len(steps) for x in program.outputs}
@@ -49,8 +49,8 @@ def check_plan(program: Program, plan: Plan, leads: Mapping[int, int] | None = N
                 same_bytes = {index for index, other in alive.items() if other == span}
                 dying = {index for index in same_bytes if needed_until.get(index) == time}
                 spared = _spared(step, output, same_bytes, dying)
-                if leads and time in leads and output is step.outputs[0]:
-                    spared = spared | trailed(step, time, span.start + leads[time])
+                if overlap_offsets and time in overlap_offsets and output is step.outputs[0]:
+                    spared = spared | trailed(step, time, span.start + overlap_offsets[time])
                 write(output.index, span.start, len(span), spared)
         del alive[_SCRATCH]
 

@@ -1,4 +1,4 @@
-"""The steps of time that a plan is laid out over."""
+"""The time steps of a memory plan."""
 
 from dataclasses import dataclass
 

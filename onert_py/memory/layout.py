@@ -23,7 +23,7 @@ class Layout:
             alive.append(index)
 
     def place_largest_first(self, indices: Iterable[int]) -> None:
-        """TFLM's greedy planner, down to its taking the later of two equal blocks first."""
+        """TFLM's greedy planner, including its tie-break: the later of two equal blocks goes first."""
         for index in sorted(indices, key=lambda index: (self.blocks[index].size, index), reverse=True):
             self.offsets[index] = self.lowest_fit(index)
 

@@ -67,14 +67,16 @@ def scratch_blocks(sizes: Sequence[int]) -> dict[int, Block]:
     return {position: Block(size, position + 1, position + 2) for position, size in enumerate(sizes) if size}
 
 
-def find_overlaps(program: Program, lifetimes: Lifetimes, leads: Mapping[int, int]) -> list[Overlap]:
-    """Of the steps that have a lead, those that read their first input last, and through no other operand."""
+def find_overlaps(
+    program: Program, lifetimes: Lifetimes, overlap_offsets: Mapping[int, int]
+) -> list[Overlap]:
+    """The steps with an overlap offset that are their first input's last reader, and read it only once."""
     overlaps = []
-    for position, lead in leads.items():
+    for position, overlap_offset in overlap_offsets.items():
         step, time = program.stages[position].step, position + 1
         source, *others = (lifetimes.block_of[x.index] if x and in_arena(x) else None for x in step.inputs)
         if source is not None and source not in others and lifetimes.blocks[source].stop == time + 1:
             output = lifetimes.block_of[step.outputs[0].index]
             if lifetimes.blocks[output].start == time and output != source:
-                overlaps.append(Overlap(output, source, lead))
+                overlaps.append(Overlap(output, source, overlap_offset))
     return overlaps

@@ -30,14 +30,14 @@ class Schedule:
     """Tasks in an order that works. A block lives from the first task that uses it to the last."""
 
     tasks: Sequence[Task]
-    homes: Mapping[int, int]
+    owners: Mapping[int, int]
     """The block of each tensor that takes room. A view has that of its source."""
     sizes: Mapping[int, int]
     inputs: Collection[int]
     outputs: Collection[int]
 
     def blocks(self, tensors: Iterable[int]) -> set[int]:
-        return {self.homes[tensor] for tensor in tensors if tensor in self.homes}
+        return {self.owners[tensor] for tensor in tensors if tensor in self.owners}
 
 
 def order_for_low_peak(schedule: Schedule, effort: int = 1) -> list[int] | None:
@@ -87,7 +87,7 @@ def _dependencies(tasks: Sequence[Task]) -> list[set[int]]:
 
 
 def _cuts(between: Sequence[int]) -> Iterator[int]:
-    """Where the stretches meet: at moments when little is alive."""
+    """Stretches are split at moments when few bytes are live."""
     cut, end = 0, len(between) - 1
     while cut < end:
         yield cut
@@ -134,7 +134,7 @@ class _Stretch:
         self._trials = 0
 
     def lower(self, enough: int, trials: int) -> None:
-        """Ask for ever lower peaks. What is a dead end under one limit is so under all that follow."""
+        """Ask for ever lower peaks. A dead end under one limit is a dead end under every lower one."""
         self._trials = trials
         ready = [task for task, needs in enumerate(self.needs) if not needs]
         while self.peak > enough and (rest := self._complete(0, self.live, ready, self.peak - 1)) is not None:
@@ -152,7 +152,7 @@ class _Stretch:
             self._trials -= 1
             during, after = self._run(task, done, live)
             if during <= limit and after <= live:
-                # A task that fits and leaves no more behind is never better put off.
+                # If a task fits and does not raise the live bytes, delaying it never helps.
                 moves = [(task, after)]
                 break
             if during <= limit:

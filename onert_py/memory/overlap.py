@@ -1,4 +1,4 @@
-"""Placement where a step's output may partly cover its input. It knows only sizes, intervals and leads."""
+"""Placement where a step's output may partly cover its input, as its overlap offset allows."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,24 +12,24 @@ _SPARE_WORK, _PASSES = 20_000, 4
 
 
 class Overlap(NamedTuple):
-    """Block `output` is born as `source` dies, and may cover it if it starts `lead` or more bytes before."""
+    """Block `output` may cover `source`, which ends there, if it starts `overlap_offset` bytes before."""
 
     output: int
     source: int
-    lead: int
+    overlap_offset: int
 
 
 def overlapped_bound(blocks: Sequence[Block], overlaps: Sequence[Overlap], alignment: int = ALIGNMENT) -> int:
-    """The most bytes that are alive at once, if every pair is as close as its lead allows."""
+    """The most bytes that are alive at once, if every pair is as close as its overlap offset allows."""
     return lower_bound([*blocks, *savings(blocks, overlaps, alignment)], alignment)
 
 
 def savings(blocks: Sequence[Block], overlaps: Sequence[Overlap], alignment: int) -> list[Block]:
     """The bytes that each pair can share, as a block of negative size."""
     credits = []
-    for output, source, lead in overlaps:
+    for output, source, overlap_offset in overlaps:
         written, read = (round_up(blocks[index].size, alignment) for index in (output, source))
-        shared = max(0, min(written - round_up(lead, alignment), read))
+        shared = max(0, min(written - round_up(overlap_offset, alignment), read))
         credits.append(Block(-shared, blocks[output].start, blocks[output].start + 1))
     return credits
 
@@ -39,9 +39,11 @@ def tighten(
 ) -> list[int]:
     """The offsets of the smallest arena found, starting from valid ones. The result is never larger."""
     blocks = aligned(blocks, alignment)
-    leads = {(output, source): round_up(lead, alignment) for output, source, lead in overlaps}
+    overlap_offsets = {
+        (output, source): round_up(overlap_offset, alignment) for output, source, overlap_offset in overlaps
+    }
     backwards = [Block(size, -stop, -start) for size, start, stop in blocks]
-    searches = _Search(blocks, leads), _Search(backwards, leads)
+    searches = _Search(blocks, overlap_offsets), _Search(backwards, overlap_offsets)
     best = list(offsets)
     # The bound is tried first; after that, the gap is halved.
     capacity = least = overlapped_bound(blocks, overlaps, alignment)
@@ -61,9 +63,9 @@ class _Search:
     to creep down over it, and a low one for its successor to start afresh above it.
     """
 
-    def __init__(self, blocks: Sequence[Block], leads: dict[tuple[int, int], int]) -> None:
+    def __init__(self, blocks: Sequence[Block], overlap_offsets: dict[tuple[int, int], int]) -> None:
         self._blocks = blocks
-        self._leads = leads
+        self._overlap_offsets = overlap_offsets
         self._order = sorted(range(len(blocks)), key=lambda i: (blocks[i].start, -blocks[i].size))
         self._neighbours: list[list[int]] = []
         alive: list[int] = []
@@ -75,7 +77,7 @@ class _Search:
     def fit(self, capacity: int) -> list[int] | None:
         offsets = [0] * len(self._blocks)
         work = _SPARE_WORK + _PASSES * sum(len(neighbours) + 1 for neighbours in self._neighbours)
-        # What follows a block depends only on where the living are, so no such state is tried twice.
+        # The rest of the search depends only on the live blocks' offsets, so no such state is tried twice.
         tried: set[tuple[int, ...]] = set()
         choices = [self._gap_ends(0, offsets, capacity)]
         while choices and work > 0:
@@ -112,4 +114,4 @@ class _Search:
     def _distance(self, lower: int, upper: int) -> int:
         """How far block `upper` must start after block `lower`."""
         size = self._blocks[lower].size
-        return min(size, self._leads.get((lower, upper), size))
+        return min(size, self._overlap_offsets.get((lower, upper), size))

@@ -15,15 +15,15 @@ def plan_arena(
     program: Program,
     scratch_bytes: Sequence[int],
     alignment: int = ALIGNMENT,
-    leads: Mapping[int, int] | None = None,
+    overlap_offsets: Mapping[int, int] | None = None,
     effort: int = QUICK,
 ) -> Plan:
-    """A step in `leads` may write over its first input, if its output starts that many bytes before it."""
+    """A step in `overlap_offsets` may overwrite its first input, if its output starts that far before."""
     lifetimes = find_lifetimes(program)
     scratch = scratch_blocks(scratch_bytes)
     blocks = [*lifetimes.blocks, *scratch.values()]
     offsets = place(blocks, alignment, effort)
-    if overlaps := find_overlaps(program, lifetimes, leads or {}):
+    if overlaps := find_overlaps(program, lifetimes, overlap_offsets or {}):
         offsets = tighten(blocks, overlaps, offsets, alignment)
     scratch_at = dict(zip(scratch, offsets[len(lifetimes.blocks) :], strict=True))
     plan = Plan(
@@ -35,13 +35,13 @@ def plan_arena(
         dynamic_tensors=tuple(index for index, tensor in program.tensors.items() if tensor.is_dynamic),
         alignment=alignment,
     )
-    check_plan(program, plan, leads)
+    check_plan(program, plan, overlap_offsets)
     return plan
 
 
-def bytes_in_use(program: Program, plan: Plan, leads: Mapping[int, int]) -> list[int]:
+def bytes_in_use(program: Program, plan: Plan, overlap_offsets: Mapping[int, int]) -> list[int]:
     """The least that any placement needs: as the inputs arrive, at each step, and for the outputs."""
     lifetimes = find_lifetimes(program)
     blocks = aligned([*lifetimes.blocks, *scratch_blocks(plan.scratch_bytes).values()], plan.alignment)
-    shared = savings(blocks, find_overlaps(program, lifetimes, leads), plan.alignment)
+    shared = savings(blocks, find_overlaps(program, lifetimes, overlap_offsets), plan.alignment)
     return live_bytes([*blocks, *shared, Block(0, 0, len(program.stages) + 2)])

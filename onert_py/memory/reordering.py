@@ -23,17 +23,17 @@ def better_order(
         return None
     from onert_py.memory.ordering import Schedule, order_for_low_peak
 
-    homes = {index: index for index, tensor in program.tensors.items() if in_arena(tensor)}
+    owners = {index: index for index, tensor in program.tensors.items() if in_arena(tensor)}
     for step in steps:
         source = step.inputs[0] if step.aliasing is Aliasing.VIEW else None
-        if source is not None and source.index in homes and step.outputs[0].index in homes:
-            homes[step.outputs[0].index] = homes[source.index]
+        if source is not None and source.index in owners and step.outputs[0].index in owners:
+            owners[step.outputs[0].index] = owners[source.index]
     schedule = Schedule(
         tasks=[
             _task(step, round_up(size, alignment)) for step, size in zip(steps, scratch_bytes, strict=True)
         ],
-        homes=homes,
-        sizes={index: round_up(program.tensors[index].nbytes, alignment) for index in homes},
+        owners=owners,
+        sizes={index: round_up(program.tensors[index].nbytes, alignment) for index in owners},
         inputs=[tensor.index for tensor in program.inputs],
         outputs=[tensor.index for tensor in program.outputs],
     )

@@ -1,8 +1,8 @@
 """The search that brings a greedy placement down to the bound.
 
 It lifts out the blocks around one that sticks out, puts them back in another order, and keeps the
-result unless more sticks out than before. The work is counted, not timed, and the chance is seeded, so
-the same blocks always get the same offsets.
+result unless more sticks out than before. The work is counted, not timed, and the random choices are seeded,
+so the same blocks always get the same offsets.
 """
 
 import random

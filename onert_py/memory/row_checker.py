@@ -1,4 +1,4 @@
-"""Proves a row schedule safe by replaying it, with a label on every byte. It shares no reasoning with it."""
+"""Proves a row schedule safe by replaying it, with a label on every byte. It shares no logic with it."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -26,7 +26,7 @@ class Span(NamedTuple):
 
 
 class Action(NamedTuple):
-    turns: range
+    iterations: range
     reads: tuple[Span, ...] = ()
     writes: tuple[Span, ...] = ()
     moved: tuple[int, int, int] | None = None
@@ -62,7 +62,9 @@ def check_rows(
     for span in map(whole, inputs):
         cells(span, 0)[...] = labels(span, 0)
     uses = (
-        (turn, order, use) for order, action in enumerate(actions) for use, turn in enumerate(action.turns)
+        (iteration, order, use)
+        for order, action in enumerate(actions)
+        for use, iteration in enumerate(action.iterations)
     )
     for _, order, use in sorted(uses):
         action = actions[order]

@@ -15,7 +15,7 @@ def sweep(blocks: Sequence[Block], capacity: int) -> list[int] | None:
     """
     offsets = [0] * len(blocks)
     gap_ends, gap_starts = {0: capacity}, {capacity: 0}
-    # When the block that ends at an address, or starts there, is freed. The arena's walls never are.
+    # When the block that ends at an address, or starts there, is freed. The arena's ends never are.
     freed_below: dict[int, float] = {0: math.inf}
     freed_above: dict[int, float] = {capacity: math.inf}
     alive: list[tuple[int, int, int]] = []

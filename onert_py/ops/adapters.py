@@ -1,4 +1,4 @@
-"""A node that its operator's own kernels do not cover becomes a chain of steps that kernels do cover."""
+"""A node that its operator's own kernels do not cover is decomposed into steps that kernels do cover."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,12 +9,12 @@ from onert_py.base.arrays import BOOL, FLOAT16, FLOAT32, INT16, INT32, INT64, DT
 from onert_py.errors import UnsupportedError
 from onert_py.graph import Activation, Quantization, Tensor
 from onert_py.graph.step import Aliasing, State, Step
-from onert_py.ops.chains import Chain, ChainBuilder, Variant, reformatted
+from onert_py.ops.decompositions import ChainBuilder, Decomposition, Variant, reformatted
 from onert_py.ops.fused_activation import known_activation
 from onert_py.ops.movement.copies import constant
 from onert_py.ops.node_view import NodeView
 from onert_py.ops.registry import Operator, given_inputs
-from onert_py.ops.through_float import is_quantized, share_codes
+from onert_py.ops.through_float import is_quantized, share_quantization
 
 _NO_ACTIVATION = {"fused_activation_function": Activation.NONE}
 # Each rounds at most once, so C and NumPy give the same floats. Sums and libm's functions would not.
@@ -56,17 +56,17 @@ def with_least_scales(node: NodeView) -> NodeView:
     return Variant(node, [x and scaled(x) for x in inputs], list(map(scaled, outputs)))
 
 
-def with_like_codes(operator: Operator, node: NodeView, step: Step) -> Step:
-    """For an operator that moves codes: requantize those that would mean another value where they land."""
-    if isinstance(step.params, Chain):
-        # It has seen to its own codes.
+def with_like_quantization(operator: Operator, node: NodeView, step: Step) -> Step:
+    """For an operator that only moves values: requantize those whose quantization differs."""
+    if isinstance(step.params, Decomposition):
+        # It has handled its own quantization.
         return step
     inputs, outputs = list(given_inputs(node)), _stored_outputs(node)
     sources = [x for x in step.inputs if x and is_quantized(x) and x in inputs]
     targets = [y for y in outputs if is_quantized(y)]
     # Scales per channel follow the channels, wherever those go.
     if any(y.quantization and y.quantization.is_per_channel for y in targets) or all(
-        x.dtype != y.dtype or share_codes(y, x) for x in sources for y in targets
+        x.dtype != y.dtype or share_quantization(y, x) for x in sources for y in targets
     ):
         return step
     chain = ChainBuilder(node)
@@ -157,7 +157,7 @@ def in_one_type(operator: Operator, node: NodeView) -> Step:
     if step.state_keys or step.returns_outputs or (variant.casts_integers and step.aliasing is Aliasing.NONE):
         raise UnsupportedError("its operands have no type in common")
     rounds = any(y.dtype != FLOAT32 and _is_real(y) for y in _stored_outputs(node))
-    is_exact = operator.name in _EXACT_IN_FLOAT or operator.codes == "moved"
+    is_exact = operator.name in _EXACT_IN_FLOAT or operator.quantized == "moved"
     return chain.finish(chain.add(step), stays_whole=rounds and not is_exact)
 
 

@@ -1,7 +1,7 @@
 """int8 operators as onert-micro computes them, for `Roundings.int8_in_float`.
 
-Values go to float32, and sums run in order. Most results are cut toward zero on their way back to codes.
-A form that onert-micro refuses or gets plainly wrong keeps its usual step.
+Values go to float32, and sums run in order. Most results are cut toward zero on their way back to quantized
+values. A form that onert-micro refuses or gets plainly wrong keeps its usual step.
 """
 
 from collections.abc import Callable
@@ -22,10 +22,10 @@ from onert_py.ops.layers.last_axis import row_maxima, row_step, rows_of
 from onert_py.ops.movement.padding import margins
 from onert_py.ops.movement.slicing import box
 from onert_py.ops.node_view import NodeView, normalize_axis
-from onert_py.ops.through_float import share_codes
+from onert_py.ops.through_float import share_quantization
 
 # In the order of their bytes, as a table has them.
-_CODES = np.arange(256).astype(INT8)
+_QUANTIZED_TYPES = np.arange(256).astype(INT8)
 _MOST_AXES = 2
 
 
@@ -61,21 +61,21 @@ def in_float(node: NodeView, usual: Step) -> Step | None:
 
 
 def truncated(reals: Array, to: QuantizationParams) -> Array:
-    """Codes, cut toward zero after the zero point is added. NaN gives the lowest."""
-    codes = reals / FLOAT32.type(to.scale) + FLOAT32.type(to.zero_point)
-    return np.asarray(np.fmin(np.fmax(codes, -128), 127)).astype(INT8)
+    """Quantized values, cut toward zero after the zero point is added. NaN gives the lowest."""
+    quantized = reals / FLOAT32.type(to.scale) + FLOAT32.type(to.zero_point)
+    return np.asarray(np.fmin(np.fmax(quantized, -128), 127)).astype(INT8)
 
 
-def _reals(codes: Array, of: QuantizationParams) -> Array:
-    return dequantize(codes, of.scale, of.zero_point)
+def _reals(quantized: Array, of: QuantizationParams) -> Array:
+    return dequantize(quantized, of.scale, of.zero_point)
 
 
-def _table(codes: Array, x: Tensor, y: Tensor) -> Step:
-    return elementwise(lookup, LookupParams(codes), (x,), y)
+def _table(quantized: Array, x: Tensor, y: Tensor) -> Step:
+    return elementwise(lookup, LookupParams(quantized), (x,), y)
 
 
 def _function(function: RealFunction, node: NodeView, x: Tensor, y: Tensor) -> Step:
-    return _table(truncated(function(_reals(_CODES, quantization_of(x))), quantization_of(y)), x, y)
+    return _table(truncated(function(_reals(_QUANTIZED_TYPES, quantization_of(x))), quantization_of(y)), x, y)
 
 
 def _tanhf(x: Array) -> Array:
@@ -86,22 +86,22 @@ def _tanhf(x: Array) -> Array:
 
 
 def _logistic(node: NodeView, x: Tensor, y: Tensor) -> Step | None:
-    if not share_codes(x, y):
+    if not share_quantization(x, y):
         return None
-    reals = real_functions.logistic(_reals(_CODES, quantization_of(x)))
+    reals = real_functions.logistic(_reals(_QUANTIZED_TYPES, quantization_of(x)))
     return _table(quantize(reals, x.scale, x.zero_point, INT8), x, y)
 
 
 def _leaky_relu(node: NodeView, x: Tensor, y: Tensor) -> Step | None:
-    if x.zero_point or not share_codes(x, y):
+    if x.zero_point or not share_quantization(x, y):
         return None
-    below = np.trunc(_CODES * FLOAT32.type(node.options.alpha))
-    return _table(saturate(np.where(_CODES > 0, _CODES, below), INT8), x, y)
+    below = np.trunc(_QUANTIZED_TYPES * FLOAT32.type(node.options.alpha))
+    return _table(saturate(np.where(_QUANTIZED_TYPES > 0, _QUANTIZED_TYPES, below), INT8), x, y)
 
 
 def _pad(node: NodeView, x: Tensor, y: Tensor) -> Step | None:
-    table = truncated(_reals(_CODES, quantization_of(x)), quantization_of(y))
-    if node.optional_input(2) or (share_codes(x, y) and (table == _CODES).all()):
+    table = truncated(_reals(_QUANTIZED_TYPES, quantization_of(x)), quantization_of(y))
+    if node.optional_input(2) or (share_quantization(x, y) and (table == _QUANTIZED_TYPES).all()):
         return None
     left, right = margins(node, 1, x.rank)
     pad = PadParams(
@@ -154,8 +154,8 @@ def _reduction(node: NodeView, x: Tensor, y: Tensor) -> Step | None:
         op=node.node.op, axes=axes, input=quantization_of(x), output=quantization_of(y)
     )
     if node.node.op == "MEAN" and (x.rank, axes) == (4, (1, 2)):
-        # The mean of an image has a shortcut, which averages the codes themselves.
-        if not share_codes(x, y):
+        # The mean of an image has a shortcut, which averages the raw values themselves.
+        if not share_quantization(x, y):
             return None
         as_they_are = QuantizationParams(scale=1, zero_point=0)
         params = replace(params, input=as_they_are, output=as_they_are, truncates=True)
@@ -172,8 +172,8 @@ def reduce_in_float(params: FloatReduceParams, x: Array, out: Array) -> None:
     if params.truncates:
         out[...] = truncated(result, params.output)
     else:
-        codes = result / FLOAT32.type(params.output.scale) + FLOAT32.type(params.output.zero_point)
-        out[...] = np.fmin(np.fmax(round_half_away(codes), -128), 127)
+        quantized = result / FLOAT32.type(params.output.scale) + FLOAT32.type(params.output.zero_point)
+        out[...] = np.fmin(np.fmax(round_half_away(quantized), -128), 127)
 
 
 _FORMS: dict[str, Callable[[NodeView, Tensor, Tensor], Step | None]] = {

@@ -138,7 +138,7 @@ class NodeView:
         if inferred and min(inferred) < 0:
             raise ModelError(f"output {position} would have the shape {list(inferred)}")
         self.context.limits.check("rank", len(inferred), f"the rank of output {position}")
-        # Always a new object: the links of a chain know their tensors by identity.
+        # Always a new object: the links of a decomposition know their tensors by identity.
         tensor = replace(self.declared_output(position, *dtypes), shape=inferred, data=None)
         nbytes = tensor.extent * tensor.dtype.itemsize
         self.context.limits.check("arena_bytes", nbytes, f"the size of output {position} in bytes")

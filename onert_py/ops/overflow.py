@@ -21,13 +21,13 @@ class Overflows(UnsupportedError):
 
 
 def reach(tensor: Tensor) -> int:
-    """How far a code can be from the zero point."""
+    """How far a quantized value can be from the zero point."""
     lowest, highest = centred_range(tensor)
     return max(highest, -lowest)
 
 
 def centred_range(tensor: Tensor) -> tuple[int, int]:
-    """The least and the greatest code, less the zero point."""
+    """The least and the greatest value, less the zero point."""
     (lowest, highest), zero_point = lowest_and_highest(tensor.dtype), tensor.zero_point
     return int(lowest - zero_point), int(highest - zero_point)
 
@@ -57,7 +57,7 @@ def wraps(largest: float | Array, shifts: Integers, wide: bool = False) -> bool:
 
 
 def checked_factor(factor: float, largest: int, y: Tensor) -> float:
-    """A factor that gives `y` the same codes, and that `rescale` can apply to values up to `largest`."""
+    """A factor that gives the same `y`, and that `requantize` can apply to values up to `largest`."""
     factor = min(factor, SATURATING_FACTOR) if y.dtype.itemsize == 1 else factor
     shifted = largest << max(math.frexp(factor)[1], 0)
     # The lowest int32 itself fits.

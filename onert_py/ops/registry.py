@@ -14,10 +14,10 @@ from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.ops.fused_activation import CannotFuse
 from onert_py.ops.node_view import NodeView, require
-from onert_py.ops.through_float import share_codes
+from onert_py.ops.through_float import share_quantization
 
 Configure: TypeAlias = Callable[[NodeView], Step]
-Codes: TypeAlias = Literal["real", "moved", "raw"]
+QuantizedMode: TypeAlias = Literal["real", "moved", "raw"]
 
 MANY = sys.maxsize
 
@@ -32,7 +32,7 @@ class Operator:
     output_counts: range
     takes_dynamic_inputs: bool
     is_custom: bool
-    codes: Codes = "real"
+    quantized: QuantizedMode = "real"
 
     def configure(self, node: NodeView) -> Step:
         """Validate the node, infer its shapes, fill its params and name its kernel."""
@@ -48,7 +48,7 @@ class Operator:
         except CannotFuse:
             return _adapters().with_separate_activation(self, node)
         except (ModelError, UnsupportedError):
-            if self.codes != "raw":
+            if self.quantized != "raw":
                 with suppress(ModelError, UnsupportedError):
                     return _adapters().in_one_type(self, node)
             raise
@@ -57,8 +57,8 @@ class Operator:
 
             if imitation := in_float(node, step):
                 return imitation
-        if self.codes == "moved" and not share_codes(*step.operands):
-            return _adapters().with_like_codes(self, node, step)
+        if self.quantized == "moved" and not share_quantization(*step.operands):
+            return _adapters().with_like_quantization(self, node, step)
         return step
 
     def configure_as_is(self, node: NodeView) -> Step:
@@ -77,7 +77,7 @@ def given_inputs(node: NodeView) -> list[Tensor | None]:
 class _Adapters(Protocol):
     def with_least_scales(self, node: NodeView) -> NodeView: ...
     def with_separate_activation(self, operator: Operator, node: NodeView) -> Step: ...
-    def with_like_codes(self, operator: Operator, node: NodeView, step: Step) -> Step: ...
+    def with_like_quantization(self, operator: Operator, node: NodeView, step: Step) -> Step: ...
     def in_one_type(self, operator: Operator, node: NodeView) -> Step: ...
 
 
@@ -122,7 +122,7 @@ def operator(
     typed_by: int | Literal["output"] = 0,
     takes_dynamic_inputs: bool = False,
     is_custom: bool = False,
-    codes: Codes = "real",
+    quantized: QuantizedMode = "real",
 ) -> Callable[[Configure], Configure]:
     """Register a configure function.
 
@@ -130,8 +130,8 @@ def operator(
     function is called, and `onert-py ops` lists them; an operator that moves no data of its own has none.
     `inputs` and `outputs` are a count, or the least and the most.
 
-    `codes` says what it does with quantized operands, and so what adapters.py may do where its kernels fall
-    short: it computes on the `real` values, they are `moved` unchanged, or it reads the `raw` bits.
+    `quantized` says what it does with quantized operands, and so what adapters.py may do where its kernels
+    fall short: it computes on the `real` values, they are `moved` unchanged, or it reads the `raw` bits.
     """
 
     def register(configure: Configure) -> Configure:
@@ -144,7 +144,7 @@ def operator(
             _counts(outputs),
             takes_dynamic_inputs,
             is_custom,
-            codes,
+            quantized,
         )
         return configure
 

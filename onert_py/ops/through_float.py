@@ -17,12 +17,12 @@ from onert_py.ops.node_view import require
 
 
 def is_quantized(tensor: Tensor) -> bool:
-    """Whether it holds codes. Wider integers are plain numbers, whatever scale the file gives them."""
+    """Whether it is quantized. Wider integers are plain numbers, whatever scale the file gives them."""
     return tensor.quantization is not None and tensor.dtype.itemsize <= 2 and tensor.dtype.kind in "iu"
 
 
-def share_codes(*tensors: Tensor) -> bool:
-    """Whether each code means the same in all of them, so that it can be copied from one to another."""
+def share_quantization(*tensors: Tensor) -> bool:
+    """Whether all have the same quantization, so that values can be copied from one to another."""
     formats = [tensor.quantization for tensor in tensors if tensor.quantization and is_quantized(tensor)]
     if len(formats) < 2:
         return True

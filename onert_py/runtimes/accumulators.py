@@ -11,7 +11,7 @@ from onert_py.graph import Tensor
 from onert_py.ops.layers.weighted_sums import largest_sums
 from onert_py.ops.overflow import reach, wraps
 from onert_py.ops.recurrent.svdf import filter_wraps_as_in_tflm
-from onert_py.runtimes.node_view import NOTHING, Site
+from onert_py.runtimes.node_view import NOTHING, NodeView
 
 LAYERS = "CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED TRANSPOSE_CONV"
 WRAPS = "Its sums wrap round: a bias is huge or the output far too fine, as when calibration saw only zeros."
@@ -52,21 +52,21 @@ class Accumulation:
         return wraps(magnitudes, np.frexp(self.factors)[1], self.is_wide)
 
 
-def usually_wraps(site: Site) -> bool:
-    return any(each.wraps_at(each.usual()) and not _is_imitated(site, each) for each in accumulations(site))
+def usually_wraps(view: NodeView) -> bool:
+    return any(each.wraps_at(each.usual()) and not _is_imitated(view, each) for each in accumulations(view))
 
 
-def _is_imitated(site: Site, layer: Accumulation) -> bool:
-    return site.op == "SVDF" and filter_wraps_as_in_tflm(layer.x, math.frexp(layer.factors.max())[1])
+def _is_imitated(view: NodeView, layer: Accumulation) -> bool:
+    return view.op == "SVDF" and filter_wraps_as_in_tflm(layer.x, math.frexp(layer.factors.max())[1])
 
 
-def rarely_wraps(site: Site) -> bool:
-    return any(each.wraps_at(each.largest()) for each in accumulations(site)) and not usually_wraps(site)
+def rarely_wraps(view: NodeView) -> bool:
+    return any(each.wraps_at(each.largest()) for each in accumulations(view)) and not usually_wraps(view)
 
 
-def accumulations(site: Site) -> Iterator[Accumulation]:
+def accumulations(view: NodeView) -> Iterator[Accumulation]:
     """Those of a quantized node whose operands fit each other. Other rules speak of the rest."""
-    for each in _accumulations(site) if site.takes("INT8", "INT16", "UINT8") else ():
+    for each in _accumulations(view) if view.takes("INT8", "INT16", "UINT8") else ():
         weights = each.weights
         if weights.quantization and weights.size and weights.dtype.kind in "iu":
             channels = weights.shape[each.channel_axis]
@@ -74,25 +74,25 @@ def accumulations(site: Site) -> Iterator[Accumulation]:
                 yield each
 
 
-def _accumulations(site: Site) -> Iterator[Accumulation]:
-    x, weights, is_int16 = site.x, site[1], site.x.dtype == INT16
-    if site.op == "BATCH_MATMUL":
-        axis, depth = (-2, weights.shape[-1]) if site.options.adj_y else (-1, weights.shape[-2])
-        yield Accumulation(x, weights, NOTHING, site.y.scale, axis, depth, is_int16)
-    elif site.op == "SVDF":
-        state, time = site[4], site[2]
+def _accumulations(view: NodeView) -> Iterator[Accumulation]:
+    x, weights, is_int16 = view.x, view[1], view.x.dtype == INT16
+    if view.op == "BATCH_MATMUL":
+        axis, depth = (-2, weights.shape[-1]) if view.options.adj_y else (-1, weights.shape[-2])
+        yield Accumulation(x, weights, NOTHING, view.y.scale, axis, depth, is_int16)
+    elif view.op == "SVDF":
+        state, time = view[4], view[2]
         yield Accumulation(x, weights, NOTHING, state.scale, 0, x.shape[-1])
         yield Accumulation(
-            state, _by_unit(time, site.y), site[3], site.y.scale, 0, time.size // site.y.shape[-1]
+            state, _by_unit(time, view.y), view[3], view.y.scale, 0, time.size // view.y.shape[-1]
         )
-    elif site.op == "UNIDIRECTIONAL_SEQUENCE_LSTM":
-        for gate in filter(site.has, range(1, 9)):
-            source, bias = (x, site[gate + 11]) if gate <= 4 else (site[18], NOTHING)
-            yield Accumulation(source, site[gate], bias, _GATE_SCALE, 0, site[gate].shape[1], is_int16)
-    elif site.op in LAYERS.split():
-        axis, bias = 3 * (site.op == "DEPTHWISE_CONV_2D"), site[3 if site.op == "TRANSPOSE_CONV" else 2]
+    elif view.op == "UNIDIRECTIONAL_SEQUENCE_LSTM":
+        for gate in filter(view.has, range(1, 9)):
+            source, bias = (x, view[gate + 11]) if gate <= 4 else (view[18], NOTHING)
+            yield Accumulation(source, view[gate], bias, _GATE_SCALE, 0, view[gate].shape[1], is_int16)
+    elif view.op in LAYERS.split():
+        axis, bias = 3 * (view.op == "DEPTHWISE_CONV_2D"), view[3 if view.op == "TRANSPOSE_CONV" else 2]
         depth = weights.size // max(weights.shape[axis], 1)
-        yield Accumulation(x, weights, bias, site.y.scale, axis, depth, is_int16 and bias.dtype != INT32)
+        yield Accumulation(x, weights, bias, view.y.scale, axis, depth, is_int16 and bias.dtype != INT32)
 
 
 def _by_unit(time: Tensor, y: Tensor) -> Tensor:

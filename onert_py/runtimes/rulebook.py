@@ -8,10 +8,10 @@ from typing import TypeAlias, TypeVar
 from onert_py.base.families import import_all
 from onert_py.errors import OnertError
 from onert_py.runtimes.findings import Issue, Kind
-from onert_py.runtimes.node_view import Site
+from onert_py.runtimes.node_view import NodeView
 
-Test = TypeVar("Test", bound=Callable[[Site], object])
-Check: TypeAlias = Callable[[Site], Iterable[Issue]]
+Test = TypeVar("Test", bound=Callable[[NodeView], object])
+Check: TypeAlias = Callable[[NodeView], Iterable[Issue]]
 
 EVERY_OPERATOR = "*"
 
@@ -30,9 +30,9 @@ class Rule:
     issue: Issue | None = None
     """The one issue that it gives, if its words are fixed."""
 
-    def issues(self, site: Site, is_well_formed: bool = True) -> list[Issue]:
+    def issues(self, view: NodeView, is_well_formed: bool = True) -> list[Issue]:
         try:
-            return list(self.check(site))
+            return list(self.check(view))
         except OnertError:
             # The node lacks a scale that the rule reads, so it is not of the kind that the rule is about.
             return []
@@ -72,7 +72,7 @@ class Rulebook:
 
     def _declaring(self, ops: str, issue: Issue) -> Callable[[Test], Test]:
         def declare(test: Test) -> Test:
-            self._add(ops, Rule(self.runtimes, lambda site: [issue] if test(site) else [], issue))
+            self._add(ops, Rule(self.runtimes, lambda view: [issue] if test(view) else [], issue))
             return test
 
         return declare
@@ -82,12 +82,12 @@ class Rulebook:
             _RULES[op].append(rule)
 
 
-def rule_issues(runtime: str, site: Site, is_well_formed: bool = True) -> Iterator[Issue]:
+def rule_issues(runtime: str, view: NodeView, is_well_formed: bool = True) -> Iterator[Issue]:
     """A rule may count on the node being well formed. If it may not be, a rule that trips on it is silent."""
     import_all(_PACKAGES[runtime])
-    for rule in (*_RULES.get(EVERY_OPERATOR, ()), *_RULES.get(site.op, ())):
+    for rule in (*_RULES.get(EVERY_OPERATOR, ()), *_RULES.get(view.op, ())):
         if runtime in rule.runtimes:
-            yield from rule.issues(site, is_well_formed)
+            yield from rule.issues(view, is_well_formed)
 
 
 def all_rules() -> dict[str, list[Rule]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.runtimes.findings import Findings, Issue
-from onert_py.runtimes.node_view import Site
+from onert_py.runtimes.node_view import NodeView
 from onert_py.runtimes.onert_micro import support as onert_micro_support
 from onert_py.runtimes.rulebook import rule_issues
 from onert_py.runtimes.stored_shapes import shape_issues
@@ -26,10 +26,10 @@ def check_runtime(loaded: LoadedModel, runtime: str, findings: Findings) -> None
         findings.add_for_model(Issue("format", summary, "Run `onert-py convert` on it.", blocks=False))
     for subgraph in loaded.model.subgraphs:
         for node in subgraph.nodes:
-            site = Site(subgraph, node)
+            view = NodeView(subgraph, node)
             findings.add(_NODE_ISSUES[runtime](subgraph, node), subgraph, node)
-            findings.add(shape_issues(loaded, runtime, site), subgraph, node)
-            findings.add(rule_issues(runtime, site, _is_vetted(loaded, site)), subgraph, node)
+            findings.add(shape_issues(loaded, runtime, view), subgraph, node)
+            findings.add(rule_issues(runtime, view, _is_vetted(loaded, view)), subgraph, node)
             if node in loaded.unsupported and not findings.blocks(subgraph, node):
                 findings.add([unchecked(loaded.unsupported[node])], subgraph, node)
     if runtime in TFLM_TARGETS:
@@ -39,19 +39,19 @@ def check_runtime(loaded: LoadedModel, runtime: str, findings: Findings) -> None
             findings.add_for_model(issue)
 
 
-def site_issues(runtime: str, site: Site) -> Iterator[Issue]:
+def node_issues(runtime: str, view: NodeView) -> Iterator[Issue]:
     """Those that a node shows by itself, if its shapes are right."""
-    yield from _NODE_ISSUES[runtime](site.subgraph, site.node)
-    yield from rule_issues(runtime, site, is_well_formed=False)
+    yield from _NODE_ISSUES[runtime](view.subgraph, view.node)
+    yield from rule_issues(runtime, view, is_well_formed=False)
 
 
-def _is_vetted(loaded: LoadedModel, site: Site) -> bool:
+def _is_vetted(loaded: LoadedModel, view: NodeView) -> bool:
     """Whether configuring has found the node well formed, with the shapes that the file gives."""
-    step = loaded.step(site.node)
+    step = loaded.step(view.node)
     return (
-        site.subgraph.index in loaded.programs
+        view.subgraph.index in loaded.programs
         and not (step and step.returns_outputs)
-        and all(loaded.inferred(site.subgraph, x.index).shape == x.shape for x in site.operands)
+        and all(loaded.inferred(view.subgraph, x.index).shape == x.shape for x in view.operands)
     )
 
 

@@ -1,4 +1,4 @@
-"""The backward pass: for each of the tail's steps, last first, the steps that carry its gradient back."""
+"""The backward pass: for each trainable step, last first, the steps that carry its gradient back."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -25,10 +25,10 @@ from onert_py.ops.movement.copies import Copies, broadcast
 from onert_py.ops.movement.padding import pad
 from onert_py.ops.movement.slicing import slice_box
 from onert_py.ops.training import gradients, layers, recurrence
-from onert_py.ops.training.gradients import Curve, CurveSlope, Movement, RampSlope, SoftmaxSlope
+from onert_py.ops.training.gradients import Curve, CurveGradient, Movement, RampGradient, SoftmaxGradient
 from onert_py.ops.training.layers import SlidingWindow, TrainedLayer
 from onert_py.training.steps import Steps
-from onert_py.training.tail import Tail, dense_layer, image_window
+from onert_py.training.trainable import TrainableLayers, dense_layer, image_window
 
 _LARGEST = float(np.finfo(FLOAT32).max)
 _CURVES: dict[Any, Curve] = {
@@ -44,59 +44,61 @@ _CURVES: dict[Any, Curve] = {
 
 
 class Backward(Steps):
-    """A tensor's slope is the loss's gradient in it. Only those that depend on a parameter get one."""
+    """Holds the loss's gradient for each tensor. Only those that depend on a parameter get one."""
 
-    def __init__(self, tail: Tail) -> None:
-        super().__init__(tail.ids, tail.nodes[-1])
-        self._parameters = {parameter.value.key: parameter for parameter in tail.parameters.values()}
-        self._slopes: dict[int, Tensor] = {}
-        self._live = {parameter.value.index for parameter in tail.parameters.values()}
-        for stage in tail.stages:
+    def __init__(self, trainable: TrainableLayers) -> None:
+        super().__init__(trainable.ids, trainable.nodes[-1])
+        self._parameters = {parameter.value.key: parameter for parameter in trainable.parameters.values()}
+        self._gradients: dict[int, Tensor] = {}
+        self._live = {parameter.value.index for parameter in trainable.parameters.values()}
+        for stage in trainable.stages:
             if any(x and self.wants(x) for x in stage.step.inputs):
                 self._live.update(y.index for y in stage.step.outputs)
 
     def wants(self, x: Tensor) -> bool:
         return x.index in self._live
 
-    def give(self, x: Tensor, slope: Tensor) -> None:
-        """Add to the slope of `x`, from one of its readers."""
+    def give(self, x: Tensor, gradient: Tensor) -> None:
+        """Add to the gradient of `x`, from one of its readers."""
         if self.wants(x):
-            slope, earlier = self.reshaped(slope, x.shape), self._slopes.get(x.index)
-            self._slopes[x.index] = self.binary(add_float, earlier, slope) if earlier else slope
+            gradient, earlier = self.reshaped(gradient, x.shape), self._gradients.get(x.index)
+            self._gradients[x.index] = self.binary(add_float, earlier, gradient) if earlier else gradient
 
     def through(self, stages: Sequence[Stage]) -> None:
         for stage in reversed(stages):
             self.node, step = stage.node, stage.step
-            if any(y.index in self._slopes for y in step.outputs):
+            if any(y.index in self._gradients for y in step.outputs):
                 rule = rule_for(step)
                 assert rule is not None
                 rule(self, step)
 
-    def slope(self, y: Tensor) -> Tensor:
-        return self._slopes.get(y.index) or self.run(broadcast, None, [self.constant(0)], y.shape)
+    def gradient(self, y: Tensor) -> Tensor:
+        return self._gradients.get(y.index) or self.run(broadcast, None, [self.constant(0)], y.shape)
 
     def clamped(self, y: Tensor, low: float, high: float) -> Tensor:
-        """The slope of what was clamped to give `y`."""
+        """The gradient of what was clamped to give `y`."""
         if low <= -_LARGEST and high >= _LARGEST:
-            return self.slope(y)
+            return self.gradient(y)
         return self.each(
-            gradients.ramp_gradient, RampSlope(count=y.size, low=low, high=high), self.slope(y), y
+            gradients.ramp_gradient, RampGradient(count=y.size, low=low, high=high), self.gradient(y), y
         )
 
-    def give_broadcast(self, x: Tensor, slope: Tensor) -> None:
-        """For an `x` that was broadcast to the shape of `slope`."""
-        sizes = (1,) * (slope.rank - x.rank) + x.shape
-        axes = tuple(axis for axis, size in enumerate(sizes) if size != slope.shape[axis])
+    def give_broadcast(self, x: Tensor, gradient: Tensor) -> None:
+        """For an `x` that was broadcast to the shape of `gradient`."""
+        sizes = (1,) * (gradient.rank - x.rank) + x.shape
+        axes = tuple(axis for axis, size in enumerate(sizes) if size != gradient.shape[axis])
         if axes and self.wants(x):
-            slope = self.run(reduce_sum, ReduceParams(axes=axes, count=slope.size // x.size), [slope], sizes)
-        self.give(x, slope)
+            gradient = self.run(
+                reduce_sum, ReduceParams(axes=axes, count=gradient.size // x.size), [gradient], sizes
+            )
+        self.give(x, gradient)
 
     def learn(
         self,
         kernel: Any,
         params: TrainedLayer,
         x: Tensor,
-        slope: Tensor,
+        gradient: Tensor,
         weights: Tensor,
         bias: Tensor | None,
     ) -> None:
@@ -107,9 +109,9 @@ class Backward(Steps):
                 params, first_channel=parameter.channels.start, channel_count=len(parameter.channels)
             )
             macs = params.window.rows * parameter.total.size
-            self.append(Step(kernel, part, (x, slope, parameter.total), (), macs))
+            self.append(Step(kernel, part, (x, gradient, parameter.total), (), macs))
         if isinstance(bias, State):
-            self.append(Step(layers.bias_gradient, params, (slope, self._parameters[bias.key].total), ()))
+            self.append(Step(layers.bias_gradient, params, (gradient, self._parameters[bias.key].total), ()))
 
 
 Rule: TypeAlias = Callable[[Backward, Step], None]
@@ -147,10 +149,10 @@ def _layer(back: Backward, step: Step[TrainedLayer]) -> None:
         if step.kernel is layers.layer
         else (layers.depthwise_weights_gradient, layers.depthwise_input_gradient)
     )
-    slope = back.clamped(y, params.activation_min, params.activation_max)
-    back.learn(of_weights, params, x, slope, weights, bias)
+    gradient = back.clamped(y, params.activation_min, params.activation_max)
+    back.learn(of_weights, params, x, gradient, weights, bias)
     if back.wants(x):
-        back.give(x, back.run(of_input, params, (slope, weights), x.shape, macs=step.macs))
+        back.give(x, back.run(of_input, params, (gradient, weights), x.shape, macs=step.macs))
 
 
 @_rule(recurrence.gru_loop)
@@ -158,7 +160,7 @@ def _gru_loop(back: Backward, step: Step) -> None:
     (terms, initial, weights, bias), (y, previous, gates) = step.inputs, step.outputs
     assert terms and initial and weights
     of_input, of_state, of_initial = outputs = tuple(back.tensor(x.shape) for x in (terms, terms, initial))
-    inputs = (back.slope(y), weights, previous, gates)
+    inputs = (back.gradient(y), weights, previous, gates)
     back.append(Step(recurrence.gru_loop_gradient, step.params, inputs, outputs, step.macs))
     from_state = dense_layer(terms.shape[0], weights)
     back.learn(layers.layer_weights_gradient, from_state, previous, of_state, weights, bias)
@@ -169,18 +171,21 @@ def _gru_loop(back: Backward, step: Step) -> None:
 @_rule(average_pool_float, max_pool_float)
 def _pool(back: Backward, step: Step[Pool2DParams]) -> None:
     (x, y), params = step.operands, step.params
-    slope, window = back.clamped(y, params.activation_min, params.activation_max), image_window(params, x, y)
+    gradient, window = (
+        back.clamped(y, params.activation_min, params.activation_max),
+        image_window(params, x, y),
+    )
     if step.kernel is max_pool_float:
-        back.give(x, back.run(gradients.max_pool_gradient, window, (slope, x, y), x.shape))
+        back.give(x, back.run(gradients.max_pool_gradient, window, (gradient, x, y), x.shape))
     else:
-        back.give(x, back.run(gradients.average_pool_gradient, window, (slope,), x.shape))
+        back.give(x, back.run(gradients.average_pool_gradient, window, (gradient,), x.shape))
 
 
 @_rule(reduce_max)
 def _largest(back: Backward, step: Step) -> None:
     x, y = step.operands
     back.give(
-        x, back.run(gradients.max_pool_gradient, _reduction_window(step), (back.slope(y), x, y), x.shape)
+        x, back.run(gradients.max_pool_gradient, _reduction_window(step), (back.gradient(y), x, y), x.shape)
     )
 
 
@@ -199,33 +204,33 @@ def _reduction_window(step: Step[ReduceParams]) -> SlidingWindow | None:
 def _sum(back: Backward, step: Step[ReduceParams]) -> None:
     x, y = step.operands
     kept = tuple(1 if axis in step.params.axes else size for axis, size in enumerate(x.shape))
-    slope = back.reshaped(back.slope(y), kept)
-    share = back.binary(mul_float, slope, 1 / step.params.count) if step.kernel is mean else slope
+    gradient = back.reshaped(back.gradient(y), kept)
+    share = back.binary(mul_float, gradient, 1 / step.params.count) if step.kernel is mean else gradient
     back.give(x, back.run(broadcast, None, [share], x.shape))
 
 
 @_rule(add_float, sub_float, mul_float, div_float)
 def _arithmetic(back: Backward, step: Step[BinaryArithmeticBroadcastParams]) -> None:
     a, b, y = step.operands
-    slope = back.clamped(y, step.params.float_activation_min, step.params.float_activation_max)
+    gradient = back.clamped(y, step.params.float_activation_min, step.params.float_activation_max)
     if back.wants(a):
         back.give_broadcast(
-            a, back.binary(step.kernel, slope, b) if step.kernel in (mul_float, div_float) else slope
+            a, back.binary(step.kernel, gradient, b) if step.kernel in (mul_float, div_float) else gradient
         )
     if back.wants(b):
         if step.kernel is mul_float:
-            slope = back.binary(mul_float, slope, a)
+            gradient = back.binary(mul_float, gradient, a)
         elif step.kernel is div_float:
-            slope = back.binary(div_float, back.binary(mul_float, slope, y), b)
+            gradient = back.binary(div_float, back.binary(mul_float, gradient, y), b)
         back.give_broadcast(
-            b, back.binary(mul_float, slope, -1) if step.kernel in (sub_float, div_float) else slope
+            b, back.binary(mul_float, gradient, -1) if step.kernel in (sub_float, div_float) else gradient
         )
 
 
 @_rule(squared_difference)
 def _squared_difference(back: Backward, step: Step) -> None:
     a, b, y = step.operands
-    half = back.binary(mul_float, back.slope(y), back.binary(sub_float, a, b))
+    half = back.binary(mul_float, back.gradient(y), back.binary(sub_float, a, b))
     for x, factor in ((a, 2), (b, -2)):
         if back.wants(x):
             back.give_broadcast(x, back.binary(mul_float, half, factor))
@@ -240,9 +245,9 @@ def _clamp(back: Backward, step: Step[ClampParams]) -> None:
 @_rule(leaky_relu)
 def _leaky_relu(back: Backward, step: Step[LeakyReluParams]) -> None:
     x, y = step.operands
-    ramp = RampSlope(count=x.size, low=0, high=np.inf, outside=step.params.alpha)
+    ramp = RampGradient(count=x.size, low=0, high=np.inf, outside=step.params.alpha)
     # The output has the input's sign, and the next layer keeps it anyway.
-    back.give(x, back.each(gradients.ramp_gradient, ramp, back.slope(y), y if ramp.outside > 0 else x))
+    back.give(x, back.each(gradients.ramp_gradient, ramp, back.gradient(y), y if ramp.outside > 0 else x))
 
 
 @_rule(prelu_float)
@@ -250,9 +255,9 @@ def _prelu(back: Backward, step: Step) -> None:
     x, alpha, y = step.operands
     wide = x if x.shape == y.shape else back.run(broadcast, None, [x], y.shape)
     above = back.each(
-        gradients.ramp_gradient, RampSlope(count=y.size, low=0, high=np.inf), back.slope(y), wide
+        gradients.ramp_gradient, RampGradient(count=y.size, low=0, high=np.inf), back.gradient(y), wide
     )
-    below = back.binary(sub_float, back.slope(y), above)
+    below = back.binary(sub_float, back.gradient(y), above)
     if back.wants(x):
         back.give_broadcast(x, back.binary(add_float, above, back.binary(mul_float, below, alpha)))
     if back.wants(alpha):
@@ -261,45 +266,45 @@ def _prelu(back: Backward, step: Step) -> None:
 
 def _function(back: Backward, step: Step) -> None:
     (x, y), function = step.operands, step.params.function
-    slope = back.slope(y)
+    gradient = back.gradient(y)
     if function is np.negative:
-        back.give(x, back.binary(mul_float, slope, -1))
+        back.give(x, back.binary(mul_float, gradient, -1))
     elif function is np.square:
-        back.give(x, back.binary(mul_float, back.binary(mul_float, slope, x), 2))
+        back.give(x, back.binary(mul_float, back.binary(mul_float, gradient, x), 2))
     else:
         curve = _CURVES[function]
-        params = CurveSlope(count=x.size, curve=curve)
-        back.give(x, back.each(gradients.curve_gradient, params, slope, y if curve.reads_output else x))
+        params = CurveGradient(count=x.size, curve=curve)
+        back.give(x, back.each(gradients.curve_gradient, params, gradient, y if curve.reads_output else x))
 
 
 @_rule(softmax_float, log_softmax_float)
 def _softmax(back: Backward, step: Step) -> None:
     x, y = step.operands
-    rows = SoftmaxSlope(num_rows=step.params.num_rows, row_size=step.params.row_size)
+    rows = SoftmaxGradient(num_rows=step.params.num_rows, row_size=step.params.row_size)
     params = (
         replace(rows, beta=step.params.beta)
         if step.kernel is softmax_float
         else replace(rows, is_logarithm=True)
     )
-    back.give(x, back.each(gradients.softmax_gradient, params, back.slope(y), y))
+    back.give(x, back.each(gradients.softmax_gradient, params, back.gradient(y), y))
 
 
 @_rule(pad)
 def _pad(back: Backward, step: Step[PadParams]) -> None:
     x, _, y = step.operands
     inside = SliceParams(begin_count=x.rank, begin=step.params.left_padding, size_count=x.rank, size=x.shape)
-    back.give(x, back.run(slice_box, inside, [back.slope(y)], x.shape))
+    back.give(x, back.run(slice_box, inside, [back.gradient(y)], x.shape))
 
 
 @_rule(broadcast)
 def _broadcast(back: Backward, step: Step) -> None:
     x, y = step.operands
-    back.give_broadcast(x, back.slope(y))
+    back.give_broadcast(x, back.gradient(y))
 
 
 def _view(back: Backward, step: Step) -> None:
     x, y = step.operands
-    back.give(x, back.slope(y))
+    back.give(x, back.gradient(y))
 
 
 def _movement(back: Backward, step: Step) -> None:
@@ -308,10 +313,10 @@ def _movement(back: Backward, step: Step) -> None:
     movement = Movement(step.kernel, step.params, len(step.outputs), drops_elements=not _times_read(step)[0])
     results = tuple(back.tensor(x.shape) for x in inputs)
     back.append(
-        Step(gradients.move_back, movement, (back.constant(0), *map(back.slope, step.outputs)), results)
+        Step(gradients.move_back, movement, (back.constant(0), *map(back.gradient, step.outputs)), results)
     )
-    for x, slope in zip(inputs, results, strict=True):
-        back.give(x, slope)
+    for x, gradient in zip(inputs, results, strict=True):
+        back.give(x, gradient)
 
 
 def _times_read(step: Step) -> tuple[int, float]:

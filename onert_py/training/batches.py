@@ -85,13 +85,13 @@ def _input(array: Array, tensor: Tensor) -> Array:
     if tensor.quantization and array.dtype.kind == "f":
         refuse_clipping(tensor_spec(tensor, {}), array)
         array = fixedpoint.quantize(array, *tensor.quantization.for_rank(tensor.rank), tensor.dtype)
-    codes = np.ascontiguousarray(array, tensor.dtype)
-    if tensor.dtype.kind != "f" and codes is not array and not np.array_equal(codes, array):
+    quantized = np.ascontiguousarray(array, tensor.dtype)
+    if tensor.dtype.kind != "f" and quantized is not array and not np.array_equal(quantized, array):
         raise InputError(
-            f"x holds values that are not {tensor.dtype} codes, which {tensor.name!r} takes. "
+            f"x holds values that are not {tensor.dtype} values, which {tensor.name!r} takes. "
             "Real values must have a floating type."
         )
-    return codes
+    return quantized
 
 
 def _target(array: Array, head: Head) -> Array:

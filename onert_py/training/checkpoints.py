@@ -19,8 +19,8 @@ class Contents:
     """As in onert-micro, the last layers' float constants, even if frozen; and all else that learns."""
 
     def __init__(self, training: Training) -> None:
-        self._tail, self._is_adam = training.tail, training.context.optimizer == "adam"
-        self.tensors = self._tail.source.subgraph.tensors
+        self._trainable, self._is_adam = training.trainable, training.context.optimizer == "adam"
+        self.tensors = self._trainable.source.subgraph.tensors
         self.required: set[int] = set()
         """onert-micro leaves out the rest: what a config file trains before the last layers."""
         self.order = list(self._stored(training.context.num_of_train_layers))
@@ -28,10 +28,10 @@ class Contents:
         self.shares_tensors = len(set(self.order)) < len(self.order)
 
     def _stored(self, count: int) -> Iterator[int]:
-        last = set(last_operators(self._tail.source, count))
-        for node in reversed(self._tail.source.subgraph.nodes):
+        last = set(last_operators(self._trainable.source, count))
+        for node in reversed(self._trainable.source.subgraph.nodes):
             for index in node.inputs:
-                learns = node in self._tail.ranks and index in self._tail.parameters
+                learns = node in self._trainable.ranks and index in self._trainable.parameters
                 is_listed = node in last and node.op in _LAYERS_OF_ONERT_MICRO and index != ABSENT
                 if learns or (is_listed and _is_float_constant(self.tensors[index])):
                     self.required.update([index] if node in last else [])
@@ -39,7 +39,7 @@ class Contents:
 
     def nbytes(self, index: int) -> int:
         """What learns is stored as float32, whatever its type in the model."""
-        return self._tail.source.tensors[index].size * FLOAT32.itemsize
+        return self._trainable.source.tensors[index].size * FLOAT32.itemsize
 
     def values(self, checkpoint: Checkpoint) -> dict[int, list[Array]]:
         """The weights, then any moments, of each of our tensors that it holds."""
@@ -59,7 +59,7 @@ class Contents:
     def is_in_model(self, checkpoint: Checkpoint) -> bool:
         """Whether the model has the checkpoint's weights already, as nearly as their types allow."""
         for index, (weights, *_) in self.values(checkpoint).items():
-            tensor = self._tail.source.tensors[index]
+            tensor = self._trainable.source.tensors[index]
             assert tensor.data is not None
             step = tensor.quantization.scales.max() if tensor.quantization else 0
             own = real_values(tensor.data, tensor.quantization).ravel()

@@ -29,7 +29,7 @@ Opener: TypeAlias = Callable[[LabelKind], DataSet]
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSet:
     inputs: Sequence[Row]
     targets: Array
     """A class's number for each sample, or a row of values."""
@@ -45,7 +45,7 @@ class Lessons:
     def has_classes(self) -> bool:
         return self.targets.ndim == 1
 
-    def taken(self, places: Array) -> "Lessons":
+    def taken(self, places: Array) -> "TrainingSet":
         inputs = [self.inputs[place] for place in places]
         spans = [self.spans[place] for place in places] if self.spans else ()
         return replace(self, inputs=inputs, targets=self.targets[places], spans=spans)
@@ -71,14 +71,14 @@ def labelled_data(open_data: Opener, task: str | None, outputs: int, loss: str) 
     return data
 
 
-def read_lessons(
+def read_training_set(
     sets: Sequence[DataSet],
     outputs: int,
     names: list[str] | None,
     limits: Limits,
     advance: Callable[[], None],
     skips_unreadable: bool,
-) -> list[Lessons]:
+) -> list[TrainingSet]:
     """`advance` is called for each sample."""
     numbers = {}
     if sets[0].label_kind == "classes":
@@ -86,8 +86,8 @@ def read_lessons(
         numbers = class_numbers(labels, names, max(outputs, 2))
         if not names and not all(map(is_number, labels)):
             names = sorted(numbers, key=numbers.__getitem__)
-    lessons = (_read(data, outputs, numbers, limits, advance, skips_unreadable) for data in sets)
-    return [replace(each, class_names=names or ()) for each in lessons]
+    data_set = (_read(data, outputs, numbers, limits, advance, skips_unreadable) for data in sets)
+    return [replace(each, class_names=names or ()) for each in data_set]
 
 
 def _read(
@@ -97,7 +97,7 @@ def _read(
     limits: Limits,
     advance: Callable[[], None],
     skips_unreadable: bool,
-) -> Lessons:
+) -> TrainingSet:
     spans: list[Span] = []
     inputs: list[Row] = []
     targets, reasons, held = [], [], 0
@@ -126,7 +126,7 @@ def _read(
         )
     if reasons:
         data.reader.note(f"{len(reasons):,} unreadable samples are left out. The first: {reasons[0]}")
-    return Lessons(inputs, np.array(targets), spans)
+    return TrainingSet(inputs, np.array(targets), spans)
 
 
 def _values(data: DataSet, sample: Sample, inputs: Row, outputs: int) -> Array:
@@ -140,10 +140,10 @@ def _values(data: DataSet, sample: Sample, inputs: Row, outputs: int) -> Array:
         return target.ravel().astype(FLOAT32)
 
 
-def suitable_loss(lessons: Lessons, outputs: int, natural: str, task: str | None) -> str:
+def suitable_loss(data_set: TrainingSet, outputs: int, natural: str, task: str | None) -> str:
     """`natural` is the loss that the model's last operator suggests."""
-    targets = lessons.targets
-    if lessons.has_classes:
+    targets = data_set.targets
+    if data_set.has_classes:
         return natural if outputs == 1 or natural == "binary_cross_entropy" else "sparse_cross_entropy"
     if task is not None or not 0 <= targets.min() <= targets.max() <= 1:
         return "mse"

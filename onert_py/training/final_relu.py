@@ -17,11 +17,13 @@ _NOTICEABLE = 0.02
 
 def with_final_relu(session: Session) -> Session | None:
     """A new session in which the last layers keep that RELU. None if no layer's range implies one."""
-    tail = session.training.tail
-    if (graph := with_final_clamps(tail.source.subgraph, tail.nodes)) is None:
+    trainable = session.training.trainable
+    if (graph := with_final_clamps(trainable.source.subgraph, trainable.nodes)) is None:
         return None
-    content = with_main_subgraph(tail.loaded.content, tail.loaded.model, graph)
-    loaded = LoadedModel(content, tail.loaded.limits, input_shapes=[x.shape for x in tail.source.inputs])
+    content = with_main_subgraph(trainable.loaded.content, trainable.loaded.model, graph)
+    loaded = LoadedModel(
+        content, trainable.loaded.limits, input_shapes=[x.shape for x in trainable.source.inputs]
+    )
     return Session(loaded, session.training.context, session.target)
 
 

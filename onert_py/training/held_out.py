@@ -10,27 +10,29 @@ import numpy as np
 from onert_py.base.arrays import Array
 from onert_py.data.samples import Span
 from onert_py.errors import InputError
-from onert_py.training.data_set import Lessons
+from onert_py.training.data_set import TrainingSet
 
 
-def parted(lessons: Lessons, share: float, seed: int) -> tuple[Lessons, Lessons]:
+def parted(data_set: TrainingSet, share: float, seed: int) -> tuple[TrainingSet, TrainingSet]:
     """Those to learn from, and a random share to hold out. Each class gives its share."""
-    classes = lessons.targets if lessons.has_classes else np.zeros(len(lessons), int)
+    classes = data_set.targets if data_set.has_classes else np.zeros(len(data_set), int)
     rng = np.random.default_rng(seed)
-    if lessons.spans:
-        is_held = _stretches(lessons.spans, classes, share, rng)
-        is_learnt = ~_overlapping(lessons.spans, is_held)
+    if data_set.spans:
+        is_held = _stretches(data_set.spans, classes, share, rng)
+        is_learnt = ~_overlapping(data_set.spans, is_held)
     else:
         is_held = _scattered(classes, share, rng)
         is_learnt = ~is_held
     if is_held.all() or not is_held.any():
-        raise InputError(f"{share:g} of {len(lessons):,} samples cannot be held out: one part would be empty")
-    if lessons.spans and set(classes[is_learnt]) != set(classes):
+        raise InputError(
+            f"{share:g} of {len(data_set):,} samples cannot be held out: one part would be empty"
+        )
+    if data_set.spans and set(classes[is_learnt]) != set(classes):
         raise InputError(
             "every window of a class overlaps one that is held out, so it has none to learn from. "
             "Hold out a smaller share, or give --held-out a log of its own."
         )
-    return lessons.taken(np.flatnonzero(is_learnt)), lessons.taken(np.flatnonzero(is_held))
+    return data_set.taken(np.flatnonzero(is_learnt)), data_set.taken(np.flatnonzero(is_held))
 
 
 def _scattered(classes: Array, share: float, rng: np.random.Generator) -> Array:

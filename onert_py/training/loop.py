@@ -12,7 +12,7 @@ from onert_py.graph import real_values
 from onert_py.interpreter import Interpreter
 from onert_py.ops.training.learning import NUM_EPOCH, NUM_STEP
 from onert_py.training.batches import target_columns
-from onert_py.training.data_set import Lessons
+from onert_py.training.data_set import TrainingSet
 from onert_py.training.metrics import metrics
 from onert_py.training.session import Session
 
@@ -27,20 +27,20 @@ class Progress(NamedTuple):
 
 
 class Prepared:
-    """Lessons that have been through the frozen part, which therefore runs once for each."""
+    """Samples that have been through the frozen part, which therefore runs once for each."""
 
-    def __init__(self, session: Session, lessons: Lessons) -> None:
-        self._session, self.lessons = session, lessons
-        (self.targets,) = target_columns(lessons.targets, session.training.heads)
-        features = session.training.tail.features if session.has_frozen_part else ()
-        held = len(lessons) * sum(x.nbytes for x in features)
-        session.training.tail.loaded.limits.check(
+    def __init__(self, session: Session, data_set: TrainingSet) -> None:
+        self._session, self.data_set = session, data_set
+        (self.targets,) = target_columns(data_set.targets, session.training.heads)
+        features = session.training.trainable.features if session.has_frozen_part else ()
+        held = len(data_set) * sum(x.nbytes for x in features)
+        session.training.trainable.loaded.limits.check(
             "unpacked_bytes", held, "the size of the frozen part's outputs in bytes"
         )
-        self.features = [session.features(row) for row in lessons.inputs]
+        self.features = [session.features(row) for row in data_set.inputs]
 
-    def figures(self) -> dict[str, float]:
-        return self._figures(self._session.forward(self.features)[0])
+    def metrics(self) -> dict[str, float]:
+        return self._metrics(self._session.forward(self.features)[0])
 
     def has_collapsed(self) -> bool:
         """Whether samples that should differ all give the same output, as when every RELU has died."""
@@ -49,22 +49,24 @@ class Prepared:
             len(outputs) > 1 and (outputs == outputs[0]).all() and (self.targets != self.targets[0]).any()
         )
 
-    def figures_of(self, net: Interpreter) -> dict[str, float]:
+    def metrics_of(self, net: Interpreter) -> dict[str, float]:
         """Of a model's own outputs. They may not be probabilities, so there is no loss."""
-        outputs = real_values(net.run_batch(self.lessons.inputs)[0], net.outputs[0].quantization)
+        outputs = real_values(net.run_batch(self.data_set.inputs)[0], net.outputs[0].quantization)
         head = self._session.training.heads[0]
-        if head.scores is not self._session.training.tail.outputs[0] and head.loss.name.startswith("BINARY"):
+        if head.scores is not self._session.training.trainable.outputs[0] and head.loss.name.startswith(
+            "BINARY"
+        ):
             outputs = (outputs > 0).astype(FLOAT32)
-        return {name: value for name, value in self._figures([outputs]).items() if name != "loss"}
+        return {name: value for name, value in self._metrics([outputs]).items() if name != "loss"}
 
-    def _figures(self, scores: list[Array]) -> dict[str, float]:
+    def _metrics(self, scores: list[Array]) -> dict[str, float]:
         found = metrics(self._session.training.heads, scores, [self.targets])
         return {
             name: found[name] for name in (_SHOWN[:2] if "accuracy" in found else _SHOWN) if name in found
         }
 
 
-class Course:
+class TrainingLoop:
     def __init__(self, session: Session, prepared: Prepared, seed: int) -> None:
         self._session, self._prepared, self._seed = session, prepared, seed
         context = session.context

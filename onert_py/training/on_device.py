@@ -44,7 +44,7 @@ class OnDevice:
         return self.images(inference)[0]
 
     def summary(self) -> str:
-        parameters = self.training.tail.parameters.values()
+        parameters = self.training.trainable.parameters.values()
         weights, sums = (
             sum(getattr(each, name).nbytes for each in parameters) for name in ("value", "total")
         )
@@ -125,7 +125,7 @@ class OnDevice:
             size = contents.nbytes(index)
             run, places, frozen = [size, 0, 0], [0], "NULL"
             total = 0
-            if parameter := self.training.tail.parameters.get(index):
+            if parameter := self.training.trainable.parameters.get(index):
                 part = update_params(parameter, self.training.context)
                 run = [FLOAT32.itemsize * count for count in (part.run_size, part.first, part.count)]
                 places = [offsets[state.key] for state in (parameter.value, *parameter.moments)]

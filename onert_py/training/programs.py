@@ -21,9 +21,9 @@ from onert_py.ops.training import learning
 from onert_py.ops.training.learning import BatchEnd, Loss, LossParams, UpdateParams
 from onert_py.training.backward import Backward
 from onert_py.training.context import OMTrainingContext
-from onert_py.training.selection import trainable_tail
+from onert_py.training.selection import trainable_layers
 from onert_py.training.steps import Steps
-from onert_py.training.tail import Tail
+from onert_py.training.trainable import TrainableLayers
 from onert_py.training.weights import Parameter
 
 
@@ -42,28 +42,28 @@ class Training:
     """A model, and the stages that train it. Its programs share their states."""
 
     def __init__(self, loaded: LoadedModel, context: OMTrainingContext) -> None:
-        self.tail = tail = trainable_tail(loaded, context)
-        losses = [context.loss or natural_loss(tail, y) for y in tail.outputs]
+        self.trainable = trainable = trainable_layers(loaded, context)
+        losses = [context.loss or natural_loss(trainable, y) for y in trainable.outputs]
         self.context = replace(context, loss=losses[0]) if len(set(losses)) == 1 else context
-        scoring, back = self._steps(), Backward(tail)
+        scoring, back = self._steps(), Backward(trainable)
         self.counters = scoring.state("counters", (learning.COUNTERS,), dtype=UINT32)
         self.loss = scoring.state("loss", (1,))
         """Each sample adds its own."""
-        self._forward = tail.stages
+        self._forward = trainable.stages
         self.heads = [
             self._head(scoring, back, Loss[loss.upper()], position) for position, loss in enumerate(losses)
         ]
-        back.through(tail.stages)
+        back.through(trainable.stages)
         self._scoring, self._backward = scoring.stages, back.stages
 
     def frozen(self) -> Program:
-        """From the inputs to the tail's features."""
+        """From the inputs to the trainable layers' features."""
         return self._program(
-            self.tail.source.inputs, [*self._resets(), *self.tail.frozen], self.tail.features
+            self.trainable.source.inputs, [*self._resets(), *self.trainable.frozen], self.trainable.features
         )
 
     def forward(self, outputs: Iterable[Tensor], *, from_inputs: bool) -> Program:
-        """From the features, or else the model's inputs, to tensors of the tail or to the heads' scores."""
+        """From the features, or else the model's inputs, to trainable tensors or to the heads' scores."""
         inputs, stages = self._start(from_inputs)
         return self._program(inputs, [*stages, *self._forward, *self._scoring], outputs)
 
@@ -75,14 +75,14 @@ class Training:
 
     def _start(self, from_inputs: bool) -> tuple[Sequence[Tensor], list[Stage]]:
         if not from_inputs:
-            return self.tail.features, []
+            return self.trainable.features, []
         # On a chip, the next inference must not carry on from a training sample.
-        return self.tail.source.inputs, [*self._resets(), *self.tail.frozen, *self._resets()]
+        return self.trainable.source.inputs, [*self._resets(), *self.trainable.frozen, *self._resets()]
 
     def update(self) -> Program:
         steps, is_adam = self._steps(), self.context.optimizer == "adam"
         kernel = learning.adam_update if is_adam else learning.sgd_update
-        for each in self.tail.parameters.values():
+        for each in self.trainable.parameters.values():
             operands = (self.counters, each.value, each.total, *each.moments)
             steps.append(Step(kernel, update_params(each, self.context), operands, ()))
         steps.append(Step(learning.end_batch, BatchEnd(is_adam), (self.counters,), ()))
@@ -90,22 +90,24 @@ class Training:
 
     def inference(self) -> Program:
         """The model with the weights that it has learnt, and the inputs and outputs that it had."""
-        tail, steps, outputs = self.tail, self._steps(), []
-        for declared, y in zip(tail.source.outputs, tail.outputs, strict=True):
-            if declared.index not in tail.written or declared.quantization is None:
-                outputs.append(y if declared.index in tail.written else declared)
+        trainable, steps, outputs = self.trainable, self._steps(), []
+        for declared, y in zip(trainable.source.outputs, trainable.outputs, strict=True):
+            if declared.index not in trainable.written or declared.quantization is None:
+                outputs.append(y if declared.index in trainable.written else declared)
                 continue
-            outputs.append(replace(declared, index=next(tail.ids)))
+            outputs.append(replace(declared, index=next(trainable.ids)))
             steps.append(elementwise(quantize, real_functions.quantization_of(declared), (y,), outputs[-1]))
-        return self._program(tail.source.inputs, [*tail.frozen, *self._forward, *steps.stages], outputs)
+        return self._program(
+            trainable.source.inputs, [*trainable.frozen, *self._forward, *steps.stages], outputs
+        )
 
     def _steps(self) -> Steps:
-        return Steps(self.tail.ids, self.tail.nodes[-1])
+        return Steps(self.trainable.ids, self.trainable.nodes[-1])
 
     def _resets(self) -> list[Stage]:
         """Each sample starts from the model's reset state."""
         steps = self._steps()
-        for state in self.tail.source.states.values():
+        for state in self.trainable.source.states.values():
             steps.append(Step(broadcast, None, (steps.constant(state.initial, state.dtype), state), ()))
         return steps.stages
 
@@ -114,16 +116,16 @@ class Training:
     ) -> Program:
         stages, outputs = tuple(stages), tuple(outputs)
         # Passes look up the constants that a node was configured with.
-        constants = (x for x in self.tail.source.tensors.values() if x.data is not None)
+        constants = (x for x in self.trainable.source.tensors.values() if x.data is not None)
         written = (y for stage in stages for y in stage.step.outputs)
         tensors = {tensor.index: tensor for tensor in (*constants, *written, *inputs, *outputs)}
-        return replace(self.tail.source, inputs=tuple(inputs), outputs=outputs, tensors=tensors).with_stages(
-            stages
-        )
+        return replace(
+            self.trainable.source, inputs=tuple(inputs), outputs=outputs, tensors=tensors
+        ).with_stages(stages)
 
     def _head(self, scoring: Steps, back: Backward, loss: Loss, position: int) -> Head:
-        y = self.tail.outputs[position]
-        last = producer(self.tail, y)
+        y = self.trainable.outputs[position]
+        last = producer(self.trainable, y)
         is_softmax, is_logistic = _is_softmax(last), _is_logistic(last)
         rows = last.outputs[0].shape if last and is_softmax else _without_trailing_ones(y.shape)
         seed, reaches_logits, beta = y, False, 1.0
@@ -179,9 +181,9 @@ def update_params(parameter: Parameter, context: OMTrainingContext) -> UpdatePar
     )
 
 
-def producer(tail: Tail, y: Tensor) -> Step | None:
-    """The step of the tail that computes the values of `y`, past any views."""
-    for stage in reversed(tail.stages):
+def producer(trainable: TrainableLayers, y: Tensor) -> Step | None:
+    """The step of the trainable layers that computes the values of `y`, past any views."""
+    for stage in reversed(trainable.stages):
         if stage.step.outputs and stage.step.outputs[0].index == y.index:
             if stage.step.aliasing is not Aliasing.VIEW:
                 return stage.step
@@ -189,8 +191,8 @@ def producer(tail: Tail, y: Tensor) -> Step | None:
     return None
 
 
-def natural_loss(tail: Tail, y: Tensor) -> str:
-    last = producer(tail, y)
+def natural_loss(trainable: TrainableLayers, y: Tensor) -> str:
+    last = producer(trainable, y)
     if last and last.kernel in (softmax_float, log_softmax_float):
         return "cross_entropy"
     return "binary_cross_entropy" if _is_logistic(last) else "mse"

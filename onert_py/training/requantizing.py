@@ -1,4 +1,4 @@
-"""New scales for the tail of a quantized model, and real values as the codes of a tensor."""
+"""New scales for a quantized model's trainable layers, and quantizing real values to them."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,15 +9,15 @@ from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT16, INT64, UINT8, Ar
 from onert_py.base.fixedpoint import round_half_away
 from onert_py.formats.tensors import PACKED_BITS
 from onert_py.graph import ABSENT, Quantization, Tensor
-from onert_py.ops.through_float import share_codes
-from onert_py.training.tail import CONVERSIONS, Tail
+from onert_py.ops.through_float import share_quantization
+from onert_py.training.trainable import CONVERSIONS, TrainableLayers
 
 Ranges = Mapping[int, tuple[float, float]]
 """The least and the greatest real value of each tensor, by the file's index."""
 
 _FIXED_OUTPUTS = ("SOFTMAX", "LOG_SOFTMAX", "LOGISTIC", "TANH")
-# Any other operator of a tail moves codes as they are, if its tensors have one scale.
-_RESCALING = (
+# Any other trainable operator moves values unchanged, if its tensors have one scale.
+_REQUANTIZING = (
     *(
         *_FIXED_OUTPUTS,
         *CONVERSIONS,
@@ -48,17 +48,21 @@ _NARROWEST_RANGE = 1e-12
 _LARGEST_BIAS = {2: 2**15 - 1, 4: 2**30, 8: 2**46}
 
 
-def calibrated(tail: Tail, ranges: Ranges) -> dict[int, Tensor]:
-    """The tail's tensors that get another scale. Those that share one with a frozen tensor keep theirs."""
-    tensors = tail.source.subgraph.tensors
+def calibrated(trainable: TrainableLayers, ranges: Ranges) -> dict[int, Tensor]:
+    """Trainable tensors that get another scale. Those that share one with a frozen tensor keep theirs."""
+    tensors = trainable.source.subgraph.tensors
     groups = {index: {index} for index in ranges}
     pinned: set[int] = set()
-    for node in tail.nodes:
+    for node in trainable.nodes:
         if node.op in _FIXED_OUTPUTS or (node.op in CONVERSIONS and node.inputs[0] in pinned):
             pinned.update(node.outputs)
-        elif node.op not in _RESCALING and (y := tensors[node.outputs[0]]).quantization:
+        elif node.op not in _REQUANTIZING and (y := tensors[node.outputs[0]]).quantization:
             operands = [tensors[index] for index in (*node.inputs, *node.outputs) if index != ABSENT]
-            alike = {x.index for x in operands if x.quantization and x.dtype == y.dtype and share_codes(x, y)}
+            alike = {
+                x.index
+                for x in operands
+                if x.quantization and x.dtype == y.dtype and share_quantization(x, y)
+            }
             joined = alike.union(*(groups.get(index, ()) for index in alike))
             groups |= dict.fromkeys(joined, joined)
             if joined & pinned or not joined <= ranges.keys():
@@ -73,12 +77,12 @@ def calibrated(tail: Tail, ranges: Ranges) -> dict[int, Tensor]:
 
 
 def _spanning(tensor: Tensor, low: float, high: float) -> Quantization:
-    codes = np.iinfo(tensor.dtype)
+    quantized = np.iinfo(tensor.dtype)
     if tensor.dtype == INT16:
-        scale, zero_point = max(-low, high) / codes.max, 0
+        scale, zero_point = max(-low, high) / quantized.max, 0
     else:
-        scale = (high - low) / (codes.max - codes.min)
-        zero_point = codes.min + round(-low / scale)
+        scale = (high - low) / (quantized.max - quantized.min)
+        zero_point = quantized.min + round(-low / scale)
     return Quantization(np.array([scale], FLOAT32), np.array([zero_point], INT64))
 
 
@@ -100,8 +104,8 @@ def encoded(like: Tensor, values: Array, least_scales: Array | float = 0.0) -> T
     )
     quantization = Quantization(scales, zero_points, old.axis)
     steps, offsets = quantization.for_rank(like.rank)
-    codes = np.clip(round_half_away(values / steps) + offsets, -top * is_symmetric, top)
-    return replace(like, data=codes.astype(like.dtype), quantization=quantization)
+    quantized = np.clip(round_half_away(values / steps) + offsets, -top * is_symmetric, top)
+    return replace(like, data=quantized.astype(like.dtype), quantization=quantization)
 
 
 def as_signed(weights: Tensor) -> Tensor:
@@ -118,6 +122,6 @@ def encoded_bias(like: Tensor, bias: Array, x: Tensor, weights: Tensor) -> Tenso
     assert weights.quantization is not None
     scales = x.scale * weights.quantization.scales.astype(FLOAT64)
     bound = np.iinfo(like.dtype).max if like.dtype.itemsize < 8 else _LARGEST_BIAS[8]
-    codes = np.clip(round_half_away(bias.ravel() / scales), -bound, bound).reshape(like.shape)
+    quantized = np.clip(round_half_away(bias.ravel() / scales), -bound, bound).reshape(like.shape)
     quantization = Quantization(scales.astype(FLOAT32), np.zeros(scales.size, INT64))
-    return replace(like, data=codes.astype(like.dtype), quantization=quantization)
+    return replace(like, data=quantized.astype(like.dtype), quantization=quantization)

@@ -12,31 +12,33 @@ from onert_py.formats.training_files import Rank
 from onert_py.graph import Node, Subgraph, Tensor
 from onert_py.training import requantizing
 from onert_py.training.requantizing import Ranges, encoded
-from onert_py.training.tail import Tail
+from onert_py.training.trainable import TrainableLayers
 from onert_py.training.weights import WEIGHT_INPUTS, operand, real_constant
 
 _Readers = dict[tuple[Node, int], Tensor]
 """What each layer is to read in one of its places."""
 
 
-def trained_file(tail: Tail, values: Mapping[int, Array], ranges: Ranges) -> bytes:
+def trained_file(trainable: TrainableLayers, values: Mapping[int, Array], ranges: Ranges) -> bytes:
     """`values` are those of the parameters."""
-    graph = tail.source.subgraph
-    rescaled = requantizing.calibrated(tail, ranges)
-    tensors = [rescaled.get(tensor.index, tensor) for tensor in graph.tensors]
+    graph = trainable.source.subgraph
+    requantized = requantizing.calibrated(trainable, ranges)
+    tensors = [requantized.get(tensor.index, tensor) for tensor in graph.tensors]
     wanted: dict[int, _Readers] = defaultdict(dict)
-    for node in tail.nodes:
+    for node in trainable.nodes:
         for first in WEIGHT_INPUTS.get(node.op, ()):
-            for position, tensor in _layer_constants(tail, node, first, values, tensors[node.inputs[0]]):
+            for position, tensor in _layer_constants(trainable, node, first, values, tensors[node.inputs[0]]):
                 wanted[node.inputs[position]][node, position] = tensor
-    return with_main_subgraph(tail.loaded.content, tail.loaded.model, _placed(graph, tensors, wanted))
+    return with_main_subgraph(
+        trainable.loaded.content, trainable.loaded.model, _placed(graph, tensors, wanted)
+    )
 
 
 def _layer_constants(
-    tail: Tail, node: Node, position: int, values: Mapping[int, Array], x: Tensor
+    trainable: TrainableLayers, node: Node, position: int, values: Mapping[int, Array], x: Tensor
 ) -> Iterator[tuple[int, Tensor]]:
     """The weights and the bias, where they change. `x` is the input, with its new scale."""
-    source, rank = tail.source, tail.ranks.get(node)
+    source, rank = trainable.source, trainable.ranks.get(node)
     weights, bias = source.tensors[node.inputs[position]], operand(source, node, position + 1)
     real_bias, least_scales = None, np.zeros(1)
     if bias is not None:

@@ -10,7 +10,7 @@ from onert_py.graph import ABSENT, Node
 from onert_py.graph.program import Problem, Program, Stage, raise_problems, require_supported
 from onert_py.training.backward import rule_for
 from onert_py.training.context import OMTrainingContext
-from onert_py.training.tail import NO_GRADIENT, Tail
+from onert_py.training.trainable import NO_GRADIENT, TrainableLayers
 from onert_py.training.weights import WEIGHT_INPUTS
 
 
@@ -32,27 +32,27 @@ def chosen_operators(program: Program, context: OMTrainingContext) -> dict[Node,
     return {nodes[index]: ranks[index] for index in sorted(ranks)}
 
 
-def trainable_tail(loaded: LoadedModel, context: OMTrainingContext) -> Tail:
+def trainable_layers(loaded: LoadedModel, context: OMTrainingContext) -> TrainableLayers:
     program = loaded.main()
     require_supported(program)
     if program.may_end_early:
         raise UnsupportedError("the model cannot be trained: it skips operators on some runs")
     if not program.outputs:
         raise UnsupportedError("the model cannot be trained: it has no output")
-    tail, problems = _attempt(loaded, chosen_operators(program, context), context)
+    trainable, problems = _attempt(loaded, chosen_operators(program, context), context)
     try:
         raise_problems("the model cannot be trained that far back", problems)
     except UnsupportedError as error:
         raise UnsupportedError(f"{error}\n{_advice(loaded, context)}") from None
-    if tail is None or not tail.parameters:
+    if trainable is None or not trainable.parameters:
         which = "operators that are chosen" if context.training_config_info_data else "last operators"
         raise InputError(f"there are no weights to train in the {which}. {_advice(loaded, context)}")
-    return tail
+    return trainable
 
 
 def _attempt(
     loaded: LoadedModel, chosen: Mapping[Node, Rank], context: OMTrainingContext
-) -> tuple[Tail | None, list[Problem]]:
+) -> tuple[TrainableLayers | None, list[Problem]]:
     program = loaded.main()
     running = {stage.node for stage in program.stages}
     ranks = {node: rank for node, rank in chosen.items() if node.op in WEIGHT_INPUTS and node in running}
@@ -61,10 +61,12 @@ def _attempt(
         for stage in program.stages
         if stage.node in chosen and stage.node not in ranks and _has_weights(program, stage)
     }
-    tail = Tail(loaded, ranks, ("m", "v") if context.optimizer == "adam" else ()) if ranks else None
-    if tail:
-        reasons = dict(_blocked(tail)) | reasons
-    return tail, [
+    trainable = (
+        TrainableLayers(loaded, ranks, ("m", "v") if context.optimizer == "adam" else ()) if ranks else None
+    )
+    if trainable:
+        reasons = dict(_blocked(trainable)) | reasons
+    return trainable, [
         Problem(program.subgraph, node, reasons[node]) for node in sorted(reasons, key=lambda n: n.index)
     ]
 
@@ -76,10 +78,10 @@ def _has_weights(program: Program, stage: Stage) -> bool:
     return bool(stage.step.macs) and any(constants)
 
 
-def _blocked(tail: Tail) -> Iterator[tuple[Node, str]]:
-    yield from ((problem.node, problem.reason) for problem in tail.problems)
-    for stage in tail.stages:
-        is_dequantizing = any(x and x.quantization and x in tail.features for x in stage.step.inputs)
+def _blocked(trainable: TrainableLayers) -> Iterator[tuple[Node, str]]:
+    yield from ((problem.node, problem.reason) for problem in trainable.problems)
+    for stage in trainable.stages:
+        is_dequantizing = any(x and x.quantization and x in trainable.features for x in stage.step.inputs)
         if not is_dequantizing and rule_for(stage.step) is None:
             yield stage.node, NO_GRADIENT
 

@@ -38,8 +38,8 @@ class Session:
         self.contents = Contents(training)
         self._executor = Executor(loaded.configurer, self.target)
         self.counters, self._loss = map(self._executor.state, (training.counters, training.loss))
-        self.has_frozen_part = any(stage.step.macs or stage.callees for stage in training.tail.frozen)
-        """If not, what little comes before the tail runs with each step, and the features are the inputs."""
+        self.has_frozen_part = any(stage.step.macs or stage.callees for stage in training.trainable.frozen)
+        """If not, the few frozen steps run with each training step, and the features are the inputs."""
         self._sample = self._frame(training.sample(from_inputs=not self.has_frozen_part))
         self._update = self._frame(training.update())
         for name in ("_frozen", "_scores"):
@@ -64,7 +64,7 @@ class Session:
 
     @cached_property
     def _scores(self) -> Frame:
-        outputs = [*(head.scores for head in self.training.heads), *self.training.tail.outputs]
+        outputs = [*(head.scores for head in self.training.heads), *self.training.trainable.outputs]
         return self._frame(self.training.forward(outputs, from_inputs=not self.has_frozen_part))
 
     def features(self, inputs: Row) -> Row:
@@ -89,7 +89,7 @@ class Session:
 
     def forget_batch(self) -> None:
         self.counters[SAMPLES] = 0
-        for parameter in self.training.tail.parameters.values():
+        for parameter in self.training.trainable.parameters.values():
             self._executor.state(parameter.total)[...] = 0
 
     def forward(self, features: Iterable[Row]) -> tuple[list[Array], list[Array]]:
@@ -102,35 +102,38 @@ class Session:
     def weights(self) -> dict[int, Array]:
         """The parameters' own memory."""
         return {
-            index: self._executor.state(each.value) for index, each in self.training.tail.parameters.items()
+            index: self._executor.state(each.value)
+            for index, each in self.training.trainable.parameters.items()
         }
 
     def is_finite(self) -> bool:
         states = (
-            state for each in self.training.tail.parameters.values() for state in (each.value, *each.moments)
+            state
+            for each in self.training.trainable.parameters.values()
+            for state in (each.value, *each.moments)
         )
         return all(np.isfinite(self._executor.state(state)).all() for state in states)
 
     def drop_moments(self) -> None:
         self.counters[HAS_MOMENTS] = 0
-        for parameter in self.training.tail.parameters.values():
+        for parameter in self.training.trainable.parameters.values():
             for moment in parameter.moments:
                 self._executor.state(moment)[...] = 0
 
     def model(self, features: Sequence[Row]) -> bytes:
-        """The trained file. A quantized tail takes its ranges from the samples that have these features."""
+        """The trained file. Quantized layers take their ranges from the samples that have these features."""
         self._require_finite()
-        tail = self.training.tail
-        coded = [index for index in tail.written if tail.source.tensors[index].quantization]
+        trainable = self.training.trainable
+        quantized = [index for index in trainable.written if trainable.source.tensors[index].quantization]
         ranges = {}
-        if coded and features:
-            outputs = [tail.written[index] for index in coded]
+        if quantized and features:
+            outputs = [trainable.written[index] for index in quantized]
             frame = self._frame(self.training.forward(outputs, from_inputs=not self.has_frozen_part))
             ends = np.array([[(y.min(), y.max()) for y in _run(frame, row)] for row in features], float)
             if not np.isfinite(ends).all():
                 raise InputError(_DIVERGED)
-            ranges = {index: (ends[:, i, 0].min(), ends[:, i, 1].max()) for i, index in enumerate(coded)}
-        return trained_file(tail, self.weights(), ranges)
+            ranges = {index: (ends[:, i, 0].min(), ends[:, i, 1].max()) for i, index in enumerate(quantized)}
+        return trained_file(trainable, self.weights(), ranges)
 
     def checkpoint(self) -> bytes:
         self._require_finite()
@@ -153,7 +156,7 @@ class Session:
 
     def _stored(self, index: int) -> Iterator[Array]:
         """The weights, m and v. What is frozen has moments of zero."""
-        parameter = self.training.tail.parameters.get(index)
+        parameter = self.training.trainable.parameters.get(index)
         weights = self._executor.state(parameter.value) if parameter else self.contents.tensors[index].data
         assert weights is not None
         yield weights
@@ -178,7 +181,7 @@ class Session:
         values = self.contents.values(checkpoint)
         is_rebuilt = self._adopt_frozen({index: arrays[0] for index, arrays in values.items()})
         self.drop_moments()
-        for index, parameter in self.training.tail.parameters.items():
+        for index, parameter in self.training.trainable.parameters.items():
             if index in values:
                 weights, *moments = (array.reshape(parameter.value.shape) for array in values[index])
                 self._executor.state(parameter.value)[...] = weights
@@ -190,18 +193,18 @@ class Session:
 
     def _adopt_frozen(self, values: dict[int, Array]) -> bool:
         """Frozen weights are constants of the programs, so other values mean another model."""
-        tail, tensors = self.training.tail, list(self.contents.tensors)
-        for index in values.keys() - tail.parameters.keys():
+        trainable, tensors = self.training.trainable, list(self.contents.tensors)
+        for index in values.keys() - trainable.parameters.keys():
             old, new = tensors[index], values[index].reshape(tensors[index].shape)
             if old.data is not None and old.data.tobytes() != new.tobytes():
                 tensors[index] = replace(old, data=new)
         if tuple(tensors) == self.contents.tensors:
             return False
-        loaded, learnt = tail.loaded, self.weights()
+        loaded, learnt = trainable.loaded, self.weights()
         content = with_main_subgraph(
-            loaded.content, loaded.model, replace(tail.source.subgraph, tensors=tuple(tensors))
+            loaded.content, loaded.model, replace(trainable.source.subgraph, tensors=tuple(tensors))
         )
-        shapes = [x.shape for x in tail.source.inputs]
+        shapes = [x.shape for x in trainable.source.inputs]
         self._start(LoadedModel(content, loaded.limits, input_shapes=shapes), self.training.context)
         for index, weights in self.weights().items():
             weights[...] = learnt[index]

@@ -37,8 +37,9 @@ class Trainer:
     """Trains a model's last `num_of_train_layers` operators, or those that `ranks` lists.
 
     `x` and `y` have a sample in each row; for several inputs or outputs they are tuples of arrays. For a
-    quantized input, floats are real values and integers are codes. `y` may hold class numbers. `final_relu`
-    says whether a quantized last layer whose range starts at 0 stays so; by default the first samples decide.
+    quantized input, floats are real values and integers are quantized values. `y` may hold class numbers.
+    `final_relu` says whether a quantized last layer whose range starts at 0 stays so; by default the first
+    samples decide.
     """
 
     def __init__(
@@ -85,7 +86,7 @@ class Trainer:
         """Those that it has read or written, which a later checkpoint may replace, but no model."""
         self._inputs, names = loaded.main().inputs, main_signature(loaded.model).inputs
         self._checker = InputChecker([tensor_spec(x, names) for x in self._inputs], self._inputs)
-        self._is_quantized = self._session.training.tail.is_quantized
+        self._is_quantized = self._session.training.trainable.is_quantized
         self._seen: dict[bytes, Row] = {}
         """The features of the training samples, by their inputs."""
         self._seen_bytes = self._samples_tried = 0

@@ -30,9 +30,9 @@ def dump(tmp_path):
 
 
 def plant(dump, index, steps=1):
-    codes = np.fromfile(dump / f"{index}.bin", np.int8)
-    codes[codes.argmin()] += steps
-    codes.tofile(dump / f"{index}.bin")
+    quantized = np.fromfile(dump / f"{index}.bin", np.int8)
+    quantized[quantized.argmin()] += steps
+    quantized.tofile(dump / f"{index}.bin")
 
 
 def test_a_trace_holds_the_tensors_of_tflm(dump, tmp_path):

@@ -29,10 +29,10 @@ def linear(name, weights, scale=None):
     """A model file for x @ weights.T. With a scale, its input is int8."""
     weights = np.float32(weights)
     x, y = (T(np.float32, (1, size)) for size in weights.shape[::-1])
-    codes = T(np.int8, x.shape, scale)
-    ops = [Op("DEQUANTIZE", [codes], [x]), Op("FULLY_CONNECTED", [x, const(weights), None], [y])]
+    quantized = T(np.int8, x.shape, scale)
+    ops = [Op("DEQUANTIZE", [quantized], [x]), Op("FULLY_CONNECTED", [x, const(weights), None], [y])]
     with open(name, "wb") as file:
-        file.write(build_model(Graph(ops, [codes], [y]) if scale else Graph(ops[1:], [x], [y])))
+        file.write(build_model(Graph(ops, [quantized], [y]) if scale else Graph(ops[1:], [x], [y])))
     return name
 
 
@@ -284,11 +284,11 @@ def test_against_shows_what_quantization_cost():
     np.savez("codes.npz", x=np.arange(9, dtype=np.int8), y=np.arange(9))
     models = (linear("q", [[2]], scale=0.5), "--against", linear("f", [[2]]), "--task", "regression")
 
-    real, codes = (invoke_json("eval", *models, data) for data in ("real.npz", "codes.npz"))
+    real, quantized = (invoke_json("eval", *models, data) for data in ("real.npz", "codes.npz"))
 
     assert real["against"]["mae"] < 1e-6
     assert real["difference"]["mae"] == pytest.approx(np.abs(np.rint(2 * x) - 2 * x).mean(), rel=1e-4)
-    assert codes["mae"] == codes["against"]["mae"] == 0
+    assert quantized["mae"] == quantized["against"]["mae"] == 0
 
 
 def test_a_report_draws_the_task_and_keeps_names_as_text(tmp_path):

@@ -6,9 +6,9 @@ import numpy as np
 
 from onert_py.base.arrays import BOOL, FLOAT16, FLOAT32, INT8, INT16, INT32, INT64, UINT8
 from onert_py.graph import Activation
-from tests.support.layers import codes, pick, random_geometry, random_layer
+from tests.support.layers import pick, quantized, random_geometry, random_layer
 from tests.support.models import Graph, Op, T, build_model, const, one_op_model
-from tests.support.operands import CODES, REALS, broadcast_shapes
+from tests.support.operands import QUANTIZED_TYPES, REALS, broadcast_shapes
 from tests.support.oracles import definition, litert
 from tests.support.reals import from_reals, real_case, to_reals
 from tests.support.table import Case, activation, case, random_shape, random_values
@@ -31,7 +31,7 @@ def layer_with_fused_tanh(rng, dtype, op):
     linear, y = replace(layer, y=T(FLOAT32, layer.y.shape)), activation(rng, dtype, layer.y.shape, 2.5)
 
     def oracle(model, runs):
-        return [[codes(y, np.tanh(out))] for (out,) in linear.in_float(model, runs)]
+        return [[quantized(y, np.tanh(out))] for (out,) in linear.in_float(model, runs)]
 
     return Case(replace(layer, y=y).model(fused_activation_function=Activation.TANH), oracle, steps=1)
 
@@ -51,7 +51,7 @@ def joined_with_a_fused_clamp(rng, dtype):
     return real_case("CONCATENATION", [a, b], y, lambda *parts: np.hstack(parts).clip(0, 6), **options)
 
 
-@case([*LAYERS, "TRANSPOSE_CONV"], *CODES)
+@case([*LAYERS, "TRANSPOSE_CONV"], *QUANTIZED_TYPES)
 def bias_with_its_own_scale(rng, dtype, op):
     layer = plain_layer(rng, op, dtype)
     layer.bias = const(rng.integers(-99, 99, layer.bias.shape), layer.bias.dtype, scale=0.01, zero_point=3)
@@ -88,19 +88,19 @@ MOVERS = {
 
 
 @case(list(MOVERS), INT8, INT16)
-def mover_that_rescales(rng, dtype, op):
+def mover_that_requantizes(rng, dtype, op):
     (operands, function), x = MOVERS[op], activation(rng, dtype, (4, 5))
     return real_case(op, [x, *operands], activation(rng, dtype, ()), lambda x, *_: function(x))
 
 
-@case("PACK", *CODES)
+@case("PACK", *QUANTIZED_TYPES)
 def stack_of_unlike_scales(rng, dtype):
     shape = random_shape(rng)
     *parts, y = (activation(rng, dtype, shape) for _ in range(4))
     return real_case("PACK", parts, y, lambda *parts: np.stack(parts), values_count=3)
 
 
-@case("UNPACK", *CODES)
+@case("UNPACK", *QUANTIZED_TYPES)
 def parts_of_unlike_scales(rng, dtype):
     x, parts = activation(rng, dtype, (3, 7)), [activation(rng, dtype, (7,)) for _ in range(3)]
     oracle = definition(lambda values: list(map(from_reals, parts, to_reals(x, values))))
@@ -119,7 +119,7 @@ def reals_of_mixed_types(rng, dtype, op):
     )
 
 
-@case("NEG", *CODES)
+@case("NEG", *QUANTIZED_TYPES)
 def negated_into_another_type(rng, dtype):
     x = activation(rng, dtype, random_shape(rng))
     return real_case("NEG", [x], activation(rng, UINT8 if dtype == INT16 else INT16, x.shape), np.negative)
@@ -156,7 +156,7 @@ def shuffled_weights(rng, dtype):
 
 
 @case("SCATTER_ND", INT8)
-def scatter_that_rescales(rng, dtype):
+def scatter_that_requantizes(rng, dtype):
     inputs = [const([[3], [0], [3]]), activation(rng, dtype, (3,)), const([5])]
     return real_case(
         "SCATTER_ND", inputs, activation(rng, dtype, (5,)), lambda _, x, __: np.bincount([3, 0, 3], x, 5)

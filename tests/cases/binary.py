@@ -9,7 +9,7 @@ from onert_py.base.arrays import BOOL, COMPLEX64, FLOAT32, FLOAT64, INT8, INT16,
 from onert_py.graph import Activation
 from tests.support.models import T, const, one_op_model
 from tests.support.operands import (
-    CODES,
+    QUANTIZED_TYPES,
     REALS,
     broadcast_shapes,
     integer_case,
@@ -57,8 +57,10 @@ def many_pairs(rng, dtype, op):
     """A multiplier that is wrong in its last bits changes only a few results in many thousands."""
     a, y = activation(rng, dtype, (256, 1)), activation(rng, dtype, (256, 256), 60)
     b = activation(rng, INT8 if op == "PRELU" else dtype, (256,))
-    codes = np.arange(-128, 128, dtype=INT8)
-    run = [codes.reshape(x.shape) if x.dtype == INT8 else random_values(rng, dtype, x.shape) for x in (a, b)]
+    quantized = np.arange(-128, 128, dtype=INT8)
+    run = [
+        quantized.reshape(x.shape) if x.dtype == INT8 else random_values(rng, dtype, x.shape) for x in (a, b)
+    ]
     return tflm_case(op, [a, b], y, [run], **random_clamp(rng) if op in FUNCTIONS else {})
 
 
@@ -70,8 +72,8 @@ def round_scales(rng, dtype, op):
         b_scale, y_scale = 35 / 255, 13 / 255
         a_scale = b_scale * y_scale * 119.5
     a, b, y = T(dtype, (256, 1), a_scale), T(dtype, (255,), b_scale), T(dtype, (256, 255), y_scale)
-    codes = np.arange(-128, 128, dtype=dtype)
-    return tflm_case(op, [a, b], y, [[codes[:, None], codes[codes != 0]]])
+    quantized = np.arange(-128, 128, dtype=dtype)
+    return tflm_case(op, [a, b], y, [[quantized[:, None], quantized[quantized != 0]]])
 
 
 @case(["ADD", "SUB"], INT16)
@@ -112,13 +114,13 @@ def quotients_that_tflm_gets_right(rng, dtype):
     """Every dividend is zero or large enough to give half a step."""
     b, y = activation(rng, dtype, (255,)), activation(rng, dtype, (256, 255))
     a = replace(activation(rng, dtype, (256, 1)), scale=b.scale * y.scale * rng.uniform(1, 100))
-    codes = np.arange(256).astype(dtype)
-    steps = abs(codes.astype(int) - a.zero_point) * a.scale / (b.scale * y.scale)
-    run = [np.where(steps > 256, codes, a.zero_point)[:, None], codes[codes != b.zero_point]]
+    quantized = np.arange(256).astype(dtype)
+    steps = abs(quantized.astype(int) - a.zero_point) * a.scale / (b.scale * y.scale)
+    run = [np.where(steps > 256, quantized, a.zero_point)[:, None], quantized[quantized != b.zero_point]]
     return tflm_case("DIV", [a, b], y, [run], **random_clamp(rng))
 
 
-@case("DIV", *CODES)
+@case("DIV", *QUANTIZED_TYPES)
 def any_quotient(rng, dtype):
     a, b, y = operands(rng, dtype)
     return real_case("DIV", [a, b], y, lambda a, b: np.where(a == 0, 0, a / b))
@@ -131,7 +133,7 @@ def without_options(rng, dtype, op):
     return tflm_case(op, [a, b], y)
 
 
-@case(["FLOOR_DIV", "FLOOR_MOD"], *CODES)
+@case(["FLOOR_DIV", "FLOOR_MOD"], *QUANTIZED_TYPES)
 def quantized_floor(rng, dtype, op):
     """The scales are powers of two, so that float32 and float64 agree on which quotients are whole."""
     a, b, y = (replace(x, scale=2.0 ** rng.integers(-5, 1)) for x in operands(rng, dtype))
@@ -146,7 +148,7 @@ def power(rng, dtype):
     return Case(one_op_model("POW", [a, b], y), litert, [run])
 
 
-@case("POW", *CODES)
+@case("POW", *QUANTIZED_TYPES)
 def quantized_power(rng, dtype):
     x = activation(rng, dtype, random_shape(rng), 4)
     return real_case("POW", [x, const(3, dtype, scale=1)], activation(rng, dtype, x.shape), np.power)
@@ -165,7 +167,7 @@ def prelu(rng, dtype):
     return tflm_case("PRELU", [activation(rng, dtype, shape), alpha], activation(rng, dtype, shape))
 
 
-@case("PRELU", *CODES)
+@case("PRELU", *QUANTIZED_TYPES)
 def prelu_as_circle_quantizes_it(rng, dtype):
     x = activation(rng, dtype, random_shape(rng, 4))
     channels = x.shape[-1]
@@ -182,7 +184,7 @@ def extreme(rng, dtype, op):
     return tflm_case(op, [replace(y, shape=a.shape), replace(y, shape=b.shape)], y)
 
 
-@case(["MAXIMUM", "MINIMUM"], *CODES)
+@case(["MAXIMUM", "MINIMUM"], *QUANTIZED_TYPES)
 def extreme_with_free_scales(rng, dtype, op):
     a, b, y = operands(rng, dtype)
     return real_case(op, [a, b], y, FUNCTIONS[op])
@@ -198,7 +200,7 @@ def comparison(rng, dtype, op):
     return tflm_case(op, [a, b], T(BOOL, y.shape), runs)
 
 
-@case(ORDERINGS + EQUALITIES, *CODES)
+@case(ORDERINGS + EQUALITIES, *QUANTIZED_TYPES)
 def exact_comparison(rng, dtype, op):
     """At any int16 scale, and at the 8-bit ones that TFLM refuses or cannot tell apart."""
     scale = 2.0 ** rng.uniform(*(-30, 20) if dtype == INT16 else [(-30, -12), (2, 20)][rng.integers(2)])
@@ -224,7 +226,7 @@ def select_v2(rng, dtype):
     return Case(model, tflm if dtype in (FLOAT32, INT8, INT16) else definition(np.where))
 
 
-@case("SELECT_V2", *CODES)
+@case("SELECT_V2", *QUANTIZED_TYPES)
 def select_with_free_scales(rng, dtype):
     a, b, y = operands(rng, dtype)
     return real_case("SELECT_V2", [T(BOOL, y.shape), a, b], y, np.where)
@@ -244,7 +246,7 @@ def add_n(rng, dtype):
     return tflm_case("ADD_N", terms, activation(rng, dtype, x.shape))
 
 
-@case("ADD_N", *CODES)
+@case("ADD_N", *QUANTIZED_TYPES)
 def add_n_with_any_quantization(rng, dtype):
     x = activation(rng, dtype, random_shape(rng))
     terms = [x, replace(x), replace(x) if rng.random() < 0.5 else activation(rng, dtype, x.shape)]

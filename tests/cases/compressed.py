@@ -58,15 +58,15 @@ def huffman_codes(values):
     return dict(heap[0][1])
 
 
-def huffman_tables(codes, width, value_bits):
+def huffman_tables(quantized, width, value_bits):
     """A table indexed by `width` bits, followed by those for longer codes."""
     entries = [0] * 2**width
     for index in range(2**width):
         prefix = f"{index:0{width}b}"
-        if found := [symbol for symbol, code in codes.items() if prefix.startswith(code)]:
-            entries[index] = (16 + len(codes[found[0]])) << value_bits | found[0]
+        if found := [symbol for symbol, code in quantized.items() if prefix.startswith(code)]:
+            entries[index] = (16 + len(quantized[found[0]])) << value_bits | found[0]
         else:
-            rest = {symbol: code[width:] for symbol, code in codes.items() if code.startswith(prefix)}
+            rest = {symbol: code[width:] for symbol, code in quantized.items() if code.startswith(prefix)}
             entries[index] = (width - 1) << value_bits | len(entries) - index
             entries += huffman_tables(rest, width, value_bits)
     return entries
@@ -77,9 +77,9 @@ def huffman(rng, dtype):
     is_wide, width = dtype == INT16 or rng.random() < 0.5, int(rng.integers(1, 6))
     alphabet = random_values(rng, UINT16 if dtype == INT16 else UINT8, 40)
     values = alphabet[rng.geometric(0.2, rng.integers(1, 500)) % 40].tolist()
-    codes = huffman_codes(values)
-    tables = np.array(huffman_tables(codes, width, 27 if is_wide else 11), UINT32 if is_wide else UINT16)
-    bits = [int(bit) for value in values for bit in codes[value]]
+    quantized = huffman_codes(values)
+    tables = np.array(huffman_tables(quantized, width, 27 if is_wide else 11), UINT32 if is_wide else UINT16)
+    bits = [int(bit) for value in values for bit in quantized[value]]
     inputs = decode_inputs(HUFFMAN, bits, tables, (width - 1) << 4 | is_wide)
     return Case(one_op_model("TFLM_DECODE", inputs, T(dtype, (len(values),))))
 
@@ -187,12 +187,15 @@ def compressed_through_metadata(rng, dtype, op):
 
 def in_blocks(rng, rows, blocks, size, with_zero_points):
     """int4 weights with a float16 scale for each block, and their real values."""
-    codes, scales = rng.integers(-8, 8, (rows, blocks, size), INT8), rng.uniform(0.01, 0.1, (rows, blocks))
+    quantized, scales = (
+        rng.integers(-8, 8, (rows, blocks, size), INT8),
+        rng.uniform(0.01, 0.1, (rows, blocks)),
+    )
     zero_points = const(rng.integers(-3, 3, (rows, blocks)), INT32) if with_zero_points else None
     weights = const(
-        codes.reshape(rows, -1), stored="INT4", blocks=(const(scales, FLOAT16), zero_points, size)
+        quantized.reshape(rows, -1), stored="INT4", blocks=(const(scales, FLOAT16), zero_points, size)
     )
-    centred = codes - (zero_points.data[..., None] if zero_points else 0)
+    centred = quantized - (zero_points.data[..., None] if zero_points else 0)
     return weights, (centred * scales.astype(FLOAT16).astype(float)[..., None]).reshape(rows, -1)
 
 

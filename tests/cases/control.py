@@ -61,7 +61,9 @@ def repeated_product(rng, dtype):
         product = T(FLOAT32, shape)
         return [Op("MUL", [total, factor], [product])], [product, factor]
 
-    runs = [[np.array([turns], INT32), *random_values(rng, FLOAT32, (2, *shape))] for turns in (3, 0, 1)]
+    runs = [
+        [np.array([iterations], INT32), *random_values(rng, FLOAT32, (2, *shape))] for iterations in (3, 0, 1)
+    ]
     return Case(build_model(*counted_loop([T(FLOAT32, shape)] * 2, body)), litert, runs)
 
 
@@ -88,8 +90,8 @@ def composite_round_a_loop(rng, dtype):
     inputs, y = [T(INT32, (1,)), T(FLOAT32, (3,))], T(FLOAT32, (3,))
     call = Op("STABLEHLO_COMPOSITE", inputs, [y], {"name": "test.loop", "decomposition_subgraph_index": 1})
     model = build_model(Graph([call], inputs, [y]), *counted_loop([y], body, first=1))
-    runs = [[np.array([turns], INT32), random_values(rng, FLOAT32, 3)] for turns in (3, 0)]
-    return Case(model, definition(lambda turns, x: x * 2 ** turns.item()), runs)
+    runs = [[np.array([iterations], INT32), random_values(rng, FLOAT32, 3)] for iterations in (3, 0)]
+    return Case(model, definition(lambda iterations, x: x * 2 ** iterations.item()), runs)
 
 
 @case("STABLEHLO_CASE", INT32)

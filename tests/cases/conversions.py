@@ -20,7 +20,7 @@ CAST_BY_TFLM = (INT8, INT16, INT32, UINT32, FLOAT32)
 CAST_BY_LITERT = [dtype for dtype in OPERATORS["CAST"].types if dtype != UINT64]
 
 
-def codes(rng, dtype, shape):
+def quantized(rng, dtype, shape):
     if dtype.itemsize >= 4:
         return T(dtype, shape, np.exp(rng.uniform(0, 4)) / 2**31)
     return activation(rng, dtype, shape)
@@ -47,7 +47,7 @@ def already_real(rng, dtype):
 @case("QUANTIZE", FLOAT32)
 def quantize(rng, dtype):
     x = T(dtype, (rng.integers(100, 200),))
-    outputs = [codes(rng, INT8, x.shape), codes(rng, INT16, x.shape)]
+    outputs = [quantized(rng, INT8, x.shape), quantized(rng, INT16, x.shape)]
     near_ties = (rng.integers(-200, 200, x.shape) / 2 * outputs[0].scale).astype(dtype)
     return Case(to_each("QUANTIZE", x, outputs), runs=[[near_ties], [random_values(rng, dtype, x.shape)]])
 
@@ -55,7 +55,7 @@ def quantize(rng, dtype):
 @case("QUANTIZE", FLOAT32)
 def quantize_per_channel(rng, dtype):
     y = per_channel(rng, QUANTIZED[rng.integers(3)])
-    return Case(to_each("QUANTIZE", T(dtype, y.shape), [y, codes(rng, UINT8, y.shape)]), litert)
+    return Case(to_each("QUANTIZE", T(dtype, y.shape), [y, quantized(rng, UINT8, y.shape)]), litert)
 
 
 @case("QUANTIZE", FLOAT32)
@@ -68,8 +68,8 @@ def through_four_bits(rng, dtype):
 
 @case("QUANTIZE", *REQUANTIZED_BY_TFLM)
 def requantize(rng, dtype):
-    x = codes(rng, dtype, (3, 100))
-    outputs = [codes(rng, to, x.shape) for to in REQUANTIZED_BY_TFLM[dtype]]
+    x = quantized(rng, dtype, (3, 100))
+    outputs = [quantized(rng, to, x.shape) for to in REQUANTIZED_BY_TFLM[dtype]]
     for y in outputs:
         # Beyond this factor TFLM's 32 bits wrap round.
         y.scale = max(y.scale, x.scale * 2.0 ** (8 * dtype.itemsize - 30 - 2 * (dtype == INT32)) * 1.01)
@@ -78,13 +78,13 @@ def requantize(rng, dtype):
 
 @case("QUANTIZE", *REQUANTIZED_BY_TFLM)
 def requantize_to_uint8(rng, dtype):
-    x = codes(rng, dtype, random_shape(rng))
-    return real_case("QUANTIZE", [x], codes(rng, UINT8, x.shape), lambda x: x)
+    x = quantized(rng, dtype, random_shape(rng))
+    return real_case("QUANTIZE", [x], quantized(rng, UINT8, x.shape), lambda x: x)
 
 
 @case("DEQUANTIZE", *QUANTIZED)
 def dequantize(rng, dtype):
-    x = codes(rng, dtype, random_shape(rng))
+    x = quantized(rng, dtype, random_shape(rng))
     return Case(one_op_model("DEQUANTIZE", [x], T(FLOAT32, x.shape)))
 
 

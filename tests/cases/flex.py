@@ -18,8 +18,8 @@ def complex_values(rng, shape):
 def transformed(x, axis, sign):
     """The discrete Fourier transform as a plain sum. With a sign of 1, its inverse."""
     count = x.shape[axis]
-    turns = np.exp(sign * 2j * np.pi * np.outer(range(count), range(count)) / count)
-    return np.moveaxis(np.moveaxis(x, axis, -1) @ turns, -1, axis) / (count if sign > 0 else 1)
+    iterations = np.exp(sign * 2j * np.pi * np.outer(range(count), range(count)) / count)
+    return np.moveaxis(np.moveaxis(x, axis, -1) @ iterations, -1, axis) / (count if sign > 0 else 1)
 
 
 def resized(x, axis, size):

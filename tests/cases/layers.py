@@ -9,8 +9,8 @@ from onert_py.graph import Padding
 from tests.support.layers import (
     Geometry,
     as_input,
-    codes,
     pick,
+    quantized,
     random_geometry,
     random_layer,
     random_weights,
@@ -191,7 +191,7 @@ def matrix_product(rng, dtype, broadcasts=True):
 def real_product(left, right, y, options):
     def product(a, b=right.data):
         a, b = real(left, a).astype(float), real(right, b).astype(float)
-        return codes(y, (a.mT if options["adjoint_lhs"] else a) @ (b.mT if options["adjoint_rhs"] else b))
+        return quantized(y, (a.mT if options["adjoint_lhs"] else a) @ (b.mT if options["adjoint_rhs"] else b))
 
     return definition(product)
 

@@ -101,19 +101,19 @@ def concatenation_of_other_scales(rng, dtype):
 
 
 @case("CONCATENATION", INT8, INT16)
-def concatenation_rescales_signed_codes(rng, dtype):
+def concatenation_requantizes_signed_values(rng, dtype):
     parts, y = [activation(rng, dtype, (2, 50)) for _ in range(2)], activation(rng, dtype, (4, 50))
 
-    def function(*codes):
+    def function(*quantized):
         real = np.concatenate(
-            [(v.astype(float) - x.zero_point) * x.scale for v, x in zip(codes, parts, strict=True)]
+            [(v.astype(float) - x.zero_point) * x.scale for v, x in zip(quantized, parts, strict=True)]
         )
-        return codes_of(real, y)
+        return outputs_of(real, y)
 
     return replace(moved("CONCATENATION", parts, y, function, in_litert=(), dialect="circle"), steps=1)
 
 
-def codes_of(real, y):
+def outputs_of(real, y):
     bounds = np.iinfo(y.dtype)
     return np.clip(np.round(real / y.scale) + y.zero_point, bounds.min, bounds.max).astype(y.dtype)
 
@@ -336,7 +336,7 @@ def space_to_batch(rng, dtype):
         padded = np.pad(v, [(0, 0), *margins, (0, 0)], constant_values=x.zero_point)
         return np.concatenate([padded[offset] for offset in offsets])
 
-    # TFLM does not pad with the zero point, so LiteRT judges the codes.
+    # TFLM does not pad with the zero point, so LiteRT judges the quantized values.
     inputs = [x, const(blocks, INT32), const(margins, INT32)]
     return moved("SPACE_TO_BATCH_ND", inputs, x, function, in_tflm=[FLOAT32])
 
@@ -447,10 +447,14 @@ def gather_counts_from_the_end(rng, dtype):
 
 @case("GATHER", UINT8)
 def gather_from_uint4_rows_to_int16(rng, dtype):
-    codes, scales, zero_points = rng.integers(0, 16, (7, 5)), rng.uniform(0.1, 0.2, 7), rng.integers(0, 16, 7)
-    table = const(codes, dtype, scale=scales, zero_point=zero_points, stored="UINT4")
+    quantized, scales, zero_points = (
+        rng.integers(0, 16, (7, 5)),
+        rng.uniform(0.1, 0.2, 7),
+        rng.integers(0, 16, 7),
+    )
+    table = const(quantized, dtype, scale=scales, zero_point=zero_points, stored="UINT4")
     indices, y = T(INT64, (2, 6)), activation(rng, INT16, (), span=6)
-    recoded = codes_of((codes - zero_points[:, None]) * scales[:, None], y)
+    recoded = outputs_of((quantized - zero_points[:, None]) * scales[:, None], y)
     runs = fed(rng, indices, at0=lambda: rng.integers(0, 7, (2, 6)))
     return replace(
         moved("GATHER", [table, indices], y, recoded.__getitem__, runs=runs, dialect="circle"), steps=1

@@ -7,7 +7,7 @@ import numpy as np
 from onert_py.base.arrays import BOOL, FLOAT32, INT8, INT16, INT32, INT64, UINT8
 from onert_py.graph import Padding
 from tests.support.models import T, const, one_op_model
-from tests.support.operands import CODES, REALS, integer_case, random_clamp, tflm_case
+from tests.support.operands import QUANTIZED_TYPES, REALS, integer_case, random_clamp, tflm_case
 from tests.support.oracles import definition, litert
 from tests.support.reals import real_case
 from tests.support.table import Case, activation, case, random_shape, random_values
@@ -45,12 +45,12 @@ def pool(rng, dtype, op):
     input_shape, output_shape, options = pool_geometry(rng, rng.choice(Padding))
     x = activation(rng, dtype, input_shape)
     drawn = tflm_case(op, [x], replace(x, shape=output_shape), **options, **random_clamp(rng))
-    # An average rounds away from code 0, so here uint8 is not int8 with an offset.
+    # An average rounds away from a raw 0, so here uint8 is not int8 with an offset.
     return replace(drawn, oracle=litert) if dtype == UINT8 else drawn
 
 
-@case(list(POOLS), *CODES)
-def pool_that_rescales(rng, dtype, op):
+@case(list(POOLS), *QUANTIZED_TYPES)
+def pool_that_requantizes(rng, dtype, op):
     input_shape, output_shape, options = pool_geometry(rng, Padding.VALID)
 
     def function(x):
@@ -80,7 +80,7 @@ def same_scale(rng, dtype, op):
     return tflm_case(op, inputs, y, **options)
 
 
-@case(["MEAN", "SUM"], *CODES)
+@case(["MEAN", "SUM"], *QUANTIZED_TYPES)
 def other_scale(rng, dtype, op):
     inputs, y, _, options = reduction(rng, dtype)
     return tflm_case(op, inputs, activation(rng, dtype, y.shape, 200 if op == "SUM" else None), **options)
@@ -93,7 +93,7 @@ def sum_beyond_32_bits(rng, dtype):
     return real_case("MEAN", [x, const(1)], replace(x, shape=(2,)), lambda x, _: x.mean(1), [run])
 
 
-@case(["REDUCE_MAX", "REDUCE_MIN"], *CODES)
+@case(["REDUCE_MAX", "REDUCE_MIN"], *QUANTIZED_TYPES)
 def extreme_with_any_scale(rng, dtype, op):
     inputs, y, axes, options = reduction(rng, dtype)
     y = y if rng.random() < 0.5 else activation(rng, dtype, y.shape)
@@ -117,7 +117,7 @@ def as_in_litert(rng, dtype, op):
     return Case(one_op_model(op, inputs, y, **options), litert, [[run[0].astype(dtype)]])
 
 
-@case("REDUCE_PROD", *CODES)
+@case("REDUCE_PROD", *QUANTIZED_TYPES)
 def quantized_product(rng, dtype):
     x = activation(rng, dtype, (*random_shape(rng, 2), rng.integers(1, 4)), 2)
     y = activation(rng, dtype, x.shape[:2], 2)
@@ -133,8 +133,8 @@ def cumsum_operands(rng, dtype):
     options = {"exclusive": bool(rng.integers(2)), "reverse": bool(rng.integers(2))}
 
     def function(x, _=None):
-        turn = (lambda x: np.flip(x, axis.data.item())) if options["reverse"] else (lambda x: x)
-        return turn(turn(x).cumsum(axis.data.item())) - x * options["exclusive"]
+        flipped = (lambda x: np.flip(x, axis.data.item())) if options["reverse"] else (lambda x: x)
+        return flipped(flipped(x).cumsum(axis.data.item())) - x * options["exclusive"]
 
     return x, axis, activation(rng, dtype, x.shape, 60), function, options
 
@@ -145,10 +145,12 @@ def cumsum(rng, dtype):
     return tflm_case("CUMSUM", [replace(x, zero_point=0), axis], y, **options)
 
 
-@case("CUMSUM", *CODES, INT32, INT64)
+@case("CUMSUM", *QUANTIZED_TYPES, INT32, INT64)
 def cumsum_by_definition(rng, dtype):
     x, axis, y, function, options = cumsum_operands(rng, dtype)
-    return (real_case if dtype in CODES else integer_case)("CUMSUM", [x, axis], y, function, **options)
+    return (real_case if dtype in QUANTIZED_TYPES else integer_case)(
+        "CUMSUM", [x, axis], y, function, **options
+    )
 
 
 def with_ties(rng, x):

@@ -41,7 +41,7 @@ NOT_FOR_NEGATIVES = ("LOG", "RSQRT", "SQRT")
 
 
 def ends(rng, dtype):
-    """Room for every 8-bit code, or for a fair share of the others."""
+    """Room for every 8-bit value, or for a fair share of the others."""
     shape = (4, 64) if dtype.itemsize == 1 else (rng.integers(1, 4), 331)
     return activation(rng, dtype, shape), activation(rng, dtype, shape)
 
@@ -104,7 +104,7 @@ def logical_not(rng, dtype):
 
 @case(["ABS", "RELU", "RSQRT"], INT8, INT16)
 @case(["ELU", "HARD_SWISH"], INT8)
-def rescaled(rng, dtype, op):
+def requantized(rng, dtype, op):
     x, y = ends(rng, dtype)
     if op == "RSQRT":
         # With finer steps, TFLM wraps round.
@@ -148,7 +148,7 @@ def tables_of_litert(rng, dtype, op):
 @case(["RELU6", "RELU_0_TO_1", "RELU_N1_TO_1"], INT8, UINT8)
 @case(["RELU", "LEAKY_RELU"], UINT8)
 @case("RELU6", INT16)
-def rescaled_by_litert(rng, dtype, op):
+def requantized_by_litert(rng, dtype, op):
     """LiteRT rounds once where we round twice."""
     options = {"alpha": rng.uniform(0, 2)} if op == "LEAKY_RELU" else {}
     return against(litert, rng, op, *ends(rng, dtype), steps=1, **options)

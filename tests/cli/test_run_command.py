@@ -23,7 +23,7 @@ def difference(tmp_path):
 
 
 @pytest.mark.parametrize("model", ["digits.circle", "digits.tflite"])
-def test_json_has_the_codes_of_tflm_and_their_real_values(model, tmp_path):
+def test_json_has_the_quantized_values_of_tflm_and_their_real_values(model, tmp_path):
     x = np.random.default_rng(0).integers(-128, 0, (1, 8, 8, 1), np.int8)
     np.save(tmp_path / "x.npy", x)
     ((expected,),) = oracles.tflm(DIGITS.read_bytes(), [[x]])
@@ -44,7 +44,11 @@ def test_the_summary_leads_with_the_top_class(tmp_path):
 
     lines = invoke("run", DIGITS, "-i", SEVEN, "--labels", tmp_path / "labels.txt").stdout.splitlines()
 
-    assert lines[:3] == ["scores: int8[1, 10]", "  top classes:", "      7  digit 7   0.9961  (code 127)"]
+    assert lines[:3] == [
+        "scores: int8[1, 10]",
+        "  top classes:",
+        "      7  digit 7   0.9961  (quantized 127)",
+    ]
 
 
 def test_without_input_it_says_that_it_uses_seeded_random_data():
@@ -128,7 +132,7 @@ def test_a_front_end_feeds_the_model(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("model", "sample", "codes"),
+    ("model", "sample", "quantized"),
     [
         ("person_detect", "person.png", [-113, 113]),
         ("person_detect", "no_person.png", [57, -57]),
@@ -136,7 +140,7 @@ def test_a_front_end_feeds_the_model(tmp_path):
         ("micro_speech", "no_1000ms.wav", [-128, -114, -128, 114]),
     ],
 )
-def test_the_examples_of_tflm(shared, model, sample, codes):
+def test_the_examples_of_tflm(shared, model, sample, quantized):
     cases = shared / "conformance" / "cases"
     arguments = [cases / "headline" / f"{model}.tflite", "-i", shared / "samples" / sample]
     if sample.endswith(".wav"):
@@ -147,7 +151,7 @@ def test_the_examples_of_tflm(shared, model, sample, codes):
             320,
         ]
 
-    assert invoke_json("run", *arguments)["outputs"][0]["values"] == codes
+    assert invoke_json("run", *arguments)["outputs"][0]["values"] == quantized
 
 
 def test_as_a_module_it_imports_neither_rich_nor_pillow():

@@ -50,11 +50,11 @@ def test_a_layer_keeps_no_more_floats_than_it_has_channels(op):
 
 def test_weights_behind_a_dequantize_and_an_embedding_stay_bytes():
     rng = np.random.default_rng(0)
-    table, codes = (random_weights(rng, INT8, shape, axis=0) for shape in ((200, 40), (30, 40)))
+    table, quantized = (random_weights(rng, INT8, shape, axis=0) for shape in ((200, 40), (30, 40)))
     indices, rows, weights, y = T(INT32, (6,)), T(FLOAT32, (6, 40)), T(FLOAT32, (30, 40)), T(FLOAT32, (6, 30))
     ops = [
         Op("EMBEDDING_LOOKUP", [indices, table], [rows]),
-        Op("DEQUANTIZE", [codes], [weights]),
+        Op("DEQUANTIZE", [quantized], [weights]),
         Op("FULLY_CONNECTED", [rows, weights, None], [y]),
     ]
     model, runs = build_model(Graph(ops, [indices], [y])), [[rng.integers(0, 200, 6, INT32)]]

@@ -39,14 +39,14 @@ def random_body(rng, values):
 
 def tangled_model(rng, count):
     """`count` loops and as many branches side by side, each with a random body."""
-    turns, holds, inputs = T(INT32, (1,)), T(BOOL, (1,)), [vector() for _ in range(3)]
+    iterations, holds, inputs = T(INT32, (1,)), T(BOOL, (1,)), [vector() for _ in range(3)]
     ops, outputs, graphs = [], [], []
     for _ in range(count):
         first = len(graphs)
         loop, *called = counted_loop(inputs, lambda *values: random_body(rng, values), first)
         results = [vector() for _ in range(6)]
         is_counted = rng.random() < 0.5
-        start = const([int(rng.integers(0, 4))]) if is_counted else turns
+        start = const([int(rng.integers(0, 4))]) if is_counted else iterations
         ops.append(Op("WHILE", [start, *inputs], [T(INT32, (1,)), *results[:3]], loop.ops[0].options))
         ops.append(if_op([holds, *results[:2], inputs[2]], results[3:], first + 3, first + 4))
         graphs += called
@@ -55,7 +55,7 @@ def tangled_model(rng, count):
             body, given = random_body(rng, taken)
             graphs.append(Graph(body, taken, given))
         outputs += [y for y in results if rng.random() < 0.7]
-    return build_model(Graph(ops, [turns, holds, *inputs], outputs), *graphs)
+    return build_model(Graph(ops, [iterations, holds, *inputs], outputs), *graphs)
 
 
 def test_variables_keep_their_values_however_a_body_hands_them_round(engine):
@@ -78,7 +78,7 @@ def test_variables_keep_their_values_however_a_body_hands_them_round(engine):
         assert_matches(got, [traced[names.index(spec.name)] for spec in reference.outputs])
 
 
-def recurrent_model(turns=ROWS, less="LESS"):
+def recurrent_model(iterations=ROWS, less="LESS"):
     """As TensorFlow converts a Keras 3 layer that returns sequences. The weights are a loop variable."""
     rng = np.random.default_rng(1)
 
@@ -112,7 +112,7 @@ def recurrent_model(turns=ROWS, less="LESS"):
     loop = Op("WHILE", initial, results, {"cond_subgraph_index": 1, "body_subgraph_index": 2})
     return build_model(
         Graph([loop], [x], [results[1]]),
-        Graph([Op(less, [tested[0], const(turns)], [goes_on])], tested, [goes_on]),
+        Graph([Op(less, [tested[0], const(iterations)], [goes_on])], tested, [goes_on]),
         Graph(ops, taken, [following, updated, new_state, sequence, weights]),
     )
 
@@ -136,13 +136,14 @@ def test_a_row_past_the_end_names_its_operator(engine):
 
 
 @pytest.mark.parametrize(
-    ("turns", "less", "count"), [(4, "LESS", 4), (3, "LESS_EQUAL", 4), (-1, "LESS", 0), (4, "NOT_EQUAL", 1)]
+    ("iterations", "less", "count"),
+    [(4, "LESS", 4), (3, "LESS_EQUAL", 4), (-1, "LESS", 0), (4, "NOT_EQUAL", 1)],
 )
-def test_a_body_counts_once_for_each_known_turn(turns, less, count):
-    assert inspect_model(recurrent_model(turns, less)).macs == count * WIDTH * WIDTH
+def test_a_body_counts_once_for_each_known_iteration(iterations, less, count):
+    assert inspect_model(recurrent_model(iterations, less)).macs == count * WIDTH * WIDTH
 
 
-def test_the_work_limit_counts_each_turn():
+def test_the_work_limit_counts_each_iteration():
     Interpreter(recurrent_model(5), limits=Limits(work=10_000))
     with pytest.raises(LimitError, match="`work`"):
         Interpreter(recurrent_model(500), limits=Limits(work=10_000))

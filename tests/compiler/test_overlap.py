@@ -1,4 +1,4 @@
-"""Each declared lead, on the real kernel: an output that overlaps its input equals one that does not."""
+"""Each overlap offset, on the real kernel: an overlapping output equals one that does not overlap."""
 
 from functools import cache
 
@@ -21,14 +21,14 @@ from tests.support.table import ENTRIES, SEEDS, random_values
 pytestmark = pytest.mark.skipif(not instruction_sets(), reason="the C core is not built")
 
 WINDOWS = ["CONV_2D", "DEPTHWISE_CONV_2D", "AVERAGE_POOL_2D", "MAX_POOL_2D"]
-WITH_LEADS = [*WINDOWS, "FULLY_CONNECTED", "PAD", "PADV2"]
+WITH_OVERLAP_OFFSETS = [*WINDOWS, "FULLY_CONNECTED", "PAD", "PADV2"]
 
 
 def leading_steps(entry, seeds):
     for seed in range(seeds):
         for step in Configurer(read_model(entry.draw(seed).model)).program().steps:
             lowered = lower(step, device_target())
-            if lowered and lowered.lead is not None:
+            if lowered and lowered.overlap_offset is not None:
                 yield step, lowered
 
 
@@ -65,25 +65,25 @@ def survives(step, lowered, distance):
     return output_at(step, lowered, distance) == output_at(step, lowered, apart)
 
 
-@pytest.mark.parametrize("op", WITH_LEADS)
-def test_an_output_at_its_lead_is_unharmed(op):
+@pytest.mark.parametrize("op", WITH_OVERLAP_OFFSETS)
+def test_an_output_at_its_overlap_offset_is_unharmed(op):
     assert len(random_steps(op)) >= SEEDS
     for step, lowered in random_steps(op):
         for spare in (0, 16):
-            assert survives(step, lowered, lowered.lead + spare), step.params
+            assert survives(step, lowered, lowered.overlap_offset + spare), step.params
 
 
-@pytest.mark.parametrize("op", WITH_LEADS)
-def test_half_the_lead_is_often_too_little(op):
-    long = [(step, lowered) for step, lowered in random_steps(op) if lowered.lead >= 8]
+@pytest.mark.parametrize("op", WITH_OVERLAP_OFFSETS)
+def test_half_the_overlap_offset_is_often_too_little(op):
+    long = [(step, lowered) for step, lowered in random_steps(op) if lowered.overlap_offset >= 8]
 
-    harmed = [not survives(step, lowered, lowered.lead // 2) for step, lowered in long]
+    harmed = [not survives(step, lowered, lowered.overlap_offset // 2) for step, lowered in long]
 
     assert sum(harmed) > len(long) / 3
 
 
-def test_the_leads_of_all_other_operators_hold():
-    others = [entry for entry in ENTRIES if entry.op not in WITH_LEADS]
+def test_the_overlap_offsets_of_all_other_operators_hold():
+    others = [entry for entry in ENTRIES if entry.op not in WITH_OVERLAP_OFFSETS]
     for entry in others:
         for step, lowered in leading_steps(entry, 1):
-            assert survives(step, lowered, lowered.lead), entry
+            assert survives(step, lowered, lowered.overlap_offset), entry

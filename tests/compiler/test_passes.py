@@ -105,7 +105,7 @@ def test_transposes_that_cancel_leave_a_view():
     assert set(load(build_model(Graph(ops, [x], [y])), "numpy").plan.offsets.values()) == {0}
 
 
-def test_dead_and_repeated_work_goes_but_work_that_only_looks_alike_stays():
+def test_dead_code_and_common_subexpressions_go_but_work_that_only_looks_alike_stays():
     x, a, b, c, dead, total, y = (T(FLOAT32, (8,)) for _ in range(7))
     ops = [
         Op("MUL", [x, const([2.0])], [a]),

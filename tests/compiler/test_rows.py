@@ -80,7 +80,7 @@ def test_a_residual_network_never_holds_a_whole_feature_map(dtype, shape, head):
     assert_exports_as_numpy_runs(model, ram="min", push_rows=True)
 
 
-def test_a_chain_is_defined_by_its_stages():
+def test_a_cascade_is_defined_by_its_stages():
     model = classifier()
     (loop,) = loops(planned(model, ram="min"))
     inputs = random_inputs(np.random.default_rng(0), model)
@@ -156,10 +156,10 @@ def test_plan_shows_the_trade_and_the_rings(tmp_path):
 
 def two_step_schedule(ring_rows=2, moves=True, first_read=1):
     """Four rows of 8 bytes go through a ring, from which each pair of them makes a row of the output."""
-    turns, newest = range(4), 8 * (ring_rows - 1)
+    iterations, newest = range(4), 8 * (ring_rows - 1)
     return [
-        *[Action(turns[1:], moved=(8, 0, newest))] * moves,
-        Action(turns, (Span(0, 0, 8, 8, 0, 0, 8),), (Span(None, newest, 0, 8, 1, 0, 8),)),
+        *[Action(iterations[1:], moved=(8, 0, newest))] * moves,
+        Action(iterations, (Span(0, 0, 8, 8, 0, 0, 8),), (Span(None, newest, 0, 8, 1, 0, 8),)),
         Action(
             range(first_read, first_read + 3), (Span(None, 0, 0, 16, 1, 0, 8),), (Span(2, 0, 8, 8, 2, 0, 8),)
         ),

@@ -1,4 +1,4 @@
-"""Runs many unconnected operators in one firmware, each at exactly its lead, against the NumPy kernels."""
+"""Runs many unconnected operators in one firmware, each at its overlap offset, against NumPy."""
 
 import tempfile
 from dataclasses import replace
@@ -43,8 +43,8 @@ def crowded(exported):
         start = offsets[y.index] = round_up(end, size) + len(offsets) // 2 % 3 * size
         end = start + y.nbytes
         for x in fed:
-            overlaps = x is step.inputs[0] and lowered.lead is not None
-            offsets[x.index] = round_up(start + lowered.lead if overlaps else end, size)
+            overlaps = x is step.inputs[0] and lowered.overlap_offset is not None
+            offsets[x.index] = round_up(start + lowered.overlap_offset if overlaps else end, size)
             end = max(end, offsets[x.index] + x.nbytes)
     plan = replace(exported.plan, offsets=offsets, scratch_offsets=tuple(scratch_offsets), arena_bytes=end)
     compiled = replace(exported.compiled, plan=plan)
@@ -52,11 +52,11 @@ def crowded(exported):
 
 
 def hard_inputs(rng, tensors):
-    """Random codes; the least; the greatest; and those two mixed."""
+    """Random quantized values; the least; the greatest; and those two mixed."""
 
     def ends(x):
-        codes = (-9, 9) if x.dtype == FLOAT32 else (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max)
-        return np.array(codes, x.dtype)
+        quantized = (-9, 9) if x.dtype == FLOAT32 else (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max)
+        return np.array(quantized, x.dtype)
 
     return [
         [random_values(rng, x.dtype, x.shape) for x in tensors],
@@ -133,11 +133,11 @@ def hard_layer(rng, geometry, dtype):
     )
     weights, style = layer.weights, rng.integers(6)
     if dtype != FLOAT32:
-        codes = np.iinfo(weights.dtype)
+        quantized = np.iinfo(weights.dtype)
         if style == 0:
-            weights.data = rng.choice(np.array([codes.min, codes.max], weights.dtype), weights.shape)
+            weights.data = rng.choice(np.array([quantized.min, quantized.max], weights.dtype), weights.shape)
         elif style == 1:
-            weights.data = np.full(weights.shape, pick(rng, codes.min + 1, codes.max), weights.dtype)
+            weights.data = np.full(weights.shape, pick(rng, quantized.min + 1, quantized.max), weights.dtype)
             layer.y.scale *= 8
         elif style == 2 and dtype == INT8:
             pruned = rng.random(len(weights.scale)) < 0.4

@@ -1,4 +1,4 @@
-"""The DSP cores' loops at the bounds that their tricks need, and their stand-ins for portable kernels."""
+"""The DSP cores' loops at the bounds that their tricks need, and their overrides of portable kernels."""
 
 import numpy as np
 import pytest
@@ -83,7 +83,7 @@ def test_deep_layers_are_summed_in_pieces():
     } <= kernels
 
 
-def test_long_patches_take_half_the_scratch_in_a_tight_arena():
+def test_long_im2col_rows_take_half_the_scratch_in_a_tight_arena():
     rng, geometries = np.random.default_rng(0), [convolution((1, 3, 3, 121), (3, 3), 5), dense(3, 1100, 4)]
     ops = [
         op_of(random_layer(rng, each, dtype, WEIGHT_TYPES[dtype]))
@@ -116,21 +116,21 @@ def test_a_32_bit_accumulator_rounds_twice():
 
 
 def test_a_pruned_channel_steps_at_exactly_its_sum():
-    """Its factor is 2**-28, so half a step is a sum of 2**27, which the input's codes straddle."""
+    """Its factor is 2**-28, so half a step is a sum of 2**27, which the input's quantized values straddle."""
     x, y = T(INT8, (256, 1), 1.0), T(INT8, (256, 4), 1.0, 100)
     weights = const(np.ones((4, 1), INT8), scale=np.full(4, 2.0**-28, FLOAT32))
     bias = const(np.array([1, -1, 3, -3]) * 2**27 + [5, -7, 0, 100], INT32, scale=weights.scale)
-    model, codes = (
+    model, quantized = (
         model_of([Op("FULLY_CONNECTED", [x, weights, bias], [y], {})]),
         np.arange(-128, 128, dtype=INT8)[:, None],
     )
-    (want,) = Interpreter(model, backend="numpy").run(codes)
+    (want,) = Interpreter(model, backend="numpy").run(quantized)
     (stage,) = device_image(LoadedModel(model).main(), device_target(CORE)).compiled.stages
     lowered = stage.lowered
 
     assert lowered.calls[0].kernel == "om_dsp_s8_signed_rows"
     assert [len(set(channel)) for channel in want.T] == [2] * 4
-    assert_matches(run_exported(model, [[codes]], target=CORE)[0], [want])
+    assert_matches(run_exported(model, [[quantized]], target=CORE)[0], [want])
 
 
 def test_floats_that_are_not_finite_pass_as_they_do_on_the_host(tmp_path):
@@ -165,13 +165,13 @@ def product_op(rng):
     )
 
 
-def stand_in_ops(seed):
+def overridden_ops(seed):
     rng = np.random.default_rng(seed)
     return [*composite_ops(seed, 2), *(product_op(rng) for _ in range(6))]
 
 
-def test_every_stand_in_is_exact():
-    kernels = sweep(stand_in_ops(SEEDS), CORE, layout=lambda planned: planned)
+def test_every_override_is_exact():
+    kernels = sweep(overridden_ops(SEEDS), CORE, layout=lambda planned: planned)
 
     assert kernels >= {*overrides(CORE), "om_dsp_s8_to_s16_row"} - {BY_ROWS}
 
@@ -200,7 +200,7 @@ def some_of_everything(seed):
     ops = (
         [op for dtype in types for op in edge_layers(dtype, 10, seed)]
         + deep_ops(rng)[:9]
-        + stand_in_ops(seed)
+        + overridden_ops(seed)
     )
     ops += narrow_ops(rng)[:10]
     ops += [pool(rng, name, dtype) for name in ("MAX_POOL_2D", "AVERAGE_POOL_2D") for dtype in types]

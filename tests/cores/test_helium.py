@@ -1,4 +1,4 @@
-"""Helium's stand-ins for portable kernels, in the emulator: round a vector's edges, and at extremes."""
+"""Helium's overrides of portable kernels, in the emulator: round a vector's edges, and at extremes."""
 
 import re
 from dataclasses import replace
@@ -90,7 +90,7 @@ def long_sum_op(rng):
     return Op("FULLY_CONNECTED", [layer.x, layer.weights, layer.bias], [layer.y], {})
 
 
-def stand_in_ops(seed, rounds):
+def overridden_ops(seed, rounds):
     rng, ops = np.random.default_rng(seed), []
     for _ in range(rounds):
         ops += [op for dtype in TYPES for make in (binary_ops, pool_ops, map_ops) for op in make(rng, dtype)]
@@ -148,8 +148,8 @@ def composite_ops(seed, rounds):
     return ops
 
 
-def test_every_stand_in_is_exact():
-    simple = sweep(stand_in_ops(SEEDS, SEEDS // 4 + 1), "cortex-m55")
+def test_every_override_is_exact():
+    simple = sweep(overridden_ops(SEEDS, SEEDS // 4 + 1), "cortex-m55")
     composite = sweep(composite_ops(SEEDS, SEEDS // 4 + 1), "cortex-m55", layout=lambda planned: planned)
     rng = np.random.default_rng(SEEDS)
     unrounded = sweep([hybrid_op(rng, dtype) for dtype in (INT8, UINT8) * 2], "cortex-m55", dialect="circle")

@@ -1,4 +1,4 @@
-"""Each instruction set's layers in the emulator: round the tiles' edges, at extremes, at exactly the lead."""
+"""Each instruction set's layers in the emulator: at tile edges, at extremes, at the overlap offset."""
 
 import pytest
 

@@ -43,14 +43,14 @@ def layers_at_the_bounds():
     def lanes(taps, channels):
         return convolution((1, taps[0], taps[1] + 1, channels), taps, 1, same=False, depthwise=True)
 
-    # Two products in 16 bits; a sum in 23; a patch's total in 16; a sum in 32.
+    # Two products in 16 bits; a sum in 23; an im2col row's total in 16; a sum in 32.
     yield from (layer(lanes((3, 3), 17), weight=weight) for weight in (-128, -127, 127))
     yield from (layer(lanes((1, taps), 3), weight=-128) for taps in (128, 129))
     yield from (layer(dense(3, depth, 4), weight=127) for depth in (512, 516, 1100))
     yield from (layer(dense(3, depth, 4), INT16, weight=-127) for depth in (510, 517))
     # A last tile that is too long to pad.
     yield from (layer(dense(3, 2100, channels)) for channels in (1, 2, 3, 5))
-    # A pruned channel that steps from one code to the next, both above a ReLU's floor.
+    # A pruned channel that steps from one quantized value to the next, both above a ReLU's floor.
     pruned = layer(dense(9, 8, 4), factor=2.0**-26)
     pruned.inputs[0].zero_point, pruned.outputs[0].zero_point, pruned.inputs[2].data[:] = 0, -128, 7 << 25
     yield pruned
@@ -68,7 +68,7 @@ def test_layers_are_exact_at_the_bounds(core):
 
 
 @pytest.mark.parametrize("core", ["cortex-m0", "rv32imc"])
-def test_the_scalar_cores_stand_ins_are_exact(core):
+def test_the_scalar_cores_overrides_are_exact(core):
     rng = np.random.default_rng(SEEDS)
     ops = [op for dtype in (INT8, UINT8) * 4 for op in (*pool_ops(rng, dtype), join_op(rng))]
 

@@ -123,12 +123,12 @@ def test_the_recorded_features_and_answers(shared):
     sound, cases = shared / "samples/sound", shared / "conformance/cases/headline"
     yes = shared / "samples/yes_1000ms.wav"
 
-    codes = open_front_end("micro:step_ms=10,output=codes").features(
+    quantized = open_front_end("micro:step_ms=10,output=codes").features(
         soundfile.read(sound / "okay_nabu_2.wav", dtype="int16")[0]
     )
     cepstra = open_front_end("mfcc").features(soundfile.read(yes, dtype="float32")[0])
 
-    np.testing.assert_array_equal(codes, np.load(sound / "okay_nabu_2.micro.npy"))
+    np.testing.assert_array_equal(quantized, np.load(sound / "okay_nabu_2.micro.npy"))
     np.testing.assert_allclose(cepstra, np.load(sound / "yes_1000ms.mfcc.npy").reshape(49, 10), atol=1e-4)
     for model, name, answer in (("kws", "mfcc", 9), ("micro_speech", "micro", 2)):
         (scores,) = invoke_json("run", cases / f"{model}.tflite", "-i", yes, "--front-end", name)["outputs"]

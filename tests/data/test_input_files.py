@@ -16,7 +16,7 @@ def spec(shape, dtype=np.float32, scale=None, zero_point=0, open_axes=()):
     return TensorSpec("x", shape, np.dtype(dtype), scale, zero_point, open_axes)
 
 
-CODES = spec((1, 2, 3), np.int8, 0.5, 1)
+QUANTIZED_INPUT = spec((1, 2, 3), np.int8, 0.5, 1)
 PIXELS = np.arange(24, dtype=np.uint8).reshape(4, 6) * 11
 
 
@@ -43,29 +43,36 @@ def read(tmp_path_factory):
 def test_floats_are_real_and_integers_are_what_the_user_says(read):
     numbers = np.arange(6)
     for name, write in [("x.npy", np.asarray), ("x.json", lambda array: json.dumps(array.tolist()))]:
-        assert read(name, write(numbers), CODES, values="codes").tolist() == [[[0, 1, 2], [3, 4, 5]]]
-        assert read(name, write(numbers / 1), CODES).tolist() == [[[1, 3, 5], [7, 9, 11]]]
-        assert read(name, write(numbers), CODES, values="real").max() == 11
-        assert read(name, write(numbers / 1), CODES, values="codes").max() == 5
-        assert read(name, write(numbers), CODES, pixel_range=(0, 255)).max() == 11
+        assert read(name, write(numbers), QUANTIZED_INPUT, values="codes").tolist() == [
+            [[0, 1, 2], [3, 4, 5]]
+        ]
+        assert read(name, write(numbers / 1), QUANTIZED_INPUT).tolist() == [[[1, 3, 5], [7, 9, 11]]]
+        assert read(name, write(numbers), QUANTIZED_INPUT, values="real").max() == 11
+        assert read(name, write(numbers / 1), QUANTIZED_INPUT, values="codes").max() == 5
+        assert read(name, write(numbers), QUANTIZED_INPUT, pixel_range=(0, 255)).max() == 11
 
 
 def test_heavy_clipping_draws_a_warning(read):
-    read("x.npy", np.full(6, 63.0), CODES)
+    read("x.npy", np.full(6, 63.0), QUANTIZED_INPUT)
     assert not any("clipped" in note for note in read.notes)
-    read("x.npy", np.array([100.0, 1, 2, 3, 4, 5]), CODES)
+    read("x.npy", np.array([100.0, 1, 2, 3, 4, 5]), QUANTIZED_INPUT)
     assert "clipped to -64.5 to 63" in read.notes[-1]
 
 
 def test_raw_bytes_and_arrays_in_any_order(read):
     expected = np.arange(6).reshape(1, 2, 3).tolist()
 
-    assert read("x.bin", bytes(range(6)), CODES).tolist() == expected
+    assert read("x.bin", bytes(range(6)), QUANTIZED_INPUT).tolist() == expected
     assert (
-        read("x.bin", ((np.arange(6) - 1) / 2).astype("<f4").tobytes(), CODES, values="real").tolist()
+        read(
+            "x.bin", ((np.arange(6) - 1) / 2).astype("<f4").tobytes(), QUANTIZED_INPUT, values="real"
+        ).tolist()
         == expected
     )
-    assert read("x.npy", np.asfortranarray(expected, ">i2"), CODES, values="codes").tolist() == expected
+    assert (
+        read("x.npy", np.asfortranarray(expected, ">i2"), QUANTIZED_INPUT, values="codes").tolist()
+        == expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -135,7 +142,7 @@ def test_the_same_table_written_in_many_ways(read, text):
 )
 def test_a_bad_file_is_named_with_the_cause(read, name, content, message):
     with pytest.raises(InputError, match=rf"{name}: .*{message}"):
-        read(name, content, CODES)
+        read(name, content, QUANTIZED_INPUT)
 
 
 def test_columns_are_picked_by_heading_or_number(read):

@@ -32,19 +32,24 @@ def test_each_utterance_is_one_detection_at_the_first_full_window_over_the_cutof
     assert heard["peak_probability"] == pytest.approx(means.max())
 
 
-def track_of(codes, window, stride):
-    seconds = (np.arange(len(codes)) + 1.0) * stride - 1
+def track_of(quantized, window, stride):
+    seconds = (np.arange(len(quantized)) + 1.0) * stride - 1
     return Track(
-        seconds=seconds, scores=codes, is_bytes=True, window=window, slices_per_run=stride, slice_seconds=1
+        seconds=seconds,
+        scores=quantized,
+        is_bytes=True,
+        window=window,
+        slices_per_run=stride,
+        slice_seconds=1,
     )
 
 
-def slice_by_slice(codes, window, stride, cutoff, waiting):
+def slice_by_slice(quantized, window, stride, cutoff, waiting):
     """The slices at which a device detects the word, if it looks after each one."""
     level, recent, found = int(255 * cutoff), [0] * window, []
-    for now in range(len(codes) * stride + stride - 1):
+    for now in range(len(quantized) * stride + stride - 1):
         if (now + 1) % stride == 0:
-            recent = [*recent[1:], codes[now // stride]]
+            recent = [*recent[1:], quantized[now // stride]]
         waiting -= waiting > 0 and recent[-1] < level
         if not waiting and sum(recent) > level * window:
             found.append(now)
@@ -60,17 +65,20 @@ def test_decisions_are_those_of_a_device_that_looks_after_each_slice(stride):
         levels = rng.choice(
             [0, int(255 * cutoff) - 1, int(255 * cutoff) + 1, 255], 200, p=[0.4, 0.3, 0.1, 0.2]
         )
-        codes = np.r_[np.zeros(window), np.repeat(levels, rng.integers(1, 4, 200))]
-        track, expected = track_of(codes, window, stride), slice_by_slice(codes, window, stride, cutoff, 0)
+        quantized = np.r_[np.zeros(window), np.repeat(levels, rng.integers(1, 4, 200))]
+        track, expected = (
+            track_of(quantized, window, stride),
+            slice_by_slice(quantized, window, stride, cutoff, 0),
+        )
 
         assert [found.seconds for found in track.detections(cutoff)] == expected
-        assert track.false_accepts(cutoff) == len(slice_by_slice(codes, window, stride, cutoff, 100))
+        assert track.false_accepts(cutoff) == len(slice_by_slice(quantized, window, stride, cutoff, 100))
         detections += len(expected)
     assert detections > 80
 
 
 @pytest.mark.parametrize(
-    ("codes", "false_accepts"),
+    ("quantized", "false_accepts"),
     [
         ([255] * 30 + [0] * 300, 0),
         ([0] * 100 + [255] * 150 + [0] * 300, 1),
@@ -80,8 +88,8 @@ def test_decisions_are_those_of_a_device_that_looks_after_each_slice(stride):
         ([0] * 100 + [255] * 501 + [0] * 200, 6),
     ],
 )
-def test_a_stuck_model_counts_for_as_long_as_it_is_stuck(codes, false_accepts):
-    assert track_of(np.array(codes), 1, 1).false_accepts(0.9) == false_accepts
+def test_a_stuck_model_counts_for_as_long_as_it_is_stuck(quantized, false_accepts):
+    assert track_of(np.array(quantized), 1, 1).false_accepts(0.9) == false_accepts
 
 
 def test_the_micro_front_end_quantizes_at_the_scale_of_the_input(tmp_path):

@@ -14,8 +14,8 @@ from tests.support.models import T, one_op_model
 pytestmark = needs_tools
 
 DIGITS = MODELS / "digits.tflite"
-TURNS = 1000
-# Each is a loop's body with its cycles. Counting the turns adds 1, and the jump back 3.
+ITERATIONS = 1000
+# Each is a loop's body with its cycles. Counting the iterations adds 1, and the jump back 3.
 BODIES = {
     "cortex-m0": {
         "ldr r0, [r4]; ldrb r1, [r4, r5]; muls r0, r1; str r0, [r4]": 7,
@@ -34,7 +34,7 @@ BODIES = {
 
 @pytest.mark.parametrize("target", BODIES)
 def test_known_loops_take_their_published_cycles(monkeypatch, target):
-    loops = "".join(f"ldr r6, ={TURNS}; 1: {body}; subs r6, #1; bne 1b;" for body in BODIES[target])
+    loops = "".join(f"ldr r6, ={ITERATIONS}; 1: {body}; subs r6, #1; bne 1b;" for body in BODIES[target])
     code = f".syntax unified; mov r4, %0; movs r5, #0; {loops} b 4f; .ltorg; 4:"
     clobbered = ", ".join(f'"{name}"' for name in [*(f"r{i}" for i in range(7)), "cc", "memory"])
     statement = f'__asm__ volatile("{code}" :: "r"(base) : {clobbered});'
@@ -51,7 +51,7 @@ def test_known_loops_take_their_published_cycles(monkeypatch, target):
         one_op_model("RESHAPE", [T(INT8, (16,))], T(INT8, (16,))), target, clock_hz=1e6
     )
 
-    expected = TURNS * sum(cycles + 4 for cycles in BODIES[target].values())
+    expected = ITERATIONS * sum(cycles + 4 for cycles in BODIES[target].values())
     assert measured.estimated_cycles == pytest.approx(expected, abs=50)
     assert measured.estimated_milliseconds == measured.estimated_cycles / 1000
 

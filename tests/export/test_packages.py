@@ -43,7 +43,7 @@ recipe.ar.pattern=ar rcs "{archive_file_path}" "{object_file}"
 recipe.c.combine.pattern=c++ -o "{build.path}/sketch.elf" {object_files} "{build.path}/{archive_file}" -lm
 """
 # What the packages call of each SDK, which is too large to install for a test.
-SDK_STAND_INS = {
+SDK_STUBS = {
     "esp-idf": """
         macro(idf_component_register)
           cmake_parse_arguments(arg "" "" "SRCS;INCLUDE_DIRS" ${ARGN})
@@ -112,12 +112,12 @@ def test_add_subdirectory_gives_a_library_of_the_models_name(tmp_path):
 
 
 @needs("cmake")
-@pytest.mark.parametrize("package", SDK_STAND_INS)
+@pytest.mark.parametrize("package", SDK_STUBS)
 def test_an_sdks_build_file_names_the_sources_and_its_example_runs(tmp_path, package):
     exported(tmp_path / "my_model", package)
 
     app = cmake_build(
-        tmp_path, SDK_STAND_INS[package], "add_subdirectory(my_model)", "target_link_libraries(app model m)"
+        tmp_path, SDK_STUBS[package], "add_subdirectory(my_model)", "target_link_libraries(app model m)"
     )
 
     assert call(["sh", "-c", f"{app} || true"], tmp_path) == b"best: 2\n"

@@ -97,14 +97,14 @@ def test_integer_division_in_c_neither_traps_nor_takes_a_zero(op, dtype):
 @needs_core
 @pytest.mark.parametrize("dtype", [INT8, UINT8, INT16])
 @pytest.mark.parametrize("scale", [1e-7, 1e-3, 0.11, 3, 5e3])
-def test_quantized_division_in_c_gives_numpys_codes_for_every_pair(dtype, scale):
-    codes = np.linspace(np.iinfo(dtype).min, np.iinfo(dtype).max, 256).astype(dtype)
-    zero = 0 if dtype == INT16 else int(codes[100])
-    codes[100] = zero
+def test_quantized_division_in_c_gives_numpys_quantized_values_for_every_pair(dtype, scale):
+    quantized = np.linspace(np.iinfo(dtype).min, np.iinfo(dtype).max, 256).astype(dtype)
+    zero = 0 if dtype == INT16 else int(quantized[100])
+    quantized[100] = zero
     operands = [T(dtype, (256, 1), 0.3, zero), T(dtype, (256,), 0.7, zero)]
 
     assert_c_matches_numpy(
-        one_op_model("DIV", operands, T(dtype, (256, 256), scale, zero)), [codes[:, None], codes]
+        one_op_model("DIV", operands, T(dtype, (256, 256), scale, zero)), [quantized[:, None], quantized]
     )
 
 
@@ -132,11 +132,11 @@ def test_a_detector_and_a_spectrogram_run_on_an_emulated_core():
 
 @needs_compiler
 def test_outputs_that_a_run_does_not_reach_keep_their_last_values():
-    def codes(*shape, **more):
+    def quantized(*shape, **more):
         return T(INT8, shape, 0.5, 3, **more)
 
-    x, first, flat = codes(1, 1, 1, 2), codes(1, 2, 1, 2, is_variable=True), codes(1, 1, 1, 4)
-    second, y = codes(1, 3, 1, 4, is_variable=True), codes(1, 3, 1, 4)
+    x, first, flat = quantized(1, 1, 1, 2), quantized(1, 2, 1, 2, is_variable=True), quantized(1, 1, 1, 4)
+    second, y = quantized(1, 3, 1, 4, is_variable=True), quantized(1, 3, 1, 4)
     ops = [
         Op("CIRCULAR_BUFFER", [x], [first], {"cycles_max": 2}),
         Op("RESHAPE", [first, const(flat.shape)], [flat]),

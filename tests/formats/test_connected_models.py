@@ -49,7 +49,7 @@ def test_models_run_in_the_order_of_their_connections():
     np.testing.assert_allclose(outputs[1], hidden, rtol=1e-6)
 
 
-def test_a_connection_converts_shapes_and_codes():
+def test_a_connection_converts_shapes_and_quantized_values():
     models = [dense(2, 64), (MODELS / "digits.tflite").read_bytes(), dense(10, 2)]
     first, digits, last = map(Interpreter, models)
     x = np.float32([[0.3, -0.8]])

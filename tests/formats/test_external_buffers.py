@@ -105,19 +105,19 @@ def test_a_damaged_model_with_external_buffers_runs_or_is_refused(tmp_path):
 )
 def test_scales_along_several_axes(tag, details, scale_shape, repeats):
     rng = np.random.default_rng(0)
-    codes, scales = (
+    quantized, scales = (
         const(rng.integers(-99, 99, (2, 4, 6)), INT8),
         const(rng.uniform(1, 2, scale_shape), FLOAT32),
     )
-    y = T(FLOAT32, codes.shape)
+    y = T(FLOAT32, quantized.shape)
     model = schema.ModelT.InitFromPackedBuf(
-        build_model(Graph([Op("DEQUANTIZE", [codes], [y])], [], [y, scales]))
+        build_model(Graph([Op("DEQUANTIZE", [quantized], [y])], [], [y, scales]))
     )
     model.subgraphs[0].tensors[0].quantization = schema.QuantizationParametersT(
         detailsType=tag, details=details
     )
 
-    expected = codes.data * np.kron(scales.data, np.ones(repeats, FLOAT32))
+    expected = quantized.data * np.kron(scales.data, np.ones(repeats, FLOAT32))
     np.testing.assert_array_equal(Interpreter(packed(model)).run()[0], expected)
 
 

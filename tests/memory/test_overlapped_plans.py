@@ -19,14 +19,18 @@ from tests.support.layers import Geometry
 from tests.support.models import Graph, Op, T, build_model
 
 
-def chain(sizes, leads):
+def chain(sizes, overlap_offsets):
     blocks = [Block(size, max(time - 1, 0), time + 1) for time, size in enumerate(sizes)]
-    return blocks, [Overlap(time + 1, time, lead) for time, lead in enumerate(leads)]
+    return blocks, [
+        Overlap(time + 1, time, overlap_offset) for time, overlap_offset in enumerate(overlap_offsets)
+    ]
 
 
 def is_valid(blocks, overlaps, offsets):
     allowed = {
-        (output, source) for output, source, lead in overlaps if offsets[output] + lead <= offsets[source]
+        (output, source)
+        for output, source, overlap_offset in overlaps
+        if offsets[output] + overlap_offset <= offsets[source]
     }
     return min(offsets) >= 0 and not any(
         max(a.start, b.start) < min(a.stop, b.stop)
@@ -92,14 +96,14 @@ def test_an_input_that_is_read_later_is_not_overlapped():
     assert device_image(Configurer(read_model(model)).program()).arena_bytes == 2 * 4096 + 288
 
 
-def test_the_checker_allows_an_overlap_only_at_its_lead():
+def test_the_checker_allows_an_overlap_only_at_its_overlap_offset():
     exported = exported_convolution()
-    program, plan, lead = exported.program, exported.plan, exported.compiled.leads[0]
+    program, plan, overlap_offset = exported.program, exported.plan, exported.compiled.overlap_offsets[0]
 
-    check_plan(program, plan, {0: lead})
-    for leads in (None, {0: lead + 1}):
+    check_plan(program, plan, {0: overlap_offset})
+    for overlap_offsets in (None, {0: overlap_offset + 1}):
         with pytest.raises(PlanError, match="overwrites"):
-            check_plan(program, plan, leads)
+            check_plan(program, plan, overlap_offsets)
 
 
 def test_the_checker_refuses_an_overlap_on_a_tensor_that_is_still_needed():
@@ -107,4 +111,4 @@ def test_the_checker_refuses_an_overlap_on_a_tensor_that_is_still_needed():
     program = replace(exported.program, outputs=(*exported.program.outputs, *exported.program.inputs))
 
     with pytest.raises(PlanError, match="overwrites"):
-        check_plan(program, exported.plan, {0: exported.compiled.leads[0]})
+        check_plan(program, exported.plan, {0: exported.compiled.overlap_offsets[0]})

@@ -89,7 +89,7 @@ def random_schedule(rng, count):
         for n in range(count)
     ]
     sizes = {tensor: rng.randint(1, 20) for tensor in range(count + 1)}
-    return Schedule(tasks=tasks, homes={t: t for t in sizes}, sizes=sizes, inputs=[0], outputs=[count])
+    return Schedule(tasks=tasks, owners={t: t for t in sizes}, sizes=sizes, inputs=[0], outputs=[count])
 
 
 def peak_of(schedule, order):

@@ -132,7 +132,7 @@ def test_an_integer_result_that_does_not_exist_is_an_input_error(engine, op, ope
         net.run(np.array([1, operand], INT32))
 
 
-def test_int32_codes_are_requantized_in_integers():
-    """float32 cannot hold these codes, and would round them to the other side of half a step."""
+def test_int32_values_are_requantized_in_integers():
+    """float32 cannot hold these quantized values, and would round them to the other side of half a step."""
     model = one_op_model("QUANTIZE", [T(INT32, (2,), 2.0**-16)], T(INT16, (2,), 1.0))
     assert Interpreter(model).run(np.int32([2**30 + 2**15 - 9, 2**30 + 2**15]))[0].tolist() == [16384, 16385]

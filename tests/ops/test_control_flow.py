@@ -17,7 +17,7 @@ def pair():
     return T(FLOAT32, (2,))
 
 
-def turns(count):
+def iterations(count):
     return np.array([count], INT32)
 
 
@@ -57,14 +57,14 @@ def test_if_with_a_constant_condition_ignores_the_other_branch():
 def test_while_that_runs_zero_times_gives_its_inputs():
     model = build_model(*counted_loop([pair(), pair()], lambda a, b: ([], [b, b])))
 
-    check(Case(model, definition(lambda count, a, b: [a, b]), [[turns(0), A, B]]))
+    check(Case(model, definition(lambda count, a, b: [a, b]), [[iterations(0), A, B]]))
 
 
 def test_while_whose_body_swaps_two_values_that_its_condition_ignores():
     model = build_model(*counted_loop([pair(), pair()], lambda a, b: ([], [b, a])))
     swapped = definition(lambda count, a, b: [b, a] if count % 2 else [a, b])
 
-    check(Case(model, swapped, [[turns(count), A, B] for count in range(4)]))
+    check(Case(model, swapped, [[iterations(count), A, B] for count in range(4)]))
     assert Interpreter(model).plan.dynamic_tensors == ()
 
 
@@ -78,7 +78,7 @@ def test_while_whose_values_grow_one_after_another():
         lambda count, a, b, c: [np.hstack([a, *[c] * (count.item() - lag)]) for lag in (0, 1)] + [c]
     )
 
-    check(Case(model, grown, [[turns(count), A, A, B] for count in (1, 20, 2)]))
+    check(Case(model, grown, [[iterations(count), A, A, B] for count in (1, 20, 2)]))
     assert len(Interpreter(model).plan.dynamic_tensors) == 2
 
 
@@ -97,7 +97,7 @@ def test_while_that_writes_a_list_through_slices_as_keras_rnns_do():
     model = build_model(*counted_loop([T(INT32, (1,)), T(FLOAT32, (4,))], body))
     filled = definition(lambda count, *_: [count, np.where(np.arange(4) < count, np.arange(1.0, 5), 0)])
 
-    check(Case(model, filled, [[turns(count), turns(0), np.zeros(4, FLOAT32)] for count in (4, 2)]))
+    check(Case(model, filled, [[iterations(count), iterations(0), np.zeros(4, FLOAT32)] for count in (4, 2)]))
 
 
 def nested_loops():
@@ -114,8 +114,8 @@ def test_nested_loops_share_the_iteration_limit(engine):
     net = load(nested_loops(), engine, limits=Limits(while_iterations=12))
 
     with pytest.raises(LimitError, match=r"operator 0 \(WHILE\).*`while_iterations`"):
-        net.run(turns(3), turns(4))
-    assert [net.run(turns(3), turns(3))[0].item() for _ in range(2)] == [3, 3]
+        net.run(iterations(3), iterations(4))
+    assert [net.run(iterations(3), iterations(3))[0].item() for _ in range(2)] == [3, 3]
 
 
 def chain(*callees):
@@ -163,4 +163,4 @@ def test_shape_from_data_that_does_not_fit_is_an_input_error():
     net = Interpreter(one_op_model("RESHAPE", [pair(), T(INT32, (1,))], pair()))
 
     with pytest.raises(InputError, match=r"operator 0 \(RESHAPE\): with this data, .* the shape \[3\]"):
-        net.run(A, turns(3))
+        net.run(A, iterations(3))

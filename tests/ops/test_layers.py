@@ -81,7 +81,7 @@ def test_merged_batch_major_lstm_is_flagged_for_litert():
 
 @pytest.mark.parametrize("op", LAYERS)
 def test_int16_weights_meet_the_whole_multiplier(rng, engine, op):
-    """Cut to 16 bits, as for int8 weights, it would move many large codes by a step."""
+    """Cut to 16 bits, as for int8 weights, it would move many large quantized values by a step."""
     geometry = random_geometry(rng, op)
     geometry.options["fused_activation_function"] = Activation.NONE
     geometry.x, geometry.y = (20 * geometry.x[0], *geometry.x[1:]), (20 * geometry.y[0], *geometry.y[1:])

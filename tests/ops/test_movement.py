@@ -169,8 +169,8 @@ def test_an_exported_ring_buffer_is_written_and_read_at_run_time_positions():
         Op("SLICE", [updated, read_at, const([2, 2])], [y]),
     ]
     model = build_model(Graph(ops, [ring, row, write_at, read_at], [y]))
-    codes = random_inputs(np.random.default_rng(0), model)[:2]
-    runs = [[*codes, np.int32([9, -1]), np.int32([3, 1])]]
+    quantized = random_inputs(np.random.default_rng(0), model)[:2]
+    runs = [[*quantized, np.int32([9, -1]), np.int32([3, 1])]]
     assert_matches(run_exported(model, runs)[0], tflm(model, runs)[0])
 
 

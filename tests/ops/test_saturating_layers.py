@@ -61,7 +61,7 @@ def is_flagged(model):
     return any("wrap" in finding.summary for finding in (*verdict.blockers, *verdict.warnings))
 
 
-def as_codes(reals, y):
+def as_values(reals, y):
     bounds = np.iinfo(y.dtype)
     return np.clip(reals / np.float32(y.scale) + y.zero_point, bounds.min, bounds.max)
 
@@ -135,7 +135,7 @@ def test_a_product_of_computed_matrices(dtype, factor):
     model = one_op_model("BATCH_MATMUL", [left, right], y, adjoint_lhs=False)
     x = [random_values(np.random.default_rng(1), dtype, each.shape) for each in (left, right)]
 
-    assert_right(model, x, as_codes(real(left, x[0]) @ real(right, x[1]), y), exported=dtype == INT8)
+    assert_right(model, x, as_values(real(left, x[0]) @ real(right, x[1]), y), exported=dtype == INT8)
     assert dtype == UINT8 or is_flagged(model)
 
 

@@ -105,7 +105,7 @@ def test_handle_may_be_passed_to_a_subgraph():
     main = Graph([call_once(3), declare, if_op([condition, variable, x], [y])], [condition, x], [y])
     model = build_model(main, branch(True), branch(False), initializer(const([10.0])))
 
-    check(Case(model, litert, [[np.array(turn % 2 == 1), floats(turn)] for turn in range(5)]))
+    check(Case(model, litert, [[np.array(iteration % 2 == 1), floats(iteration)] for iteration in range(5)]))
 
 
 def test_variable_tensor_carries_what_an_operator_writes_to_it():

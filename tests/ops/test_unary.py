@@ -45,7 +45,7 @@ FIXED_OUTPUTS = {
 ODD_FLOATS = np.float32([np.nan, np.inf, -np.inf, 3e38, -3e38, 0.49999997, -0.49999997, 2.5, -2.5, -0.0])
 
 
-def every_code(dtype):
+def every_value(dtype):
     return np.arange(np.iinfo(dtype).min, np.iinfo(dtype).max + 1).astype(dtype)
 
 
@@ -75,16 +75,16 @@ def test_scalars_and_empty_tensors_give_what_a_vector_does(dtype, shape):
 
 
 @pytest.mark.parametrize(("op", "scale"), [("LOGISTIC", 2**-12), ("TANH", 2**-12), ("TANH", 2.1e-4)])
-def test_every_int16_code_of_the_sigmoid_table(op, scale):
+def test_every_int16_value_of_the_sigmoid_table(op, scale):
     model = one_op_model(op, [T(INT16, (65536,), scale)], T(INT16, (65536,), 2**-15))
-    check(Case(model, runs=[[every_code(INT16)]]))
+    check(Case(model, runs=[[every_value(INT16)]]))
 
 
 @pytest.mark.parametrize("op", ["ABS", "RELU", "LEAKY_RELU", "QUANTIZE"])
 def test_the_ratio_of_scales_is_taken_in_double(op):
-    """In float32, this ratio gives another multiplier, and some codes change."""
+    """In float32, this ratio gives another multiplier, and some quantized values change."""
     x, y = T(INT16, (65536,), 1.6369617e-4), T(INT16, (65536,), 2.5395735e-4)
-    check(Case(one_op_model(op, [x], y, **OPTIONS.get(op, {})), runs=[[every_code(INT16)]]))
+    check(Case(one_op_model(op, [x], y, **OPTIONS.get(op, {})), runs=[[every_value(INT16)]]))
 
 
 def test_quantize_saturates_and_rounds_halves_away():
@@ -102,7 +102,7 @@ def test_cast_saturates_floats(dtype):
 
 
 @pytest.mark.parametrize(("op", "want"), [("SQRT", 7), ("RSQRT", 127), ("LOG", -128)])
-def test_a_negative_code_outside_the_domain_saturates(op, want):
+def test_a_negative_value_outside_the_domain_saturates(op, want):
     model = one_op_model(op, [T(INT8, (1,), 0.1)], T(INT8, (1,), 0.1, 7))
     check(Case(model, definition(lambda x: np.int8([want])), [[np.int8([-5])]]))
 
@@ -139,7 +139,7 @@ def test_the_sum_of_a_long_flat_row_does_not_overflow(op, dtype, function, size)
     ],
 )
 def test_a_runtime_that_ignores_scales_is_on_record(runtime, op, y, function, options):
-    x, y, runs = T(INT8, (256,), 0.05, 20), T(INT8, (256,), *y), [[every_code(INT8)]]
+    x, y, runs = T(INT8, (256,), 0.05, 20), T(INT8, (256,), *y), [[every_value(INT8)]]
     check(real_case(op, [x], y, function, runs, **options))
 
     model = one_op_model(op, [x], y, **options)
@@ -147,7 +147,7 @@ def test_a_runtime_that_ignores_scales_is_on_record(runtime, op, y, function, op
     assert np.abs(Interpreter(model).run(*runs[0])[0].astype(int) - runtime(model, runs)[0][0]).max() > 10
 
 
-def test_tflm_aborts_on_a_flat_row_of_512_codes():
+def test_tflm_aborts_on_a_flat_row_of_512_quantized_values():
     pytest.importorskip("tflite_micro")
     model = one_op_model("SOFTMAX", [T(INT8, (512,), 0.1)], T(INT8, (512,), 2**-8, -128), beta=1.0)
     assert "tflm" in faulty_runtimes(model)
@@ -165,18 +165,18 @@ def test_litert_leaves_a_channel_out_of_local_response_normalization():
     assert_matches(litert(model, [[values]])[0], [np.float32([[[[1, 0.8]]]])])
 
 
-def small_int16_codes():
+def small_int16_values():
     return T(INT16, (200,), 1e-3), T(INT16, (200,), 1e-3), [[np.arange(1, 201, dtype=INT16)]]
 
 
 def test_int16_log_is_exact_in_circle_where_tflite_interpolates():
-    x, y, runs = small_int16_codes()
+    x, y, runs = small_int16_values()
     check(real_case("LOG", [x], y, np.log, runs))
     check(Case(one_op_model("LOG", [x], y), litert, runs))
 
 
 def test_litert_is_far_off_for_the_int16_rsqrt_of_small_values():
-    x, y, runs = small_int16_codes()
+    x, y, runs = small_int16_values()
     model = one_op_model("RSQRT", [x], y)
     check(Case(model, tflm, runs))
     assert faulty_runtimes(model) == ["litert"]

@@ -108,38 +108,40 @@ def output_format(rng, dtype, reals, calibrated):
     )
 
 
-def with_codes_near_zero(rng, x):
-    codes = random_values(rng, x.dtype, x.shape)
-    codes.flat[::3] = np.clip(
-        x.zero_point + rng.integers(-3, 4, codes.flat[::3].shape), codes.min(), codes.max()
+def with_values_near_zero(rng, x):
+    quantized = random_values(rng, x.dtype, x.shape)
+    quantized.flat[::3] = np.clip(
+        x.zero_point + rng.integers(-3, 4, quantized.flat[::3].shape), quantized.min(), quantized.max()
     )
-    return codes
+    return quantized
 
 
 def draw(op, dtype, seed):
-    """A model, its inputs, and the codes that the definition gives for them and for inputs a step away."""
+    """A model, its inputs, and the outputs that the definition gives for them and for inputs a step away."""
     rng = np.random.default_rng([seed, dtype.itemsize, *op.encode()])
     described, options = OPERATORS[op]
     operands = draw_operands(rng, dtype, described)
-    fed = {x: with_codes_near_zero(rng, x) for x in operands if x.data is None}
+    fed = {x: with_values_near_zero(rng, x) for x in operands if x.data is None}
     is_sampled = op in SAMPLED and dtype == INT16
     definition = in_float(op, operands, options)
 
     def reals(reach):
-        moved = (to_reals(x, codes + reach * rng.choice([-1.0, 1.0], x.shape)) for x, codes in fed.items())
+        moved = (
+            to_reals(x, quantized + reach * rng.choice([-1.0, 1.0], x.shape)) for x, quantized in fed.items()
+        )
         return definition.run(*(each.astype(FLOAT32) for each in moved))[0].astype(float)
 
     near = np.array([reals(0), *(reals(128 if is_sampled else 1) for _ in range(12))])
     y, bounds = output_format(rng, dtype, near[0], calibrated=is_sampled), np.iinfo(dtype)
     with np.errstate(all="ignore"):
-        codes = np.clip(near / y.scale + y.zero_point, bounds.min, bounds.max)
-    codes[:, ~np.isfinite(near).all(axis=0)] = np.nan
-    return one_op_model(op, operands, y, **options), list(fed.values()), codes
+        quantized = np.clip(near / y.scale + y.zero_point, bounds.min, bounds.max)
+    quantized[:, ~np.isfinite(near).all(axis=0)] = np.nan
+    return one_op_model(op, operands, y, **options), list(fed.values()), quantized
 
 
 @pytest.mark.parametrize("op", OPERATORS)
 @pytest.mark.slow
-def test_codes_are_those_of_the_definition_and_of_tflm(op):
+def test_quantized_values_are_those_of_the_definition_and_of_tflm(op):
     for dtype, seed in itertools.product((INT8, UINT8, INT16), range(max(SEEDS // 4, 1))):
         (model, inputs, near), label = draw(op, dtype, seed), f"{dtype}, seed {seed}"
         got, in_c = (load(model, engine).run(*inputs)[0] for engine in (ENGINES[0], ENGINES[-1]))
@@ -147,7 +149,7 @@ def test_codes_are_those_of_the_definition_and_of_tflm(op):
         np.testing.assert_array_equal(in_c, got, label)
         excess = np.nan_to_num(np.maximum(near.min(axis=0) - got, got - near.max(axis=0)))
         assert excess.max() <= (COARSE_IN_INT16.get(op, 1.5) if dtype == INT16 else 1.5), label
-        # TFLM wraps round where most codes saturate, and stops where the function has no value.
+        # TFLM wraps round where most quantized values saturate, and stops where the function has no value.
         bounds, verdict = np.iinfo(dtype), check_model(model, "tflm")
         is_ordinary = (
             np.isfinite(near).all() and np.unique(near[0].clip(bounds.min + 1, bounds.max - 1)).size > 3

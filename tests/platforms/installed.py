@@ -1,4 +1,4 @@
-"""Checks an installed package: it must have vector kernels, and they must give the NumPy backend's codes."""
+"""Checks an installed package: it must have vector kernels, and they must match the NumPy backend."""
 
 import os
 from pathlib import Path
@@ -20,4 +20,4 @@ if __name__ == "__main__":
         net = Interpreter(MODELS / "digits.tflite", backend="native")
         for x in samples:
             np.testing.assert_array_equal(net.run(x), reference.run(x), err_msg=isa)
-        print(f"{isa}: the same codes as NumPy")
+        print(f"{isa}: the same quantized values as NumPy")

@@ -58,25 +58,25 @@ def test_a_kernel_that_tflm_gets_wrong_is_a_blocker():
     assert kinds(check_model(model).blockers) == [("fault", "ZEROS_LIKE", "int8")]
 
 
-def codes(*shape, scale=0.1, zero_point=0, dtype=np.int8):
+def quantized(*shape, scale=0.1, zero_point=0, dtype=np.int8):
     return T(dtype, shape, scale, zero_point)
 
 
 @pytest.mark.parametrize(
     ("op", "inputs", "output"),
     [
-        ("SOFTMAX", [codes(1, 4)], codes(1, 4, scale=1 / 255, zero_point=-128)),
-        ("LOG_SOFTMAX", [codes(1, 4)], codes(1, 4)),
-        ("TANH", [codes(4, dtype=np.int16)], codes(4, scale=1 / 30000, dtype=np.int16)),
-        ("MUL", [codes(4, zero_point=5, dtype=np.int16)] * 2, codes(4, dtype=np.int16)),
-        ("REDUCE_MAX", [codes(2, 2), const([1])], codes(2, scale=0.2)),
+        ("SOFTMAX", [quantized(1, 4)], quantized(1, 4, scale=1 / 255, zero_point=-128)),
+        ("LOG_SOFTMAX", [quantized(1, 4)], quantized(1, 4)),
+        ("TANH", [quantized(4, dtype=np.int16)], quantized(4, scale=1 / 30000, dtype=np.int16)),
+        ("MUL", [quantized(4, zero_point=5, dtype=np.int16)] * 2, quantized(4, dtype=np.int16)),
+        ("REDUCE_MAX", [quantized(2, 2), const([1])], quantized(2, scale=0.2)),
         ("TRANSPOSE", [floats(*[1] * 6), const(range(6))], floats(*[1] * 6)),
         ("CONCATENATION", [floats(1)] * 11, floats(11)),
         ("GATHER", [floats(4), const([-1])], floats(1)),
         (
             "FULLY_CONNECTED",
-            [codes(1, 2), const(np.ones((2, 2), np.int8), scale=[1, 2], stored="INT4"), None],
-            codes(1, 2),
+            [quantized(1, 2), const(np.ones((2, 2), np.int8), scale=[1, 2], stored="INT4"), None],
+            quantized(1, 2),
         ),
     ],
 )

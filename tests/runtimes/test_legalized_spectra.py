@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from onert_py import Interpreter
-from onert_py.analysis.legalizing import mended
+from onert_py.analysis.legalizing import legalized
 from onert_py.base.arrays import COMPLEX64, FLOAT32
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.formats import read_model
@@ -49,7 +49,7 @@ def spectrum_parts(shape, lengths):
 def test_tflm_gives_the_parts_of_a_spectrum(shape, lengths, is_fast):
     model, inputs, wanted = spectrum_parts(shape, lengths)
 
-    content, mending, _ = mended(LoadedModel(model), "tflm", TFLITE)
+    content, mending, _ = legalized(LoadedModel(model), "tflm", TFLITE)
 
     assert not mending.blockers
     assert is_fast == any(node.op == "SignalRfft" for node in read_model(content).subgraphs[0].nodes)
@@ -59,7 +59,7 @@ def test_tflm_gives_the_parts_of_a_spectrum(shape, lengths, is_fast):
 def test_onert_micro_gets_dense_layers():
     model, inputs, wanted = spectrum_parts((2, 1, 16), (1, 16))
 
-    content, mending, _ = mended(LoadedModel(model), "onert-micro", CIRCLE)
+    content, mending, _ = legalized(LoadedModel(model), "onert-micro", CIRCLE)
 
     assert not mending.blockers
     assert_matches(Interpreter(content, like="onert-micro").run(*inputs), wanted)
@@ -80,7 +80,7 @@ def test_a_filtered_and_masked_spectrum_is_legalized():
     model = build_model(Graph(ops, [x, mask], [y]))
     inputs = random_inputs(rng, model)
 
-    content, _, _ = mended(LoadedModel(model), "tflm", TFLITE)
+    content, _, _ = legalized(LoadedModel(model), "tflm", TFLITE)
 
     wanted = np.fft.rfft(inputs[0]) * response * inputs[1]
     assert_matches(probe(content, [inputs]).outputs[0], [wanted.imag])

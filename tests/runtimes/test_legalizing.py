@@ -1,4 +1,4 @@
-"""`convert --for`: each mended model goes to the TFLM wheel, and must give what the original means."""
+"""`convert --for`: each legalized model goes to the TFLM wheel, and must give what the original means."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -9,7 +9,7 @@ import pytest
 import tests.cases  # noqa: F401
 from onert_py import InputError, Interpreter, OnertError
 from onert_py.analysis import check_model, convert_model, embed_plan
-from onert_py.analysis.legalizing import mended
+from onert_py.analysis.legalizing import legalized
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.formats import read_model
 from onert_py.formats.dialects import CIRCLE, TFLITE
@@ -35,7 +35,7 @@ def floats(*shape, dtype=np.float32):
     return const(RNG.normal(0, 0.3, shape).astype(dtype))
 
 
-def codes(*shape, scale=0.01, dtype=np.int8, **more):
+def quantized(*shape, scale=0.01, dtype=np.int8, **more):
     return const(RNG.integers(0, 100, shape).astype(dtype), scale=scale, **more)
 
 
@@ -55,7 +55,7 @@ def uint8_network():
         T(np.uint8, (1, 4), 0.05, 128),
         T(np.uint8, (1, 4), 1 / 256),
     )
-    weights = codes(4, 8, dtype=np.uint8, zero_point=50)
+    weights = quantized(4, 8, dtype=np.uint8, zero_point=50)
     return chain(
         Op("FULLY_CONNECTED", [x, weights, None], [hidden]), Op("SOFTMAX", [hidden], [y], {"beta": 1.0})
     )
@@ -67,22 +67,22 @@ def dilated_conv_1d():
     return chain(
         Op("SPACE_TO_BATCH_ND", [x, const([2]), const([[2, 3]])], [blocked]),
         Op("EXPAND_DIMS", [blocked, const(-3)], [image]),
-        Op("CONV_2D", [image, codes(3, 1, 3, 2, scale=[0.001, 0.002, 0.003]), None], [result], STEPS),
+        Op("CONV_2D", [image, quantized(3, 1, 3, 2, scale=[0.001, 0.002, 0.003]), None], [result], STEPS),
         Op("RESHAPE", [result, const([-1, 5, 3])], [rows]),
         Op("BATCH_TO_SPACE_ND", [rows, const([2]), const([[0, 1]])], [s8(1, 9, 3)]),
     )
 
 
 def loop(is_fixed):
-    """Each turn takes a longer slice, whose size the file cannot state."""
+    """Each iteration takes a longer slice, whose size the file cannot state."""
     count, total = (lambda: T(np.int32, (1,))), (lambda: f32(1))
     x, limit = f32(4), const([4]) if is_fixed else count()
     outputs, tested, taken = ([count(), count(), total(), f32(4)] for _ in range(3))
-    goes_on, turn, part, added, result = T(bool, (1,)), count(), f32(1, signature=[-1]), total(), total()
+    goes_on, iteration, part, added, result = T(bool, (1,)), count(), f32(1, signature=[-1]), total(), total()
     options = {"cond_subgraph_index": 1, "body_subgraph_index": 2}
     body = [
-        Op("ADD", [taken[0], const([1])], [turn]),
-        Op("SLICE", [taken[3], const([0]), turn], [part]),
+        Op("ADD", [taken[0], const([1])], [iteration]),
+        Op("SLICE", [taken[3], const([0]), iteration], [part]),
         Op("SUM", [part, const([0])], [added], {"keep_dims": True}),
         Op("ADD", [taken[2], added], [result]),
     ]
@@ -90,24 +90,27 @@ def loop(is_fixed):
     return build_model(
         Graph([main], [x] if is_fixed else [x, limit], [outputs[2]], "main"),
         Graph([Op("LESS", tested[:2], [goes_on])], tested, [goes_on]),
-        Graph(body, taken, [turn, taken[1], result, taken[3]]),
+        Graph(body, taken, [iteration, taken[1], result, taken[3]]),
     )
 
 
-def collecting_loop(turns=40):
+def collecting_loop(iterations=40):
     """As Keras writes a layer that returns its sequence."""
 
     def index(*shape):
         return T(np.int32, shape)
 
-    x, (outputs, tested, taken) = f32(turns, 2), ([index(), f32(turns, 2), f32(turns, 2)] for _ in range(3))
-    turn, rows, source = taken
-    after, goes_on, row, result = index(), T(bool, ()), f32(1, 2), f32(turns, 2)
+    x, (outputs, tested, taken) = (
+        f32(iterations, 2),
+        ([index(), f32(iterations, 2), f32(iterations, 2)] for _ in range(3)),
+    )
+    iteration, rows, source = taken
+    after, goes_on, row, result = index(), T(bool, ()), f32(1, 2), f32(iterations, 2)
     at, then, size, begin = index(1), index(1), index(2), index(2)
     head, tail = (f32(1, 2, signature=[-1, 2]) for _ in range(2))
     body = [
-        Op("ADD", [turn, const(1)], [after]),
-        Op("RESHAPE", [turn, const([1])], [at]),
+        Op("ADD", [iteration, const(1)], [after]),
+        Op("RESHAPE", [iteration, const([1])], [at]),
         Op("RESHAPE", [after, const([1])], [then]),
         Op("GATHER", [source, at], [row], {"axis": 0}),
         Op("CONCATENATION", [at, const([-1])], [size], {"axis": 0}),
@@ -118,8 +121,10 @@ def collecting_loop(turns=40):
     ]
     options = {"cond_subgraph_index": 1, "body_subgraph_index": 2}
     return build_model(
-        Graph([Op("WHILE", [const(0), floats(turns, 2), x], outputs, options)], [x], [outputs[1]], "main"),
-        Graph([Op("LESS", [tested[0], const(turns)], [goes_on])], tested, [goes_on]),
+        Graph(
+            [Op("WHILE", [const(0), floats(iterations, 2), x], outputs, options)], [x], [outputs[1]], "main"
+        ),
+        Graph([Op("LESS", [tested[0], const(iterations)], [goes_on])], tested, [goes_on]),
         Graph(body, taken, [after, result, source]),
     )
 
@@ -146,7 +151,11 @@ KINDS = {
     ),
     "hybrid": (
         one_op_model(
-            "CONV_2D", [f32(1, 2, 2, 3), codes(2, 1, 1, 3), None], f32(1, 2, 2, 2), dialect="circle", **STEPS
+            "CONV_2D",
+            [f32(1, 2, 2, 3), quantized(2, 1, 1, 3), None],
+            f32(1, 2, 2, 2),
+            dialect="circle",
+            **STEPS,
         ),
         "weights in float32",
         0,
@@ -165,7 +174,10 @@ KINDS = {
     ),
     "fused TANH on int8": (
         dense(
-            s8(9, 4), codes(3, 4, scale=0.002), s8(9, 3, scale=1 / 128, zero=0), fused_activation_function=4
+            s8(9, 4),
+            quantized(3, 4, scale=0.002),
+            s8(9, 3, scale=1 / 128, zero=0),
+            fused_activation_function=4,
         ),
         "on int16",
         1,
@@ -220,10 +232,10 @@ def test_the_wheel_gives_what_the_original_means(tmp_path, kind, target):
 
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "uint8"])
-def test_the_same_models_are_mended_for_onert_micro(kind):
+def test_the_same_models_are_legalized_for_onert_micro(kind):
     model, runs = KINDS[kind][0], [seeded_inputs(KINDS[kind][0])]
 
-    content, mending, _ = mended(LoadedModel(model), "onert-micro", CIRCLE)
+    content, mending, _ = legalized(LoadedModel(model), "onert-micro", CIRCLE)
 
     assert not mending.blockers and read_model(content).format == "circle"
     assert_close(results(content, runs, like="onert-micro"), results(model, runs), 1)
@@ -238,11 +250,11 @@ def is_plain(entry):
 
 @pytest.mark.parametrize("seed", range(SEEDS))
 @pytest.mark.slow
-def test_drawn_models_are_mended_rightly_or_not_at_all(seed):
+def test_drawn_models_are_legalized_rightly_or_not_at_all(seed):
     entries, count = list(filter(is_plain, ENTRIES)), 0
     for place in np.random.default_rng(seed).permutation(len(entries))[:60]:
         case = entries[place].draw(seed)
-        content, mending, _ = mended(LoadedModel(case.model), "tflm", TFLITE)
+        content, mending, _ = legalized(LoadedModel(case.model), "tflm", TFLITE)
         if mending.changes and not mending.blockers:
             real = probe(content, case.runs)
             assert real, entries[place]
@@ -256,7 +268,7 @@ def test_int64_indices_from_the_caller_are_found_without_a_cast():
     model = one_op_model("GATHER", [floats(700, 2), T(np.int64, (9,))], f32(9, 2), axis=0)
     runs = [[np.int64([0, 1, 699, -1, -700, 455, 456, 17, 17])]]
 
-    content, mending, _ = mended(LoadedModel(model), "tflm", TFLITE)
+    content, mending, _ = legalized(LoadedModel(model), "tflm", TFLITE)
 
     assert mending.is_exact
     assert_close(probe(content, runs).outputs, results(model, runs))
@@ -268,11 +280,11 @@ def test_an_unrolled_layer_keeps_its_state_between_runs():
     model = one_op_model("UNIDIRECTIONAL_SEQUENCE_RNN", inputs, f32(1, 2, 3), fused_activation_function=4)
     runs = [seeded_inputs(model)] * 3
 
-    content, _, _ = mended(LoadedModel(model), "tflm", TFLITE)
+    content, _, _ = legalized(LoadedModel(model), "tflm", TFLITE)
 
     assert not np.allclose(*results(model, runs)[:2])
     assert_close(probe(content, runs).outputs, results(model, runs))
-    assert mended(LoadedModel(model), "onert-micro", CIRCLE)[1].blockers
+    assert legalized(LoadedModel(model), "onert-micro", CIRCLE)[1].blockers
 
 
 @pytest.mark.parametrize("encoding", ["appended", "sparse", "lookup table"])
@@ -285,7 +297,7 @@ def test_encoded_constants_are_stored_plain(encoding):
         loaded.model, subgraphs=(replace(graph, tensors=tensors),)
     )
 
-    content, mending, _ = mended(loaded, "tflm", TFLITE)
+    content, mending, _ = legalized(loaded, "tflm", TFLITE)
 
     assert len(mending.changes) == 1 and mending.is_exact
     assert not any(x.encoding for x in read_model(content).subgraphs[0].tensors)
@@ -303,7 +315,7 @@ def test_metadata_is_kept_but_not_a_stale_plan(tmp_path):
     (tmp_path / "a.tflite").write_bytes(chain(Op("GELU", [x], [f32(8)]), metadata={"note": b"kept"}))
     planned = embed_plan(tmp_path / "a.tflite")
 
-    content, mending, _ = mended(LoadedModel(planned), "tflm", TFLITE)
+    content, mending, _ = legalized(LoadedModel(planned), "tflm", TFLITE)
 
     assert read_model(content).metadata == {"note": b"kept"}
     assert any("embedded plan" in change.summary for change in mending.changes)
@@ -347,9 +359,9 @@ def test_an_unknown_target_is_refused(tmp_path):
 
 @pytest.mark.parametrize("kind", ["uint8", "dilated Conv1D", "long WHILE", "fused TANH on int8"])
 @pytest.mark.slow
-def test_a_damaged_model_is_mended_or_refused(kind):
+def test_a_damaged_model_is_legalized_or_refused(kind):
     for content in damaged(KINDS[kind][0]):
         with suppress(OnertError):
             for target, dialect in (("tflm", TFLITE), ("onert-micro", CIRCLE)):
-                result, mending, _ = mended(LoadedModel(content), target, dialect)
+                result, mending, _ = legalized(LoadedModel(content), target, dialect)
                 assert mending.blockers or check_model(result, target).runs

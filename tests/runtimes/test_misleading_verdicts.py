@@ -17,7 +17,7 @@ CLAMPED = """ADD AVERAGE_POOL_2D CONV_2D DEPTHWISE_CONV_2D DIV FULLY_CONNECTED M
     TRANSPOSE_CONV"""
 
 
-def codes(shape, scale, zero_point=0):
+def quantized(shape, scale, zero_point=0):
     return T(np.int8, shape, scale, zero_point)
 
 
@@ -26,7 +26,7 @@ def kinds(findings):
 
 
 def clamped(op, activation, scale):
-    x, y = codes(IMAGE, scale), codes(IMAGE, scale)
+    x, y = quantized(IMAGE, scale), quantized(IMAGE, scale)
     weights, bias = const(np.full((1, 1, 1, 1), 100, np.int8), scale=0.01), const([0], scale=scale / 100)
     inputs, options = {
         "CONV_2D": ([x, weights, bias], STRIDES),
@@ -53,7 +53,7 @@ def test_a_clamp_is_blocked_just_where_tflm_cannot_place_it(op, activation, boun
 
 
 def test_a_layer_that_wraps_is_rewritten_to_what_it_means(tmp_path):
-    x, y = codes((1, 4), 2.0**-8), codes((1, 2), 2.0**-20)
+    x, y = quantized((1, 4), 2.0**-8), quantized((1, 2), 2.0**-20)
     weights = const([[1, 0, 0, 0], [1, 1, 1, 1]], np.int8, scale=2.0**-11)
     model = one_op_model("FULLY_CONNECTED", [x, weights, const([0, 2**31 - 9], scale=2.0**-19)], y)
     inputs = [np.int8([[20, 1, 2, 3]])]
@@ -77,7 +77,7 @@ def test_a_second_signature_is_blocked_if_it_asks_for_scratch(op, runs):
 
 
 def dense_pair(inner_scale, with_other_output=False):
-    x, inner, y = codes((1, 4), 0.01), codes((1, 4), inner_scale), codes((1, 4), 0.05)
+    x, inner, y = quantized((1, 4), 0.01), quantized((1, 4), inner_scale), quantized((1, 4), 0.05)
     weights = const(np.full((4, 4), 50, np.int8), scale=0.01)
     ops = [Op("FULLY_CONNECTED", [a, weights, None], [b]) for a, b in ((x, inner), (inner, y))]
     return build_model(Graph(ops, [x], [y, x][: 1 + with_other_output]))
@@ -94,8 +94,8 @@ def test_a_scale_that_makes_the_output_constant_is_named_as_the_cause():
 
 @pytest.mark.parametrize(("scale", "found"), [(2.6, ["quantization"]), (0.5, ["quantization"]), (0.006, [])])
 def test_scores_that_share_a_scale_with_boxes(scale, found, tmp_path):
-    logits, scores = codes((1, 2), 0.1), codes((1, 2), 1 / 256, -128)
-    boxes, coarse, y = (codes((1, size), scale, -120) for size in (4, 2, 6))
+    logits, scores = quantized((1, 2), 0.1), quantized((1, 2), 1 / 256, -128)
+    boxes, coarse, y = (quantized((1, size), scale, -120) for size in (4, 2, 6))
     ops = [
         Op("LOGISTIC", [logits], [scores]),
         Op("QUANTIZE", [scores], [coarse]),
@@ -108,7 +108,7 @@ def test_scores_that_share_a_scale_with_boxes(scale, found, tmp_path):
 
 def test_a_bias_that_puts_the_layer_in_float_is_not_rewritten_exactly(tmp_path):
     weights, bias = const([[3, -7]], np.int8, scale=0.004), const([115], np.int8, scale=0.01)
-    model = one_op_model("FULLY_CONNECTED", [codes((1, 2), 0.02), weights, bias], codes((1, 1), 0.05))
+    model = one_op_model("FULLY_CONNECTED", [quantized((1, 2), 0.02), weights, bias], quantized((1, 1), 0.05))
 
     mending = convert_model(model, tmp_path / "m.tflite", target="tflm").mending
 

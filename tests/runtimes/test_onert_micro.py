@@ -91,7 +91,7 @@ PAIRS = [
     (
         reduction("MEAN", s8(1, 2, 2, 3), [2, 1], s8(1, 3)),
         reduction("MEAN", s8(1, 2, 2, 3), [2, 1], s8(1, 3, scale=1)),
-        "without rescaling",
+        "without requantizing",
     ),
     (broadcast_then_read(f32(2, 3), f32(1, 3)), broadcast_then_read(f32(1, 3), f32(2, 3)), "too small"),
     (

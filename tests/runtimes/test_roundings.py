@@ -14,7 +14,7 @@ from tests.support.oracles import tflm
 from tests.support.table import ENGINES, load
 
 SHAPE = (1, 16, 16, 4)
-CODES = (np.arange(1024) ** 2 * 37 % 251 + np.arange(1024) - 128).astype(np.int8).reshape(SHAPE)
+QUANTIZED_TYPES = (np.arange(1024) ** 2 * 37 % 251 + np.arange(1024) - 128).astype(np.int8).reshape(SHAPE)
 # The CRC-32 of each output of `int8_model`, as onert-micro at commit 9634c9d94c74 gave it on x86-64.
 RECORDED = [
     319712645,
@@ -33,24 +33,28 @@ RECORDED = [
 
 
 def int8_model():
-    def codes(scale, zero_point, shape=SHAPE):
+    def quantized(scale, zero_point, shape=SHAPE):
         return T(np.int8, shape, scale, zero_point)
 
-    x = codes(0.0371, 0)
-    shifted = codes(0.0371, -128)
+    x = quantized(0.0371, 0)
+    shifted = quantized(0.0371, -128)
     ops = [
-        Op("TANH", [x], [codes(1 / 128, 0)]),
-        Op("LOGISTIC", [x], [codes(0.0371, 0)]),
-        Op("LEAKY_RELU", [x], [codes(0.0371, 0)], {"alpha": 0.3}),
-        Op("RSQRT", [shifted], [codes(0.02, -128)]),
-        Op("SOFTMAX", [x], [codes(1 / 256, -128)], {"beta": 1.0}),
-        Op("PAD", [shifted, const([[0, 0], [1, 0], [0, 2], [0, 0]])], [codes(0.0371, -128, (1, 17, 18, 4))]),
-        Op("SQUARED_DIFFERENCE", [x, const(np.int8([1, 2, -3, 40]), scale=0.1)], [codes(0.3, -128)]),
-        Op("MEAN", [x, const([1, 2])], [codes(0.0371, 0, (1, 4))]),
-        Op("MEAN", [x, const([3])], [codes(0.0371, 3, (1, 16, 16))]),
-        Op("SUM", [x, const([1, 3])], [codes(0.5, 3, (1, 16))]),
-        Op("REDUCE_PROD", [x, const([3])], [codes(0.5, 3, (1, 16, 16))]),
-        Op("REDUCE_MAX", [x, const([2])], [codes(0.0742, -90, (1, 16, 4))]),
+        Op("TANH", [x], [quantized(1 / 128, 0)]),
+        Op("LOGISTIC", [x], [quantized(0.0371, 0)]),
+        Op("LEAKY_RELU", [x], [quantized(0.0371, 0)], {"alpha": 0.3}),
+        Op("RSQRT", [shifted], [quantized(0.02, -128)]),
+        Op("SOFTMAX", [x], [quantized(1 / 256, -128)], {"beta": 1.0}),
+        Op(
+            "PAD",
+            [shifted, const([[0, 0], [1, 0], [0, 2], [0, 0]])],
+            [quantized(0.0371, -128, (1, 17, 18, 4))],
+        ),
+        Op("SQUARED_DIFFERENCE", [x, const(np.int8([1, 2, -3, 40]), scale=0.1)], [quantized(0.3, -128)]),
+        Op("MEAN", [x, const([1, 2])], [quantized(0.0371, 0, (1, 4))]),
+        Op("MEAN", [x, const([3])], [quantized(0.0371, 3, (1, 16, 16))]),
+        Op("SUM", [x, const([1, 3])], [quantized(0.5, 3, (1, 16))]),
+        Op("REDUCE_PROD", [x, const([3])], [quantized(0.5, 3, (1, 16, 16))]),
+        Op("REDUCE_MAX", [x, const([2])], [quantized(0.0742, -90, (1, 16, 4))]),
     ]
     return build_model(Graph(ops, [x, shifted], [op.outputs[0] for op in ops]), dialect="circle")
 
@@ -63,13 +67,16 @@ def checksums(outputs):
 def test_int8_in_float_is_onert_micros(engine):
     net = load(int8_model(), engine, like="onert-micro")
 
-    assert checksums(net.run(CODES, CODES)) == RECORDED
-    assert checksums(pickle.loads(pickle.dumps(net)).run(CODES, CODES)) == RECORDED
-    assert checksums(load(int8_model(), engine).run(CODES, CODES)) != RECORDED
+    assert checksums(net.run(QUANTIZED_TYPES, QUANTIZED_TYPES)) == RECORDED
+    assert checksums(pickle.loads(pickle.dumps(net)).run(QUANTIZED_TYPES, QUANTIZED_TYPES)) == RECORDED
+    assert checksums(load(int8_model(), engine).run(QUANTIZED_TYPES, QUANTIZED_TYPES)) != RECORDED
 
 
 def test_the_export_rounds_alike():
-    assert checksums(run_exported(int8_model(), [[CODES, CODES]], like="onert-micro")[0]) == RECORDED
+    assert (
+        checksums(run_exported(int8_model(), [[QUANTIZED_TYPES, QUANTIZED_TYPES]], like="onert-micro")[0])
+        == RECORDED
+    )
 
 
 def dense(x_scale, weights_scale):
@@ -91,13 +98,13 @@ def unary(op):
 )
 def test_tflm_of_august_2026_combines_scales_in_float32(make, combine):
     """The wheel works in double, so it gives the same once the two scales are one float32."""
-    every_code, differences = np.arange(1 << 16).astype(np.int16)[:, None], 0
+    every_value, differences = np.arange(1 << 16).astype(np.int16)[:, None], 0
     for first, second in np.random.default_rng(0).uniform(0.015, 0.023, (8, 2)).astype(np.float32):
-        (theirs,) = tflm(make(combine(first, second), 1.0), [[every_code]])[0]
-        (ours,) = Interpreter(make(first, second), like="tflm-2026-08").run(every_code)
+        (theirs,) = tflm(make(combine(first, second), 1.0), [[every_value]])[0]
+        (ours,) = Interpreter(make(first, second), like="tflm-2026-08").run(every_value)
 
         np.testing.assert_array_equal(ours, theirs)
-        differences += np.count_nonzero(Interpreter(make(first, second)).run(every_code)[0] != ours)
+        differences += np.count_nonzero(Interpreter(make(first, second)).run(every_value)[0] != ours)
     assert differences
 
 

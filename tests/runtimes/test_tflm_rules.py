@@ -30,7 +30,7 @@ def test_verdicts_and_arenas_are_the_wheels():
     assert min(counts["passed, and it is right"], counts["blocked, and it fails"]) > DRAWS / 10
 
 
-def codes(*shape, dtype=np.int8, scale=0.5, zero_point=0):
+def quantized(*shape, dtype=np.int8, scale=0.5, zero_point=0):
     return T(dtype, shape, scale, zero_point)
 
 
@@ -43,8 +43,8 @@ def bias(count, dtype=np.int32):
 
 
 def upsampling(taps, stride, channels=2, **options):
-    y = codes(1, 4 * stride[0], 4 * stride[1], 1)
-    inputs = [const(y.shape), ones(1, *taps, channels), codes(1, 4, 4, channels), bias(1)]
+    y = quantized(1, 4 * stride[0], 4 * stride[1], 1)
+    inputs = [const(y.shape), ones(1, *taps, channels), quantized(1, 4, 4, channels), bias(1)]
     return one_op_model("TRANSPOSE_CONV", inputs, y, stride_h=stride[0], stride_w=stride[1], **options)
 
 
@@ -55,8 +55,8 @@ def depthwise(x, weights, y):
 
 
 def dense_over_rows(depth):
-    inputs = [codes(1, 3, depth), ones(2, depth), bias(2)]
-    return one_op_model("FULLY_CONNECTED", inputs, codes(1, 3, 2), keep_num_dims=True)
+    inputs = [quantized(1, 3, depth), ones(2, depth), bias(2)]
+    return one_op_model("FULLY_CONNECTED", inputs, quantized(1, 3, 2), keep_num_dims=True)
 
 
 WIDE = {"dtype": np.int16}
@@ -65,22 +65,26 @@ ONLY_CMSIS_NN = {
     "misplaces rows": lambda: upsampling((4, 4), (2, 2)),
     "overruns": lambda: upsampling((1, 1), (1, 2)),
     "fused activation": lambda: upsampling((3, 3), (2, 2), fused_activation_function=1),
-    "misreads int4": lambda: depthwise(codes(1, 4, 4, 3), ones(1, 3, 3, 6, stored="INT4"), codes(1, 4, 4, 6)),
+    "misreads int4": lambda: depthwise(
+        quantized(1, 4, 4, 3), ones(1, 3, 3, 6, stored="INT4"), quantized(1, 4, 4, 6)
+    ),
     "first bytes of memory": lambda: one_op_model(
-        "CONV_2D", [codes(1, 2, 2, 4), ones(2, 1, 1, 2)], codes(1, 2, 2, 2), **WINDOW
+        "CONV_2D", [quantized(1, 2, 2, 4), ones(2, 1, 1, 2)], quantized(1, 2, 2, 2), **WINDOW
     ),
     "ignores groups": lambda: one_op_model(
-        "CONV_2D", [codes(1, 2, 2, 4, **WIDE), ones(2, 1, 1, 2)], codes(1, 2, 2, 2, **WIDE), **WINDOW
+        "CONV_2D", [quantized(1, 2, 2, 4, **WIDE), ones(2, 1, 1, 2)], quantized(1, 2, 2, 2, **WIDE), **WINDOW
     ),
     "one scale": lambda: one_op_model(
-        "FULLY_CONNECTED", [codes(1, 2, **WIDE), ones(2, 2, scale=[1, 2])], codes(1, 2, **WIDE)
+        "FULLY_CONNECTED", [quantized(1, 2, **WIDE), ones(2, 2, scale=[1, 2])], quantized(1, 2, **WIDE)
     ),
     "int32 bias": lambda: one_op_model(
-        "FULLY_CONNECTED", [codes(1, 2, **WIDE), ones(2, 2), bias(2)], codes(1, 2, **WIDE)
+        "FULLY_CONNECTED", [quantized(1, 2, **WIDE), ones(2, 2), bias(2)], quantized(1, 2, **WIDE)
     ),
     "first four": lambda: dense_over_rows(4),
-    "never writes": lambda: one_op_model("TRANSPOSE", [codes(*[2] * 5), const(range(5))], codes(*[2] * 5)),
-    "swaps two axes": lambda: one_op_model("TRANSPOSE", [codes(2, 3), const([0, 1])], codes(2, 3)),
+    "never writes": lambda: one_op_model(
+        "TRANSPOSE", [quantized(*[2] * 5), const(range(5))], quantized(*[2] * 5)
+    ),
+    "swaps two axes": lambda: one_op_model("TRANSPOSE", [quantized(2, 3), const([0, 1])], quantized(2, 3)),
     "at most 4": lambda: one_op_model("MAXIMUM", [floats(*[2] * 5)] * 2, floats(*[2] * 5)),
 }
 
@@ -106,14 +110,14 @@ def test_their_neighbours_pass(model):
 
 @pytest.mark.parametrize(("scale", "warns"), [(1e-4, True), (1 / 255, False)])
 def test_a_comparison_that_loses_the_order_gets_a_warning(scale, warns):
-    verdict = check_model(one_op_model("LESS", [codes(4, scale=scale) for _ in "ab"], T(np.bool_, (4,))))
+    verdict = check_model(one_op_model("LESS", [quantized(4, scale=scale) for _ in "ab"], T(np.bool_, (4,))))
 
     assert verdict.runs
     assert ["for equal" in finding.summary for finding in verdict.warnings] == [True] * warns
 
 
 def test_a_model_for_an_npu_is_blocked_but_not_called_malformed():
-    stream, workspace, x, y = const(np.zeros(8, np.uint8)), T(np.uint8, (64,)), codes(4), codes(4)
+    stream, workspace, x, y = const(np.zeros(8, np.uint8)), T(np.uint8, (64,)), quantized(4), quantized(4)
 
     verdict = check_model(build_model(Graph([Op("ethos-u", [stream, workspace, x], [y])], [x], [y])))
 
@@ -169,13 +173,13 @@ def with_fused_tanh():
 
 
 def test_convert_is_named_as_a_remedy_only_where_it_works(tmp_path):
-    (mendable,) = check_model(with_fused_tanh()).blockers
+    (legalizable,) = check_model(with_fused_tanh()).blockers
     (lasting,) = check_model(one_op_model("Mine", [floats(2)], floats(2))).blockers
     (tmp_path / "in.tflite").write_bytes(with_fused_tanh())
 
     invoke("convert", tmp_path / "in.tflite", tmp_path / "out.tflite", "--for", "tflm")
 
-    assert "--for tflm" in mendable.remedy
+    assert "--for tflm" in legalizable.remedy
     assert "--for" not in lasting.remedy
     assert check_model(tmp_path / "out.tflite").runs
 

@@ -37,7 +37,7 @@ def if_op(inputs, outputs, then=1, otherwise=2):
 
 
 def counted_loop(carried, body, first=0):
-    """Three subgraphs, numbered from `first`, that take a number of turns and tensors like `carried`.
+    """Three subgraphs, numbered from `first`, that take a number of iterations and tensors like `carried`.
 
     `body(*tensors)` gives its operators and its results. The condition reads only the count.
     """

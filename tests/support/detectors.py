@@ -64,6 +64,8 @@ def detector(rng, size, classes, **options):
     for channels in (8, 16, 16):
         features = convolution(features, channels, 2, Activation.RELU)
     logits = head(classes + 1)
-    codes = head(4), add("LOGISTIC", [logits], T(np.int8, logits.shape, 1 / 256, -128))
-    ops.append(post_process(rng, *(add("DEQUANTIZE", [x], T(FLOAT32, x.shape)) for x in codes), **options))
+    quantized = head(4), add("LOGISTIC", [logits], T(np.int8, logits.shape, 1 / 256, -128))
+    ops.append(
+        post_process(rng, *(add("DEQUANTIZE", [x], T(FLOAT32, x.shape)) for x in quantized), **options)
+    )
     return build_model(Graph(ops, [image], ops[-1].outputs))

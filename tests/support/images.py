@@ -92,7 +92,7 @@ def emulated_x86(folder):
     copy = _quick_to_compile(folder)
     (copy / "cpu.h").write_text("#define OM_HAS_X86\n#define OM_HAS_AVXVNNI\n#define OM_HAS_AMX\n")
     for path in copy.iterdir():
-        text = re.sub(r'__asm__\("(?:%{vex%} )?(\w+) %2, %1, %0".*', r"\1(sums, x, w);", path.read_text())
+        text = re.sub(r'__asm__\("(?:%{vex%} )?(\w+) %2, %1, %0".*', r"\1(acc, x, w);", path.read_text())
         path.write_text(re.sub(r'__asm__( volatile)?\(""[^;\n]*|#pragma (.*\\\n)*.*', "", text))
     headers, sources = Path(__file__).with_name("emulated_x86"), folder.glob("vector/avx*vnni.c")
     shutil.copy(headers / "amx.h", folder / "vector")

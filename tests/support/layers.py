@@ -48,7 +48,7 @@ class Layer:
         weights, bias = (x and const(real(x, x.data), FLOAT32) for x in (self.weights, self.bias))
         twin = Layer(self.geometry, T(FLOAT32, self.x.shape), weights, bias, T(FLOAT32, self.y.shape))
         results = litert(twin.model(), [[real(self.x, x).astype(FLOAT32)] for (x,) in runs])
-        return [[codes(self.y, y)] for (y,) in results]
+        return [[quantized(self.y, y)] for (y,) in results]
 
 
 def real(tensor, values):
@@ -59,7 +59,7 @@ def real(tensor, values):
     return centred * np.float32(tensor.scale).reshape(along_axis)
 
 
-def codes(tensor, values):
+def quantized(tensor, values):
     if tensor.scale is None:
         return values
     bounds = np.iinfo(tensor.dtype)

@@ -10,8 +10,8 @@ from tests.support.models import one_op_model
 from tests.support.oracles import tflm
 from tests.support.table import Case, random_shape, random_values
 
-CODES = (INT8, UINT8, INT16)
-REALS = (FLOAT32, *CODES)
+QUANTIZED_TYPES = (INT8, UINT8, INT16)
+REALS = (FLOAT32, *QUANTIZED_TYPES)
 
 
 def random_clamp(rng):
@@ -34,7 +34,7 @@ def maybe_constant(rng, tensor):
 
 
 def tflm_case(op, inputs, y, runs=None, **options):
-    """TFLM has no uint8 kernels, but the same arithmetic runs on int8 codes that are 128 lower."""
+    """TFLM has no uint8 kernels, but the same arithmetic runs on int8 values that are 128 lower."""
 
     def lowered(values):
         return (values ^ 128).view(INT8) if values is not None and values.dtype == UINT8 else values

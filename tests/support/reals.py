@@ -22,8 +22,8 @@ def from_reals(tensor, reals):
     if tensor.scale is None:
         return np.asarray(reals).astype(tensor.dtype)
     bounds = np.iinfo(tensor.dtype)
-    codes = np.rint(reals / np.float32(tensor.scale)) + tensor.zero_point
-    return np.asarray(np.clip(codes, bounds.min, bounds.max)).astype(tensor.dtype)
+    quantized = np.rint(reals / np.float32(tensor.scale)) + tensor.zero_point
+    return np.asarray(np.clip(quantized, bounds.min, bounds.max)).astype(tensor.dtype)
 
 
 def real_case(op, inputs, y, function, runs=None, steps=1, **options):

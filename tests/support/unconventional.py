@@ -104,17 +104,17 @@ def _shift(bent, operands, zero_point):
         bent.change(x, quantization=replace(x.quantization, zero_points=zero_points))
 
 
-def _is_code(x):
+def _holds_quantized(x):
     return _has_scale(x) and x.stored_type in ("INT8", "INT16")
 
 
 def one_zero_point(bent):
-    _shift(bent, bent.one(_is_code), bent.rng.integers(-128, 128))
+    _shift(bent, bent.one(_holds_quantized), bent.rng.integers(-128, 128))
 
 
 def every_zero_point(bent):
     zero_point = bent.rng.choice([0, bent.rng.integers(-128, 128)])
-    _shift(bent, bent.operands(lambda x: _is_code(x) and x.data is None), zero_point)
+    _shift(bent, bent.operands(lambda x: _holds_quantized(x) and x.data is None), zero_point)
 
 
 def no_scales(bent):
@@ -128,7 +128,7 @@ def scales_on_int32(bent):
 
 
 def scale_per_channel(bent):
-    for x in bent.one(lambda x: _is_code(x) and x.rank):
+    for x in bent.one(lambda x: _holds_quantized(x) and x.rank):
         axis = int(bent.rng.integers(x.rank))
         scales = np.float32(x.quantization.scales[0] * bent.rng.uniform(0.5, 2, x.shape[axis]))
         zero_points = np.full(scales.size, x.quantization.zero_points[0])

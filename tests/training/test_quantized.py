@@ -1,4 +1,4 @@
-"""The frozen part runs in its own integers, the tail in float, and TFLM runs what is saved."""
+"""The frozen part runs in its own integers, the trainable layers in float, and TFLM runs what is saved."""
 
 import io
 import zipfile
@@ -85,15 +85,15 @@ def test_the_saved_file_reaches_targets_outside_the_old_range(dtype, per_channel
 
     ours = Interpreter(saved)
     (given,), (output,) = ours.inputs, ours.outputs
-    codes = np.clip(
+    integers = np.clip(
         np.rint(x / given.scale) + given.zero_point, np.iinfo(dtype).min, np.iinfo(dtype).max
     ).astype(dtype)
-    results = np.array([outputs[0] for outputs in tflm(saved, [[sample] for sample in codes])])
+    results = np.array([outputs[0] for outputs in tflm(saved, [[sample] for sample in integers])])
     assert given == Interpreter(model).inputs[0]
     assert losses[-1] < losses[0] / 20
-    np.testing.assert_array_equal(results, ours.run_batch(codes)[0])
+    np.testing.assert_array_equal(results, ours.run_batch(integers)[0])
     np.testing.assert_allclose(
-        real_values(results, output.quantization), learner.predict(codes)[0], atol=0.35
+        real_values(results, output.quantization), learner.predict(integers)[0], atol=0.35
     )
 
 
@@ -101,8 +101,8 @@ def test_the_frozen_part_is_exact_runs_once_and_is_saved_as_it_was():
     x = np.random.default_rng(0).integers(-128, 128, (4, 1, 8, 8, 1), np.int8)
     learner, graph = Trainer(DIGITS, num_of_train_layers=2), read_model(DIGITS).subgraphs[0]
     features, weights, bias = (graph.tensors[index] for index in graph.nodes[-2].inputs)
-    codes = np.array([Interpreter(DIGITS).trace(sample)[features.name].ravel() for sample in x])
-    logits = real_values(codes, features.quantization) @ real_values(weights.data, weights.quantization).T
+    integers = np.array([Interpreter(DIGITS).trace(sample)[features.name].ravel() for sample in x])
+    logits = real_values(integers, features.quantization) @ real_values(weights.data, weights.quantization).T
     exps = np.exp(logits + real_values(bias.data, bias.quantization), dtype=float)
 
     np.testing.assert_allclose(learner.predict(x)[0][:, 0], exps / exps.sum(axis=1, keepdims=True), atol=1e-5)
@@ -127,8 +127,8 @@ def test_a_checkpoint_from_elsewhere_needs_samples_for_its_ranges():
         written_by(second.save)
 
 
-def test_pixels_are_not_taken_for_codes():
-    with pytest.raises(InputError, match="not int8 codes"):
+def test_pixels_are_not_taken_for_quantized_values():
+    with pytest.raises(InputError, match="not int8 values"):
         Trainer(DIGITS).step(np.full((1, 8, 8), 200), [1])
 
 

@@ -9,7 +9,7 @@ from onert_py import Interpreter
 from onert_py.data.samples import Span
 from onert_py.errors import InputError
 from onert_py.training import Trainer
-from onert_py.training.data_set import Lessons
+from onert_py.training.data_set import TrainingSet
 from onert_py.training.held_out import parted
 from onert_py.training.session import Session
 from tests.support.commands import MODELS, invoke, invoke_json
@@ -193,7 +193,7 @@ def test_no_step_of_a_held_out_window_is_learnt(seed):
     spans = [Span(f"log {log}", hop * k, window) for log in range(logs) for k in range(rng.integers(90, 120))]
     classes = np.arange(len(spans)) // int(rng.integers(20, 45)) % 2
 
-    learnt, held = parted(Lessons([()] * len(spans), classes, spans), 0.25, seed)
+    learnt, held = parted(TrainingSet([()] * len(spans), classes, spans), 0.25, seed)
 
     first, second = (
         {(x.log, x.start + k) for x in part.spans for k in range(window)} for part in (learnt, held)

@@ -182,9 +182,9 @@ class RealOutputs:
         if self._needs_converting:
             inputs = [list(map(_suited, sample, self.specs, self.net.inputs)) for sample in samples]
         started = time.perf_counter()
-        codes = self.net.run_batch(inputs, self.threads)[self.output]
+        quantized = self.net.run_batch(inputs, self.threads)[self.output]
         seconds.append(time.perf_counter() - started)
-        real = real_values(codes, self.net.outputs[self.output].quantization)
+        real = real_values(quantized, self.net.outputs[self.output].quantization)
         real = real.reshape(len(samples), -1).astype(FLOAT64)
         if np.isnan(real).any():
             raise ModelFailureError("the model gives NaN for it")

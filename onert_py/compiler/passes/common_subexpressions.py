@@ -1,4 +1,4 @@
-"""Steps that compute again what an earlier one has."""
+"""Common subexpression elimination: removes steps that repeat an earlier one."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -12,7 +12,7 @@ _COMPARED_BYTES = 256
 _TWINS_TRIED = 8
 
 
-def remove_repeated_work(program: Program) -> Program:
+def eliminate_common_subexpressions(program: Program) -> Program:
     """The same operator, with the same options, on the same values, into outputs of the same format."""
     returned = {y.index for y in program.outputs}
     same: dict[int, Tensor] = {}
@@ -47,7 +47,7 @@ def remove_repeated_work(program: Program) -> Program:
 
 
 def _is_as_configured(stage: Stage) -> bool:
-    """A step that a pass made, as training does, is not what its node says."""
+    """A step made by a pass, as in training, no longer matches its node."""
     return not stage.merged and stage.node.outputs == tuple(y.index for y in stage.step.outputs)
 
 

@@ -1,4 +1,4 @@
-"""Channels that the next layer gives no weight. Weight decay and pruning leave many in trained networks."""
+"""Removes channels whose weights in the next layer are zero. Weight decay and pruning leave many."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -29,7 +29,7 @@ _TINY_WEIGHT = 2.0**-40
 
 
 def remove_dead_channels(program: Program) -> Program:
-    """They go from the layer that computes them, and from each step between it and their one reader."""
+    """Removes them from the layer that computes them, and from each step up to their only reader."""
     readers, ids = reader_counts(program), program.fresh_ids()
     steps = list(program.steps)
     writers = {step.outputs[0].index: place for place, step in enumerate(steps) if len(step.outputs) == 1}

@@ -1,4 +1,4 @@
-"""Steps whose outputs nothing reads."""
+"""Dead code elimination: removes steps whose outputs nothing reads."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ from onert_py.graph.program import Program
 from onert_py.graph.step import Deferred
 
 
-def remove_dead_work(program: Program) -> Program:
+def remove_dead_code(program: Program) -> Program:
     needed = {y.index for y in program.outputs}
     kept = []
     gone: set[int] = set()

@@ -1,4 +1,4 @@
-"""The DEQUANTIZE operators that converters put before a detector's last step."""
+"""Removes the DEQUANTIZE operators that converters put before a detector's last step."""
 
 from dataclasses import replace
 
@@ -12,8 +12,8 @@ from onert_py.graph.step import Step
 from onert_py.ops.elementwise.lookup import lookup
 
 
-def detect_from_codes(program: Program) -> Program:
-    """The last step reads the codes themselves. As floats, the scores can be the largest tensor of all."""
+def detect_from_quantized(program: Program) -> Program:
+    """The last step reads quantized values directly. As floats, the scores can be the largest tensor."""
     detectors = [stage for stage in program.stages if stage.node.op == "TFLite_Detection_PostProcess"]
     if not detectors:
         return program
@@ -26,9 +26,9 @@ def detect_from_codes(program: Program) -> Program:
         inputs, formats = list(step.operands[:3]), list(step.params.input_formats)
         for position, real in enumerate(inputs):
             if readers[real.index] == 1 and (writer := writers.get(real.index)):
-                codes = inputs[position] = writer.step.operands[0]
+                quantized = inputs[position] = writer.step.operands[0]
                 formats[position], merged, changed[writer] = (
-                    (codes.scale, codes.zero_point),
+                    (quantized.scale, quantized.zero_point),
                     merged + writer.nodes,
                     None,
                 )
@@ -45,5 +45,5 @@ def _dequantizes(step: Step) -> bool:
     x = step.operands[0]
     if x.quantization is None or x.quantization.is_per_channel or step.outputs[0].dtype.kind != "f":
         return False
-    codes = np.arange(256, dtype=UINT8).view(x.dtype)
-    return np.array_equal(step.params.table, dequantize(codes, x.scale, x.zero_point))
+    quantized = np.arange(256, dtype=UINT8).view(x.dtype)
+    return np.array_equal(step.params.table, dequantize(quantized, x.scale, x.zero_point))

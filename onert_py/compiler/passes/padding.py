@@ -1,4 +1,4 @@
-"""A PAD before a layer that can pad for itself."""
+"""Fuses a PAD into the layer that follows it."""
 
 from dataclasses import replace
 
@@ -23,17 +23,17 @@ def _padded_layer(first: Step[PadParams], layer: Step) -> Step | None:
     (x, value, padded), before, after = first.operands, first.params.left_padding, first.params.right_padding
     if value.data is None or not x.size or any(side[0] or side[3] for side in (before, after)):
         return None
-    # A max pool passes over whatever is no more than its floor.
+    # Padding cannot change a max pool if it is at most the activation's minimum.
     is_alike = np.less_equal if layer.kernel in MAX_POOLS else np.equal
     if not is_alike(value.data.item(), padding_value(layer)):
         return None
     params = replace(layer.params, pad_h=layer.params.pad_h + before[1], pad_w=layer.params.pad_w + before[2])
-    # Kernels count on every window meeting the image.
+    # Kernels assume that every window overlaps the image.
     sweeps = zip(
         (params.pad_h, params.pad_w), (params.stride_h, params.stride_w), reach_of(layer), strict=True
     )
-    for axis, (lead, stride, reach) in enumerate(sweeps, 1):
-        if lead >= reach or (layer.outputs[0].shape[axis] - 1) * stride - lead >= x.shape[axis]:
+    for axis, (pad_before, stride, reach) in enumerate(sweeps, 1):
+        if pad_before >= reach or (layer.outputs[0].shape[axis] - 1) * stride - pad_before >= x.shape[axis]:
             return None
     return replace(
         layer, params=params, inputs=(replace(x, quantization=padded.quantization), *layer.inputs[1:])

@@ -16,7 +16,7 @@ def reader_counts(program: Program) -> Counter[int]:
 
 
 def is_pure(step: Step) -> bool:
-    """Its outputs are all that it does, and its inputs all that they depend on."""
+    """Whether the step has no side effects, and depends only on its inputs."""
     return not (step.returns_outputs or step.state_keys or step.may_end_run)
 
 

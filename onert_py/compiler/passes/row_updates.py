@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from onert_py.compiler.passes.dead_code import remove_dead_work
+from onert_py.compiler.passes.dead_code import remove_dead_code
 from onert_py.graph import Activation, Tensor
 from onert_py.graph.program import Program, Stage
 from onert_py.graph.step import Deferred, Step
 from onert_py.ops.control.counters import Term, Terms
 from onert_py.ops.movement.slicing import box_update, replace_rows
-from onert_py.ops.through_float import share_codes
+from onert_py.ops.through_float import share_quantization
 
 
 def replace_rows_in_place(program: Program) -> Program:
@@ -27,7 +27,7 @@ def replace_rows_in_place(program: Program) -> Program:
         stages.append(stage)
     written = {y.index: y for stage in stages for y in stage.step.outputs}
     outputs = tuple(written.get(y.index, y) if y.is_dynamic else y for y in program.outputs)
-    return remove_dead_work(
+    return remove_dead_code(
         replace(program, stages=tuple(stages), outputs=outputs, tensors={**program.tensors, **written})
     )
 
@@ -56,7 +56,7 @@ def _as_update(step: Step, terms: Terms) -> Step | None:
     fits = rows.rank == item.rank > 0 and item.shape[1:] == rows.shape[1:] and item.shape[0] <= rows.shape[0]
     if not (is_plain and fits and tail.inputs[0] is rows) or rows.is_dynamic or item.is_dynamic:
         return None
-    if len({x.dtype for x in (rows, *step.operands)}) > 1 or not share_codes(rows, *step.operands):
+    if len({x.dtype for x in (rows, *step.operands)}) > 1 or not share_quantization(rows, *step.operands):
         return None
     count, *_ = terms(head.inputs[2]) or [Term(None, 0)]
     if count.base is None or count.offset:

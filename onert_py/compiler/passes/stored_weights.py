@@ -19,25 +19,27 @@ def keep_stored_weights(program: Program) -> Program:
     """A layer that reads such weights becomes a hybrid one, which leaves its input as it is. For a device."""
     nodes = (node for node in program.subgraph.nodes if node.op == "DEQUANTIZE")
     stored = {node.outputs[0]: program.tensors.get(node.inputs[0]) for node in nodes}
-    return program.with_stages(_with_codes(stage, stored) for stage in program.stages)
+    return program.with_stages(_with_quantized(stage, stored) for stage in program.stages)
 
 
-def _with_codes(stage: Stage, stored: dict[int, Tensor | None]) -> Stage:
+def _with_quantized(stage: Stage, stored: dict[int, Tensor | None]) -> Stage:
     step = stage.step
     if step.kernel not in _HYBRID_KERNELS:
         return stage
     x, weights, bias = step.inputs
-    codes, axis = weights and stored.get(weights.index), 3 if step.kernel is depthwise_float else 0
-    if not (codes and codes.data is not None and codes.dtype.itemsize == 1 and codes.quantization):
+    quantized, axis = weights and stored.get(weights.index), 3 if step.kernel is depthwise_float else 0
+    if not (
+        quantized and quantized.data is not None and quantized.dtype.itemsize == 1 and quantized.quantization
+    ):
         return stage
-    if codes.quantization.is_per_channel and codes.quantization.axis != axis:
+    if quantized.quantization.is_per_channel and quantized.quantization.axis != axis:
         return stage
-    prepare = partial(_matrix, weight_format(Options(), codes, axis), axis)
-    hybrid = replace(step, kernel=_HYBRID_KERNELS[step.kernel], inputs=(x, codes, bias), prepare=prepare)
+    prepare = partial(_matrix, weight_format(Options(), quantized, axis), axis)
+    hybrid = replace(step, kernel=_HYBRID_KERNELS[step.kernel], inputs=(x, quantized, bias), prepare=prepare)
     return replace(stage, step=hybrid)
 
 
 def _matrix(
-    form: WeightFormat, axis: int, params: object, codes: Array, bias: Array | None
+    form: WeightFormat, axis: int, params: object, quantized: Array, bias: Array | None
 ) -> tuple[ScaledMatrix]:
-    return (form.matrix(np.moveaxis(codes, axis, 0).reshape(codes.shape[axis], -1), bias),)
+    return (form.matrix(np.moveaxis(quantized, axis, 0).reshape(quantized.shape[axis], -1), bias),)

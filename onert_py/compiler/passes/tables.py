@@ -12,7 +12,7 @@ from onert_py.ops.elementwise.lookup import LookupParams, lookup
 
 
 def merge_tables(program: Program) -> Program:
-    """A table that is read at another's values becomes one table."""
+    """Fuses consecutive lookup tables into one."""
     return fuse_pairs(program, _composed)
 
 
@@ -50,10 +50,10 @@ def _tabulated(first: Step[LookupParams], second: Step) -> Step | None:
     (x, looked_up), y = first.operands, second.outputs[0]
     if any(each.quantization is None or each.quantization.is_per_channel for each in second.operands):
         return None
-    # A division may refuse some codes, which need never occur.
+    # A division may reject some input values, which may never occur at run time.
     if y.dtype.itemsize != 1 or not second.kernel.__module__.endswith(".arithmetic"):
         return None
     values = {x.index: np.arange(256, dtype=UINT8).view(x.dtype), looked_up.index: first.params.table}
-    on_codes = replace(second, outputs=(replace(y, shape=(256,)),))
-    (table,) = evaluate(on_codes, [values[each.index] for each in second.operands[:2]])
+    on_quantized = replace(second, outputs=(replace(y, shape=(256,)),))
+    (table,) = evaluate(on_quantized, [values[each.index] for each in second.operands[:2]])
     return elementwise(lookup, LookupParams(table), (x,), y)

@@ -1,4 +1,4 @@
-"""Neighbouring transposes and views."""
+"""Merges neighbouring transposes and views."""
 
 from itertools import accumulate, pairwise
 from operator import mul

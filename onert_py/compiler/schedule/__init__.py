@@ -1,1 +1,1 @@
-"""Trades instructions for RAM, by running chains of layers a few rows at a time. See docs/rows.md."""
+"""Trades instructions for RAM, by running cascades of layers a few rows at a time. See docs/rows.md."""

@@ -15,10 +15,14 @@ def whole_cost(step: Step, target: Target) -> float:
     return _PER_CALL + step.macs * costs.per_mac + values * costs.per_value
 
 
-def banded_cost(rule: RowRule, bands: int, turns: int) -> float:
-    """Of a step in so many bands, within a loop of so many turns."""
+def banded_cost(rule: RowRule, bands: int, iterations: int) -> float:
+    """Of a step in so many bands, within a loop of so many iterations."""
     step, costs = rule.stage.step, rule.target.core.costs
-    cost = whole_cost(step, rule.target) + bands * _PER_CALL + turns * _PER_GUARD * (1 + 2 * (rule.reach > 1))
+    cost = (
+        whole_cost(step, rule.target)
+        + bands * _PER_CALL
+        + iterations * _PER_GUARD * (1 + 2 * (rule.reach > 1))
+    )
     if rule.accumulates:
         return cost + step.macs * max(costs.per_accumulated_mac - costs.per_mac, 0)
     # A tile that is not full still loads every weight.

@@ -1,4 +1,4 @@
-"""A chain as one stage: a loop over turns, with its rings and its steps' scratch placed in its own."""
+"""A cascade as one stage: a loop whose scratch holds its ring buffers and its steps' scratch."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from onert_py.base.arrays import Array
 from onert_py.base.records import record
 from onert_py.compiler.compiled import CompiledStage
-from onert_py.compiler.schedule.cascade import Chain, Stream
+from onert_py.compiler.schedule.cascade import Cascade, Stream
 from onert_py.graph import Subgraph, Tensor
 from onert_py.graph.program import Stage, evaluate
 from onert_py.graph.step import Step
@@ -40,28 +40,28 @@ class Ring(NamedTuple):
     offset: int
     """In the loop's scratch."""
     nbytes: int
-    outlasts_turn: bool
+    outlasts_iteration: bool
     """Otherwise it shares its bytes with other bands, and with scratch."""
 
 
 @record()
 class RowLoop:
-    """The params of a chain's step."""
+    """The params of a cascade's step."""
 
     stages: tuple[Stage, ...]
     operands: tuple[Tensor, ...]
-    home: Callable[[Tensor], Tensor]
+    owner: Callable[[Tensor], Tensor]
     rings: tuple[Ring, ...]
     actions: tuple[Action, ...]
     """What the calls do to memory, for the checker."""
 
 
 def run_whole(params: RowLoop, *operands: Array) -> None:
-    """The definition of a chain: its stages, each run on whole tensors."""
+    """The definition of a cascade: its stages, each run on whole tensors."""
     values = dict(zip(params.operands, operands, strict=True))
     for step in (stage.step for stage in params.stages):
         inputs = [
-            values[params.home(x)].reshape(x.shape) if x and in_arena(x) else x.data if x else None
+            values[params.owner(x)].reshape(x.shape) if x and in_arena(x) else x.data if x else None
             for x in step.inputs
         ]
         (y,), (result,) = step.outputs, evaluate(step, inputs)
@@ -77,33 +77,37 @@ class _Run(NamedTuple):
     strides: tuple[int, ...]
 
 
-def as_stage(chain: Chain, stop: int, subgraph: Subgraph) -> CompiledStage:
-    return _Loop(chain, subgraph).stage(stop)
+def as_stage(cascade: Cascade, stop: int, subgraph: Subgraph) -> CompiledStage:
+    return _Loop(cascade, subgraph).stage(stop)
 
 
 class _Loop:
-    def __init__(self, chain: Chain, subgraph: Subgraph) -> None:
-        self._chain, self._subgraph = chain, subgraph
-        self._home = chain.values.home
-        self._target = next(each.rule.target for each in chain.streams if each.rule)
-        self._streams = {each.tensor: each for each in chain.streams}
+    def __init__(self, cascade: Cascade, subgraph: Subgraph) -> None:
+        self._cascade, self._subgraph = cascade, subgraph
+        self._owner = cascade.values.owner
+        self._target = next(each.rule.target for each in cascade.streams if each.rule)
+        self._streams = {each.tensor: each for each in cascade.streams}
         self._runs = {
             each: self._runs_of(each, each.rule)
-            for each in chain.streams
+            for each in cascade.streams
             if each.rule and not each.accumulates
         }
-        self._sums = {
+        self._accumulators = {
             each: accumulator_of(each.rule.stage.step, each.rows)
-            for each in chain.streams
+            for each in cascade.streams
             if each.rule and each.accumulates
         }
-        self._rings = [each for each in chain.streams if each.tensor not in chain.stored]
-        count = len(chain.streams)
+        self._rings = [each for each in cascade.streams if each.tensor not in cascade.stored]
+        count = len(cascade.streams)
         blocks: dict[tuple[str, Stream], Block] = {}
         for each in self._rings:
-            span = (0, count) if each.outlasts_turn else (each.order, each.last_reader + 1)
+            span = (0, count) if each.outlasts_iteration else (each.order, each.last_reader + 1)
             blocks["ring", each] = Block(each.ring_bytes, *span)
-        blocks |= {("sums", each): Block(sums.nbytes, 0, count) for each, sums in self._sums.items() if sums}
+        blocks |= {
+            ("accumulators", each): Block(accumulators.nbytes, 0, count)
+            for each, accumulators in self._accumulators.items()
+            if accumulators
+        }
         for each, runs in self._runs.items():
             blocks["scratch", each] = Block(
                 max(run.calls.scratch_bytes for run in runs), each.order, each.order + 1
@@ -115,20 +119,24 @@ class _Loop:
         self._actions: list[Action] = []
 
     def stage(self, stop: int) -> CompiledStage:
-        chain = self._chain
-        for stream in chain.streams:
+        cascade = self._cascade
+        for stream in cascade.streams:
             if stream.rule:
-                self._slide(stream, stream.turns[1:])
+                self._slide(stream, stream.iterations[1:])
                 (self._accumulate if stream.accumulates else self._compute)(stream, stream.rule)
-        if (pushed := chain.streams[0]).rule is None:
+        if (pushed := cascade.streams[0]).rule is None:
             self._receive(pushed)
-        stages = tuple(each.rule.stage for each in chain.streams if each.rule)
-        inputs = chain.values.homes([x for each in stages for x in each.step.inputs])
-        inputs, outputs, lead = [x for x in inputs if x not in self._streams], list(chain.stored), None
-        if pair := chain.overlap(stop):
+        stages = tuple(each.rule.stage for each in cascade.streams if each.rule)
+        inputs = cascade.values.owners([x for each in stages for x in each.step.inputs])
+        inputs, outputs, overlap_offset = (
+            [x for x in inputs if x not in self._streams],
+            list(cascade.stored),
+            None,
+        )
+        if pair := cascade.overlap(stop):
             inputs.sort(key=lambda x: x is not pair[0])
             outputs.sort(key=lambda y: y is not pair[1].tensor)
-            lead = chain.lead(*pair)
+            overlap_offset = cascade.overlap_offset(*pair)
         rings = tuple(
             Ring(
                 each.rule.stage if each.rule else None,
@@ -136,25 +144,25 @@ class _Loop:
                 each.ring_bytes // each.row_bytes,
                 self._offsets["ring", each],
                 each.ring_bytes,
-                each.outlasts_turn,
+                each.outlasts_iteration,
             )
             for each in self._rings
         )
-        params = RowLoop(stages, (*inputs, *outputs), self._home, rings, tuple(self._actions))
+        params = RowLoop(stages, (*inputs, *outputs), self._owner, rings, tuple(self._actions))
         step = Step(
             run_whole, params, tuple(inputs), tuple(outputs), macs=sum(each.step.macs for each in stages)
         )
-        loop = Repeat(max(each.turns[-1] for each in chain.streams) + 1, tuple(self._body))
+        loop = Repeat(max(each.iterations[-1] for each in cascade.streams) + 1, tuple(self._body))
         merged = tuple(node for each in stages for node in each.nodes)
         spared = sum(each.spared_macs for each in stages)
         return CompiledStage(
             Stage(stages[0].node, step, merged=merged, spared_macs=spared),
-            Lowered((loop,), self._scratch_bytes, lead),
+            Lowered((loop,), self._scratch_bytes, overlap_offset),
         )
 
     def _runs_of(self, stream: Stream, rule: RowRule) -> list[_Run]:
         runs: list[_Run] = []
-        for number in range(len(stream.turns)):
+        for number in range(len(stream.iterations)):
             calls, offsets = rule.lowered(stream.rows_of(number)), self._offsets_at(stream, rule, number)
             assert calls is not None
             if runs and (last := runs[-1]).calls is calls:
@@ -181,9 +189,11 @@ class _Loop:
         """Where each band starts in its ring, or in its whole tensor."""
         offsets = []
         for position, rows, row_bytes in self._bands_at(stream, rule, number):
-            tensor, offset = self._home(rule.operand(position)), rows.start * row_bytes
-            if (source := self._streams.get(tensor)) and tensor not in self._chain.stored:
-                written = min(source.written_by(stream.turns[number]), len(source.turns) * source.band)
+            tensor, offset = self._owner(rule.operand(position)), rows.start * row_bytes
+            if (source := self._streams.get(tensor)) and tensor not in self._cascade.stored:
+                written = min(
+                    source.written_by(stream.iterations[number]), len(source.iterations) * source.band
+                )
                 offset += source.ring_bytes - written * row_bytes
             offsets.append(offset if rows else 0)
         return tuple(offsets)
@@ -197,7 +207,7 @@ class _Loop:
                 return (
                     Scratch(scratch + x.offset)
                     if isinstance(x, Scratch)
-                    else parts.get(x.index) or self._home(x)
+                    else parts.get(x.index) or self._owner(x)
                 )
 
             written = spans.pop(OUTPUT)
@@ -212,7 +222,7 @@ class _Loop:
         for (position, rows, size), (_, later, _), offset, stride in zip(
             first, second, run.offsets, run.strides, strict=True
         ):
-            tensor = self._home(rule.operand(position))
+            tensor = self._owner(rule.operand(position))
             ring = self._offsets.get(("ring", self._streams[tensor])) if tensor in self._streams else None
             parts[band_id(position)] = Part(tensor if ring is None else Scratch(ring), offset, stride)
             if in_arena(tensor):
@@ -222,10 +232,10 @@ class _Loop:
         return parts, spans
 
     def _accumulate(self, stream: Stream, rule: RowRule) -> None:
-        step, sums, count = rule.stage.step, self._sums[stream], len(stream.turns)
-        assert sums is not None
+        step, accumulators, count = rule.stage.step, self._accumulators[stream], len(stream.iterations)
+        assert accumulators is not None
         whole = stream.rows // stream.band
-        total = Span(None, self._offsets["sums", stream], 0, sums.nbytes, -stream.order - 1)
+        total = Span(None, self._offsets["accumulators", stream], 0, accumulators.nbytes, -stream.order - 1)
         for numbers in (range(whole), range(whole, count)):
             if not numbers:
                 continue
@@ -245,24 +255,24 @@ class _Loop:
         )
 
     def _receive(self, pushed: Stream) -> None:
-        """The caller writes a band before each turn, so room is made for it at the end of the one before."""
+        """The caller writes a band before each iteration, so the previous one makes room for it."""
         size, whole = pushed.band * pushed.row_bytes, pushed.rows // pushed.band
         offset = self._offsets["ring", pushed] + pushed.ring_bytes - size
-        for turns in (range(whole), pushed.turns[whole:]):
-            nbytes = len(pushed.rows_of(turns.start)) * pushed.row_bytes
-            band = Span(None, offset, 0, nbytes, pushed.tensor.index, turns.start * size, size)
-            self._actions.insert(0, Action(turns, writes=(band,)))
-        self._slide(pushed, pushed.turns[:-1])
+        for iterations in (range(whole), pushed.iterations[whole:]):
+            nbytes = len(pushed.rows_of(iterations.start)) * pushed.row_bytes
+            band = Span(None, offset, 0, nbytes, pushed.tensor.index, iterations.start * size, size)
+            self._actions.insert(0, Action(iterations, writes=(band,)))
+        self._slide(pushed, pushed.iterations[:-1])
 
-    def _slide(self, stream: Stream, turns: range) -> None:
+    def _slide(self, stream: Stream, iterations: range) -> None:
         step = stream.band * stream.row_bytes
-        if stream in self._rings and (size := stream.ring_bytes - step) and turns:
+        if stream in self._rings and (size := stream.ring_bytes - step) and iterations:
             ring = self._offsets["ring", stream]
             copy = Call(
                 "om_copy_run", CopyRunParams(source_offset=step, size=size), (Scratch(ring), Scratch(ring))
             )
-            self._body.append(Every(turns, self._own((copy,))))
-            self._actions.append(Action(turns, moved=(ring + step, ring, size)))
+            self._body.append(Every(iterations, self._own((copy,))))
+            self._actions.append(Action(iterations, moved=(ring + step, ring, size)))
 
     def _own(self, calls: Code) -> Code:
         """With the core's kernels, as if they had come from a lowering."""
@@ -278,6 +288,6 @@ class _Loop:
         *used: Span,
     ) -> None:
         assert stream.rule is not None
-        turns = stream.turns[numbers.start : numbers.stop]
-        self._body.append(Every(turns, (Section(self._subgraph, stream.rule.stage, calls),)))
-        self._actions.append(Action(turns, tuple(reads.values()), (*writes, *used)))
+        iterations = stream.iterations[numbers.start : numbers.stop]
+        self._body.append(Every(iterations, (Section(self._subgraph, stream.rule.stage, calls),)))
+        self._actions.append(Action(iterations, tuple(reads.values()), (*writes, *used)))

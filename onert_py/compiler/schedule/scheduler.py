@@ -1,4 +1,4 @@
-"""Fits a compiled program to its target's RAM. The search estimates; the planner has the last word."""
+"""Fits a compiled program to its target's RAM. The search only estimates; the planner gives the real size."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -102,12 +102,12 @@ class Scheduler:
             return list(stages)
         if piece not in self._stages:
             self._stages[piece] = as_stage(
-                self._search.chain(piece), piece.stop, self._whole.program.subgraph
+                self._search.cascade(piece), piece.stop, self._whole.program.subgraph
             )
-        # A view of what outlasts the chain is made after it.
+        # A view of what outlasts the cascade is made after it.
         views = (each for each in stages if is_view(each.stage.step))
         later = [
-            each for each in views if values.last_read[values.home(each.stage.step.outputs[0])] >= piece.stop
+            each for each in views if values.last_read[values.owner(each.stage.step.outputs[0])] >= piece.stop
         ]
         return [self._stages[piece], *later]
 
@@ -135,7 +135,7 @@ def require_fit(smallest: Compiled) -> None:
 
 
 def _at_the_peak(compiled: Compiled) -> str:
-    in_use = bytes_in_use(compiled.program, compiled.plan, compiled.leads)[1:-1]
+    in_use = bytes_in_use(compiled.program, compiled.plan, compiled.overlap_offsets)[1:-1]
     if not in_use:
         return "its inputs and outputs take"
     stage, locate = compiled.program.stages[in_use.index(max(in_use))], compiled.program.subgraph.locate

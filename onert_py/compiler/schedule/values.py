@@ -1,4 +1,4 @@
-"""Which bytes each value has, and until when they are needed."""
+"""Which tensor owns each value's bytes, and how long they are live."""
 
 from collections.abc import Sequence
 
@@ -20,29 +20,29 @@ def padded_size(nbytes: int) -> int:
 
 
 class Values:
-    """Positions count a program's stages. A view is no value of its own, and no reader."""
+    """Positions count a program's stages. A view counts as neither a value nor a reader."""
 
     def __init__(self, program: Program) -> None:
         steps = program.steps
-        self._homes = {x.index: x for x in program.inputs}
+        self._owners = {x.index: x for x in program.inputs}
         self.last_read: dict[Tensor, int] = dict.fromkeys(program.inputs, -1)
         births = dict(self.last_read)
         for position, step in enumerate(steps):
             if is_view(step):
-                self._homes[step.outputs[0].index] = self.home(step.operands[0])
+                self._owners[step.outputs[0].index] = self.owner(step.operands[0])
                 continue
-            self._homes |= {y.index: y for y in step.outputs}
+            self._owners |= {y.index: y for y in step.outputs}
             births |= dict.fromkeys(filter(in_arena, step.outputs), position)
-            self.last_read |= dict.fromkeys(self.homes(step.operands), position)
-        self.last_read |= dict.fromkeys(self.homes(program.outputs), len(steps))
+            self.last_read |= dict.fromkeys(self.owners(step.operands), position)
+        self.last_read |= dict.fromkeys(self.owners(program.outputs), len(steps))
         spans = [Block(padded_size(x.nbytes), born + 1, self.last_read[x] + 1) for x, born in births.items()]
         self.bytes_before = live_bytes([*spans, Block(0, 0, len(steps) + 1)])
         """At each position, those of the earlier values that it or a later one needs."""
 
-    def home(self, tensor: Tensor) -> Tensor:
+    def owner(self, tensor: Tensor) -> Tensor:
         """The tensor that owns its bytes."""
-        return self._homes[tensor.index] if in_arena(tensor) else tensor
+        return self._owners[tensor.index] if in_arena(tensor) else tensor
 
-    def homes(self, tensors: Sequence[Tensor | None]) -> list[Tensor]:
+    def owners(self, tensors: Sequence[Tensor | None]) -> list[Tensor]:
         """Those that are in the arena, each once."""
-        return list(dict.fromkeys(self.home(x) for x in tensors if x and in_arena(x)))
+        return list(dict.fromkeys(self.owner(x) for x in tensors if x and in_arena(x)))

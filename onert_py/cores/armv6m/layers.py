@@ -19,7 +19,7 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
 
 
 def _tiles(layer: Layer) -> Lowered | None:
-    """Weights and 8-bit codes are made unsigned, so that two products share a word without borrowing."""
+    """Weights and 8-bit values are made unsigned, so that two products share a word without borrowing."""
     channels = scalar_channels(layer, layer.input_zero_point + (128 if layer.x.dtype == INT8 else 0))
     if channels is None or not packed_layers.pads_cheaply(layer, 4):
         return None
@@ -57,8 +57,8 @@ def _lanes(layer: Layer) -> Lowered | None:
     first, second = np.moveaxis(in_tiles(filters, 2), -1, 0)
     pairs = words(first % (1 << _FIRST_WEIGHT_BITS) + (second << _FIRST_WEIGHT_BITS))
     weights = tile_by_tile(packed_layers.lane_sources(layer, 2).astype(UINT16), pairs)
-    stream = np.concatenate([tile_by_tile(_table(channels)), weights])
-    return packed_layers.lanes_call(_kernel("lanes", layer, channels), layer, stream, **channels.fields)
+    packed = np.concatenate([tile_by_tile(_table(channels)), weights])
+    return packed_layers.lanes_call(_kernel("lanes", layer, channels), layer, packed, **channels.fields)
 
 
 def _kernel(kind: str, layer: Layer, channels: Channels) -> str:
@@ -68,7 +68,7 @@ def _kernel(kind: str, layer: Layer, channels: Channels) -> str:
 
 
 def _table(channels: Channels) -> Array:
-    """Four words a channel. For `om_thumb1_codes`, a multiplier's high half makes up for a signed low one."""
+    """Four words a channel. A multiplier's high half compensates for its signed low half."""
     _, biases, multipliers, offsets, shifts, is_folded, _ = channels
     if is_folded:
         biases, multipliers, offsets = (

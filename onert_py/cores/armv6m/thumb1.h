@@ -10,15 +10,15 @@
 /* Each loop reads its job with one LDM, so the order of the fields matters. */
 typedef struct {
   const uint32_t *weights; /* [tile][depth]: four channels' unsigned bytes, or a last two as 16 bits each */
-  const uint8_t *patch, *patch_end; /* bytes are a multiple of four apart */
-  uint32_t *sums, *sums_end;
+  const uint8_t *im2col_row, *im2col_row_end; /* bytes are a multiple of four apart */
+  uint32_t *acc, *acc_end;
   uint32_t start;
 } OmDenseJob;
 
 typedef struct {
   const uint32_t *weights; /* [pair]: two 16-bit input channels, then for each tap the two weights in 23 and 9 bits */
   const char *const *taps, *const *taps_end;
-  uint32_t *sums, *sums_end;
+  uint32_t *acc, *acc_end;
   int32_t offset;
 } OmTapsJob;
 
@@ -55,7 +55,7 @@ OM_NAKED const uint32_t *om_thumb1_dense_sums(OM_IN_REGISTER const OmDenseJob *j
           "5:\t" OM_LEAVE);
 }
 
-/* The same for int16 codes, in whole tiles of four, and any depth. */
+/* The same for int16 values, in whole tiles of four, and any depth. */
 OM_NAKED const uint32_t *om_thumb1_dense_sums_s16(OM_IN_REGISTER const OmDenseJob *job) {
   __asm__(OM_ENTER
           "ldm r0, {r0-r5}\n\tsubs r1, r1, r2\n\tmov lr, r1\n\tmov r10, r3\n\tmov r11, r4\n\tmov r9, r5\n"
@@ -89,9 +89,11 @@ OM_NAKED const uint32_t *om_thumb1_tap_sums_s16(OM_IN_REGISTER const OmTapsJob *
               "ldr r6, [r0]\n\tsxth r6, r6\n\tmuls r5, r6, r5\n\tadds r7, r7, r5\n\tldm r0!, {r6}\n\t", "movs r5, r7\n\t");
 }
 
-/* The codes of `count` sums. The four partial products are added over a floor of 2**30, and with the rounding. */
-OM_NAKED void om_thumb1_codes(OM_IN_REGISTER const uint32_t *sums, OM_IN_REGISTER const uint32_t *table, OM_IN_REGISTER uint8_t *out,
-                              OM_IN_REGISTER int32_t count, OM_IN_REGISTER const CodeRange *range) {
+/* The quantized values of `count` accumulators. The four partial products are added over a floor of 2**30,
+ * and with the rounding. */
+OM_NAKED void om_thumb1_requantize(OM_IN_REGISTER const uint32_t *acc,
+                                   OM_IN_REGISTER const uint32_t *table, OM_IN_REGISTER uint8_t *out,
+                                   OM_IN_REGISTER int32_t count, OM_IN_REGISTER const QuantizedRange *range) {
   __asm__(OM_ENTER
           "adds r3, r3, r2\n\tmov ip, r3\n\tldr r3, [sp, #36]\n\tldm r3, {r3-r5}\n\tmov r9, r3\n\tmov r10, r4\n\tmov r11, r5\n\t"
           "movs r3, #128\n\tlsls r4, r3, #23\n\tlsls r3, r3, #8\n\tadds r3, r3, r4\n\tmov r8, r3\n"
@@ -112,11 +114,11 @@ OM_NAKED void om_thumb1_codes(OM_IN_REGISTER const uint32_t *sums, OM_IN_REGISTE
 
 static inline const uint32_t *om_thumb1_dense_sums(const OmDenseJob *job) {
   const uint32_t *w = job->weights;
-  for (uint32_t *sums = job->sums; sums < job->sums_end; sums += 4) {
-    const int lanes = job->sums_end - sums > 2 ? 4 : 2;
-    for (int c = 0; c < lanes; c++) sums[c] = job->start;
-    for (const uint8_t *x = job->patch; x != job->patch_end; x++, w++) {
-      for (int c = 0; c < lanes; c++) sums[c] += *x * (*w >> 32 / lanes * c & 255);
+  for (uint32_t *acc = job->acc; acc < job->acc_end; acc += 4) {
+    const int lanes = job->acc_end - acc > 2 ? 4 : 2;
+    for (int c = 0; c < lanes; c++) acc[c] = job->start;
+    for (const uint8_t *x = job->im2col_row; x != job->im2col_row_end; x++, w++) {
+      for (int c = 0; c < lanes; c++) acc[c] += *x * (*w >> 32 / lanes * c & 255);
     }
   }
   return w;
@@ -124,23 +126,24 @@ static inline const uint32_t *om_thumb1_dense_sums(const OmDenseJob *job) {
 
 static inline const uint32_t *om_thumb1_dense_sums_s16(const OmDenseJob *job) {
   const uint32_t *w = job->weights;
-  for (uint32_t *sums = job->sums; sums < job->sums_end; sums += 4) {
-    for (int c = 0; c < 4; c++) sums[c] = job->start;
-    for (const uint8_t *x = job->patch; x != job->patch_end; x += 2, w++) {
-      for (int c = 0; c < 4; c++) sums[c] += (uint32_t)om_code_at(OM_S16, x, 0) * (*w >> 8 * c & 255);
+  for (uint32_t *acc = job->acc; acc < job->acc_end; acc += 4) {
+    for (int c = 0; c < 4; c++) acc[c] = job->start;
+    for (const uint8_t *x = job->im2col_row; x != job->im2col_row_end; x += 2, w++) {
+      for (int c = 0; c < 4; c++) acc[c] += (uint32_t)om_output_at(OM_S16, x, 0) * (*w >> 8 * c & 255);
     }
   }
   return w;
 }
 
-static inline const uint32_t *om_thumb1_tap_sums(const OmTapsJob *job, OmCodes codes) {
+static inline const uint32_t *om_thumb1_tap_sums(const OmTapsJob *job, OmOutputs quantized) {
   const uint32_t *w = job->weights;
-  for (uint32_t *sums = job->sums; sums < job->sums_end; sums += 2) {
+  for (uint32_t *acc = job->acc; acc < job->acc_end; acc += 2) {
     const uint32_t sources[2] = {*w & 0xFFFF, *w >> 16};
-    sums[0] = sums[1] = 0, w++;
+    acc[0] = acc[1] = 0, w++;
     for (const char *const *tap = job->taps; tap != job->taps_end; tap++, w++) {
       for (int c = 0; c < 2; c++) {
-        sums[c] += (uint32_t)(om_code_at(codes, *tap + job->offset, (int32_t)sources[c]) * (c ? (int32_t)*w >> 23 : (int32_t)(*w << 9) >> 9));
+        acc[c] += (uint32_t)(om_output_at(quantized, *tap + job->offset, (int32_t)sources[c]) * (c
+            ? (int32_t)*w >> 23 : (int32_t)(*w << 9) >> 9));
       }
     }
   }
@@ -151,11 +154,12 @@ static inline const uint32_t *om_thumb1_tap_sums_s8(const OmTapsJob *job) { retu
 static inline const uint32_t *om_thumb1_tap_sums_u8(const OmTapsJob *job) { return om_thumb1_tap_sums(job, OM_U8); }
 static inline const uint32_t *om_thumb1_tap_sums_s16(const OmTapsJob *job) { return om_thumb1_tap_sums(job, OM_S16); }
 
-/* The table is that of rescaling.py, but a multiplier is its signed low half under its unsigned high half,
- * and an offset is less by 2**14. */
-static inline void om_thumb1_codes(const uint32_t *sums, const uint32_t *table, uint8_t *out, int32_t count, const CodeRange *range) {
+/* The table is that of requantization.py, but a multiplier is its signed low half under its unsigned high
+ * half, and an offset is less by 2**14. */
+static inline void om_thumb1_requantize(const uint32_t *acc, const uint32_t *table, uint8_t *out,
+                                        int32_t count, const QuantizedRange *range) {
   for (; count > 0; count--, table += 4) {
-    const int32_t doubled = (int32_t)(2 * *sums++ + table[0]);
+    const int32_t doubled = (int32_t)(2 * *acc++ + table[0]);
     const int64_t multiplier = (int64_t)(table[1] & 0xFFFF0000) + (int16_t)table[1];
     const int32_t high = (int32_t)((doubled * multiplier + (INT64_C(1) << 31)) >> 32) + (doubled >> 31) + (1 << 14) + (int32_t)table[2];
     *out++ = (uint8_t)(doubled < range->sum_floor ? range->lowest : om_clamp(high >> table[3], range->lowest, range->highest));

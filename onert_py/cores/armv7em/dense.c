@@ -1,4 +1,5 @@
-/* Integer convolutions and dense layers for the DSP cores, whose sums and codes stay in registers. */
+/* Integer convolutions and dense layers for the DSP cores, whose accumulators and quantized values stay in
+ * registers. */
 #include "im2col.h"
 
 OM_DSP_BYTE_TILES(om_dsp_relu, JOINED, OM_DSP_RELU)

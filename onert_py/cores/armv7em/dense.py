@@ -7,20 +7,27 @@ import numpy as np
 
 from onert_py.base.arrays import INT8, INT16, INT32, INT64, UINT8, Array, round_up
 from onert_py.base.c_fields import I32, AnyArray, Bool, I8Array, I32Array, I64Array
-from onert_py.cores.armv7em.requantization import INPUT_NAMES, TILE, Codes, DspFinish, codes_of, in_words
-from onert_py.cores.common.windows import Windows, patch_windows, patches_call
+from onert_py.cores.armv7em.requantization import (
+    INPUT_NAMES,
+    TILE,
+    DspFinish,
+    DspRequantization,
+    in_words,
+    requantization_of,
+)
+from onert_py.cores.common.windows import Windows, im2col_call, im2col_windows
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer
 from onert_py.kernels.lowerings import one_call
 from onert_py.kernels.target import Target
 
-# These two match the C: the channels that pieces.c takes at a time, and the words in a sum of a patch.
+# These two match the C: the channels that pieces.c takes at a time, and the words in a sum of an im2col row.
 _BLOCK = 32
 _SUMMED_WORDS = 64
 # From this size, taps at an edge are widened one by one rather than copied into lines.
 _LONG_TAP_BYTES = 32
 # A single row with more words than this is widened a piece at a time. The second is for a tight arena,
-# where patches longer than the first also go one pixel at a time.
+# where im2col rows longer than the first also go one pixel at a time.
 _MOST_ROW_WORDS, _MOST_PIECE_WORDS = 512, 128
 
 
@@ -33,7 +40,7 @@ class DspTiles:
     pixel_stride: I32
     last: I32
     words: I32
-    """Those of one pixel's patch."""
+    """Those of one pixel's im2col row."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,12 +61,12 @@ class DspDense:
     further_lines: I32
     """A window on the image is `runs`, and as many again on each of these."""
     pairs_end: I32
-    """Along a row, windows from `left` to a stride short of this may take the short cut."""
+    """Along a row, windows from `left` to one stride before this may take the fast path."""
     edge_run: DspRuns
     gathers_lines: Bool
     """Whether `edge_run`, for a window that touches the padding, is a line of the filter and not a tap."""
     tile_pixels: I32
-    patches_bytes: I32
+    im2col_bytes: I32
     """Two spare lines follow them in scratch, if it gathers lines."""
     windows: Windows
     group_words: I32
@@ -88,7 +95,7 @@ class DspPieces:
 
 
 class _Words(NamedTuple):
-    """Weights in the order of a widened patch."""
+    """Weights in the order of a widened im2col row."""
 
     weights: Array
     """[group, channel, word, half]."""
@@ -101,8 +108,10 @@ class _Words(NamedTuple):
 def lower_dense(layer: Layer, target: Target) -> Lowered | None:
     if layer.params.precise_multiplier:
         return None
-    windows, codes = patch_windows(layer), codes_of(layer)
-    if (words := _in_patch_order(layer, windows, codes.filters if codes else layer.filters)) is None:
+    windows, requantized = im2col_windows(layer), requantization_of(layer)
+    if (
+        words := _in_im2col_order(layer, windows, requantized.filters if requantized else layer.filters)
+    ) is None:
         return None
     most_words = _MOST_ROW_WORDS if target.ram is None else _MOST_PIECE_WORDS
     is_long = (
@@ -110,16 +119,16 @@ def lower_dense(layer: Layer, target: Target) -> Lowered | None:
         and len(words.peaks) > most_words
         and not (words.sum_words or words.copies.size)
     )
-    if codes and not is_long and _fits_registers(layer, codes.filters):
-        return _in_registers(layer, target, windows, words, codes)
+    if requantized and not is_long and _fits_registers(layer, requantized.filters):
+        return _in_registers(layer, target, windows, words, requantized)
     # A pruned channel's zeros go with the folded constants only.
-    if (words := _in_patch_order(layer, windows, layer.filters)) is None:
+    if (words := _in_im2col_order(layer, windows, layer.filters)) is None:
         return None
     return _in_pieces(layer, target, windows, words, is_long and not (words.sum_words or words.copies.size))
 
 
 def driver_of(layer: Layer, windows: Windows) -> str:
-    if not layer.patches_are_the_input or windows.runs > 1:
+    if not layer.im2col_is_the_input or windows.runs > 1:
         return "windows"
     return "rows" if layer.pixels > 1 else "row"
 
@@ -127,7 +136,7 @@ def driver_of(layer: Layer, windows: Windows) -> str:
 def dense_params(
     layer: Layer, target: Target, windows: Windows, words: int, weights: Array, **fields: Any
 ) -> DspDense:
-    """For patches of so many words, and weights that are [group, word]."""
+    """For im2col rows of so many words, and weights that are [group, word]."""
     size, tiles = layer.y.dtype.itemsize, _tile_starts(layer.group_channels)
     rows, columns, values = windows.rows, windows.columns, windows.run_bytes // layer.x.dtype.itemsize
     along, pitch = (columns, windows.pixel_bytes) if columns.runs > 1 else (rows, windows.line_bytes)
@@ -150,7 +159,7 @@ def dense_params(
         edge_run=DspRuns(values=values if gathers_lines else layer.group_depth),
         gathers_lines=gathers_lines,
         tile_pixels=tile_pixels,
-        patches_bytes=4 * words * tile_pixels,
+        im2col_bytes=4 * words * tile_pixels,
         windows=windows,
         group_words=weights.shape[1],
         group_bytes=size * layer.group_channels,
@@ -162,7 +171,7 @@ def dense_call(stem: str, params: Any, dense: DspDense, layer: Layer) -> Lowered
     """The call of the kernel of `OM_DSP_DENSE_KERNELS` that suits the layer."""
     spare = 2 * dense.windows.run_bytes * dense.gathers_lines
     driver = "windows" if dense.tile_pixels == 1 < layer.pixels else driver_of(layer, dense.windows)
-    return patches_call(f"{stem}_{driver}", params, layer, dense.tile_pixels, dense.patches_bytes + spare)
+    return im2col_call(f"{stem}_{driver}", params, layer, dense.tile_pixels, dense.im2col_bytes + spare)
 
 
 def _tile_starts(channels: int) -> Array:
@@ -170,10 +179,11 @@ def _tile_starts(channels: int) -> Array:
 
 
 def _fits_registers(layer: Layer, filters: Array) -> bool:
-    codes = np.iinfo(layer.x.dtype)
+    requantized = np.iinfo(layer.x.dtype)
     positive, negative = (clip(filters, 0).sum(axis=(1, 2), dtype=INT64) for clip in (np.maximum, np.minimum))
     peaks = np.maximum(
-        positive * codes.max + negative * codes.min, -positive * codes.min - negative * codes.max
+        positive * requantized.max + negative * requantized.min,
+        -positive * requantized.min - negative * requantized.max,
     )
     return bool(peaks.max() < _sum_limit(layer))
 
@@ -183,10 +193,10 @@ def _sum_limit(layer: Layer) -> int:
     return 1 << (31 if layer.x.dtype == INT16 else 23)
 
 
-def _in_patch_order(layer: Layer, windows: Windows, filters: Array) -> _Words | None:
+def _in_im2col_order(layer: Layer, windows: Windows, filters: Array) -> _Words | None:
     """None if the weights do not span a byte."""
     low, high = int(filters.min()), int(filters.max())
-    # What the weights have in common multiplies the sum of the patch, so that the rest fits in int8.
+    # What the weights have in common multiplies the sum of the im2col row, so that the rest fits in int8.
     common = min(max(0, high - 127), low + 128)
     if high - common > 127 or abs(common) > 128 or (common and layer.x.dtype != UINT8):
         return None
@@ -197,22 +207,22 @@ def _in_patch_order(layer: Layer, windows: Windows, filters: Array) -> _Words | 
         fours = values // 4 * 4
         order[:fours] = order[:fours].reshape(-1, 4)[:, [0, 2, 1, 3]].ravel()
     weights = np.pad(runs, [(0, 0)] * 3 + [(0, values % 2)])[..., order].reshape(*runs.shape[:2], -1, 2)
-    codes = np.iinfo(layer.x.dtype)
-    peak, words = max(codes.max, -codes.min), weights.shape[2]
+    requantized = np.iinfo(layer.x.dtype)
+    peak, words = max(requantized.max, -requantized.min), weights.shape[2]
     sum_words = -(-words // _SUMMED_WORDS) if common else 0
-    sums = np.broadcast_to(
+    acc = np.broadcast_to(
         np.array([common // 2, common - common // 2], INT16), (*runs.shape[:2], sum_words, 2)
     )
-    # Over a negative byte, a joined halfword has no room for -128. A copy of the word takes the last -1.
+    # Above a negative byte, a joined halfword cannot hold -128, so a copy of the word adds the last -1.
     spills = (weights == -128) & (layer.x.dtype != INT16)
     copies = np.flatnonzero(spills.any(axis=(0, 1, 3)))
-    weights = np.concatenate([weights + spills, sums, -spills[:, :, copies].astype(INT16)], axis=2)
+    weights = np.concatenate([weights + spills, acc, -spills[:, :, copies].astype(INT16)], axis=2)
     peaks = np.repeat([peak, 2 * _SUMMED_WORDS * peak, peak], [words, sum_words, len(copies)])
     return _Words(weights, peaks, sum_words, copies.astype(INT32))
 
 
 def _tile_words(layer: Layer, weights: Array) -> Array:
-    """[group, tile, word of the patch, 2] from [group, tile, channel of the tile, word, half]."""
+    """[group, tile, word of the im2col row, 2] from [group, tile, channel of the tile, word, half]."""
     even, odd = weights[:, :, 0::2].astype(INT32), weights[:, :, 1::2].astype(INT32)
     return in_words(256 * odd + (even & 255 if layer.x.dtype == INT16 else even)).swapaxes(2, 3)
 
@@ -221,25 +231,27 @@ def _extensions(words: _Words) -> dict[str, Any]:
     return {"sum_words": words.sum_words, "copied_words": len(words.copies), "copies": words.copies}
 
 
-def _in_registers(layer: Layer, target: Target, windows: Windows, words: _Words, codes: Codes) -> Lowered:
+def _in_registers(
+    layer: Layer, target: Target, windows: Windows, words: _Words, requantized: DspRequantization
+) -> Lowered:
     channels = np.minimum(
         _tile_starts(layer.group_channels)[:, None] + np.arange(TILE), layer.group_channels - 1
     )
-    constants = codes.table.reshape(layer.groups, layer.group_channels, -1)[:, channels].view(np.uint32)
+    constants = requantized.table.reshape(layer.groups, layer.group_channels, -1)[:, channels].view(np.uint32)
     parts = _tile_words(layer, words.weights[:, channels]), constants
-    stream = np.concatenate([part.reshape(layer.groups, len(channels), -1) for part in parts], axis=2)
+    packed = np.concatenate([part.reshape(layer.groups, len(channels), -1) for part in parts], axis=2)
     params = dense_params(
         layer,
         target,
         windows,
         len(words.peaks),
-        stream.reshape(layer.groups, -1),
-        finish=codes.finish,
+        packed.reshape(layer.groups, -1),
+        finish=requantized.finish,
         **_extensions(words),
     )
     is_whole = layer.groups == 1 and layer.channels >= TILE
-    is_plain = is_whole and not (codes.finish.is_needed or words.sum_words or words.copies.size)
-    stem = f"om_dsp_{INPUT_NAMES[layer.x.dtype]}_{codes.form}{'' if is_plain else '_finished'}"
+    is_plain = is_whole and not (requantized.finish.is_needed or words.sum_words or words.copies.size)
+    stem = f"om_dsp_{INPUT_NAMES[layer.x.dtype]}_{requantized.form}{'' if is_plain else '_finished'}"
     return dense_call(stem, params, params, layer)
 
 
@@ -252,7 +264,7 @@ def _in_pieces(layer: Layer, target: Target, windows: Windows, words: _Words, is
     parts = [
         piece.reshape(layer.groups, -1) for block in blocks for piece in np.split(block, ends[:-1], axis=2)
     ]
-    finish = DspFinish(code_bytes=layer.y.dtype.itemsize)
+    finish = DspFinish(value_bytes=layer.y.dtype.itemsize)
     dense = dense_params(
         layer, target, windows, total, np.concatenate(parts, axis=1), finish=finish, **_extensions(words)
     )
@@ -276,7 +288,7 @@ def _in_pieces(layer: Layer, target: Target, windows: Windows, words: _Words, is
 
 
 def _piece_ends(words: _Words, limit: int, most_words: int) -> list[int]:
-    """The longest pieces whose sums stay below the limit. They end on whole fours of values."""
+    """The longest pieces whose accumulators stay below the limit. They end on whole fours of values."""
     total = len(words.peaks)
     sizes = np.abs(words.weights).sum(axis=3, dtype=INT64).reshape(-1, total) * words.peaks
     reached, ends = np.pad(sizes.cumsum(axis=1), [(0, 0), (1, 0)]), [0]

@@ -2,8 +2,8 @@
  *
  * chips/dsp_depthwise.py packs the weights as 16 bits. Each four channels have the first tap's weights, as the
  * words (0, 2) and (1, 3); for 8-bit inputs their biases; a word each for every further two taps; and the
- * constants that make codes. For 8-bit inputs the weights are doubled, as the rescaling wants its sums, and
- * the four shifts share a word, which comes before the multipliers and offsets.
+ * constants that make quantized values. For 8-bit inputs the weights are doubled, as the requantization wants
+ * its accumulators, and the four shifts share a word, which comes before the multipliers and offsets.
  * The last four channels step back over those before, if they have to. */
 #include "taps.h"
 
@@ -13,17 +13,20 @@ OM_OUTLINE void om_dsp_lanes(const char *const *taps, int32_t count, void *out, 
     const uint32_t *w = (const uint32_t *)lanes->weights;
     for (int32_t next = 0; next < channels; next += 4) {
       const int32_t first = om_min(next, channels - 4), at = pixel * lanes->step / size + first;
-      uint32_t sums[4];
+      uint32_t acc[4];
       for (int c = 0; c < 4; c++) {
-        sums[c] = (size == 1 ? w[2 + c] : 0) + (uint32_t)(om_dsp_value(taps[0], at + c, type) * (int16_t)(w[c % 2] >> c / 2 * 16));
+        acc[c] = (size == 1 ? w[2 + c] : 0) + (uint32_t)(om_dsp_value(taps[0], at + c,
+            type) * (int16_t)(w[c % 2] >> c / 2 * 16));
       }
       w += size == 1 ? 6 : 2;
       for (int32_t tap = 1; tap < lanes->taps; tap += 2, w += 4) {
-        for (int i = 0; i < 8; i++) sums[i / 2] += (uint32_t)(om_dsp_value(taps[tap + i % 2], at + i / 2, type) * (int16_t)(w[i / 2] >> i % 2 * 16));
+        for (int i = 0; i < 8; i++)
+          acc[i / 2] += (uint32_t)(om_dsp_value(taps[tap + i % 2], at + i / 2, type) * (int16_t)(w[i / 2] >> i % 2 * 16));
       }
       for (int c = 0; c < 4; c++) {
         const uint32_t folded[3] = {w[1 + 2 * c], w[2 + 2 * c], w[0] >> 8 * c & 0xFF};
-        om_dsp_store(out, pixel * channels + first + c, size == 1 ? om_dsp_folded_code(sums[c], folded, form) : om_dsp_wide_code(sums[c], w + 4 * c, form), form);
+        om_dsp_store(out, pixel * channels + first + c, size == 1 ? om_dsp_folded_value(acc[c], folded,
+            form) : om_dsp_wide_value(acc[c], w + 4 * c, form), form);
       }
       w += size == 1 ? 9 : 16;
     }
@@ -32,7 +35,7 @@ OM_OUTLINE void om_dsp_lanes(const char *const *taps, int32_t count, void *out, 
 
 #if OM_HAS_DSP
 
-/* r0: the table. r1: weights. r12: the offset from each tap. r8 to r11: the sums. */
+/* r0: the table. r1: weights. r12: the offset from each tap. r8 to r11: the accumulators. */
 #define OM_DSP_FIRST_BYTES(extend)                                                                           \
   "ldm r1!, {r4, r5, r8-r11}\n ldm r0!, {r2}\n ldr r2, [r2, r12]\n" extend " r3, r2, ror #8\n" extend " r2, r2\n" \
   "smlabb r8, r2, r4, r8\n smlatt r10, r2, r4, r10\n smlabb r9, r3, r5, r9\n smlatt r11, r3, r5, r11\n"
@@ -54,7 +57,7 @@ OM_OUTLINE void om_dsp_lanes(const char *const *taps, int32_t count, void *out, 
 #define OM_DSP_NEXT_OM_DSP_S16                                                                               \
   "ldm.n r0!, {r2, r3}\n add r2, r12\n add r3, r12\n" OM_DSP_TWO_HALVES("0", "r8", "r9") OM_DSP_TWO_HALVES("4", "r10", "r11")
 
-/* Sums to codes, which end in r8 to r11. */
+/* Accumulators to quantized values, which end in r8 to r11. */
 #define OM_DSP_LANE_UP(sum, multiplier, offset) "smmlar " sum ", " sum ", " multiplier ", " offset "\n"
 #define OM_DSP_LANE_AWAY(sum, multiplier, offset) "smmlar lr, " sum ", " multiplier ", " offset "\n add " sum ", lr, " sum ", asr #31\n"
 #define OM_DSP_LANE(round, sum, multiplier, offset) round(sum, multiplier, offset) "asr " sum ", " sum ", r2\n ssat " sum ", #8, " sum "\n"

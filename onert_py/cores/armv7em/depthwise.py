@@ -6,12 +6,12 @@ import numpy as np
 
 from onert_py.base.arrays import INT16, INT32, INT64, Array, round_up
 from onert_py.base.c_fields import I32, AnyArray
-from onert_py.cores.armv7em.requantization import INPUT_NAMES, TILE, DspFinish, codes_of, in_words
+from onert_py.cores.armv7em.requantization import INPUT_NAMES, TILE, DspFinish, in_words, requantization_of
 from onert_py.cores.common.windows import Windows, tap_windows, taps_call
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer
 
-# The pairs of taps in one turn of the loop.
+# The pairs of taps in one iteration of the loop.
 _UNROLLED = 4
 
 
@@ -25,7 +25,7 @@ class DspLanes:
     taps: I32
     """The integer loops need an odd number, and get a tap of zeros if need be."""
     first_pairs: I32
-    """The pairs of taps in the loop's first turn."""
+    """The pairs of taps in the loop's first iteration."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,9 +41,9 @@ class DspDepthwise:
 def lower_depthwise(layer: Layer) -> Lowered | None:
     """For a layer with a group for each of `TILE` or more input channels."""
     is_wide, size, multiplier = layer.x.dtype == INT16, layer.x.dtype.itemsize, layer.group_channels
-    if (codes := codes_of(layer)) is None or layer.y.dtype != layer.x.dtype:
+    if (requantized := requantization_of(layer)) is None or layer.y.dtype != layer.x.dtype:
         return None
-    filters = codes.filters[:, :, 0].astype(INT32) * (1 if is_wide else 2)
+    filters = requantized.filters[:, :, 0].astype(INT32) * (1 if is_wide else 2)
     sizes = np.abs(filters)
     # A weight must fit in a halfword, and a sum over int16 in a word.
     if sizes.max() >= 1 << 15 or (is_wide and sizes.sum(axis=1, dtype=INT64).max() >= 1 << 16):
@@ -52,7 +52,7 @@ def lower_depthwise(layer: Layer) -> Lowered | None:
     channels = (starts[:, None] + np.arange(TILE)) * multiplier + np.arange(multiplier)[:, None, None]
     # These two are [plane, tile, channel of the tile, ...].
     weights = np.pad(filters, [(0, 0), (0, 1 - layer.taps % 2)])[channels]
-    constants = codes.table[channels].view(np.uint32)
+    constants = requantized.table[channels].view(np.uint32)
     tiles, pairs = channels.shape[:2], layer.taps // 2
     first = in_words(weights[..., 0].reshape(*tiles, 2, 2).swapaxes(2, 3))
     further = in_words(weights[..., 1:].reshape(*tiles, TILE, pairs, 2)).swapaxes(2, 3)
@@ -61,17 +61,17 @@ def lower_depthwise(layer: Layer) -> Lowered | None:
     else:
         shifts = constants[..., 3].astype(np.uint8, order="C").view("<u4")
         parts = [first, constants[..., 0], further, shifts, constants[..., 1:3]]
-    stream = np.concatenate([part.reshape(*tiles, -1) for part in parts], axis=2)
-    stem = f"om_dsp_depthwise_{INPUT_NAMES[layer.x.dtype]}_{codes.form}"
+    packed = np.concatenate([part.reshape(*tiles, -1) for part in parts], axis=2)
+    stem = f"om_dsp_depthwise_{INPUT_NAMES[layer.x.dtype]}_{requantized.form}"
     stepped_back = size * (-layer.groups % TILE) if multiplier == 1 else 0
-    planes = stream.reshape(multiplier, -1)
-    return depthwise_call(stem, layer, planes, codes.finish, taps=2 * pairs + 1, ahead=stepped_back)
+    planes = packed.reshape(multiplier, -1)
+    return depthwise_call(stem, layer, planes, requantized.finish, taps=2 * pairs + 1, ahead=stepped_back)
 
 
 def depthwise_call(
     stem: str, layer: Layer, planes: Array, finish: DspFinish, taps: int, ahead: int
 ) -> Lowered:
-    """The call of a kernel of `OM_DSP_DEPTHWISE`. `planes` has a stream for each of a channel's filters."""
+    """The call of a kernel of `OM_DSP_DEPTHWISE`. `planes` has the packed weights of each filter."""
     windows, multiplier = tap_windows(layer), layer.group_channels
     planes_bytes = round_up(windows.output_bytes, 8) if multiplier > 1 else 0
     params = DspDepthwise(

@@ -102,13 +102,14 @@ OM_INLINE uint32_t om_dsp_add_byte_products(uint32_t sum, uint32_t a, uint32_t b
 /* What an input holds. */
 enum { OM_DSP_S8, OM_DSP_U8, OM_DSP_S16 };
 
-/* How a sum becomes a code: as chips/rescaling.py folds it, with or without the step for negatives, or its
- * form for 64 bits, which rounds TWICE for a 32-bit accumulator. OM_DSP_RAW leaves the sum as it is. */
+/* How a sum becomes a quantized value: as common/requantization.py folds it, with or without the step for
+ * negatives, or its form for 64 bits, which rounds TWICE for a 32-bit accumulator. OM_DSP_RAW leaves the sum
+ * as it is. */
 enum { OM_DSP_RELU, OM_DSP_SIGNED, OM_DSP_TO_S16, OM_DSP_WIDE_RELU, OM_DSP_WIDE, OM_DSP_WIDE_TWICE, OM_DSP_RAW };
 
-/* `doubled` has its bias. The constants are the multiplier, the offset and the shift. For int16 codes the
+/* `doubled` has its bias. The constants are the multiplier, the offset and the shift. For int16 values the
  * shift's second byte is a shift to the left, and its top bit asks for the step for negatives. */
-OM_INLINE int32_t om_dsp_folded_code(uint32_t doubled, const uint32_t *constants, int form) {
+OM_INLINE int32_t om_dsp_folded_value(uint32_t doubled, const uint32_t *constants, int form) {
   const int32_t shifted = (int32_t)(doubled << (uint8_t)(constants[2] >> 8)), highest = form == OM_DSP_TO_S16 ? INT16_MAX : INT8_MAX;
   const int rounds_negatives = form == OM_DSP_TO_S16 ? (int32_t)constants[2] < 0 : form == OM_DSP_SIGNED;
   const int64_t product = (int64_t)shifted * (int32_t)constants[0] + INT64_C(0x80000000);
@@ -117,7 +118,7 @@ OM_INLINE int32_t om_dsp_folded_code(uint32_t doubled, const uint32_t *constants
 }
 
 /* The constants are the two halves of the offset, the multiplier and the shift. */
-OM_INLINE int32_t om_dsp_wide_code(uint32_t sum, const uint32_t *constants, int form) {
+OM_INLINE int32_t om_dsp_wide_value(uint32_t sum, const uint32_t *constants, int form) {
   const int64_t total = (int64_t)(int32_t)sum * (int32_t)constants[2] + (int64_t)((uint64_t)constants[1] << 32 | constants[0]);
   const int64_t lifted = form == OM_DSP_WIDE_TWICE && total >= 0 ? total + INT64_C(0x80000000) : total;
   return om_clamp((int32_t)(lifted >> 32) >> constants[3], form == OM_DSP_WIDE_RELU ? 0 : INT16_MIN, INT16_MAX);
@@ -128,26 +129,31 @@ OM_INLINE int32_t om_dsp_value(const char *values, int32_t index, int type) {
   return type == OM_DSP_U8 ? (uint8_t)values[index] : (int8_t)values[index];
 }
 
-OM_INLINE void om_dsp_store(void *codes, int32_t index, int32_t code, int form) {
+OM_INLINE void om_dsp_store(void *outputs, int32_t index, int32_t quantized, int form) {
   if (form == OM_DSP_RAW) {
-    ((int32_t *)codes)[index] = code;
+    ((int32_t *)outputs)[index] = quantized;
   } else if (form >= OM_DSP_TO_S16) {
-    ((int16_t *)codes)[index] = (int16_t)code;
+    ((int16_t *)outputs)[index] = (int16_t)quantized;
   } else {
-    ((int8_t *)codes)[index] = (int8_t)code;
+    ((int8_t *)outputs)[index] = (int8_t)quantized;
   }
 }
 
-/* The loops only saturate. This narrows their codes to the activation's range, and makes uint8 of int8. */
-OM_OUTLINE void om_dsp_finish(const DspFinish *p, char *codes, int32_t bytes) {
+/* The loops only saturate. This narrows their quantized values to the activation's range, and makes uint8 of
+ * int8. */
+OM_OUTLINE void om_dsp_finish(const DspFinish *p, char *outputs, int32_t bytes) {
   const uint32_t low = (uint32_t)p->lowest, high = (uint32_t)p->highest, flip = (uint32_t)p->flip;
-  if (p->code_bytes == 2) {
-    for (; bytes >= 4; bytes -= 4, codes += 4) om_dsp_put(codes, om_clamp_halves(om_dsp_load(codes), low, high));
-    if (bytes) *(uint16_t *)(void *)codes = (uint16_t)om_clamp_halves(*(uint16_t *)(void *)codes, low, high);
+  if (p->value_bytes == 2) {
+    for (; bytes >= 4; bytes -= 4, outputs += 4)
+      om_dsp_put(outputs, om_clamp_halves(om_dsp_load(outputs), low, high));
+    if (bytes)
+      *(uint16_t *)(void *)outputs = (uint16_t)om_clamp_halves(*(uint16_t *)(void *)outputs, low, high);
     return;
   }
-  for (; bytes >= 4; bytes -= 4, codes += 4) om_dsp_put(codes, om_clamp_bytes(om_dsp_load(codes), low, high) ^ flip);
-  for (; bytes > 0; bytes--, codes++) *codes = (char)(om_clamp_bytes((uint8_t)*codes, low, high) ^ flip);
+  for (; bytes >= 4; bytes -= 4, outputs += 4)
+    om_dsp_put(outputs, om_clamp_bytes(om_dsp_load(outputs), low, high) ^ flip);
+  for (; bytes > 0; bytes--, outputs++)
+    *outputs = (char)(om_clamp_bytes((uint8_t)*outputs, low, high) ^ flip);
 }
 
 #endif

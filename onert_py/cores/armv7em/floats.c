@@ -1,9 +1,9 @@
 /* Float layers for the scalar FPU of the Cortex-M4, M7 and M33: one or two pixels by four channels, and a
  * narrower tile for the channels left over.
  *
- * The stream of chips/dsp_float.py starts with the channels, the kind of clamp and its bounds. Each tile then has
- * its biases, which start the sums, and its weights: in steps of four values (three taps if depthwise), and
- * then of one. A depthwise layer starts with tiles of eight channels, in steps of one.
+ * The packed weights of floats.py start with the channels, the kind of clamp and its bounds. Each tile then
+ * has its biases, which start the accumulators, and its weights: in steps of four values (three taps if
+ * depthwise), and then of one. A depthwise layer starts with tiles of eight channels, in steps of one.
  *
  * A dense layer's biases follow the weights and are added last, as they are when it takes its input by rows. */
 #include "im2col.h"
@@ -11,11 +11,12 @@
 
 #if OM_HAS_DSP && defined(__ARM_FP) && (__ARM_FP & 4)
 
-/* s0 to s3 are the first pixel's sums, and s4 to s7 the second's. r1: weights. r2: output. r11: the channels
- * left. r12: the kind of clamp. The stack starts with its bounds.
+/* s0 to s3 are the first pixel's accumulators, and s4 to s7 the second's. r1: weights. r2: output. r11: the
+ * channels left. r12: the kind of clamp. The stack starts with its bounds.
  *
- * A float comparison takes four instructions. If a sum of the sums' products is finite, none of them is NaN or
- * infinite, so a ReLU or a ReLU6 can work on their bits as integers. QADD saturates just at the ceiling. */
+ * A float comparison takes four instructions. If a sum of the accumulators' products is finite, none of them
+ * is NaN or infinite, so a ReLU or a ReLU6 can work on their bits as integers. QADD saturates just at the
+ * ceiling. */
 #define OM_FPU_MACROS                                                                                        \
   ".macro om_lanes n, op, a, b, c, d\n \\op \\a\n"                                                           \
   " .if \\n > 1\n \\op \\b\n .endif\n .if \\n > 2\n \\op \\c\n .endif\n .if \\n > 3\n \\op \\d\n .endif\n.endm\n" \
@@ -47,7 +48,7 @@
   " .if \\two\n add r3, r2, \\stride\n om_pick \\n, om_floats, \"r3, 4, 4\", \"r3, 4, 5\", \"r3, 4, 6\", \"r3, 4, 7\"\n .endif\n b 8f\n" \
   "7: om_relus \\n, \\two, 0, \\stride\n8:\n.endm\n"
 
-/* Reads the stream's head. lr gets what takes the ceiling to the greatest integer. */
+/* Reads the packed weights' head. lr gets what takes the ceiling to the greatest integer. */
 #define OM_FPU_HEAD "ldm r1!, {r11, r12}\n ldm r1!, {r6, r7}\n push {r6, r7}\n eor lr, r7, #0x80000000\n mvn lr, lr\n"
 
 /* Runs `om_tile` over the channels that r11 counts. */
@@ -55,7 +56,7 @@
   "subs r11, #4\n blo 11f\n10: om_tile 4\n subs r11, #4\n bhs 10b\n"                                         \
   "11: adds r11, #3\n bmi 14f\n beq 13f\n cmp r11, #1\n beq 12f\n om_tile 3\n b 14f\n12: om_tile 2\n b 14f\n13: om_tile 1\n14:\n"
 
-/* Returns. The clamp for any bounds and any sums follows. */
+/* Returns. The clamp for any bounds and any values follows. */
 #define OM_FPU_LEAVE(frame_bytes)                                                                            \
   "add sp, #" frame_bytes "\n vpop {s16-s31}\n pop {r4-r11, pc}\n"                                           \
   "99: vldm sp, {s8, s9}\n .irp s, s0, s1, s2, s3, s4, s5, s6, s7\n"                                         \
@@ -64,10 +65,12 @@
   ".irp name, lanes, pick, mac, mul, add, check, range, weights, floats, bits, floor, ceiling, relu, relus, finish, value, tile\n" \
   ".purgem om_\\name\n.endr"
 
-/* r0: patches. r8, r9: their start and depth. r10: pixel stride. s8 to s15: values. With `split`, the second
- * pixel's products take a VMUL and a VADD: one more instruction than VMLA, one cycle less, and the same result. */
+/* r0: im2col rows. r8, r9: their start and depth. r10: pixel stride. s8 to s15: values. With `split`, the
+ * second pixel's products take a VMUL and a VADD: one more instruction than VMLA, one cycle less, and the
+ * same result. */
 #define OM_FPU_TILES(name, two, split, bias_last, four_values, one_value, a, b, c, d)                        \
-  OM_NAKED const uint32_t *name(const uint32_t *patches OM_IN_REGISTER, const uint32_t *weights OM_IN_REGISTER,    \
+  OM_NAKED const uint32_t *name(const uint32_t *im2col OM_IN_REGISTER,                                       \
+                                const uint32_t *weights OM_IN_REGISTER,                                      \
                                 void *out OM_IN_REGISTER, const DspTiles *tiles OM_IN_REGISTER) {         \
     __asm__(OM_FPU_MACROS);                                                                                  \
     __asm__(".macro om_value n, x, y, a, b, c, d\n"                                                          \
@@ -152,14 +155,19 @@ OM_INLINE float om_fpu_float(const void *words, int32_t index) {
 }
 
 /* Channel `c`'s weight for value `k`, or its bias for -1 or `depth`. Tiles of four have steps of `step`. */
-OM_INLINE float om_fpu_weight(const uint32_t *stream, int32_t depth, int32_t step, int32_t c, int32_t k, int bias_last) {
-  const int32_t channels = (int32_t)stream[0], width = step == 3 && c < channels / 8 * 8 ? 8 : 4, lane = c % width;
+OM_INLINE float om_fpu_weight(const uint32_t *packed, int32_t depth, int32_t step, int32_t c, int32_t k,
+                              int bias_last) {
+  const int32_t channels = (int32_t)packed[0], width = step == 3 && c < channels / 8 * 8 ? 8 : 4, lane =
+      c % width;
   const int32_t lanes = om_min(channels - (c - lane), width), weights = 4 + (c - lane) * (depth + 1) + (bias_last ? 0 : lanes);
   const int is_stepped = width == 4 && k >= 0 && k < depth / step * step;
-  return om_fpu_float(stream, weights + (is_stepped ? (k - k % step) * lanes + lane * step + k % step : k * lanes + lane));
+  return om_fpu_float(packed, weights + (is_stepped ? (k - k % step) * lanes + lane * step + k % step
+                                         : k * lanes + lane));
 }
 
-OM_INLINE float om_fpu_clamp(const uint32_t *stream, float sum) { return om_clamp_f32(sum, om_fpu_float(stream, 2), om_fpu_float(stream, 3)); }
+OM_INLINE float om_fpu_clamp(const uint32_t *packed, float sum) {
+  return om_clamp_f32(sum, om_fpu_float(packed, 2), om_fpu_float(packed, 3));
+}
 
 #define OM_FPU_GATHER_IN_C(name, pixels)                                                                     \
   OM_OUTLINE uint32_t *name(const char *first, const char *second, uint32_t *to, const DspRuns *runs) {      \
@@ -207,8 +215,10 @@ OM_FPU_TWO(om_fpu_dense_two, 0, 1)
 #define om_fpu_dense_deep_one om_fpu_dense_one
 OM_FPU_TWO(om_fpu_dense_deep_two, 1, 1)
 
-OM_OUTLINE void om_fpu_multiply_group(const DspDense *p, const OmDspLoops *loops, int32_t group, uint32_t *patches, int32_t count, char *out) {
-  loops->tiles[count - 1](patches, (const uint32_t *)p->weights + group * p->group_words, out + group * p->group_bytes, &p->tiles);
+OM_OUTLINE void om_fpu_multiply_group(const DspDense *p, const OmDspLoops *loops, int32_t group,
+                                      uint32_t *im2col, int32_t count, char *out) {
+  loops->tiles[count - 1](im2col, (const uint32_t *)p->weights + group * p->group_words,
+                          out + group * p->group_bytes, &p->tiles);
 }
 
 #define OM_FPU_KERNELS(stem, tiles)                                                          \
@@ -220,7 +230,7 @@ OM_FPU_KERNELS(om_dsp_f32_dense, om_fpu_dense)
 OM_FPU_KERNELS(om_dsp_f32_dense_deep, om_fpu_dense_deep)
 OM_DSP_DENSE_KERNEL(om_dsp_f32_grouped_windows, DspDense, om_dsp_run_windows, om_fpu_gather, om_fpu_tiles, om_fpu_multiply_group)
 
-/* One row is its own patch. */
+/* One row is its own im2col row. */
 #define OM_FPU_ROW(kernel, tiles_one)                                                    \
   OM_KERNEL int kernel(const DspDense *p, void *const *io) {                             \
     tiles_one((const uint32_t *)io[0], (const uint32_t *)p->weights, io[1], &p->tiles);  \

@@ -8,7 +8,7 @@ from onert_py.base.arrays import FLOAT32, Array
 from onert_py.cores.armv7em.dense import dense_call, dense_params, driver_of
 from onert_py.cores.armv7em.depthwise import depthwise_call
 from onert_py.cores.armv7em.requantization import TILE, DspFinish
-from onert_py.cores.common.windows import patch_windows
+from onert_py.cores.common.windows import im2col_windows
 from onert_py.kernel_data import FullyConnectedParams
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer
@@ -17,20 +17,18 @@ from onert_py.kernels.target import Target
 
 _LARGEST = float(np.finfo(FLOAT32).max)
 _NO_CLAMP, _RELU, _RELU_WITH_CEILING, _ANY_CLAMP = range(4)
-# From this depth and width, the loop's overheads are small enough to spend instructions on saving cycles.
+# From this depth and width on, loop overhead is small enough to trade instructions for cycles.
 _DEEP, _WIDE = 64, 16
 
 
 def lower_float(layer: Layer, target: Target) -> Lowered:
     filters = layer.filters.reshape(layer.groups, layer.group_channels, -1)
-    bias, finish = layer.bias.reshape(layer.groups, -1), DspFinish(code_bytes=FLOAT32.itemsize)
+    bias, finish = layer.bias.reshape(layer.groups, -1), DspFinish(value_bytes=FLOAT32.itemsize)
     if layer.group_depth == 1 and layer.groups > 1 and layer.group_channels < 2 * TILE:
-        planes = _streams(layer, filters.swapaxes(0, 1), bias.T, step=3)
+        planes = _packed(layer, filters.swapaxes(0, 1), bias.T, step=3)
         return depthwise_call("om_dsp_depthwise_f32", layer, planes, finish, taps=layer.taps, ahead=0)
-    windows, depth = patch_windows(layer), filters.shape[2]
-    params = dense_params(
-        layer, target, windows, depth, _streams(layer, filters, bias, step=4), finish=finish
-    )
+    windows, depth = im2col_windows(layer), filters.shape[2]
+    params = dense_params(layer, target, windows, depth, _packed(layer, filters, bias, step=4), finish=finish)
     params = replace(params, tiles=replace(params.tiles, pixel_stride=windows.output_bytes))
     stem = "om_dsp_f32_dense" if _adds_bias_last(layer) else "om_dsp_f32"
     if driver_of(layer, windows) == "row":
@@ -43,8 +41,8 @@ def _adds_bias_last(layer: Layer) -> bool:
     return isinstance(layer.params, FullyConnectedParams)
 
 
-def _streams(layer: Layer, filters: Array, bias: Array, step: int) -> Array:
-    """[stream, word] from filters that are [stream, channel, depth]."""
+def _packed(layer: Layer, filters: Array, bias: Array, step: int) -> Array:
+    """Packs filters that are [group, channel, depth] into [group, word]."""
     (count, channels, depth), (low, high) = filters.shape, layer.float_range
     head = np.array([channels, _clamp_kind(low, high), *np.array([low, high], FLOAT32).view(np.uint32)])
     parts, eights = [np.tile(head.astype(np.uint32), (count, 1))], channels // 8 * 8 if step == 3 else 0

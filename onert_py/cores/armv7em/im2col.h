@@ -1,13 +1,14 @@
-/* Gathers patches in the form that the DSP cores' tiles read, and runs the tiles over an image. */
-#ifndef OM_DSP_PATCHES_H
-#define OM_DSP_PATCHES_H
+/* Gathers im2col rows in the form that the DSP cores' tiles read, and runs the tiles over an image. */
+#ifndef OM_DSP_IM2COL_H
+#define OM_DSP_IM2COL_H
 
 #include "tiles.h"
 
 typedef struct OmDspLoops OmDspLoops;
 
 /* Does what a plain call of the tiles cannot, for `count` pixels of one group. */
-typedef void OmDspMultiply(const DspDense *p, const OmDspLoops *loops, int32_t group, uint32_t *patches, int32_t count, char *out);
+typedef void OmDspMultiply(const DspDense *p, const OmDspLoops *loops, int32_t group, uint32_t *im2col,
+                           int32_t count, char *out);
 
 /* A kernel's choice of loops, for one pixel and for two. */
 struct OmDspLoops {
@@ -71,7 +72,7 @@ OM_INLINE const char *om_dsp_line_at(const Windows *w, const OmSpot *at, const O
 /* The same where taps are short, or would not be widened as their line is. */
 OM_OUTLINE void om_dsp_gather_lines(const DspDense *p, OmWiden *widen, const OmSpot *spots, uint32_t *to) {
   const Windows *w = &p->windows;
-  char *const spare = (char *)to + p->patches_bytes;
+  char *const spare = (char *)to + p->im2col_bytes;
   const OmDspLine first = om_dsp_line(w, &spots[0], spare), second = om_dsp_line(w, &spots[1], spare + w->run_bytes);
   for (int32_t rows = w->rows.runs, y = 0; rows > 0; rows--, y += w->rows.run_stride) {
     to = widen(om_dsp_line_at(w, &spots[0], &first, y), om_dsp_line_at(w, &spots[1], &second, y), to, &p->edge_run);
@@ -87,32 +88,35 @@ OM_INLINE void om_dsp_gather(const DspDense *p, OmWiden *widen, const char *firs
   }
 }
 
-OM_INLINE void om_dsp_multiply(const DspDense *p, const OmDspLoops *loops, int32_t group, uint32_t *patches, int32_t count, char *out) {
+OM_INLINE void om_dsp_multiply(const DspDense *p, const OmDspLoops *loops, int32_t group, uint32_t *im2col,
+                               int32_t count, char *out) {
   if (loops->multiply) {
-    loops->multiply(p, loops, group, patches, count, out);
+    loops->multiply(p, loops, group, im2col, count, out);
   } else {
-    loops->tiles[count - 1](patches, (const uint32_t *)p->weights, out, &p->tiles);
+    loops->tiles[count - 1](im2col, (const uint32_t *)p->weights, out, &p->tiles);
   }
 }
 
 /* Pairs of windows with one group and no further lines, side by side on the image, until the output's `end`. */
-OM_INLINE void om_dsp_run_pairs(const DspDense *p, const OmDspLoops *loops, const char *x, int32_t step, uint32_t *patches, char *out, const char *end) {
+OM_INLINE void om_dsp_run_pairs(const DspDense *p, const OmDspLoops *loops, const char *x, int32_t step,
+                                uint32_t *im2col, char *out, const char *end) {
   for (; out != end; x += 2 * step, out += 2 * p->windows.output_bytes) {
-    loops->widen[1](x, x + step, patches, &p->runs);
-    om_dsp_multiply(p, loops, 0, patches, 2, out);
+    loops->widen[1](x, x + step, im2col, &p->runs);
+    om_dsp_multiply(p, loops, 0, im2col, 2, out);
   }
 }
 
 /* The walk of im2col.h, with a tile of two pixels, and a short cut along the inside of each row. */
 OM_OUTLINE int om_dsp_run_windows(const DspDense *p, void *const *io, const OmDspLoops *loops) {
   const Windows *w = &p->windows;
-  uint32_t *const patches = (uint32_t *)io[2];
+  uint32_t *const im2col = (uint32_t *)io[2];
   OmSpot at = om_first_spot(w, io[0]), spots[2];
   char *out = (char *)io[1];
   for (int32_t remaining = w->pixels, count; remaining > 0; remaining -= count, out += count * w->output_bytes) {
     int is_inside = om_is_inside(w, &at);
     if (is_inside && (count = (p->pairs_end - at.left) / w->columns.stride & ~1) > 0) {
-      om_dsp_run_pairs(p, loops, om_pixel(w, at.image, at.top, at.left), w->columns.stride * w->pixel_bytes, patches, out, out + count * w->output_bytes);
+      om_dsp_run_pairs(p, loops, om_pixel(w, at.image, at.top, at.left),
+                       w->columns.stride * w->pixel_bytes, im2col, out, out + count * w->output_bytes);
       at.left += (count - 1) * w->columns.stride;
     } else {
       spots[0] = at;
@@ -124,13 +128,14 @@ OM_OUTLINE int om_dsp_run_windows(const DspDense *p, void *const *io, const OmDs
         OmWiden *const widen = loops->widen[count - 1];
         const int32_t skip = group * w->run_bytes;
         if (is_inside) {
-          om_dsp_gather(p, widen, om_pixel(w, spots[0].image + skip, spots[0].top, spots[0].left), om_pixel(w, at.image + skip, at.top, at.left), patches);
+          om_dsp_gather(p, widen, om_pixel(w, spots[0].image + skip, spots[0].top, spots[0].left),
+                        om_pixel(w, at.image + skip, at.top, at.left), im2col);
         } else if (p->gathers_lines) {
-          om_dsp_gather_lines(p, widen, spots, patches);
+          om_dsp_gather_lines(p, widen, spots, im2col);
         } else {
-          om_dsp_gather_taps(p, widen, spots, skip, patches);
+          om_dsp_gather_taps(p, widen, spots, skip, im2col);
         }
-        om_dsp_multiply(p, loops, group, patches, count, out);
+        om_dsp_multiply(p, loops, group, im2col, count, out);
       } while (++group < w->groups);
     }
     om_move_spot(w, &at);
@@ -138,7 +143,7 @@ OM_OUTLINE int om_dsp_run_windows(const DspDense *p, void *const *io, const OmDs
   return 0;
 }
 
-/* A 1x1 or a dense layer needs no windows: its patches follow each other in the input. */
+/* A 1x1 or a dense layer needs no windows: its im2col rows follow each other in the input. */
 OM_OUTLINE int om_dsp_run_rows(const DspDense *p, void *const *io, const OmDspLoops *loops) {
   const int32_t paired = p->windows.pixels & ~1, step = p->windows.run_bytes;
   const char *const x = (const char *)io[0];
@@ -151,33 +156,37 @@ OM_OUTLINE int om_dsp_run_rows(const DspDense *p, void *const *io, const OmDspLo
   return 0;
 }
 
-/* Weights that a byte cannot hold are made up by more words of patch: sums of it, then copies from it. */
-OM_OUTLINE void om_dsp_extend(const DspDense *p, uint32_t *patches, int32_t count) {
+/* Weights that a byte cannot hold are made up by more words of im2col row: sums of it, then copies from
+ * it. */
+OM_OUTLINE void om_dsp_extend(const DspDense *p, uint32_t *im2col, int32_t count) {
   const int32_t words = p->tiles.words - p->sum_words - p->copied_words;
-  uint32_t *to = patches + words * count;
+  uint32_t *to = im2col + words * count;
   for (int32_t first = 0; first < p->sum_words * 64; first += 64) {
     for (int32_t pixel = 0; pixel < count; pixel++) {
-      const uint32_t *word = patches + first * count + pixel;
-      uint32_t sums = 0;
-      for (int32_t left = om_min(words - first, 64); left > 0; left--, word += count) sums += *word;
-      *to++ = sums + (sums << 16 | sums >> 16);
+      const uint32_t *word = im2col + first * count + pixel;
+      uint32_t acc = 0;
+      for (int32_t left = om_min(words - first, 64); left > 0; left--, word += count) acc += *word;
+      *to++ = acc + (acc << 16 | acc >> 16);
     }
   }
   for (int32_t i = 0; i < p->copied_words; i++) {
-    for (int32_t pixel = 0; pixel < count; pixel++) *to++ = patches[p->copies[i] * count + pixel];
+    for (int32_t pixel = 0; pixel < count; pixel++) *to++ = im2col[p->copies[i] * count + pixel];
   }
 }
 
-/* For groups, longer patches, fewer channels than a tile, or codes that need finishing. */
-OM_OUTLINE void om_dsp_multiply_and_finish(const DspDense *p, const OmDspLoops *loops, int32_t group, uint32_t *patches, int32_t count, char *out) {
-  const int32_t bytes = p->group_bytes, is_narrow = bytes < 4 * p->finish.code_bytes;
+/* For groups, longer im2col rows, fewer channels than a tile, or quantized values that need finishing. */
+OM_OUTLINE void om_dsp_multiply_and_finish(const DspDense *p, const OmDspLoops *loops, int32_t group,
+                                           uint32_t *im2col, int32_t count, char *out) {
+  const int32_t bytes = p->group_bytes, is_narrow = bytes < 4 * p->finish.value_bytes;
   int16_t tile[8];
-  char *codes = is_narrow ? (char *)tile : out + group * bytes;
-  if (p->sum_words | p->copied_words) om_dsp_extend(p, patches, count);
-  loops->tiles[count - 1](patches, (const uint32_t *)p->weights + group * p->group_words, codes, &p->tiles);
-  for (out += group * bytes; count > 0; count--, codes += p->tiles.pixel_stride, out += p->windows.output_bytes) {
-    if (p->finish.is_needed) om_dsp_finish(&p->finish, codes, bytes);
-    if (is_narrow) om_dsp_copy(out, codes, bytes);
+  char *quantized = is_narrow ? (char *)tile : out + group * bytes;
+  if (p->sum_words | p->copied_words) om_dsp_extend(p, im2col, count);
+  loops->tiles[count - 1](im2col, (const uint32_t *)p->weights + group * p->group_words, quantized,
+                          &p->tiles);
+  for (out += group * bytes; count > 0; count--, quantized += p->tiles.pixel_stride,
+       out += p->windows.output_bytes) {
+    if (p->finish.is_needed) om_dsp_finish(&p->finish, quantized, bytes);
+    if (is_narrow) om_dsp_copy(out, quantized, bytes);
   }
 }
 

@@ -31,7 +31,7 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
 
 
 def _ungrouped(layer: Layer) -> Layer:
-    """The same layer with zeros for the other groups' inputs. With so few, one patch for all costs less."""
+    """The same layer with zeros for the other groups' inputs. With so few, one im2col row costs less."""
     own = np.arange(layer.channels)[:, None] // layer.group_channels == np.arange(layer.groups)
     filters = layer.filters[:, :, None] * own[:, None, :, None]
     return replace(layer, groups=1, filters=filters.reshape(layer.channels, layer.taps, -1))

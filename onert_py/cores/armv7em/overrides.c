@@ -37,8 +37,8 @@ OM_INLINE int om_dsp_svdf(const SvdfFilterParams *params, void *const *io, int t
   int8_t *out = (int8_t *)io[2];
   om_dsp_move_down(state, state + size, (size_t)((filters * p.memory - 1) * size));
   for (int32_t filter = 0; filter < filters; filter++) {
-    const int32_t code = om_dsp_value((const char *)io[0], filter, type) + p.state_zero_point;
-    om_dsp_store(state, (filter + 1) * p.memory - 1, code, size == 2 ? OM_DSP_TO_S16 : OM_DSP_SIGNED);
+    const int32_t quantized = om_dsp_value((const char *)io[0], filter, type) + p.state_zero_point;
+    om_dsp_store(state, (filter + 1) * p.memory - 1, quantized, size == 2 ? OM_DSP_TO_S16 : OM_DSP_SIGNED);
   }
   for (int32_t sample = 0; sample < p.batch; sample++) {
     const char *w = (const char *)p.time_weights;
@@ -52,7 +52,8 @@ OM_INLINE int om_dsp_svdf(const SvdfFilterParams *params, void *const *io, int t
       for (const char *const end = w + (span & 7); w != end; w += size, state += size) {
         sum += (uint32_t)(om_dsp_value(state, 0, type) * om_dsp_value(w, 0, type));
       }
-      *out++ = (int8_t)om_output_code(om_rescale((int32_t)sum, p.multiplier, p.shift), p.output_zero_point, p.lowest_code, p.highest_code);
+      *out++ = (int8_t)om_output_value(om_requantize((int32_t)sum, p.multiplier, p.shift),
+                                       p.output_zero_point, p.quantized_min, p.quantized_max);
     }
   }
   return 0;
@@ -65,7 +66,7 @@ OM_KERNEL int om_dsp_svdf_s16(const SvdfFilterParams *p, void *const *io) { retu
 /* Three channels fit in the registers. The last three step back over those before, so there must be three. */
 OM_KERNEL int om_dsp_add_products_s8_s8(const AccumulateParams *p, void *const *io) {
   const char *const first = (const char *)io[0], *const words_end = first + (p->values & ~3);
-  uint32_t *const sums = (uint32_t *)io[2];
+  uint32_t *const acc = (uint32_t *)io[2];
   for (int32_t next = 0; next < p->channels; next += 3) {
     const int32_t c = om_min(next, p->channels - 3), pitch = p->depth;
     const char *w = (const char *)io[1] + c * pitch, *x = first;
@@ -77,15 +78,17 @@ OM_KERNEL int om_dsp_add_products_s8_s8(const AccumulateParams *p, void *const *
       three[0] = om_dsp_add_byte_products(three[0], word, om_dsp_load(w));
     }
     for (int32_t i = next - c; i < 3; i++) {
-      sums[c + i] += i == 0 ? three[0] : i == 1 ? three[1] : three[2];
-      for (int32_t k = 0; k < (p->values & 3); k++) sums[c + i] += (uint32_t)((int8_t)x[k] * (int8_t)w[i * pitch + k]);
+      acc[c + i] += i == 0 ? three[0] : i == 1 ? three[1] : three[2];
+      for (int32_t k = 0; k < (p->values & 3); k++)
+        acc[c + i] += (uint32_t)((int8_t)x[k] * (int8_t)w[i * pitch + k]);
     }
   }
   return 0;
 }
 
 /* A widened row by four widened columns, which are `pitch` bytes apart. */
-OM_OUTLINE void om_dsp_four_dots(const char *x, const char *column, int32_t pitch, int32_t depth, uint32_t *sums) {
+OM_OUTLINE void om_dsp_four_dots(const char *x, const char *column, int32_t pitch, int32_t depth,
+                                 uint32_t *acc) {
   const char *third = column + 2 * pitch;
   uint32_t a = 0, b = 0, c = 0, d = 0;
   for (const char *const end = x + depth / 2 * 4; x != end; x += 4, column += 4, third += 4) {
@@ -93,8 +96,9 @@ OM_OUTLINE void om_dsp_four_dots(const char *x, const char *column, int32_t pitc
     a = om_dsp_add_products(a, word, om_dsp_load(column + pitch)), b = om_dsp_add_products(b, word, om_dsp_load(column));
     c = om_dsp_add_products(c, word, om_dsp_load(third + pitch)), d = om_dsp_add_products(d, word, om_dsp_load(third));
   }
-  sums[0] = b, sums[1] = a, sums[2] = d, sums[3] = c;
-  for (int32_t i = 0; depth % 2 && i < 4; i++) sums[i] += (uint32_t)(om_dsp_value(x, 0, OM_DSP_S16) * om_dsp_value(column + i * pitch, 0, OM_DSP_S16));
+  acc[0] = b, acc[1] = a, acc[2] = d, acc[3] = c;
+  for (int32_t i = 0; depth % 2 && i < 4; i++)
+    acc[i] += (uint32_t)(om_dsp_value(x, 0, OM_DSP_S16) * om_dsp_value(column + i * pitch, 0, OM_DSP_S16));
 }
 
 /* The scratch holds a row of the left operand, then all the columns of the right. The last four columns step
@@ -112,10 +116,12 @@ OM_KERNEL int om_dsp_matmul_8_bit(const BatchMatMulParams *params, void *const *
       matmul_widen(&p, &p.left, io[0], (size_t)(p.left.starts[matrix] + line * p.left.line_stride), 1, row);
       for (int32_t next = 0; next < p.right.lines; next += width) {
         const int32_t first = om_min(next, p.right.lines - width);
-        uint32_t sums[4];
-        om_dsp_four_dots((const char *)row, (const char *)(columns + first * p.depth), width == 4 ? 2 * p.depth : 0, p.depth, sums);
+        uint32_t acc[4];
+        om_dsp_four_dots((const char *)row, (const char *)(columns + first * p.depth), width == 4
+                         ? 2 * p.depth : 0, p.depth, acc);
         for (int32_t i = next - first; i < width; i++) {
-          out[first + i] = (uint8_t)om_output_code(om_rescale((int32_t)sums[i], p.multiplier, p.shift), p.output_offset, lowest, lowest + UINT8_MAX);
+          out[first + i] = (uint8_t)om_output_value(om_requantize((int32_t)acc[i], p.multiplier, p.shift),
+                                                    p.output_offset, lowest, lowest + UINT8_MAX);
         }
       }
     }

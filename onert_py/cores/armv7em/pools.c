@@ -1,8 +1,9 @@
-/* Pools and reductions for the DSP cores. Codes go a word of channels at a time, so a pixel must fill one. */
+/* Pools and reductions for the DSP cores. Quantized values go a word of channels at a time, so a pixel must
+ * fill one. */
 #include "dsp.h"
 #include "kernels/portable/layers/pool.h"
 
-/* This many codes can be summed in 16 bits. */
+/* This many quantized values can be summed in 16 bits. */
 #define OM_DSP_MOST_TERMS 256
 
 #if OM_HAS_DSP
@@ -16,10 +17,12 @@ OM_INLINE uint32_t om_dsp_greatest(uint32_t best, uint32_t word, int type) {
   return best;
 }
 
-/* Adds bytes 0 and 2 to the halves of `sums[0]`, and bytes 1 and 3 to those of `sums[1]`. */
-OM_INLINE void om_dsp_add_bytes(uint32_t *sums, uint32_t word, int type) {
-  if (type == OM_DSP_S8) __asm__("sxtab16 %0, %0, %2\n sxtab16 %1, %1, %2, ror #8" : "+&r"(sums[0]), "+r"(sums[1]) : "r"(word));
-  if (type == OM_DSP_U8) __asm__("uxtab16 %0, %0, %2\n uxtab16 %1, %1, %2, ror #8" : "+&r"(sums[0]), "+r"(sums[1]) : "r"(word));
+/* Adds bytes 0 and 2 to the halves of `acc[0]`, and bytes 1 and 3 to those of `acc[1]`. */
+OM_INLINE void om_dsp_add_bytes(uint32_t *acc, uint32_t word, int type) {
+  if (type == OM_DSP_S8)
+    __asm__("sxtab16 %0, %0, %2\n sxtab16 %1, %1, %2, ror #8" : "+&r"(acc[0]), "+r"(acc[1]) : "r"(word));
+  if (type == OM_DSP_U8)
+    __asm__("uxtab16 %0, %0, %2\n uxtab16 %1, %1, %2, ror #8" : "+&r"(acc[0]), "+r"(acc[1]) : "r"(word));
 }
 #else
 OM_INLINE uint32_t om_dsp_greatest(uint32_t best, uint32_t word, int type) {
@@ -34,19 +37,21 @@ OM_INLINE uint32_t om_dsp_greatest(uint32_t best, uint32_t word, int type) {
 
 OM_INLINE int32_t om_dsp_byte(uint32_t word, int type) { return type == OM_DSP_S8 ? (int8_t)word : (uint8_t)word; }
 
-OM_INLINE void om_dsp_add_bytes(uint32_t *sums, uint32_t word, int type) {
+OM_INLINE void om_dsp_add_bytes(uint32_t *acc, uint32_t word, int type) {
   for (int i = 0; i < 2; i++) {
     const uint32_t low = (uint32_t)om_dsp_byte(word >> 8 * i, type), high = (uint32_t)om_dsp_byte(word >> (8 * i + 16), type);
-    sums[i] = ((sums[i] + low) & 0xFFFF) | ((sums[i] & 0xFFFF0000u) + (high << 16));
+    acc[i] = ((acc[i] + low) & 0xFFFF) | ((acc[i] & 0xFFFF0000u) + (high << 16));
   }
 }
 #endif
 
-OM_INLINE uint32_t om_dsp_repeated(int32_t code, int type) { return type == OM_DSP_S16 ? (uint16_t)code * 0x10001u : (uint8_t)code * 0x1010101u; }
+OM_INLINE uint32_t om_dsp_repeated(int32_t quantized, int type) {
+  return type == OM_DSP_S16 ? (uint16_t)quantized * 0x10001u : (uint8_t)quantized * 0x1010101u;
+}
 
 OM_INLINE uint32_t om_dsp_least(uint32_t a, uint32_t b, int type) { return a ^ b ^ om_dsp_greatest(a, b, type); }
 
-/* The greatest codes in `words` words, which is 1, 2 or 4, within the activation's range. */
+/* The greatest values in `words` words, which is 1, 2 or 4, within the activation's range. */
 OM_INLINE void om_dsp_max_words(const PoolWindow *w, const char *x, uint32_t lowest, uint32_t highest, int words, int type, char *out) {
   const size_t size = type == OM_DSP_S16 ? 2 : 1, pixel_bytes = w->column_stride * size;
   uint32_t a = lowest, b = lowest, c = lowest, d = lowest;
@@ -85,16 +90,18 @@ typedef struct {
 /* Four channels of up to OM_DSP_MOST_TERMS pixels. */
 OM_INLINE OmDspSums om_dsp_sum_word(const PoolWindow *w, const char *x, size_t rows, size_t columns, int type) {
   const size_t line_bytes = columns * w->column_stride;
-  uint32_t sums[2] = {0, 0};
+  uint32_t acc[2] = {0, 0};
   size_t offset = 0;
   do {
     size_t at = offset;
-    do om_dsp_add_bytes(sums, om_dsp_load(x + at), type);
+    do om_dsp_add_bytes(acc, om_dsp_load(x + at), type);
     while ((at += w->column_stride) != offset + line_bytes);
     offset += w->row_stride;
   } while (--rows);
-  const OmDspSums of_signed = {(int16_t)sums[0], (int16_t)sums[1], (int32_t)sums[0] >> 16, (int32_t)sums[1] >> 16};
-  const OmDspSums of_unsigned = {(uint16_t)sums[0], (uint16_t)sums[1], (int32_t)(sums[0] >> 16), (int32_t)(sums[1] >> 16)};
+  const OmDspSums of_signed = {(int16_t)acc[0], (int16_t)acc[1], (int32_t)acc[0] >> 16,
+      (int32_t)acc[1] >> 16};
+  const OmDspSums of_unsigned = {(uint16_t)acc[0], (uint16_t)acc[1], (int32_t)(acc[0] >> 16),
+      (int32_t)(acc[1] >> 16)};
   return type == OM_DSP_S8 ? of_signed : of_unsigned;
 }
 
@@ -105,8 +112,9 @@ OM_INLINE OmDspSums om_dsp_sum_window(const PoolWindow *w, const char *x, int ty
   for (size_t row = 0; row < w->rows; row += rows) {
     for (size_t column = 0; column < w->columns; column += OM_DSP_MOST_TERMS) {
       const size_t columns = w->columns - column < OM_DSP_MOST_TERMS ? w->columns - column : OM_DSP_MOST_TERMS;
-      const OmDspSums sums = om_dsp_sum_word(w, x + row * w->row_stride + column * w->column_stride, rows, columns, type);
-      totals.a += sums.a, totals.b += sums.b, totals.c += sums.c, totals.d += sums.d;
+      const OmDspSums acc = om_dsp_sum_word(w, x + row * w->row_stride + column * w->column_stride, rows,
+                                            columns, type);
+      totals.a += acc.a, totals.b += acc.b, totals.c += acc.c, totals.d += acc.d;
     }
   }
   return totals;
@@ -116,11 +124,12 @@ OM_INLINE OmDspSums om_dsp_sum_window(const PoolWindow *w, const char *x, int ty
 OM_INLINE void om_dsp_sum_pixel(const PoolParams *p, const PoolWindow *w, size_t channels, const char *x, char *out, int type) {
   for (size_t next = 0; next < channels; next += 4) {
     const size_t first = next + 4 < channels ? next : channels - 4;
-    const OmDspSums sums = om_dsp_sum_window(w, x + first, type);
-    const int32_t totals[4] = {sums.a, sums.b, sums.c, sums.d};
-    uint32_t codes = 0;
-    for (int i = 0; i < 4; i++) codes |= (uint32_t)(uint8_t)pooled_code(p, totals[i], (int32_t)(w->rows * w->columns)) << 8 * i;
-    om_dsp_put(out + first, codes);
+    const OmDspSums acc = om_dsp_sum_window(w, x + first, type);
+    const int32_t totals[4] = {acc.a, acc.b, acc.c, acc.d};
+    uint32_t quantized = 0;
+    for (int i = 0; i < 4; i++)
+      quantized |= (uint32_t)(uint8_t)pooled_value(p, totals[i], (int32_t)(w->rows * w->columns)) << 8 * i;
+    om_dsp_put(out + first, quantized);
   }
 }
 
@@ -134,9 +143,10 @@ OM_INLINE void om_dsp_average_pixel(const PoolParams *p, const PoolWindow *windo
   const int32_t taps = (int32_t)(w.rows * w.columns);
   for (size_t next = 0; next < channels; next += 4) {
     const size_t first = next + 4 < channels ? next : channels - 4;
-    const OmDspSums sums = om_dsp_sum_word(&w, x + first, w.rows, w.columns, type);
-    const uint32_t codes = om_dsp_average(sums.a, taps) | om_dsp_average(sums.b, taps) << 8 | om_dsp_average(sums.c, taps) << 16 | om_dsp_average(sums.d, taps) << 24;
-    om_dsp_put(out + first, om_dsp_least(om_dsp_greatest(codes, lowest, type), highest, type));
+    const OmDspSums acc = om_dsp_sum_word(&w, x + first, w.rows, w.columns, type);
+    const uint32_t quantized = om_dsp_average(acc.a, taps) | om_dsp_average(acc.b, taps) << 8
+        | om_dsp_average(acc.c, taps) << 16 | om_dsp_average(acc.d, taps) << 24;
+    om_dsp_put(out + first, om_dsp_least(om_dsp_greatest(quantized, lowest, type), highest, type));
   }
 }
 

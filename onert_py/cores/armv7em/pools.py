@@ -14,7 +14,7 @@ from onert_py.ops.layers.pooling import average_pool_quantized, max_pool_float, 
 from onert_py.ops.layers.reductions import reduce_max, sum_quantized
 
 _WORD = 4
-# As in the C: so many codes can be summed in 16 bits.
+# As in the C: so many quantized values can be summed in 16 bits.
 _MOST_TERMS = 256
 _STEMS: dict[Callable[..., None], str] = {
     max_pool_float: "max",
@@ -33,11 +33,13 @@ def lower_pool(step: Step, target: Target) -> Lowered | None:
     if (portable := lower_portably(step, target)) is None:
         return None
     (call,) = portable.calls
-    assert isinstance(call, Call) and isinstance(call.params, PoolParams) and portable.lead is not None
+    assert (
+        isinstance(call, Call) and isinstance(call.params, PoolParams) and portable.overlap_offset is not None
+    )
     if (pixel_bytes := call.params.channels * dtype.itemsize) < _WORD:
         return None
     if stem == "average" and call.params.window.filter_h * call.params.window.filter_w > _MOST_TERMS:
         stem = "sum"
     call = replace(call, kernel=f"om_dsp_{stem}_pool_{SUFFIXES[dtype]}")
-    # The last word steps back over the one before.
-    return replace(portable, calls=(call,), lead=portable.lead + -pixel_bytes % _WORD)
+    # The last word overlaps the one before.
+    return replace(portable, calls=(call,), overlap_offset=portable.overlap_offset + -pixel_bytes % _WORD)

@@ -16,7 +16,8 @@ typedef struct OmDspLanesJob {
   char *scratch;
 } OmDspLanesJob;
 
-/* For codes that need finishing, or a depth multiplier: each of its filters fills a plane of scratch. */
+/* For quantized values that need finishing, or a depth multiplier: each of its filters fills a plane of
+ * scratch. */
 OM_OUTLINE void om_dsp_lanes_and_finish(const OmDspLanesJob *job, const char *const *taps, int32_t count, char *out) {
   const DspDepthwise *p = job->p;
   const int32_t multiplier = p->multiplier, bytes = p->lanes.pixel_bytes;
@@ -30,9 +31,9 @@ OM_OUTLINE void om_dsp_lanes_and_finish(const OmDspLanesJob *job, const char *co
     for (int32_t plane = 0; plane < multiplier; plane++) {
       const char *from = job->scratch + plane * bytes, *const end = from + bytes;
       char *const to = out + pixel * bytes * multiplier;
-      if (p->finish.code_bytes == 1) {
+      if (p->finish.value_bytes == 1) {
         for (int32_t at = plane; from != end; at += multiplier) to[at] = *from++;
-      } else if (p->finish.code_bytes == 2) {
+      } else if (p->finish.value_bytes == 2) {
         for (int32_t at = 2 * plane; from != end; at += 2 * multiplier, from += 2) memcpy(to + at, from, 2);
       } else {
         for (int32_t at = 4 * plane; from != end; at += 4 * multiplier, from += 4) memcpy(to + at, from, 4);

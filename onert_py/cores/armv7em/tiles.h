@@ -1,9 +1,10 @@
 /* The loops of convolutions and dense layers: one or two pixels by four channels.
  *
- * A patch is widened to 16 bits, and two pixels' patches take turns by the word. The weights are one stream,
- * which chips/dsp_dense.py packs: for each tile, two words for each word of a patch, then the constants that
- * make codes. A halfword of weights serves two channels. For 8-bit inputs it is 256 times the odd channel's
- * weight plus the even one's, so SMLAD takes it as it stands and only the even weight needs unpacking. */
+ * An im2col row is widened to 16 bits, and two pixels' im2col rows take turns by the word. The weights are
+ * one packed array, which chips/dsp_dense.py packs: for each tile, two words for each word of an im2col row,
+ * then the constants that make quantized values. A halfword of weights serves two channels. For 8-bit inputs
+ * it is 256 times the odd channel's weight plus the even one's, so SMLAD takes it as it stands and only the
+ * even weight needs unpacking. */
 #ifndef OM_DSP_TILES_H
 #define OM_DSP_TILES_H
 
@@ -14,7 +15,8 @@
 typedef uint32_t *OmWiden(const char *first, const char *second, uint32_t *to, const DspRuns *runs);
 
 /* Computes the tiles of one or two pixels, and gives the end of the weights that it read. */
-typedef const uint32_t *OmTiles(const uint32_t *patches, const uint32_t *weights, void *out, const DspTiles *tiles);
+typedef const uint32_t *OmTiles(const uint32_t *im2col, const uint32_t *weights, void *out,
+                                const DspTiles *tiles);
 
 /* Each four bytes become the words (0, 2) and (1, 3), as SXTB16 gives them. All else stays in order. */
 OM_OUTLINE uint32_t *om_dsp_widen(const char *first, const char *second, uint32_t *to, const DspRuns *runs, int pixels, int type) {
@@ -34,7 +36,7 @@ OM_OUTLINE uint32_t *om_dsp_widen(const char *first, const char *second, uint32_
 
 #if OM_HAS_DSP
 
-/* r0, r1: the pixels' runs. r2: the patches. r3: the values left of a run. */
+/* r0, r1: the pixels' runs. r2: the im2col rows. r3: the values left of a run. */
 #define OM_DSP_WIDEN_LOOP(name, four, two, one)                                                              \
   OM_NAKED uint32_t *name(const char *first OM_IN_REGISTER, const char *second OM_IN_REGISTER,               \
                           uint32_t *to OM_IN_REGISTER, const DspRuns *runs OM_IN_REGISTER) {              \
@@ -78,7 +80,7 @@ OM_OUTLINE uint32_t *om_dsp_widen(const char *first, const char *second, uint32_
   OM_DSP_WIDEN_IF_ALIGNED(name##_two, name##_aligned_two, 2, type)
 #endif
 
-/* r0: patches. r1: weights. r6 to r9: the first pixel's sums. r10, r11, r12, lr: the second's. */
+/* r0: im2col rows. r1: weights. r6 to r9: the first pixel's accumulators. r10, r11, r12, lr: the second's. */
 #define OM_DSP_START(sum, x, w) "smuad " sum ", " x ", " w "\n"
 #define OM_DSP_ADD(sum, x, w) "smlad " sum ", " x ", " w ", " sum "\n"
 #define OM_DSP_JOINED_ONE(mac, x, v, w)                                                                      \
@@ -94,38 +96,42 @@ OM_OUTLINE uint32_t *om_dsp_widen(const char *first, const char *second, uint32_
 #define OM_DSP_APART_TWO(mac)                                                                                \
   "ldm.n r0!, {r2, r3}\n" OM_DSP_HALF_APART(mac, "r6", "r7", "r10", "r11") OM_DSP_HALF_APART(mac, "r8", "r9", "r12", "lr")
 
-/* A sum to a code, with its channel's constants in r2 to r5. */
+/* A sum to a quantized value, with its channel's constants in r2 to r5. */
 #define OM_DSP_FOLD(sum, scale, bits, rounded)                                                               \
   "add " sum ", r2, " sum ", " scale "\n" rounded "asr " sum ", " sum ", r5\n ssat " sum ", #" bits ", " sum "\n"
 #define OM_DSP_ROUND_UP(sum) "smmlar " sum ", " sum ", r3, r4\n"
 #define OM_DSP_ROUND_AWAY(sum) "smmlar r0, " sum ", r3, r4\n add " sum ", r0, " sum ", asr #31\n"
 #define OM_DSP_ROUND_ANY(sum) "lsrs r0, r5, #8\n lsl " sum ", r0\n and r0, r5, " sum "\n" OM_DSP_ROUND_UP(sum) "add " sum ", " sum ", r0, asr #31\n"
-#define OM_DSP_WIDE_CODE(sum, lift, saturate)                                                                \
+#define OM_DSP_WIDE_VALUE(sum, lift, saturate)                                                               \
   "smull r0, " sum ", " sum ", r4\n adds r0, r2\n adc " sum ", " sum ", r3\n" lift "asr " sum ", " sum ", r5\n" saturate
-#define OM_DSP_CODE_OM_DSP_RELU(sum, scale) OM_DSP_FOLD(sum, scale, "8", OM_DSP_ROUND_UP(sum))
-#define OM_DSP_CODE_OM_DSP_SIGNED(sum, scale) OM_DSP_FOLD(sum, scale, "8", OM_DSP_ROUND_AWAY(sum))
-#define OM_DSP_CODE_OM_DSP_TO_S16(sum, scale) OM_DSP_FOLD(sum, scale, "16", OM_DSP_ROUND_ANY(sum))
-#define OM_DSP_CODE_OM_DSP_WIDE_RELU(sum, scale) OM_DSP_WIDE_CODE(sum, "", "usat " sum ", #15, " sum "\n")
-#define OM_DSP_CODE_OM_DSP_WIDE(sum, scale) OM_DSP_WIDE_CODE(sum, "", "ssat " sum ", #16, " sum "\n")
-#define OM_DSP_CODE_OM_DSP_WIDE_TWICE(sum, scale) OM_DSP_WIDE_CODE(sum, OM_DSP_LIFT("r0", sum), "ssat " sum ", #16, " sum "\n")
+#define OM_DSP_OUTPUT_OM_DSP_RELU(sum, scale) OM_DSP_FOLD(sum, scale, "8", OM_DSP_ROUND_UP(sum))
+#define OM_DSP_OUTPUT_OM_DSP_SIGNED(sum, scale) OM_DSP_FOLD(sum, scale, "8", OM_DSP_ROUND_AWAY(sum))
+#define OM_DSP_OUTPUT_OM_DSP_TO_S16(sum, scale) OM_DSP_FOLD(sum, scale, "16", OM_DSP_ROUND_ANY(sum))
+#define OM_DSP_OUTPUT_OM_DSP_WIDE_RELU(sum, scale) OM_DSP_WIDE_VALUE(sum, "", "usat " sum ", #15, " sum "\n")
+#define OM_DSP_OUTPUT_OM_DSP_WIDE(sum, scale) OM_DSP_WIDE_VALUE(sum, "", "ssat " sum ", #16, " sum "\n")
+#define OM_DSP_OUTPUT_OM_DSP_WIDE_TWICE(sum, scale) OM_DSP_WIDE_VALUE(sum, OM_DSP_LIFT("r0", sum), "ssat " sum ", #16, " sum "\n")
 #define OM_DSP_SEPARATE_JOINED(even, odd) "sub " odd ", " even "\n"
 #define OM_DSP_SEPARATE_APART(even, odd) ""
 #define OM_DSP_CONSTANTS "ldm r1!, {r2-r5}\n"
-#define OM_DSP_CODES_ONE(separate, code)                                                                     \
+#define OM_DSP_OUTPUT_ONE(separate, requantize)                                                              \
   separate("r6", "r7") separate("r8", "r9")                                                                  \
-  OM_DSP_CONSTANTS code("r6", "lsl #1") OM_DSP_CONSTANTS code("r7", "asr #7")                                \
-  OM_DSP_CONSTANTS code("r8", "lsl #1") OM_DSP_CONSTANTS code("r9", "asr #7")
-#define OM_DSP_CODES_TWO(separate, code)                                                                     \
+  OM_DSP_CONSTANTS requantize("r6", "lsl #1") OM_DSP_CONSTANTS requantize("r7", "asr #7")                    \
+  OM_DSP_CONSTANTS requantize("r8", "lsl #1") OM_DSP_CONSTANTS requantize("r9", "asr #7")
+#define OM_DSP_OUTPUT_TWO(separate, requantize)                                                              \
   separate("r6", "r7") separate("r8", "r9") separate("r10", "r11") separate("r12", "lr")                     \
-  OM_DSP_CONSTANTS code("r6", "lsl #1") code("r10", "lsl #1") OM_DSP_CONSTANTS code("r7", "asr #7") code("r11", "asr #7") \
-  OM_DSP_CONSTANTS code("r8", "lsl #1") code("r12", "lsl #1") OM_DSP_CONSTANTS code("r9", "asr #7") code("lr", "asr #7")
+  OM_DSP_CONSTANTS requantize("r6", "lsl #1") requantize("r10", "lsl #1") OM_DSP_CONSTANTS requantize("r7",  \
+      "asr #7") requantize("r11", "asr #7")                                                                  \
+  OM_DSP_CONSTANTS requantize("r8", "lsl #1") requantize("r12", "lsl #1")                                    \
+      OM_DSP_CONSTANTS requantize("r9", "asr #7") requantize("lr", "asr #7")
 #define OM_DSP_STORE(store, size, a, b, c, d)                                                                \
   store " " a ", [r2]\n" store " " b ", [r2, #" size "]\n" store " " c ", [r2, #2 * " size "]\n" store " " d ", [r2, #3 * " size "]\n"
 
-/* The stack holds the patches, this tile's output and the next's, the pixel stride, the last tile's output,
- * the end of the patches, and the entry: the loop is unrolled, and is entered part of the way through. */
-#define OM_DSP_TILE_LOOP(name, shift, first_pass, first, steps, step, end, codes, stores, tile_bytes)        \
-  OM_NAKED const uint32_t *name(const uint32_t *patches OM_IN_REGISTER, const uint32_t *weights OM_IN_REGISTER,    \
+/* The stack holds the im2col rows, this tile's output and the next's, the pixel stride, the last tile's
+ * output, the end of the im2col rows, and the entry: the loop is unrolled, and is entered part of the way
+ * through. */
+#define OM_DSP_TILE_LOOP(name, shift, first_pass, first, steps, step, end, outputs, stores, tile_bytes)      \
+  OM_NAKED const uint32_t *name(const uint32_t *im2col OM_IN_REGISTER,                                       \
+                                const uint32_t *weights OM_IN_REGISTER,                                      \
                                 void *out OM_IN_REGISTER, const DspTiles *tiles OM_IN_REGISTER) {         \
     __asm__("push {r4-r11, lr}\n ldm r3, {r3-r6}\n add r3, r2\n add r5, r2\n sub r8, r6, #1\n"               \
             "add r6, r0, r6, lsl #" shift "\n" first_pass "movw r9, #:lower16:((2f - 1f) / " steps ")\n"     \
@@ -133,26 +139,26 @@ OM_OUTLINE uint32_t *om_dsp_widen(const char *first, const char *second, uint32_
             "0:" first "ldr pc, [sp, #24]\n .balign 4\n"                                                     \
             "1:\n .rept " steps "\n" step ".endr\n"                                                          \
             "2:" end "bne 1b\n");                                                                            \
-    __asm__(codes "ldm sp, {r0, r2-r5}\n cmp r2, r5\n" stores "add r4, r3, #" tile_bytes "\n strd r3, r4, [sp, #4]\n" \
+    __asm__(outputs "ldm sp, {r0, r2-r5}\n cmp r2, r5\n" stores "add r4, r3, #" tile_bytes "\n strd r3, r4, [sp, #4]\n" \
             "bne 0b\n mov r0, r1\n add sp, #28\n pop {r4-r11, pc}");                                         \
   }
 #define OM_DSP_ONE_WORD(products, mac) "ldm r0!, {r2}\n ldm r1!, {r4, r5}\n" products(mac, "r2", "r4", "r5")
-#define OM_DSP_LOOPS(name, weights, codes_one, stores_one, bytes_one, codes_two, stores_two, bytes_two)      \
+#define OM_DSP_LOOPS(name, weights, outputs_one, stores_one, bytes_one, outputs_two, stores_two, bytes_two)  \
   OM_DSP_TILE_LOOP(name##_one, "2", "mov r12, r6\n ubfx r8, r8, #1, #2\n",                                   \
                    OM_DSP_ONE_WORD(OM_DSP_##weights##_ONE, OM_DSP_START) "eor r2, r0, r12\n lsls r2, #29\n bpl 3f\n" \
                    OM_DSP_ONE_WORD(OM_DSP_##weights##_ONE, OM_DSP_ADD) "3:", "4",                            \
                    "ldm.w r0!, {r2, r3}\n ldm.w r1!, {r4, r5, r10, r11}\n"                                   \
                    OM_DSP_##weights##_ONE(OM_DSP_ADD, "r2", "r4", "r5") OM_DSP_##weights##_ONE(OM_DSP_ADD, "r3", "r10", "r11"), \
-                   "cmp r0, r12\n", codes_one, stores_one, bytes_one)                                        \
+                   "cmp r0, r12\n", outputs_one, stores_one, bytes_one)                                      \
   OM_DSP_TILE_LOOP(name##_two, "3", "and r8, #7\n", OM_DSP_##weights##_TWO(OM_DSP_START), "8", OM_DSP_##weights##_TWO(OM_DSP_ADD), \
-                   "ldr r2, [sp, #20]\n cmp r0, r2\n", codes_two, stores_two, bytes_two)
-#define OM_DSP_CODE_LOOPS(name, weights, code, store, size)                                                  \
-  OM_DSP_LOOPS(name, weights, OM_DSP_CODES_ONE(OM_DSP_SEPARATE_##weights, code),                             \
+                   "ldr r2, [sp, #20]\n cmp r0, r2\n", outputs_two, stores_two, bytes_two)
+#define OM_DSP_OUTPUT_LOOPS(name, weights, requantize, store, size)                                          \
+  OM_DSP_LOOPS(name, weights, OM_DSP_OUTPUT_ONE(OM_DSP_SEPARATE_##weights, requantize),                      \
                OM_DSP_STORE(store, size, "r6", "r7", "r8", "r9"), "4 * " size,                               \
-               OM_DSP_CODES_TWO(OM_DSP_SEPARATE_##weights, code),                                            \
+               OM_DSP_OUTPUT_TWO(OM_DSP_SEPARATE_##weights, requantize),                                     \
                OM_DSP_STORE(store, size, "r6", "r7", "r8", "r9") "add r2, r4\n" OM_DSP_STORE(store, size, "r10", "r11", "r12", "lr"), "4 * " size)
-#define OM_DSP_BYTE_TILES(name, weights, form) OM_DSP_CODE_LOOPS(name, weights, OM_DSP_CODE_##form, "strb", "1")
-#define OM_DSP_HALF_TILES(name, weights, form) OM_DSP_CODE_LOOPS(name, weights, OM_DSP_CODE_##form, "strh", "2")
+#define OM_DSP_BYTE_TILES(name, weights, form) OM_DSP_OUTPUT_LOOPS(name, weights, OM_DSP_OUTPUT_##form, "strb", "1")
+#define OM_DSP_HALF_TILES(name, weights, form) OM_DSP_OUTPUT_LOOPS(name, weights, OM_DSP_OUTPUT_##form, "strh", "2")
 #define OM_DSP_RAW_TILES(name, weights)                                                                      \
   OM_DSP_LOOPS(name, weights, "", "stm r2, {r6-r9}\n", "16", "", "stm r2, {r6-r12, lr}\n", "32")
 
@@ -167,22 +173,26 @@ enum { OM_DSP_JOINED, OM_DSP_APART };
 OM_OUTLINE const uint32_t *om_dsp_tiles(const uint32_t *x, const uint32_t *w, void *out, const DspTiles *tiles, int pixels, int weights, int form) {
   const int32_t tile_bytes = form == OM_DSP_RAW ? 16 * pixels : form >= OM_DSP_TO_S16 ? 8 : 4;
   for (int32_t at = 0, next = tiles->second;; at = next, next += tile_bytes) {
-    uint32_t sums[2][4] = {{0}};
+    uint32_t acc[2][4] = {{0}};
     for (int32_t k = 0; k < tiles->words; k++, w += 2) {
       for (int i = 0; i < 2 * pixels; i++) {
         const uint32_t values = x[k * pixels + i / 2], word = w[i % 2];
         const int odd_shift = weights == OM_DSP_JOINED ? 0 : 8;
-        sums[i / 2][i % 2 * 2] += om_dsp_products(values, (int8_t)word, (int8_t)(word >> 16));
-        sums[i / 2][i % 2 * 2 + 1] += om_dsp_products(values, (int16_t)word >> odd_shift, (int16_t)(word >> 16) >> odd_shift);
+        acc[i / 2][i % 2 * 2] += om_dsp_products(values, (int8_t)word, (int8_t)(word >> 16));
+        acc[i / 2][i % 2 * 2 + 1] += om_dsp_products(values, (int16_t)word >> odd_shift,
+                                                     (int16_t)(word >> 16) >> odd_shift);
       }
     }
     for (int pixel = 0; pixel < pixels; pixel++) {
       for (int c = 0; c < 4; c++) {
-        const uint32_t sum = sums[pixel][c], doubled = c % 2 ? (uint32_t)((int32_t)(sum - sums[pixel][c - 1]) >> 7) : 2 * sum;
-        const int32_t code = form == OM_DSP_RAW        ? (int32_t)sum
-                             : weights == OM_DSP_APART ? om_dsp_wide_code(sum, w + 4 * c, form)
-                                                       : om_dsp_folded_code(doubled + w[4 * c], w + 4 * c + 1, form);
-        om_dsp_store((char *)out + at + pixel * (form == OM_DSP_RAW ? 16 : tiles->pixel_stride), c, code, form);
+        const uint32_t sum = acc[pixel][c], doubled = c % 2
+            ? (uint32_t)((int32_t)(sum - acc[pixel][c - 1]) >> 7) : 2 * sum;
+        const int32_t requantize = form == OM_DSP_RAW        ? (int32_t)sum
+                             : weights == OM_DSP_APART ? om_dsp_wide_value(sum, w + 4 * c, form)
+                                                       : om_dsp_folded_value(doubled + w[4 * c],
+                                                                             w + 4 * c + 1, form);
+        om_dsp_store((char *)out + at + pixel * (form == OM_DSP_RAW ? 16 : tiles->pixel_stride), c,
+                     requantize, form);
       }
     }
     if (form != OM_DSP_RAW) w += 16;

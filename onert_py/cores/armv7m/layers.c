@@ -1,21 +1,23 @@
 /* int8 convolutions and dense layers for the Cortex-M3, which has MLA and fourteen registers: one or two
- * pixels by four channels. The stream has, for each four channels, their weights [depth][channel], and then
- * each one's constants from chips/rescaling.py. */
+ * pixels by four channels. The packed weights hold, for each four channels, their weights [depth][channel],
+ * and then each one's constants from common/requantization.py. */
 #include "cores/common/packed_layers.h"
 
 /* The loops read the first two with one LDM. */
 typedef struct {
-  const char *end; /* of the first patch */
-  int32_t patch_bytes;
-} Thumb2Patches;
+  const char *end; /* of the first im2col row */
+  int32_t im2col_row_bytes;
+} Thumb2Im2col;
 
-/* Gives the end of the weights. The sums are [pixel][channel]. */
-typedef const int32_t *Thumb2Products(const char *patch, const int32_t *weights, int32_t *sums, const Thumb2Patches *patches);
+/* Gives the end of the weights. The accumulators are [pixel][channel]. */
+typedef const int32_t *Thumb2Products(const char *im2col_row, const int32_t *weights, int32_t *acc,
+                                      const Thumb2Im2col *im2col);
 
 #if defined(__GNUC__) && defined(__thumb2__)
 
-/* r0, r2: the patches. r1: weights. r4 to r11: sums. The stack holds where they go, and the first patch's end.
- * The first value starts the sums, and the unrolled loop is entered part of the way through. */
+/* r0, r2: the im2col rows. r1: weights. r4 to r11: accumulators. The stack holds where they go, and the first
+ * im2col row's end. The first value starts the accumulators, and the unrolled loop is entered part of the way
+ * through. */
 #define OM_THUMB2_START(sum, x) "mul " sum ", " x ", r3\n"
 #define OM_THUMB2_ADD(sum, x) "mla " sum ", " x ", r3, " sum "\n"
 #define OM_THUMB2_WEIGHT "ldrsb r3, [r1], #1\n"
@@ -26,24 +28,26 @@ typedef const int32_t *Thumb2Products(const char *patch, const int32_t *weights,
   "ldrsb r12, [r0], #1\n ldrsb lr, [r2], #1\n"                                                               \
   OM_THUMB2_WEIGHT mac("r4", "r12") mac("r8", "lr") OM_THUMB2_WEIGHT mac("r5", "r12") mac("r9", "lr")        \
   OM_THUMB2_WEIGHT mac("r6", "r12") mac("r10", "lr") OM_THUMB2_WEIGHT mac("r7", "r12") mac("r11", "lr")
-#define OM_THUMB2_PRODUCTS(name, pixels, step, sums)                                                         \
-  OM_NAKED const int32_t *name(const char *patch OM_IN_REGISTER, const int32_t *weights OM_IN_REGISTER,      \
-                               int32_t *out OM_IN_REGISTER, const Thumb2Patches *patches OM_IN_REGISTER) {   \
+#define OM_THUMB2_PRODUCTS(name, pixels, step, acc)                                                          \
+  OM_NAKED const int32_t *name(const char *im2col_row OM_IN_REGISTER, const int32_t *weights OM_IN_REGISTER, \
+                               int32_t *out OM_IN_REGISTER, const Thumb2Im2col *im2col OM_IN_REGISTER) {     \
     __asm__("push {r4-r11, lr}\n ldm r3, {r3, r4}\n subs r5, r3, r0\n subs r5, #1\n and r5, #7\n"            \
             "movw r6, #:lower16:((2f - 1f) / 8)\n adr.w r7, 2f + 1\n mls r5, r5, r6, r7\n"                   \
             "push {r2, r3, r5}\n adds r2, r0, r4\n" step(OM_THUMB2_START) "ldr pc, [sp, #8]\n"               \
             "1:\n .rept 8\n" step(OM_THUMB2_ADD) ".endr\n"                                                   \
             "2: ldr r3, [sp, #4]\n cmp r0, r3\n bne 1b\n"                                                    \
-            "ldr r2, [sp], #12\n stm r2, {" sums "}\n mov r0, r1\n pop {r4-r11, pc}");                       \
+            "ldr r2, [sp], #12\n stm r2, {" acc "}\n mov r0, r1\n pop {r4-r11, pc}");                        \
   }
 
 #else
 
 #define OM_THUMB2_PRODUCTS(name, pixels, step, registers)                                                    \
-  OM_OUTLINE const int32_t *name(const char *patch, const int32_t *weights, int32_t *sums, const Thumb2Patches *patches) { \
-    for (int i = 0; i < 4 * pixels; i++) sums[i] = 0;                                                        \
-    for (; patch != patches->end; patch++, weights++) {                                                      \
-      for (int i = 0; i < 4 * pixels; i++) sums[i] += (int8_t)patch[i / 4 * patches->patch_bytes] * (int8_t)((uint32_t)*weights >> i % 4 * 8); \
+  OM_OUTLINE const int32_t *name(const char *im2col_row, const int32_t *weights, int32_t *acc,               \
+                                 const Thumb2Im2col *im2col) {                                               \
+    for (int i = 0; i < 4 * pixels; i++) acc[i] = 0;                                                         \
+    for (; im2col_row != im2col->end; im2col_row++, weights++) {                                             \
+      for (int i = 0; i < 4 * pixels; i++)                                                                   \
+        acc[i] += (int8_t)im2col_row[i / 4 * im2col->im2col_row_bytes] * (int8_t)((uint32_t)*weights >> i % 4 * 8); \
     }                                                                                                        \
     return weights;                                                                                          \
   }
@@ -54,40 +58,46 @@ OM_THUMB2_PRODUCTS(thumb2_products_1, 1, OM_THUMB2_ONE, "r4-r7")
 OM_THUMB2_PRODUCTS(thumb2_products_2, 2, OM_THUMB2_TWO, "r4-r11")
 
 /* The step for negatives does no harm under a ReLU. */
-OM_INLINE int8_t thumb2_code(int32_t sum, int32_t bias, int32_t multiplier, int32_t offset, int32_t shift, CodeRange range) {
+OM_INLINE int8_t thumb2_requantize(int32_t sum, int32_t bias, int32_t multiplier, int32_t offset,
+                                   int32_t shift, QuantizedRange range) {
   const int32_t doubled = (int32_t)(2 * (uint32_t)sum + (uint32_t)bias);
   const int64_t product = (int64_t)doubled * multiplier;
   const int32_t high = (int32_t)(product >> 32) + (int32_t)((uint32_t)product >> 31);
   return (int8_t)om_clamp((high + offset + (doubled >> 31)) >> shift, range.lowest, range.highest);
 }
 
-OM_INLINE void thumb2_tiles(const StreamLayer *p, const int32_t *w, const char *patch, int pixels, Thumb2Products *products, int8_t *out) {
-  const Thumb2Patches patches = {patch + p->depth, p->patch_bytes};
-  const CodeRange range = p->range;
+OM_INLINE void thumb2_tiles(const PackedLayer *p, const int32_t *w, const char *im2col_row, int pixels,
+                            Thumb2Products *products, int8_t *out) {
+  const Thumb2Im2col im2col = {im2col_row + p->depth, p->im2col_row_bytes};
+  const QuantizedRange range = p->range;
   const int32_t pitch = p->windows.output_bytes;
-  for (int32_t left = p->channels, sums[8]; left > 0; left -= 4) {
-    w = products(patch, w, sums, &patches);
-    for (const int32_t *sum = sums, *const end = sums + om_min(left, 4); sum != end; sum++, w += 4, out++) {
+  for (int32_t left = p->channels, acc[8]; left > 0; left -= 4) {
+    w = products(im2col_row, w, acc, &im2col);
+    for (const int32_t *sum = acc, *const end = acc + om_min(left, 4); sum != end; sum++, w += 4, out++) {
       const int32_t bias = w[0], multiplier = w[1], offset = w[2], shift = w[3];
-      out[0] = thumb2_code(sum[0], bias, multiplier, offset, shift, range);
-      if (pixels > 1) out[pitch] = thumb2_code(sum[4], bias, multiplier, offset, shift, range);
+      out[0] = thumb2_requantize(sum[0], bias, multiplier, offset, shift, range);
+      if (pixels > 1) out[pitch] = thumb2_requantize(sum[4], bias, multiplier, offset, shift, range);
     }
   }
 }
 
-OM_OUTLINE void thumb2_pixels(const void *params, int32_t group, const void *patches, int32_t count, void *output) {
-  const StreamLayer *const p = (const StreamLayer *)params;
-  const int32_t *const w = (const int32_t *)om_group_stream(p, group);
-  const char *x = (const char *)patches;
+OM_OUTLINE void thumb2_pixels(const void *params, int32_t group, const void *im2col, int32_t count,
+                              void *output) {
+  const PackedLayer *const p = (const PackedLayer *)params;
+  const int32_t *const w = (const int32_t *)om_group_weights(p, group);
+  const char *x = (const char *)im2col;
   int8_t *out = (int8_t *)output + group * p->channels;
-  for (; count >= 2; count -= 2, x += 2 * p->patch_bytes, out += 2 * p->windows.output_bytes) thumb2_tiles(p, w, x, 2, thumb2_products_2, out);
+  for (; count >= 2; count -= 2, x += 2 * p->im2col_row_bytes, out += 2 * p->windows.output_bytes)
+    thumb2_tiles(p, w, x, 2, thumb2_products_2, out);
   if (count) thumb2_tiles(p, w, x, 1, thumb2_products_1, out);
 }
 
 OM_INLINE void thumb2_copy(void *to, const void *from, size_t bytes) { memcpy(to, from, bytes); }
 
 OM_INLINE void thumb2_gather(const void *params, const OmSpot *spots, int32_t count, int32_t skip, void *scratch) {
-  om_copy_patches((const StreamLayer *)params, spots, count, skip, (char *)scratch, thumb2_copy);
+  om_copy_im2col((const PackedLayer *)params, spots, count, skip, (char *)scratch, thumb2_copy);
 }
 
-OM_KERNEL int om_thumb2_tiles_s8(const StreamLayer *p, void *const *io) { return om_run_stream(p, io, thumb2_gather, thumb2_pixels); }
+OM_KERNEL int om_thumb2_tiles_s8(const PackedLayer *p, void *const *io) {
+  return om_run_packed(p, io, thumb2_gather, thumb2_pixels);
+}

@@ -1,4 +1,4 @@
-/* It stands in for `om_copy_run`. The small C libraries of these cores move a byte at a time. */
+/* It overrides `om_copy_run`. The small C libraries of these cores move a byte at a time. */
 #include "aligned_copy.h"
 #include "kernels/params/copies.h"
 

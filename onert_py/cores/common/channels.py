@@ -1,4 +1,4 @@
-"""Each channel's weights and rescaling, for the cores of streams.py."""
+"""Each channel's weights and requantization, for the cores of packed_layers.py."""
 
 from typing import Any, NamedTuple
 
@@ -6,11 +6,11 @@ import numpy as np
 
 from onert_py.base.arrays import INT8, INT16, INT64, UINT8, Array
 from onert_py.base.fixedpoint import INT32_MAX, INT32_MIN, reduce_multiplier
-from onert_py.cores.common.packed_layers import CodeRange
-from onert_py.cores.common.requantization import folded_rescaling, sum_bounds
+from onert_py.cores.common.packed_layers import QuantizedRange
+from onert_py.cores.common.requantization import folded_requantization, sum_bounds
 from onert_py.kernels.layer import Layer
 
-CODES = {INT8: "s8", UINT8: "u8", INT16: "s16"}
+TYPE_SUFFIXES = {INT8: "s8", UINT8: "u8", INT16: "s16"}
 
 
 class Channels(NamedTuple):
@@ -21,15 +21,19 @@ class Channels(NamedTuple):
     offsets: Array
     shifts: Array
     is_folded: bool
-    """If so they are as in rescaling.py, but for biases that are not yet doubled. If not, offsets are 0."""
+    """If so, as in requantization.py, except that biases are not yet doubled. If not, offsets are 0."""
     fields: dict[str, Any]
-    """Of `StreamLayer`."""
+    """Of `PackedLayer`."""
 
 
-def unfolded_channels(layer: Layer, code_of_zero: int | None = None) -> Channels | None:
-    """For sums in 32 bits, rescaled as TFLM does. None if the layer needs more, or has other types."""
+def unfolded_channels(layer: Layer, quantized_zero: int | None = None) -> Channels | None:
+    """For 32-bit accumulators and TFLM's rounding. None if the layer needs more, or has other types."""
     params, x, y = layer.params, layer.x.dtype, layer.y.dtype
-    if x not in CODES or (y != x and (x, y) != (INT8, INT16)) or (x != UINT8 and layer.filters.dtype != INT8):
+    if (
+        x not in TYPE_SUFFIXES
+        or (y != x and (x, y) != (INT8, INT16))
+        or (x != UINT8 and layer.filters.dtype != INT8)
+    ):
         return None
     multipliers = params.per_channel_output_multiplier.astype(INT64)
     # A factor too small to hold has a multiplier of 0, and any shift suits it.
@@ -39,30 +43,30 @@ def unfolded_channels(layer: Layer, code_of_zero: int | None = None) -> Channels
             return None
         multipliers = multipliers if params.precise_multiplier else reduce_multiplier(multipliers) << 16
     fields = {
-        "range": CodeRange(params.quantized_activation_min, params.quantized_activation_max),
+        "range": QuantizedRange(params.quantized_activation_min, params.quantized_activation_max),
         "output_offset": params.output_offset,
         "rounds_once": params.wide_accumulator,
     }
-    filters, biases = layer.filters.reshape(layer.channels, -1), layer.folded_bias(code_of_zero)
+    filters, biases = layer.filters.reshape(layer.channels, -1), layer.folded_bias(quantized_zero)
     return Channels(filters, biases, multipliers, np.zeros_like(biases), shifts, False, fields)
 
 
-def scalar_channels(layer: Layer, code_of_zero: int | None = None) -> Channels | None:
-    """Folded if they can be, which halves the work for each code on a core without vectors."""
-    unfolded = unfolded_channels(layer, code_of_zero)
-    if unfolded is None or (rescaling := folded_rescaling(layer, code_of_zero)) is None:
+def scalar_channels(layer: Layer, quantized_zero: int | None = None) -> Channels | None:
+    """Folds the constants if possible, which halves requantization's cost on a scalar core."""
+    unfolded = unfolded_channels(layer, quantized_zero)
+    if unfolded is None or (requantization := folded_requantization(layer, quantized_zero)) is None:
         return unfolded
-    doubled, multipliers, offsets, shifts = rescaling.table.astype(INT64).T
+    doubled, multipliers, offsets, shifts = requantization.table.astype(INT64).T
     lift = 128 if layer.y.dtype == UINT8 else 0
     offsets = offsets + (lift << shifts)
     # The product that an offset joins is below 2**30.
     if np.abs(offsets).max() >= (1 << 30) - (1 << 15):
         return unfolded
-    # The greatest code of a negative sum. A pruned channel's counts from its step, which is at any code.
+    # The greatest output of a negative sum. A pruned channel's counts from its step, at any value.
     of_negatives = (((1 << 31) - 2 * multipliers >> 32) - 1 + offsets) >> shifts
-    floor = 0 if (of_negatives <= rescaling.lowest + lift)[rescaling.is_live].all() else INT32_MIN
-    fields = {"range": CodeRange(rescaling.lowest + lift, rescaling.highest + lift, floor)}
-    filters = unfolded.filters * rescaling.is_live[:, None]
+    floor = 0 if (of_negatives <= requantization.lowest + lift)[requantization.is_live].all() else INT32_MIN
+    fields = {"range": QuantizedRange(requantization.lowest + lift, requantization.highest + lift, floor)}
+    filters = unfolded.filters * requantization.is_live[:, None]
     return Channels(filters, doubled // 2, multipliers, offsets, shifts.astype(INT8), True, fields)
 
 

@@ -1,8 +1,8 @@
-/* ADD, SUB and MUL of codes, for cores without vectors.
+/* ADD, SUB and MUL of quantized values, for cores without vectors.
  *
  * TFLM's roundings differ from one fixed-point estimate only where that falls just past a whole step. Such a
  * result, about one in a thousand for ADD, is computed in full. chips/estimates.py tries all 65,536 pairs
- * of 8-bit codes, and bounds the errors for int16. */
+ * of 8-bit values, and bounds the errors for int16. */
 #include "kernels/portable/elementwise/binary_quantized.h"
 #include "cores/common/params/estimates.h"
 #include "windows.h"
@@ -18,8 +18,8 @@ OM_INLINE int32_t om_saturated_estimate(int32_t estimate, int is_unsigned) {
 }
 #else
 OM_INLINE int32_t om_saturated_estimate(int32_t estimate, int is_unsigned) {
-  const int32_t code = estimate >> OM_ESTIMATE_BITS, lowest = is_unsigned ? 0 : INT8_MIN;
-  return code < lowest ? lowest : code > lowest + UINT8_MAX ? lowest + UINT8_MAX : code;
+  const int32_t quantized = estimate >> OM_ESTIMATE_BITS, lowest = is_unsigned ? 0 : INT8_MIN;
+  return quantized < lowest ? lowest : quantized > lowest + UINT8_MAX ? lowest + UINT8_MAX : quantized;
 }
 #endif
 
@@ -30,21 +30,23 @@ OM_INLINE int32_t om_add_high_word(int32_t sum, int32_t a, int32_t b) {
   return total;
 }
 
-OM_INLINE int32_t om_saturated_s16(int32_t code) {
-  __asm__("ssat %0, #16, %0" : "+r"(code));
-  return code;
+OM_INLINE int32_t om_saturated_s16(int32_t quantized) {
+  __asm__("ssat %0, #16, %0" : "+r"(quantized));
+  return quantized;
 }
 #else
 OM_INLINE int32_t om_add_high_word(int32_t sum, int32_t a, int32_t b) { return sum + (int32_t)((int64_t)a * b >> 32); }
 
-OM_INLINE int32_t om_saturated_s16(int32_t code) { return om_clamp(code, INT16_MIN, INT16_MAX); }
+OM_INLINE int32_t om_saturated_s16(int32_t quantized) { return om_clamp(quantized, INT16_MIN, INT16_MAX); }
 #endif
 
 OM_OUTLINE int32_t om_exact_sum(const Estimated *p, int32_t a, int32_t b) {
-  return binary_code(&p->math, first_term(&p->math, a) + p->sign * second_term(&p->math, b));
+  return binary_value(&p->math, first_term(&p->math, a) + p->sign * second_term(&p->math, b));
 }
 
-OM_OUTLINE int32_t om_exact_product(const Estimated *p, int32_t a, int32_t b) { return binary_code(&p->math, centred_product(&p->math, a, b)); }
+OM_OUTLINE int32_t om_exact_product(const Estimated *p, int32_t a, int32_t b) {
+  return binary_value(&p->math, centred_product(&p->math, a, b));
+}
 
 /* Element `i`. The estimate of a product of bytes is (a * both + second) * b + a * first + constant. Those of
  * int16 take the high words of their products. */

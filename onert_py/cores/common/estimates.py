@@ -1,4 +1,4 @@
-"""ADD, SUB and MUL of codes by a checked estimate, for cores without vectors. See estimates.c."""
+"""ADD, SUB and MUL of quantized values by a checked estimate, for cores without vectors. See estimates.c."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -32,7 +32,7 @@ class Estimated:
     bits: I32
     """Those of the fraction."""
     sure: I32
-    """An estimate with any of these bits of its fraction set gives the right code."""
+    """An estimate with any of these bits of its fraction set gives the right value."""
     sign: I32
     """Of the second term of a sum."""
     loop: BroadcastLoop
@@ -59,8 +59,11 @@ def lower_arithmetic(step: Step[ArithmeticQuantParams], target: Target) -> Lower
         estimate = _tried_estimate(step.kernel, y.dtype, **asdict(math))
     if (loop := broadcast_loop(a, b, y)) is None or estimate is None:
         return None
-    codes = np.iinfo(y.dtype)
-    saturates = (math.quantized_activation_min, math.quantized_activation_max) == (codes.min, codes.max)
+    quantized = np.iinfo(y.dtype)
+    saturates = (math.quantized_activation_min, math.quantized_activation_max) == (
+        quantized.min,
+        quantized.max,
+    )
     kernel = f"om_estimated_{'product' if step.kernel is mul_quantized else 'sum'}_{SUFFIXES[y.dtype]}"
     kernel += "_clamped" * (not saturates) + "_broadcast" * (not a.size == b.size == y.size)
     sign = -1 if step.kernel is sub_quantized else 1
@@ -70,10 +73,10 @@ def lower_arithmetic(step: Step[ArithmeticQuantParams], target: Target) -> Lower
 # A schedule by rows lowers one operator many times.
 @lru_cache(maxsize=256)
 def _tried_estimate(kernel: Callable[..., None], dtype: DType, **params: int) -> _Estimate | None:
-    """For 8-bit codes. None if it could overflow, or would be unsure of too many pairs."""
+    """For 8-bit values. None if it could overflow, or would be unsure of too many pairs."""
     math = ArithmeticQuantParams(**params)
-    codes = np.arange(np.iinfo(dtype).min, np.iinfo(dtype).max + 1, dtype=INT64)
-    a, b, exact = codes[:, None], codes[None, :], np.empty((len(codes), len(codes)), dtype)
+    quantized = np.arange(np.iinfo(dtype).min, np.iinfo(dtype).max + 1, dtype=INT64)
+    a, b, exact = quantized[:, None], quantized[None, :], np.empty((len(quantized), len(quantized)), dtype)
     kernel(math, a.astype(dtype), b.astype(dtype), exact)
     offset_a, offset_b, reals = (
         math.input1_offset,
@@ -86,21 +89,23 @@ def _tried_estimate(kernel: Callable[..., None], dtype: DType, **params: int) ->
     at_zero = first * offset_a + second * offset_b - both * offset_a * offset_b
     constant = at_zero + math.output_offset * _STEP + _STEP // 2
     estimates = both * a * b + first * a + second * b + constant
-    # Lifted so that none is short of its code's step, each is right unless it has only just passed another.
+    # Raise the estimates so that none is too low. Each is then right unless it is just past a step.
     low, high = math.quantized_activation_min, math.quantized_activation_max
     lift = int((exact.astype(INT64) * _STEP - estimates).max(where=exact > low, initial=0))
     estimates += lift
     is_wrong = np.clip(estimates >> _BITS, low, high) != exact
-    doubt = int((estimates - (exact.astype(INT64) + 1) * _STEP).max(where=is_wrong, initial=0)).bit_length()
-    if np.abs(estimates).max() > INT32_MAX or doubt > _BITS - 2:
+    unsure_bits = int(
+        (estimates - (exact.astype(INT64) + 1) * _STEP).max(where=is_wrong, initial=0)
+    ).bit_length()
+    if np.abs(estimates).max() > INT32_MAX or unsure_bits > _BITS - 2:
         return None
-    # With nothing in doubt, only an estimate of 0 is computed in full.
-    sure = _STEP - (1 << doubt) if is_wrong.any() else -1
+    # If no estimate is uncertain, only an estimate of 0 is computed in full.
+    sure = _STEP - (1 << unsure_bits) if is_wrong.any() else -1
     return _Estimate(first, second, both, int(wrap_int32(np.array(constant + lift))), _BITS, sure)
 
 
 def _bounded_estimate(kernel: Callable[..., None], math: ArithmeticQuantParams) -> _Estimate | None:
-    """For int16 codes. None if they have zero points, or if too few bits of fraction fit in a word."""
+    """For int16 values. None if they have zero points, or if too few bits of fraction fit in a word."""
     if math.input1_offset or math.input2_offset or math.output_offset or math.output_shift > 0:
         return None
     first, second, both = _factors(kernel, math)
@@ -109,18 +114,18 @@ def _bounded_estimate(kernel: Callable[..., None], math: ArithmeticQuantParams) 
     # The three roundings before TFLM's last move its result by less than three times the output's factor,
     # and the estimate's own, with the last's halves, by less than 4 of its units.
     lift = ceil(3 * _factor(math.output_multiplier, math.output_shift) * 2**bits) + 4
-    if (doubt := (2 * lift).bit_length()) > bits - 2:
+    if (unsure_bits := (2 * lift).bit_length()) > bits - 2:
         return None
     factors = (
         round(first * 2 ** (bits + 16)),
         round(second * 2 ** (bits + 16)),
         round(both * 2 ** (bits + 32)),
     )
-    return _Estimate(*factors, (1 << bits - 1) + lift, bits, (1 << bits) - (1 << doubt))
+    return _Estimate(*factors, (1 << bits - 1) + lift, bits, (1 << bits) - (1 << unsure_bits))
 
 
 def _factors(kernel: Callable[..., None], math: ArithmeticQuantParams) -> tuple[float, float, float]:
-    """What the first code, the second and their product add to the output, in its steps."""
+    """What the first value, the second and their product add to the output, in its steps."""
     to_output = _factor(math.output_multiplier, math.output_shift)
     if kernel is mul_quantized:
         return to_output * math.input2_offset, to_output * math.input1_offset, to_output

@@ -1,12 +1,13 @@
-/* The driver of convolutions and dense layers: gather the patches of a few pixels, then multiply them. */
-#ifndef OM_PATCHES_H
-#define OM_PATCHES_H
+/* The driver of convolutions and dense layers: gather the im2col rows of a few pixels, then multiply them. */
+#ifndef OM_IM2COL_H
+#define OM_IM2COL_H
 
 #include "windows.h"
 
 #define OM_MOST_TILE_PIXELS 4
 
-/* Puts the patches of `count` pixels in scratch, in the core's own form. `skip` is the group's first byte. */
+/* Puts the im2col rows of `count` pixels in scratch, in the core's own form. `skip` is the group's first
+ * byte. */
 typedef void OmGather(const void *params, const OmSpot *spots, int32_t count, int32_t skip, void *scratch);
 
 /* Computes all of one group's channels for those pixels. `out` is the first pixel's first channel of group 0. */
@@ -15,7 +16,8 @@ typedef void OmMultiply(const void *params, int32_t group, const void *scratch, 
 typedef void OmCopy(void *to, const void *from, size_t bytes);
 
 /* io: input, output, scratch. Only the last tile has fewer than `tile_pixels`. */
-OM_INLINE int om_run_patches(const void *params, const Windows *w, void *const *io, int32_t tile_pixels, OmGather *gather, OmMultiply *multiply) {
+OM_INLINE int om_run_im2col(const void *params, const Windows *w, void *const *io, int32_t tile_pixels,
+                            OmGather *gather, OmMultiply *multiply) {
   OmSpot at = om_first_spot(w, io[0]), spots[OM_MOST_TILE_PIXELS];
   char *out = (char *)io[1];
   for (int32_t remaining = w->pixels; remaining > 0; remaining -= tile_pixels) {
@@ -45,9 +47,10 @@ OM_INLINE const char *om_run_at(const Windows *w, const char *image, int32_t y, 
   return spare;
 }
 
-/* One patch as it is in the input, with a run every `pitch` bytes. It goes down each column of runs in turn,
- * because the image's sides cut all of those alike. */
-OM_INLINE void om_copy_patch(const Windows *w, const OmSpot *at, int32_t skip, char *to, int32_t pitch, OmCopy *copy) {
+/* One im2col row as it is in the input, with a run every `pitch` bytes. It goes down each column of runs in
+ * turn, because the image's sides cut all of those alike. */
+OM_INLINE void om_copy_im2col_row(const Windows *w, const OmSpot *at, int32_t skip, char *to,
+                                  int32_t pitch, OmCopy *copy) {
   const size_t run_bytes = (size_t)w->run_bytes;
   const int32_t down = w->rows.run_stride * w->line_bytes;
   int32_t columns = w->columns.runs, rows = w->rows.runs;

@@ -1,4 +1,4 @@
-"""Layers whose constants are one stream, in the order that a pixel's loop reads them: packed_layers.h.
+"""Layers whose weights are packed in the order that a pixel's loop reads them: packed_layers.h.
 
 Helium, Armv6-M and RISC-V share these params and calls. Each packs its own tiles.
 """
@@ -16,8 +16,8 @@ from onert_py.base.records import record
 from onert_py.cores.common.windows import (
     Windows,
     as_line,
-    patch_windows,
-    patches_call,
+    im2col_call,
+    im2col_windows,
     tap_windows,
     taps_call,
 )
@@ -31,34 +31,34 @@ _PADDING_ALLOWED = 2048
 
 
 @dataclass(frozen=True)
-class CodeRange:
+class QuantizedRange:
     lowest: I32 = 0
     highest: I32 = 0
     sum_floor: I32 = INT32_MIN
-    """A doubled sum below it has the lowest code, which spares a scalar core half of a ReLU's products."""
+    """A doubled sum below it has the lowest value, which spares a scalar core half of a ReLU's products."""
 
 
 @record(kw_only=True)
-class StreamLayer:
-    stream: Annotated[Array, "const uint32_t *"]
+class PackedLayer:
+    packed: Annotated[Array, "const uint32_t *"]
     group_words: I32
     channels: I32
     """Those of a group, or all of a depthwise layer's."""
     depth: I32
     """The products in a sum."""
-    patch_bytes: I32 = 0
-    """From one patch to the next."""
+    im2col_row_bytes: I32 = 0
+    """From one im2col row to the next."""
     tile_pixels: I32 = 1
     reads_in_place: Bool = False
     is_unsigned: Bool
     weight_offset: I32 = 0
-    """What makes a stored weight the real one."""
+    """The offset from a stored weight to the real one."""
     output_offset: I32 = 0
-    code_bytes: I32
+    value_bytes: I32
     """Those of one output."""
     rounds_once: Bool = False
-    """The multipliers are those of a 64-bit accumulator, though the sums fit in 32."""
-    range: CodeRange = CodeRange()
+    """The multipliers are those of a 64-bit accumulator, though the accumulators fit in 32."""
+    range: QuantizedRange = QuantizedRange()
     least: F32 = 0.0
     most: F32 = 0.0
     windows: Windows
@@ -114,38 +114,40 @@ def tiles_call(
     may_read_in_place: bool = True,
     **fields: Any,
 ) -> Lowered:
-    """For a convolution or a dense layer. `groups` has each one's bytes. Gathered patches are aligned."""
-    depth, in_place = layer.taps * layer.group_depth, may_read_in_place and layer.patches_are_the_input
-    params = StreamLayer(
-        stream=np.concatenate(groups).view(UINT32),
+    """For a convolution or a dense layer. `groups` has each one's bytes. Gathered im2col rows are aligned."""
+    depth, in_place = layer.taps * layer.group_depth, may_read_in_place and layer.im2col_is_the_input
+    params = PackedLayer(
+        packed=np.concatenate(groups).view(UINT32),
         group_words=len(groups[0]) // 4,
         channels=layer.group_channels,
         depth=depth,
-        patch_bytes=round_up(depth * layer.x.dtype.itemsize, 1 if in_place else alignment),
+        im2col_row_bytes=round_up(depth * layer.x.dtype.itemsize, 1 if in_place else alignment),
         tile_pixels=tile_pixels,
         reads_in_place=in_place,
         is_unsigned=layer.x.dtype == UINT8,
-        code_bytes=layer.y.dtype.itemsize,
-        windows=patch_windows(layer),
+        value_bytes=layer.y.dtype.itemsize,
+        windows=im2col_windows(layer),
         **fields,
     )
     tile_pixels = min(tile_pixels, layer.pixels)
     if not in_place:
-        return patches_call(kernel, params, layer, tile_pixels, tile_pixels * params.patch_bytes)
-    # A tile's last channel is written while its first patch is still read.
-    lead = layer.lead(tile_pixels) + tile_pixels * params.windows.output_bytes
-    return replace(one_call(kernel, params, layer.x, layer.y), lead=min(lead, layer.y.nbytes))
+        return im2col_call(kernel, params, layer, tile_pixels, tile_pixels * params.im2col_row_bytes)
+    # A tile's last channel is written while its first im2col row is still read.
+    overlap_offset = layer.overlap_offset(tile_pixels) + tile_pixels * params.windows.output_bytes
+    return replace(
+        one_call(kernel, params, layer.x, layer.y), overlap_offset=min(overlap_offset, layer.y.nbytes)
+    )
 
 
-def lanes_call(kernel: str, layer: Layer, stream: Array, **fields: Any) -> Lowered:
-    """For a layer that `has_lanes`, and a kernel that reads a tile's taps before it writes its codes."""
-    params = StreamLayer(
-        stream=stream.view(UINT32),
+def lanes_call(kernel: str, layer: Layer, packed: Array, **fields: Any) -> Lowered:
+    """For a layer that `has_lanes`, and a kernel that reads a tile's taps before it writes its outputs."""
+    params = PackedLayer(
+        packed=packed.view(UINT32),
         group_words=0,
         channels=layer.channels,
         depth=layer.taps,
         is_unsigned=layer.x.dtype == UINT8,
-        code_bytes=layer.y.dtype.itemsize,
+        value_bytes=layer.y.dtype.itemsize,
         windows=tap_windows(as_line(layer)),
         **fields,
     )

@@ -5,7 +5,7 @@ With `s` the sum of products, and every step in 32 bits but the product:
     doubled = 2 * s + bias
     high    = ((doubled * multiplier + 2**31) >> 32) + offset      SMMLAR
     high   += doubled >> 31                                        only if `rounds_negatives`
-    code    = clamp(high >> shift, lowest, highest)
+    output  = clamp(high >> shift, lowest, highest)
 """
 
 from collections.abc import Callable
@@ -14,32 +14,32 @@ from typing import NamedTuple
 import numpy as np
 
 from onert_py.base.arrays import INT16, INT32, INT64, UINT8, Array
-from onert_py.base.fixedpoint import INT32_MAX, reduce_multiplier, rescale
+from onert_py.base.fixedpoint import INT32_MAX, reduce_multiplier, requantize
 from onert_py.kernels.layer import Layer
 
 
-class Rescaling(NamedTuple):
+class Requantization(NamedTuple):
     table: Array
     """int32 [channel, (bias, multiplier, offset, shift)]."""
     rounds_negatives: bool
     """False if the activation clamps whatever is below the zero point."""
     lowest: int
     highest: int
-    """As int8 codes: those of a uint8 output are 128 less, here and in the table."""
+    """As int8 values: those of a uint8 output are 128 less, here and in the table."""
     is_live: Array
-    """For each channel, whether any input moves its code. If not, its weights must be taken as zero."""
+    """For each channel, whether any input moves its output. If not, its weights must be taken as zero."""
 
 
-def folded_rescaling(
-    layer: Layer, code_of_zero: int | None = None, *, code_bytes: int = 1
-) -> Rescaling | None:
-    """For 8-bit inputs, with sums as in `Layer.folded_bias`. None if a step could overflow.
+def folded_requantization(
+    layer: Layer, quantized_zero: int | None = None, *, value_bytes: int = 1
+) -> Requantization | None:
+    """For 8-bit inputs, with accumulators as in `Layer.folded_bias`. None if a step could overflow.
 
-    Factors of a half and more are common with int16 codes, as in an LSTM's gates. There the shift's second
+    Factors of a half and more are common with int16 values, as in an LSTM's gates. There the shift's second
     byte is a shift to the left, for `doubled`, and its top bit says whether that channel rounds negatives.
     """
     params, recentring = layer.params, 128 if layer.y.dtype == UINT8 else 0
-    if layer.x.dtype.itemsize > 1 or layer.y.dtype.itemsize != code_bytes:
+    if layer.x.dtype.itemsize > 1 or layer.y.dtype.itemsize != value_bytes:
         return None
     zero_point = params.output_offset - recentring
     lowest = params.quantized_activation_min - recentring
@@ -50,34 +50,35 @@ def folded_rescaling(
     if (np.abs(ends) << np.maximum(-shifts, 0)).max() > INT32_MAX:
         return None
 
-    def code(sums: Array) -> Array:
-        return np.asarray(np.clip(rescale(sums, multipliers, -shifts) + zero_point, lowest, highest))
+    def quantized_value(acc: Array) -> Array:
+        return np.asarray(np.clip(requantize(acc, multipliers, -shifts) + zero_point, lowest, highest))
 
-    bias, (least, greatest) = layer.folded_bias(code_of_zero), code(ends)
+    bias, (least, greatest) = layer.folded_bias(quantized_zero), quantized_value(ends)
     offsets = np.where(shifts > 0, (2 * zero_point + 1) << np.maximum(shifts - 1, 0), zero_point)
     table = np.stack([2 * bias, multipliers, offsets, shifts], axis=1)
     doubled = np.abs(ends).max(axis=0) << 1 + np.maximum(-shifts, 0)
-    fits = ((shifts > 0) | (code_bytes == 2)) & (doubled + np.abs(offsets) < INT32_MAX)
-    if code_bytes == 2:
+    fits = ((shifts > 0) | (value_bytes == 2)) & (doubled + np.abs(offsets) < INT32_MAX)
+    if value_bytes == 2:
         table[:, 3] = np.where(shifts > 0, shifts | 1 << 31, -shifts << 8)
-    # A pruned channel has a huge bias and shift. It gives one code, or steps to the next at some sum.
+    # A pruned channel has a huge bias and shift. It gives one quantized value, or steps to the next at some
+    # sum.
     is_live, bits = least != greatest, np.frexp(ends[1] - ends[0])[1].astype(INT64)
     steps = ~fits & (greatest == least + 1) & ((np.abs(greatest) + 2) << bits < INT32_MAX) & (bits < 30)
     if steps.any():
-        threshold = _first_sums_above(code, ends)
+        threshold = _first_sums_above(quantized_value, ends)
         at_step = np.stack([2 * (bias - threshold), np.full_like(bits, INT32_MAX), greatest << bits, bits], 1)
         table[steps] = at_step[steps]
     table[~is_live] = least[~is_live, None] * np.array([0, 0, 1, 0])
     if not (fits | steps | ~is_live).all():
         return None
-    return Rescaling(table.astype(INT32), lowest < zero_point, lowest, highest, is_live)
+    return Requantization(table.astype(INT32), lowest < zero_point, lowest, highest, is_live)
 
 
-def wide_rescaling(layer: Layer) -> Rescaling | None:
+def wide_requantization(layer: Layer) -> Requantization | None:
     """For int16 with a 64-bit accumulator, where the sums of products fit in 32 bits.
 
-    The table is [channel, (offset's low word, its high word, multiplier, shift)], and the code before its
-    clamp is `(s * multiplier + offset) >> 32 >> shift`. None if a step could overflow.
+    The table is [channel, (offset's low word, its high word, multiplier, shift)], and the quantized value
+    before its clamp is `(s * multiplier + offset) >> 32 >> shift`. None if a step could overflow.
     """
     params = layer.params
     if not params.wide_accumulator or params.precise_multiplier or layer.y.dtype != INT16:
@@ -95,23 +96,23 @@ def wide_rescaling(layer: Layer) -> Rescaling | None:
     offsets = (layer.folded_bias() * multipliers << 16) + ((2 * params.output_offset + 1) << shifts + 31)
     table = np.stack([offsets, offsets >> 32, multipliers << 16, shifts], axis=1).astype(INT32)
     lowest, highest = params.quantized_activation_min, params.quantized_activation_max
-    return Rescaling(table, False, lowest, highest, np.ones(layer.channels, bool))
+    return Requantization(table, False, lowest, highest, np.ones(layer.channels, bool))
 
 
-def _first_sums_above(code: Callable[[Array], Array], ends: Array) -> Array:
-    """For each channel, the least sum whose code is not that of its lower end, by bisection."""
-    (below, above), least = ends, code(ends[0])
+def _first_sums_above(quantized_value: Callable[[Array], Array], ends: Array) -> Array:
+    """For each channel, the least sum whose quantized value is not that of its lower end, by bisection."""
+    (below, above), least = ends, quantized_value(ends[0])
     while (above - below > 1).any():
         middle = (below + above) // 2
-        is_above = code(middle) > least
+        is_above = quantized_value(middle) > least
         below, above = np.where(is_above, below, middle), np.where(is_above, middle, above)
     return np.asarray(above)
 
 
 def sum_bounds(layer: Layer) -> Array:
-    """int64 [(least, greatest), channel]: the sums, with their bias, that any input can give."""
-    codes, filters = np.iinfo(layer.x.dtype), layer.filters
-    below, above = codes.min - layer.input_zero_point, codes.max - layer.input_zero_point
+    """int64 [(least, greatest), channel]: the accumulators, with their bias, that any input can give."""
+    quantized, filters = np.iinfo(layer.x.dtype), layer.filters
+    below, above = quantized.min - layer.input_zero_point, quantized.max - layer.input_zero_point
     positive = np.maximum(filters, 0).sum(axis=(1, 2), dtype=INT64)
     negative = np.minimum(filters, 0).sum(axis=(1, 2), dtype=INT64)
     bounds = np.stack([positive * below + negative * above, positive * above + negative * below])

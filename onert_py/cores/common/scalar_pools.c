@@ -1,5 +1,5 @@
 /* 8-bit pools for cores without vectors, which cannot keep the portable kernels' sixteen lanes in registers.
- * Each stands in for its namesake in portable/. */
+ * Each overrides its namesake in portable/. */
 #include "kernels/portable/layers/pool.h"
 #include "windows.h"
 
@@ -32,7 +32,8 @@ OM_INLINE void scalar_sum_pixel(const PoolParams *p, const PoolWindow *w, size_t
   for (const uint8_t *const end = x + channels; x != end; x++) {
     int32_t sum = 0;
     OM_FOR_WINDOW_BYTES(x, sum += is_signed ? ((const int8_t *)line)[at] : line[at])
-    *out++ = (uint8_t)(shift ? om_clamp((sum + taps / 2 + (sum >> 31)) >> shift, low, high) : pooled_code(p, sum, taps));
+    *out++ = (uint8_t)(shift ? om_clamp((sum + taps / 2 + (sum >> 31)) >> shift, low, high)
+                       : pooled_value(p, sum, taps));
   }
 }
 

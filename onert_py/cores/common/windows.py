@@ -55,10 +55,10 @@ class Windows:
         return self.rows.runs * self.columns.runs
 
 
-def patch_windows(layer: Layer) -> Windows:
+def im2col_windows(layer: Layer) -> Windows:
     """For im2col.h. A run is a whole line of the filter if its bytes are adjacent, else one group's tap.
 
-    Either way a patch is in the order of `layer.filters`. The height does not change the runs.
+    Either way an im2col row is in the order of `layer.filters`. The height does not change the runs.
     """
     layer = as_line(layer) if layer.window.dilation_h == 1 else layer
     run_pixels = layer.window.filter_w if layer.groups == layer.window.dilation_w == 1 else 1
@@ -80,13 +80,15 @@ def tap_windows(layer: Layer, padding_values: int = 0) -> Windows:
     return _windows(layer, 1, layer.groups * layer.group_depth, 1, padding_values)
 
 
-def patches_call(kernel: str, params: Any, layer: Layer, tile_pixels: int, scratch_bytes: int) -> Lowered:
-    """The call of a kernel that is `om_run_patches` with this tile."""
-    lead = layer.lead(tile_pixels)
+def im2col_call(kernel: str, params: Any, layer: Layer, tile_pixels: int, scratch_bytes: int) -> Lowered:
+    """The call of a kernel that is `om_run_im2col` with this tile."""
+    overlap_offset = layer.overlap_offset(tile_pixels)
     if layer.groups > 1:
         # The first group writes before the others have read.
-        lead += min(tile_pixels, layer.pixels) * (layer.y.nbytes // layer.pixels)
-    return replace(one_call(kernel, params, layer.x, layer.y, scratch_bytes=scratch_bytes), lead=lead)
+        overlap_offset += min(tile_pixels, layer.pixels) * (layer.y.nbytes // layer.pixels)
+    return replace(
+        one_call(kernel, params, layer.x, layer.y, scratch_bytes=scratch_bytes), overlap_offset=overlap_offset
+    )
 
 
 def taps_call(kernel: str, params: Any, layer: Layer, ahead: int = 0, scratch_bytes: int = 0) -> Lowered:
@@ -96,7 +98,7 @@ def taps_call(kernel: str, params: Any, layer: Layer, ahead: int = 0, scratch_by
     """
     table_bytes = (layer.taps + 1) * _POINTER_BYTES
     lowered = one_call(kernel, params, layer.x, layer.y, scratch_bytes=scratch_bytes + table_bytes)
-    return replace(lowered, lead=layer.lead(1) + ahead)
+    return replace(lowered, overlap_offset=layer.overlap_offset(1) + ahead)
 
 
 def _windows(layer: Layer, run_pixels: int, tap_values: int, groups: int, padding_values: int = 0) -> Windows:

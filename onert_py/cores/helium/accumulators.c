@@ -1,8 +1,8 @@
-/* Pools and dense layers that take their input in bands. Each kernel stands in for its namesake in portable/. */
+/* Pools and dense layers that take their input in bands. Each kernel overrides its namesake in portable/. */
 #include "helium.h"
 #include "kernels/params/accumulators.h"
 
-/* `combine` takes four channels' sums so far and their next values. */
+/* `combine` takes four channels' accumulators so far and their next values. */
 #define OM_HELIUM_ADD_PIXELS(kernel, type, size, combine)                    \
   OM_KERNEL int kernel(const AccumulateParams *p, void *const *io) {         \
     const int32_t pixel_bytes = p->channels * size, pixels = p->values / p->channels; \
@@ -10,12 +10,12 @@
     void *out = io[1];                                                       \
     OM_FOR_VECTORS(p->channels, 4, {                                         \
       const void *old = out;                                                 \
-      OmVector sums = om_load_s32(&old, n);                                  \
+      OmVector acc = om_load_s32(&old, n);                                   \
       for (int32_t left = pixels, offset = 0; left > 0; left--, offset += pixel_bytes) { \
         const void *at = first + offset;                                     \
-        sums = combine(sums, om_load_##type(&at, n));                        \
+        acc = combine(acc, om_load_##type(&at, n));                          \
       }                                                                      \
-      om_store_s32(&out, sums, n);                                           \
+      om_store_s32(&out, acc, n);                                            \
       first += n * size;                                                     \
     });                                                                      \
     return 0;                                                                \
@@ -30,16 +30,17 @@ OM_HELIUM_ADD_PIXELS(om_helium_add_maxima_s16, s16, 2, om_greater_s32)
 OM_KERNEL int om_helium_add_products_s8_s8(const AccumulateParams *p, void *const *io) {
   const int32_t channels = p->channels, values = p->values;
   const size_t depth = (size_t)p->depth;
-  uint32_t *const sums = io[2];
+  uint32_t *const acc = io[2];
   for (int32_t c = 0; c < channels; c += 2) {
     const int32_t next = om_min(c + 1, channels - 1);
     const void *x = io[0], *w0 = (const int8_t *)io[1] + c * depth, *w1 = (const int8_t *)io[1] + next * depth;
-    uint32_t first = sums[c], second = sums[next];
+    uint32_t first = acc[c], second = acc[next];
     OM_FOR_VECTORS(values, 16, {
-      const OmVector codes = om_load_s8x16(&x, n);
-      first = om_dot_s8x16(first, codes, om_load_s8x16(&w0, n)), second = om_dot_s8x16(second, codes, om_load_s8x16(&w1, n));
+      const OmVector quantized = om_load_s8x16(&x, n);
+      first = om_dot_s8x16(first, quantized, om_load_s8x16(&w0, n)), second =
+          om_dot_s8x16(second, quantized, om_load_s8x16(&w1, n));
     });
-    sums[c] = first, sums[next] = second;
+    acc[c] = first, acc[next] = second;
   }
   return 0;
 }

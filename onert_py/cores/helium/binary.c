@@ -1,4 +1,4 @@
-/* Broadcasting arithmetic. Each kernel stands in for its namesake in portable/, with the same params. */
+/* Broadcasting arithmetic. Each kernel overrides its namesake in portable/, with the same params. */
 #include "floats.h"
 #include "kernels/portable/elementwise/broadcast.h"
 
@@ -16,12 +16,13 @@
     return om_broadcast(&p->loop, &p->math, io, kernel##_run, sizeof(Element), sizeof(Element), sizeof(Element)); \
   }
 
-#define OM_HELIUM_CODES(kernel, type, Element, result) \
+#define OM_HELIUM_VALUES(kernel, type, Element, result) \
   OM_HELIUM_BINARY(kernel, QuantizedBinary, ArithmeticQuantParams, type, Element, 4, result)
 #define OM_HELIUM_PLAIN(kernel, type, Element, result) \
   OM_HELIUM_BINARY(kernel, PlainBinary, BinaryArithmeticBroadcastParams, type, Element, 16 / sizeof(Element), result)
 #define OM_HELIUM_PRELU(kernel, type, Element, low, high) \
-  OM_HELIUM_BINARY(kernel, QuantizedPrelu, PreluParams, type, Element, 4, om_output_codes(prelu_lanes(&m, a, b), m.output_offset, low, high))
+  OM_HELIUM_BINARY(kernel, QuantizedPrelu, PreluParams, type, Element, 4,                                    \
+                   om_output_values(prelu_lanes(&m, a, b), m.output_offset, low, high))
 
 OM_HELIUM_INLINE OmVector first_terms(const ArithmeticQuantParams *m, OmVector a) {
   return om_scaled_down(om_shifted_by(om_plus(a, m->input1_offset), m->left_shift), m->input1_multiplier, m->input1_shift);
@@ -31,29 +32,29 @@ OM_HELIUM_INLINE OmVector second_terms(const ArithmeticQuantParams *m, OmVector 
   return om_scaled_down(om_shifted_by(om_plus(b, m->input2_offset), m->left_shift), m->input2_multiplier, m->input2_shift);
 }
 
-OM_HELIUM_INLINE OmVector binary_codes(const ArithmeticQuantParams *m, OmVector scaled) {
-  return om_output_codes(scaled, m->output_offset, m->quantized_activation_min, m->quantized_activation_max);
+OM_HELIUM_INLINE OmVector binary_values(const ArithmeticQuantParams *m, OmVector scaled) {
+  return om_output_values(scaled, m->output_offset, m->quantized_activation_min, m->quantized_activation_max);
 }
 
 /* The output's steps are never finer than those of a sum. */
-OM_HELIUM_INLINE OmVector sum_codes(const ArithmeticQuantParams *m, OmVector sum) {
-  return binary_codes(m, om_scaled_down(sum, m->output_multiplier, m->output_shift));
+OM_HELIUM_INLINE OmVector sum_raw_values(const ArithmeticQuantParams *m, OmVector sum) {
+  return binary_values(m, om_scaled_down(sum, m->output_multiplier, m->output_shift));
 }
 
-OM_HELIUM_INLINE OmVector product_codes(const ArithmeticQuantParams *m, OmVector a, OmVector b) {
-  return binary_codes(m, om_rescaled(om_product(a, b), m->output_multiplier, m->output_shift));
+OM_HELIUM_INLINE OmVector product_values(const ArithmeticQuantParams *m, OmVector a, OmVector b) {
+  return binary_values(m, om_requantized(om_product(a, b), m->output_multiplier, m->output_shift));
 }
 
-OM_HELIUM_INLINE OmVector squared_difference_codes(const ArithmeticQuantParams *m, OmVector a, OmVector b) {
+OM_HELIUM_INLINE OmVector squared_difference_values(const ArithmeticQuantParams *m, OmVector a, OmVector b) {
   const OmVector difference = om_difference(first_terms(m, a), second_terms(m, b));
-  return product_codes(m, difference, difference);
+  return product_values(m, difference, difference);
 }
 
 OM_HELIUM_INLINE OmVector prelu_lanes(const PreluParams *m, OmVector x, OmVector alpha) {
   const OmVector centred = om_plus(x, m->input_offset), zero = om_splat(0);
   const OmVector below = om_product(om_lesser_s32(centred, zero), om_plus(alpha, m->alpha_offset));
-  return om_sum(om_rescaled(om_greater_s32(centred, zero), m->above_multiplier, m->above_shift),
-                om_rescaled(below, m->below_multiplier, m->below_shift));
+  return om_sum(om_requantized(om_greater_s32(centred, zero), m->above_multiplier, m->above_shift),
+                om_requantized(below, m->below_multiplier, m->below_shift));
 }
 
 OM_HELIUM_INLINE OmVector activated_lanes(const BinaryArithmeticBroadcastParams *m, OmVector x) {
@@ -62,20 +63,29 @@ OM_HELIUM_INLINE OmVector activated_lanes(const BinaryArithmeticBroadcastParams 
 
 OM_HELIUM_INLINE OmVector squared_lanes(OmVector x) { return om_product_f32(x, x); }
 
-OM_HELIUM_CODES(om_helium_add_s8, s8, int8_t, sum_codes(&m, om_sum(first_terms(&m, a), second_terms(&m, b))))
-OM_HELIUM_CODES(om_helium_add_u8, u8, uint8_t, sum_codes(&m, om_sum(first_terms(&m, a), second_terms(&m, b))))
-OM_HELIUM_CODES(om_helium_add_s16, s16, int16_t, sum_codes(&m, om_sum(first_terms(&m, a), second_terms(&m, b))))
+OM_HELIUM_VALUES(om_helium_add_s8, s8, int8_t,
+                 sum_raw_values(&m, om_sum(first_terms(&m, a), second_terms(&m, b))))
+OM_HELIUM_VALUES(om_helium_add_u8, u8, uint8_t,
+                 sum_raw_values(&m, om_sum(first_terms(&m, a), second_terms(&m, b))))
+OM_HELIUM_VALUES(om_helium_add_s16, s16, int16_t,
+                 sum_raw_values(&m, om_sum(first_terms(&m, a), second_terms(&m, b))))
 
-OM_HELIUM_CODES(om_helium_sub_s8, s8, int8_t, sum_codes(&m, om_difference(first_terms(&m, a), second_terms(&m, b))))
-OM_HELIUM_CODES(om_helium_sub_u8, u8, uint8_t, sum_codes(&m, om_difference(first_terms(&m, a), second_terms(&m, b))))
-OM_HELIUM_CODES(om_helium_sub_s16, s16, int16_t, sum_codes(&m, om_difference(first_terms(&m, a), second_terms(&m, b))))
+OM_HELIUM_VALUES(om_helium_sub_s8, s8, int8_t, sum_raw_values(&m,
+    om_difference(first_terms(&m, a), second_terms(&m, b))))
+OM_HELIUM_VALUES(om_helium_sub_u8, u8, uint8_t, sum_raw_values(&m,
+    om_difference(first_terms(&m, a), second_terms(&m, b))))
+OM_HELIUM_VALUES(om_helium_sub_s16, s16, int16_t, sum_raw_values(&m,
+    om_difference(first_terms(&m, a), second_terms(&m, b))))
 
-OM_HELIUM_CODES(om_helium_mul_s8, s8, int8_t, product_codes(&m, om_plus(a, m.input1_offset), om_plus(b, m.input2_offset)))
-OM_HELIUM_CODES(om_helium_mul_u8, u8, uint8_t, product_codes(&m, om_plus(a, m.input1_offset), om_plus(b, m.input2_offset)))
-OM_HELIUM_CODES(om_helium_mul_s16, s16, int16_t, product_codes(&m, om_plus(a, m.input1_offset), om_plus(b, m.input2_offset)))
+OM_HELIUM_VALUES(om_helium_mul_s8, s8, int8_t, product_values(&m, om_plus(a, m.input1_offset),
+                                                              om_plus(b, m.input2_offset)))
+OM_HELIUM_VALUES(om_helium_mul_u8, u8, uint8_t, product_values(&m, om_plus(a, m.input1_offset),
+                                                               om_plus(b, m.input2_offset)))
+OM_HELIUM_VALUES(om_helium_mul_s16, s16, int16_t, product_values(&m, om_plus(a, m.input1_offset),
+                                                                 om_plus(b, m.input2_offset)))
 
-OM_HELIUM_CODES(om_helium_squared_difference_s8, s8, int8_t, squared_difference_codes(&m, a, b))
-OM_HELIUM_CODES(om_helium_squared_difference_s16, s16, int16_t, squared_difference_codes(&m, a, b))
+OM_HELIUM_VALUES(om_helium_squared_difference_s8, s8, int8_t, squared_difference_values(&m, a, b))
+OM_HELIUM_VALUES(om_helium_squared_difference_s16, s16, int16_t, squared_difference_values(&m, a, b))
 
 OM_HELIUM_PRELU(om_helium_prelu_s8, s8, int8_t, INT8_MIN, INT8_MAX)
 OM_HELIUM_PRELU(om_helium_prelu_s16, s16, int16_t, INT16_MIN, INT16_MAX)

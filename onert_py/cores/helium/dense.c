@@ -1,8 +1,8 @@
 /* Integer convolutions and dense layers. The core sums a vector of products into a register, so a tile is
  * two pixels by four channels: all eight registers that can take such a sum.
  *
- * The stream has, for each four channels: weights [block][channel][lane], biases, multipliers and shifts.
- * A patch's short block comes first, and stays in a register.
+ * The packed weights hold, for each four channels: weights [block][channel][lane], biases, multipliers and
+ * shifts. An im2col row's short block comes first, and stays in a register.
  * Where a padded last tile would waste flash, it has only its own channels' weights, and pixels go singly. */
 #include "layers.h"
 
@@ -10,9 +10,9 @@ typedef struct {
   OmVector head;
   const void *rest;
   int32_t start; /* what the weights' zero point takes from each sum */
-} DensePatch;
+} DenseRow;
 
-OM_HELIUM_INLINE int32_t dense_lanes(OmFormat format) { return 16 / om_code_bytes(format.input); }
+OM_HELIUM_INLINE int32_t dense_lanes(OmFormat format) { return 16 / om_output_bytes(format.input); }
 
 OM_HELIUM_INLINE OmVector dense_block(OmFormat format, const void **x, int32_t n) {
   return format.input == OM_S16 ? om_load_s16x8(x, n) : om_load_s8x16(x, n);
@@ -24,26 +24,28 @@ OM_HELIUM_INLINE uint32_t dense_dot(OmFormat format, uint32_t sum, OmVector x, c
   return format.input == OM_U8 ? om_dot_u8x16(sum, x, weights) : om_dot_s8x16(sum, x, weights);
 }
 
-OM_HELIUM_INLINE DensePatch dense_patch(const StreamLayer *p, OmFormat format, const char *x, int32_t blocks) {
+OM_HELIUM_INLINE DenseRow dense_row(const PackedLayer *p, OmFormat format, const char *x, int32_t blocks) {
   const int32_t head = p->depth - blocks * dense_lanes(format);
   const void *at = x;
-  DensePatch patch = {dense_block(format, &at, head), x + head * om_code_bytes(format.input), 0};
+  DenseRow im2col_row = {dense_block(format, &at, head), x + head * om_output_bytes(format.input), 0};
   if (format.input == OM_U8) {
     const OmVector ones = om_splat_s8x16(1);
-    uint32_t total = om_dot_u8x16(0, patch.head, ones);
-    for (at = patch.rest; blocks > 0; blocks--) total = om_dot_u8x16(total, om_load_s8x16(&at, OM_WHOLE), ones);
-    patch.start = (int32_t)(total * (uint32_t)p->weight_offset);
+    uint32_t total = om_dot_u8x16(0, im2col_row.head, ones);
+    for (at = im2col_row.rest; blocks > 0; blocks--)
+      total = om_dot_u8x16(total, om_load_s8x16(&at, OM_WHOLE), ones);
+    im2col_row.start = (int32_t)(total * (uint32_t)p->weight_offset);
   }
-  return patch;
+  return im2col_row;
 }
 
-/* One pixel by four channels. After each block the stream goes `back` by the channels that it lacks. */
-OM_HELIUM_INLINE OmVector dense_sums(OmFormat format, DensePatch patch, uint32_t blocks, const void **w, int32_t back) {
+/* One pixel by four channels. After each block the pointer goes `back` by the channels that it lacks. */
+OM_HELIUM_INLINE OmVector dense_acc(OmFormat format, DenseRow im2col_row, uint32_t blocks, const void **w,
+                                    int32_t back) {
   uint32_t s0 = 0, s1 = 0, s2 = 0, s3 = 0;
-  s0 = dense_dot(format, s0, patch.head, w), s1 = dense_dot(format, s1, patch.head, w);
-  s2 = dense_dot(format, s2, patch.head, w), s3 = dense_dot(format, s3, patch.head, w);
+  s0 = dense_dot(format, s0, im2col_row.head, w), s1 = dense_dot(format, s1, im2col_row.head, w);
+  s2 = dense_dot(format, s2, im2col_row.head, w), s3 = dense_dot(format, s3, im2col_row.head, w);
   for (*w = (const char *)*w - back; blocks > 0; blocks--, *w = (const char *)*w - back) {
-    const OmVector x = dense_block(format, &patch.rest, OM_WHOLE);
+    const OmVector x = dense_block(format, &im2col_row.rest, OM_WHOLE);
     s0 = dense_dot(format, s0, x, w), s1 = dense_dot(format, s1, x, w);
     s2 = dense_dot(format, s2, x, w), s3 = dense_dot(format, s3, x, w);
   }
@@ -55,7 +57,7 @@ OM_HELIUM_INLINE OmVector dense_sums(OmFormat format, DensePatch patch, uint32_t
 #define OM_CHANNEL(load, dot, a, b, first, second) \
   load "\n\t" dot " " first ", %q[" a "], %q[t]\n\t" dot " " second ", %q[" b "], %q[t]\n\t"
 
-#define OM_PAIR_SUMS(load, type)                                                                                   \
+#define OM_PAIR_ACC(load, type)                                                                                    \
   __asm__ volatile(OM_CHANNEL(load, "vmladav" type, "h0", "h1", "r0", "r8")                                        \
                    OM_CHANNEL(load, "vmladav" type, "h0", "h1", "r2", "r10")                                       \
                    OM_CHANNEL(load, "vmladav" type, "h0", "h1", "r4", "r12")                                       \
@@ -72,72 +74,80 @@ OM_HELIUM_INLINE OmVector dense_sums(OmFormat format, DensePatch patch, uint32_t
                    "bne 1b\n"                                                                                      \
                    "2:\tvmov %q[a][2], %q[a][0], r0, r4\n\tvmov %q[a][3], %q[a][1], r2, r6\n\t"                    \
                    "vmov %q[b][2], %q[b][0], r8, r12\n\tvmov %q[b][3], %q[b][1], r10, lr"                          \
-                   : [a] "=&w"(a), [b] "=&w"(b), [t] "=&w"(t), [w] "+r"(stream), [x0] "+r"(x0), [x1] "+r"(x1)      \
+                   : [a] "=&w"(a), [b] "=&w"(b), [t] "=&w"(t), [w] "+r"(packed), [x0] "+r"(x0), [x1] "+r"(x1)      \
                    : [h0] "w"(first.head), [h1] "w"(second.head), [end] "r"(end)                                   \
                    : "r0", "r2", "r4", "r6", "r8", "r10", "r12", "lr", "cc", "memory")
 
 /* The operands are pinned to the odd registers, less r7 and r9, which a platform may keep for itself. */
-OM_HELIUM_INLINE void dense_pair_sums(OmFormat format, DensePatch first, DensePatch second, uint32_t blocks, const void **w, OmVector *sums) {
-  register const void *stream __asm__("r1") = *w, *x0 __asm__("r3") = first.rest, *x1 __asm__("r5") = second.rest;
+OM_HELIUM_INLINE void dense_pair_acc(OmFormat format, DenseRow first, DenseRow second, uint32_t blocks,
+                                     const void **w, OmVector *acc) {
+  register const void *packed __asm__("r1") = *w, *x0 __asm__("r3") = first.rest, *x1 __asm__("r5") =
+      second.rest;
   register const void *end __asm__("r11") = (const char *)first.rest + 16 * blocks;
   OmVector a, b, t;
   if (format.input == OM_S16) {
-    OM_PAIR_SUMS("vldrb.s16 %q[t], [%[w]], #8", ".s16");
+    OM_PAIR_ACC("vldrb.s16 %q[t], [%[w]], #8", ".s16");
   } else if (format.input == OM_U8) {
-    OM_PAIR_SUMS("vldrb.u8 %q[t], [%[w]], #16", ".u8");
+    OM_PAIR_ACC("vldrb.u8 %q[t], [%[w]], #16", ".u8");
   } else {
-    OM_PAIR_SUMS("vldrb.u8 %q[t], [%[w]], #16", ".s8");
+    OM_PAIR_ACC("vldrb.u8 %q[t], [%[w]], #16", ".s8");
   }
-  *w = stream, sums[0] = a, sums[1] = b;
+  *w = packed, acc[0] = a, acc[1] = b;
 }
 
 #else
 
-OM_HELIUM_INLINE void dense_pair_sums(OmFormat format, DensePatch first, DensePatch second, uint32_t blocks, const void **w, OmVector *sums) {
+OM_HELIUM_INLINE void dense_pair_acc(OmFormat format, DenseRow first, DenseRow second, uint32_t blocks,
+                                     const void **w, OmVector *acc) {
   const void *again = *w;
-  sums[0] = dense_sums(format, first, blocks, &again, 0);
-  sums[1] = dense_sums(format, second, blocks, w, 0);
+  acc[0] = dense_acc(format, first, blocks, &again, 0);
+  acc[1] = dense_acc(format, second, blocks, w, 0);
 }
 
 #endif
 
-OM_HELIUM_INLINE OmVector dense_biased(OmFormat format, DensePatch patch, OmVector sums, OmVector biases) {
-  return om_sum(format.input == OM_U8 ? om_plus(sums, patch.start) : sums, biases);
+OM_HELIUM_INLINE OmVector dense_biased(OmFormat format, DenseRow im2col_row, OmVector acc, OmVector biases) {
+  return om_sum(format.input == OM_U8 ? om_plus(acc, im2col_row.start) : acc, biases);
 }
 
-OM_HELIUM_INLINE void dense_store(OmFormat format, void **out, OmVector codes, int32_t n) {
+OM_HELIUM_INLINE void dense_store(OmFormat format, void **out, OmVector quantized, int32_t n) {
   if (format.output == OM_S16) {
-    om_store_s16(out, codes, n);
+    om_store_s16(out, quantized, n);
   } else {
-    om_store_s8(out, codes, n);
+    om_store_s8(out, quantized, n);
   }
 }
 
-OM_HELIUM_INLINE void dense_single(const StreamLayer *p, OmFormat format, const char *x, const void *w, void *out) {
+OM_HELIUM_INLINE void dense_single(const PackedLayer *p, OmFormat format, const char *x, const void *w,
+                                   void *out) {
   const uint32_t blocks = (uint32_t)(p->depth - 1) / (uint32_t)dense_lanes(format);
-  const DensePatch patch = dense_patch(p, format, x, (int32_t)blocks);
+  const DenseRow im2col_row = dense_row(p, format, x, (int32_t)blocks);
   const OmRange range = om_range_of(p);
   OM_FOR_VECTORS(p->channels, 4, {
-    OmVector sums = dense_sums(format, patch, blocks, &w, n < 4 && p->tile_pixels == 1 ? (4 - n) * dense_lanes(format) : 0);
-    sums = dense_biased(format, patch, sums, om_load_s32(&w, OM_WHOLE));
+    OmVector acc = dense_acc(format, im2col_row, blocks, &w, n < 4 && p->tile_pixels == 1
+                             ? (4 - n) * dense_lanes(format) : 0);
+    acc = dense_biased(format, im2col_row, acc, om_load_s32(&w, OM_WHOLE));
     const OmVector multipliers = om_load_s32(&w, OM_WHOLE), shifts = om_load_s8(&w, OM_WHOLE);
-    dense_store(format, &out, om_channel_codes(format, range, sums, multipliers, shifts), n);
+    dense_store(format, &out, om_requantize_channels(format, range, acc, multipliers, shifts), n);
   });
 }
 
-OM_HELIUM_INLINE void dense_pair(const StreamLayer *p, OmFormat format, OmRange range, const char *x, const void *w, char *pixel) {
+OM_HELIUM_INLINE void dense_pair(const PackedLayer *p, OmFormat format, OmRange range, const char *x,
+                                 const void *w, char *pixel) {
   const uint32_t blocks = (uint32_t)(p->depth - 1) / (uint32_t)dense_lanes(format);
-  const DensePatch first = dense_patch(p, format, x, (int32_t)blocks), second = dense_patch(p, format, x + p->patch_bytes, (int32_t)blocks);
-  const void *const last = pixel + ((p->channels - 1) & ~3) * om_code_bytes(format.output);
+  const DenseRow first = dense_row(p, format, x, (int32_t)blocks), second =
+      dense_row(p, format, x + p->im2col_row_bytes, (int32_t)blocks);
+  const void *const last = pixel + ((p->channels - 1) & ~3) * om_output_bytes(format.output);
   for (void *out = pixel, *next = pixel + p->windows.output_bytes;;) {
-    OmVector sums[2];
-    dense_pair_sums(format, first, second, blocks, &w, sums);
+    OmVector acc[2];
+    dense_pair_acc(format, first, second, blocks, &w, acc);
     const OmVector biases = om_load_s32(&w, OM_WHOLE);
-    OmVector a = dense_biased(format, first, sums[0], biases);
+    OmVector a = dense_biased(format, first, acc[0], biases);
     const OmVector multipliers = om_load_s32(&w, OM_WHOLE);
-    OmVector b = dense_biased(format, second, sums[1], biases);
+    OmVector b = dense_biased(format, second, acc[1], biases);
     const OmVector shifts = om_load_s8(&w, OM_WHOLE);
-    a = om_channel_codes(format, range, a, multipliers, shifts), b = om_channel_codes(format, range, b, multipliers, shifts);
+    a = om_requantize_channels(format, range, a, multipliers, shifts), b =
+        om_requantize_channels(format, range, b, multipliers, shifts);
     if (out == last) {
       dense_store(format, &out, a, ((p->channels - 1) & 3) + 1), dense_store(format, &next, b, ((p->channels - 1) & 3) + 1);
       return;
@@ -146,26 +156,30 @@ OM_HELIUM_INLINE void dense_pair(const StreamLayer *p, OmFormat format, OmRange 
   }
 }
 
-typedef void DenseSingle(const StreamLayer *p, const char *x, const void *w, void *out);
+typedef void DenseSingle(const PackedLayer *p, const char *x, const void *w, void *out);
 
-OM_HELIUM_INLINE void dense_pixels(const StreamLayer *p, OmFormat format, int32_t group, const char *x, int32_t count, char *out, DenseSingle *single) {
-  const void *const stream = om_group_stream(p, group);
-  out += group * p->channels * om_code_bytes(format.output);
+OM_HELIUM_INLINE void dense_pixels(const PackedLayer *p, OmFormat format, int32_t group, const char *x,
+                                   int32_t count, char *out, DenseSingle *single) {
+  const void *const packed = om_group_weights(p, group);
+  out += group * p->channels * om_output_bytes(format.output);
   if (count >= 2 && p->tile_pixels >= 2) {
     const OmRange range = om_range_of(p);
-    for (; count >= 2; count -= 2, x += 2 * p->patch_bytes, out += 2 * p->windows.output_bytes) dense_pair(p, format, range, x, stream, out);
+    for (; count >= 2; count -= 2, x += 2 * p->im2col_row_bytes, out += 2 * p->windows.output_bytes)
+      dense_pair(p, format, range, x, packed, out);
   }
-  for (; count > 0; count--, x += p->patch_bytes, out += p->windows.output_bytes) single(p, x, stream, out);
+  for (; count > 0; count--, x += p->im2col_row_bytes, out += p->windows.output_bytes)
+    single(p, x, packed, out);
 }
 
 #define OM_HELIUM_DENSE(kernel, ...)                                                                       \
-  OM_OUTLINE void kernel##_single(const StreamLayer *p, const char *x, const void *w, void *out) {         \
+  OM_OUTLINE void kernel##_single(const PackedLayer *p, const char *x, const void *w, void *out) {         \
     dense_single(p, (OmFormat){__VA_ARGS__}, x, w, out);                                                   \
   }                                                                                                        \
   OM_OUTLINE void kernel##_pixels(const void *p, int32_t group, const void *x, int32_t count, void *out) { \
     dense_pixels(p, (OmFormat){__VA_ARGS__}, group, x, count, out, kernel##_single);                       \
   }                                                                                                        \
-  OM_KERNEL int kernel(const StreamLayer *p, void *const *io) { return om_run_stream(p, io, om_helium_gather, kernel##_pixels); }
+  OM_KERNEL int kernel(const PackedLayer *p, void *const *io) { return om_run_packed(p, io,                  \
+      om_helium_gather, kernel##_pixels); }
 
 OM_HELIUM_DENSE(om_helium_tiles_s8, OM_S8, OM_S8, OM_RIGHT_SHIFTS)
 OM_HELIUM_DENSE(om_helium_tiles_s8_any, OM_S8, OM_S8, OM_ANY_SHIFTS)

@@ -1,7 +1,9 @@
-/* Integer depthwise layers, eight channels at a time. Products widen into the even and the odd channels' sums.
+/* Integer depthwise layers, eight channels at a time. Products widen into the even and the odd channels'
+ * accumulators.
  *
- * The stream has, for each eight channels: the input channels that they read, if there is a depth multiplier;
- * even, then odd biases; weights [tap][channel]; and for the even, then the odd, multipliers and shifts. */
+ * The packed weights hold, for each eight channels: the input channels that they read, if there is a depth
+ * multiplier; even, then odd biases; weights [tap][channel]; and for the even, then the odd, multipliers and
+ * shifts. */
 #include "layers.h"
 
 OM_HELIUM_INLINE OmVector depthwise_inputs(OmFormat format, const void *x, int32_t n) {
@@ -9,16 +11,18 @@ OM_HELIUM_INLINE OmVector depthwise_inputs(OmFormat format, const void *x, int32
   return format.input == OM_U8 ? om_load_u8x8(&x, n) : om_load_s8x8(&x, n);
 }
 
-OM_HELIUM_INLINE OmVector depthwise_codes(OmFormat format, OmRange range, OmVector sums, const void **w) {
+OM_HELIUM_INLINE OmVector depthwise_values(OmFormat format, OmRange range, OmVector acc, const void **w) {
   const OmVector multipliers = om_load_s32(w, OM_WHOLE), shifts = om_load_s8(w, OM_WHOLE);
-  return om_channel_codes(format, range, sums, multipliers, shifts);
+  return om_requantize_channels(format, range, acc, multipliers, shifts);
 }
 
-OM_HELIUM_INLINE void depthwise_pixels(const StreamLayer *p, OmFormat format, int multiplies, const char *const *taps, int32_t count, int32_t step, char *pixel) {
+OM_HELIUM_INLINE void depthwise_pixels(const PackedLayer *p, OmFormat format, int multiplies,
+                                       const char *const *taps, int32_t count, int32_t step, char *pixel) {
   const OmRange range = om_range_of(p);
   const int32_t channels = p->channels, depth = p->depth;
-  for (int32_t start = 0; count > 0; count--, start += step, pixel += channels * om_code_bytes(format.output)) {
-    const void *w = p->stream;
+  for (int32_t start = 0; count > 0; count--, start += step,
+       pixel += channels * om_output_bytes(format.output)) {
+    const void *w = p->packed;
     void *out = pixel;
     int32_t offset = start;
     OM_FOR_VECTORS(channels, 8, {
@@ -35,14 +39,14 @@ OM_HELIUM_INLINE void depthwise_pixels(const StreamLayer *p, OmFormat format, in
         even = om_sum(even, om_even_products(x, weights));
         odd = om_sum(odd, om_odd_products(x, weights));
       } while (--left);
-      even = depthwise_codes(format, range, even, &w);
-      const OmVector codes = om_interleaved(even, depthwise_codes(format, range, odd, &w));
+      even = depthwise_values(format, range, even, &w);
+      const OmVector quantized = om_interleaved(even, depthwise_values(format, range, odd, &w));
       if (format.output == OM_S16) {
-        om_store_s16x8(&out, codes, n);
+        om_store_s16x8(&out, quantized, n);
       } else {
-        om_store_s8x8(&out, codes, n);
+        om_store_s8x8(&out, quantized, n);
       }
-      if (!multiplies) offset += 8 * om_code_bytes(format.input);
+      if (!multiplies) offset += 8 * om_output_bytes(format.input);
     });
   }
 }
@@ -51,7 +55,8 @@ OM_HELIUM_INLINE void depthwise_pixels(const StreamLayer *p, OmFormat format, in
   OM_OUTLINE void kernel##_pixels(const void *p, const char *const *taps, int32_t count, int32_t step, void *out) { \
     depthwise_pixels(p, (OmFormat){__VA_ARGS__}, multiplies, taps, count, step, out);                                \
   }                                                                                                                  \
-  OM_KERNEL int kernel(const StreamLayer *p, void *const *io) { return om_run_taps(p, &p->windows, io, io[2], kernel##_pixels); }
+  OM_KERNEL int kernel(const PackedLayer *p, void *const *io) { return om_run_taps(p, &p->windows, io,       \
+                                                                                   io[2], kernel##_pixels); }
 
 OM_HELIUM_DEPTHWISE(om_helium_lanes_s8, 0, OM_S8, OM_S8, OM_RIGHT_SHIFTS)
 OM_HELIUM_DEPTHWISE(om_helium_lanes_s8_any, 0, OM_S8, OM_S8, OM_ANY_SHIFTS)
@@ -61,24 +66,24 @@ OM_HELIUM_DEPTHWISE(om_helium_spread_s8_any, 1, OM_S8, OM_S8, OM_ANY_SHIFTS)
 OM_HELIUM_DEPTHWISE(om_helium_spread_s16_once, 1, OM_S16, OM_S16, OM_ROUNDED_ONCE)
 
 /* The usual int8 layer, sixteen channels at a time. Two taps' products are added in 16 bits before they widen,
- * so sums[k] has the channels 4i + k. The stream has their biases, the weights of an even number of taps,
- * and their multipliers and shifts in the order 0, 2, 1, 3. */
-OM_HELIUM_INLINE OmVector sixteen_scaled(OmVector sums, const void **w) {
-  const OmVector scaled = om_nudged(om_rounded_share(sums, om_load_s32(w, OM_WHOLE)), 1);
+ * so accumulators[k] has the channels 4i + k. The packed weights hold their biases, the weights of an even
+ * number of taps, and their multipliers and shifts in the order 0, 2, 1, 3. */
+OM_HELIUM_INLINE OmVector sixteen_scaled(OmVector acc, const void **w) {
+  const OmVector scaled = om_nudged(om_rounded_share(acc, om_load_s32(w, OM_WHOLE)), 1);
   return om_shifted(scaled, om_load_s8(w, OM_WHOLE));
 }
 
-OM_HELIUM_INLINE OmVector eight_codes(OmVector first, OmVector second, const void **w, int32_t offset) {
+OM_HELIUM_INLINE OmVector eight_values(OmVector first, OmVector second, const void **w, int32_t offset) {
   first = sixteen_scaled(first, w);
   return om_plus_s16x8(om_narrowed_s16x8(first, sixteen_scaled(second, w)), offset);
 }
 
 OM_OUTLINE void sixteen_lanes(const void *params, const char *const *taps, int32_t count, int32_t step, void *output) {
-  const StreamLayer *const p = params;
+  const PackedLayer *const p = params;
   const int32_t channels = p->channels, pairs = (p->depth + 1) / 2, zero_point = p->output_offset;
   char *pixel = output;
   for (int32_t start = 0; count > 0; count--, start += step, pixel += channels) {
-    const void *w = p->stream;
+    const void *w = p->packed;
     void *out = pixel;
     int32_t offset = start;
     OM_FOR_VECTORS(channels, 16, {
@@ -97,12 +102,15 @@ OM_OUTLINE void sixteen_lanes(const void *params, const char *const *taps, int32
         s3 = om_plus_odd_halves(s3, odd), s1 = om_sum(s1, om_even_halves(odd));
         tap += 2;
       } while (--left);
-      const OmVector even = eight_codes(s0, s2, &w, zero_point);
-      const OmVector codes = om_narrowed_s8x16(even, eight_codes(s1, s3, &w, zero_point));
-      om_store_s8x16(&out, om_lesser_s8x16(om_greater_s8x16(codes, om_splat_s8x16((int8_t)p->range.lowest)), om_splat_s8x16((int8_t)p->range.highest)), n);
+      const OmVector even = eight_values(s0, s2, &w, zero_point);
+      const OmVector quantized = om_narrowed_s8x16(even, eight_values(s1, s3, &w, zero_point));
+      om_store_s8x16(&out, om_lesser_s8x16(om_greater_s8x16(quantized,
+          om_splat_s8x16((int8_t)p->range.lowest)), om_splat_s8x16((int8_t)p->range.highest)), n);
       offset += 16;
     });
   }
 }
 
-OM_KERNEL int om_helium_sixteen_lanes_s8(const StreamLayer *p, void *const *io) { return om_run_taps(p, &p->windows, io, io[2], sixteen_lanes); }
+OM_KERNEL int om_helium_sixteen_lanes_s8(const PackedLayer *p, void *const *io) {
+  return om_run_taps(p, &p->windows, io, io[2], sixteen_lanes);
+}

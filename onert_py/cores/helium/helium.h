@@ -2,7 +2,7 @@
  * does to lane `i`. Other computers run that meaning as plain C.
  *
  * Assembly, because <arm_mve.h> is slow to compile and GCC makes poor loops of it. Volatile keeps the order
- * written, in which loads, products and sums take turns, so that the core overlaps them. */
+ * written, in which loads, products and accumulators take turns, so that the core overlaps them. */
 #ifndef OM_HELIUM_H
 #define OM_HELIUM_H
 
@@ -141,7 +141,7 @@ OM_HELIUM_INLINE OmVector om_splat_s16x8(int16_t s) { OM_SPLAT(s16, "vdup.16"); 
 OM_HELIUM_INLINE OmVector om_splat_s8x16(int8_t s) { OM_SPLAT(s8, "vdup.8"); }
 OM_HELIUM_INLINE OmVector om_vector_of(uint32_t a, uint32_t b, uint32_t c, uint32_t d) { OM_LANES(u32, i < 2 ? (i ? b : a) : (i == 2 ? c : d), "vmov %q0[2], %q0[0], %1, %3\n\tvmov %q0[3], %q0[1], %2, %4", "r"(a), "r"(b), "r"(c), "r"(d)); }
 
-/* Sums and products wrap. */
+/* Accumulators and products wrap. */
 OM_HELIUM_INLINE OmVector om_sum(OmVector a, OmVector b) { OM_LANES(u32, a.u32[i] + b.u32[i], "vadd.i32 %q0, %q1, %q2", "w"(a), "w"(b)); }
 OM_HELIUM_INLINE OmVector om_difference(OmVector a, OmVector b) { OM_LANES(u32, a.u32[i] - b.u32[i], "vsub.i32 %q0, %q1, %q2", "w"(a), "w"(b)); }
 OM_HELIUM_INLINE OmVector om_product(OmVector a, OmVector b) { OM_LANES(u32, a.u32[i] * b.u32[i], "vmul.i32 %q0, %q1, %q2", "w"(a), "w"(b)); }
@@ -204,17 +204,17 @@ OM_HELIUM_INLINE OmVector om_saturated_left(OmVector a, int32_t s) { OM_LANES_OF
 /* Takes `s`, which is 0 or 1, from each negative lane. A shift to the right then rounds halves away from zero. */
 OM_HELIUM_INLINE OmVector om_nudged(OmVector a, int32_t s) { OM_LANES_OF_A(s32, a.s32[i] - (a.s32[i] < 0 && a.s32[i] > INT32_MIN ? s : 0), "vqdmlah.s32 %q0, %q0, %1", "r"(s)); }
 
-/* `om_rescale`, for a shift of 0 or less and then for any. */
+/* `om_requantize`, for a shift of 0 or less and then for any. */
 OM_HELIUM_INLINE OmVector om_scaled_down(OmVector a, int32_t multiplier, int32_t shift) {
   return om_shifted_by(om_nudged(om_rounded_share_by(a, multiplier), shift < 0), shift);
 }
 
-OM_HELIUM_INLINE OmVector om_rescaled(OmVector a, int32_t multiplier, int32_t shift) {
+OM_HELIUM_INLINE OmVector om_requantized(OmVector a, int32_t multiplier, int32_t shift) {
   return om_scaled_down(om_shifted_by(a, om_max(shift, 0)), multiplier, om_min(shift, 0));
 }
 
-/* `om_output_code`. */
-OM_HELIUM_INLINE OmVector om_output_codes(OmVector a, int32_t offset, int32_t low, int32_t high) {
+/* `om_output_value`. */
+OM_HELIUM_INLINE OmVector om_output_values(OmVector a, int32_t offset, int32_t low, int32_t high) {
   return om_plus(om_lesser_s32(om_greater_s32(a, om_splat(low - offset)), om_splat(high - offset)), offset);
 }
 

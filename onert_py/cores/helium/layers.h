@@ -1,4 +1,5 @@
-/* What Helium's layers share: their number formats, and the way from four channels' sums to their codes. */
+/* What Helium's layers share: their number formats, and the way from four channels' accumulators to their
+ * quantized values. */
 #ifndef OM_HELIUM_LAYERS_H
 #define OM_HELIUM_LAYERS_H
 
@@ -13,7 +14,7 @@ typedef enum {
 
 /* A constant of each kernel, so that its branches vanish. */
 typedef struct {
-  OmCodes input, output;
+  OmOutputs input, output;
   OmRounding rounding;
 } OmFormat;
 
@@ -23,26 +24,28 @@ typedef struct {
   int32_t offset;
 } OmRange;
 
-OM_HELIUM_INLINE OmRange om_range_of(const StreamLayer *p) {
+OM_HELIUM_INLINE OmRange om_range_of(const PackedLayer *p) {
   const OmRange range = {om_splat(p->range.lowest - p->output_offset), om_splat(p->range.highest - p->output_offset), p->output_offset};
   return range;
 }
 
-/* `sums` have their bias. */
-OM_HELIUM_INLINE OmVector om_channel_codes(OmFormat format, OmRange range, OmVector sums, OmVector multipliers, OmVector shifts) {
+/* `acc` have their bias. */
+OM_HELIUM_INLINE OmVector om_requantize_channels(OmFormat format, OmRange range, OmVector acc,
+                                                 OmVector multipliers, OmVector shifts) {
   OmVector scaled;
   if (format.rounding == OM_ANY_SHIFTS) {
-    scaled = om_rounded_share(om_shifted(sums, om_greater_s32(shifts, om_splat(0))), multipliers);
+    scaled = om_rounded_share(om_shifted(acc, om_greater_s32(shifts, om_splat(0))), multipliers);
     scaled = om_sum(scaled, om_negatives(om_and(scaled, shifts)));
     shifts = om_lesser_s32(shifts, om_splat(0));
   } else {
-    scaled = format.rounding == OM_ROUNDED_ONCE ? om_share(sums, multipliers) : om_nudged(om_rounded_share(sums, multipliers), 1);
+    scaled = format.rounding == OM_ROUNDED_ONCE ? om_share(acc, multipliers)
+        : om_nudged(om_rounded_share(acc, multipliers), 1);
   }
   return om_plus(om_lesser_s32(om_greater_s32(om_shifted(scaled, shifts), range.lowest), range.highest), range.offset);
 }
 
 static inline void om_helium_gather(const void *params, const OmSpot *spots, int32_t count, int32_t skip, void *scratch) {
-  om_copy_patches((const StreamLayer *)params, spots, count, skip, (char *)scratch, om_copy_vectors);
+  om_copy_im2col((const PackedLayer *)params, spots, count, skip, (char *)scratch, om_copy_vectors);
 }
 
 #endif

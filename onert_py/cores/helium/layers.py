@@ -6,7 +6,7 @@ from onert_py.base.arrays import FLOAT32, INT64, UINT8, UINT16, Array
 from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.cores.common import packed_layers
 from onert_py.cores.common.channels import (
-    CODES,
+    TYPE_SUFFIXES,
     Channels,
     byte_weights,
     lane_weights,
@@ -18,8 +18,8 @@ from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.target import Target
 
 _VECTOR_BYTES = 16
-# Patches this short are gathered four at a time, which halves the calls.
-_SHORT_PATCH_BYTES = 128
+# Im2col rows this short are gathered four at a time, which halves the calls.
+_SHORT_IM2COL_ROW_BYTES = 128
 # The formats that each kind of kernel has.
 _TILES = {"s8", "s8_any", "s8_to_s16_any", "u8_any", "s16_any", "s16_once"}
 _LANES = {"s8", "s8_any", "u8_any", "s16_once"}
@@ -37,11 +37,11 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
 
 def _format(layer: Layer, channels: Channels, among: set[str]) -> str | None:
     """The end of the name of the fastest kernel that rounds as the layer does."""
-    codes = "_to_".join(dict.fromkeys(CODES[tensor.dtype] for tensor in (layer.x, layer.y)))
+    types = "_to_".join(dict.fromkeys(TYPE_SUFFIXES[tensor.dtype] for tensor in (layer.x, layer.y)))
     if layer.params.wide_accumulator:
-        names = [f"{codes}_once"]
+        names = [f"{types}_once"]
     else:
-        names = [codes, f"{codes}_any"] if channels.shifts.max() < 0 else [f"{codes}_any"]
+        names = [types, f"{types}_any"] if channels.shifts.max() < 0 else [f"{types}_any"]
     return next((name for name in names if name in among), None)
 
 
@@ -52,8 +52,8 @@ def _constants(channels: Channels, lanes: int, some: slice = slice(None)) -> lis
 
 
 def _tile_pixels(layer: Layer) -> int:
-    is_short = layer.filters[0].size * layer.x.dtype.itemsize <= _SHORT_PATCH_BYTES
-    return 4 if is_short and not layer.patches_are_the_input else 2
+    is_short = layer.filters[0].size * layer.x.dtype.itemsize <= _SHORT_IM2COL_ROW_BYTES
+    return 4 if is_short and not layer.im2col_is_the_input else 2
 
 
 def _tiles(layer: Layer, channels: Channels) -> Lowered | None:
@@ -98,24 +98,24 @@ def _sixteen_lanes(layer: Layer, channels: Channels) -> Lowered | None:
         return None
     biases, *factors = _constants(channels, 16)
     starts, ends = (biases[:, k::4] for k in range(4)), (x[:, k::4] for k in (0, 2, 1, 3) for x in factors)
-    stream = tile_by_tile(*starts, in_tiles(filters, 16), *ends)
-    return packed_layers.lanes_call("om_helium_sixteen_lanes_s8", layer, stream, **channels.fields)
+    packed = tile_by_tile(*starts, in_tiles(filters, 16), *ends)
+    return packed_layers.lanes_call("om_helium_sixteen_lanes_s8", layer, packed, **channels.fields)
 
 
 def _float_layer(layer: Layer) -> Lowered:
     least, most = layer.float_range
     columns = np.concatenate([layer.bias[:, None], layer.filters.reshape(layer.channels, -1)], axis=1)
     if not packed_layers.has_lanes(layer):
-        groups = [_float_stream(columns[group]) for group in packed_layers.group_slices(layer)]
+        groups = [_packed_floats(columns[group]) for group in packed_layers.group_slices(layer)]
         return packed_layers.tiles_call(
             "om_helium_tiles_f32", layer, groups, _tile_pixels(layer), least=least, most=most
         )
     kernel = "om_helium_lanes_f32" if layer.is_depthwise else "om_helium_spread_f32"
     sources = [] if layer.is_depthwise else [words(packed_layers.lane_sources(layer, 8))]
-    return packed_layers.lanes_call(kernel, layer, _float_stream(columns, *sources), least=least, most=most)
+    return packed_layers.lanes_call(kernel, layer, _packed_floats(columns, *sources), least=least, most=most)
 
 
-def _float_stream(columns: Array, *heads: Array) -> Array:
+def _packed_floats(columns: Array, *heads: Array) -> Array:
     """Whole tiles, the leftover channels, and the floats that their last load reads past them."""
     tiles, leftover = divmod(len(columns), 8)
     whole = tile_by_tile(*(head[:tiles] for head in heads), in_tiles(columns[: 8 * tiles], 8))

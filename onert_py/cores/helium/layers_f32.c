@@ -1,5 +1,6 @@
-/* float32 layers, eight channels at a time. The stream has their biases, then their weights [depth][channel].
- * Leftover channels have only their own, and the lanes past them compute what is never stored. */
+/* float32 layers, eight channels at a time. The packed weights hold their biases, then their weights
+ * [depth][channel]. Leftover channels have only their own, and the lanes past them compute what is never
+ * stored. */
 #include "floats.h"
 #include "layers.h"
 
@@ -15,18 +16,19 @@ OM_HELIUM_INLINE EightFloats next_eight(const void **w, int32_t n) {
   return eight;
 }
 
-OM_HELIUM_INLINE void store_eight(const StreamLayer *p, void **out, EightFloats sums, int32_t n) {
-  om_store_f32(out, om_clamped_f32(sums.low, p->least, p->most), n);
-  if (n > 4) om_store_f32(out, om_clamped_f32(sums.high, p->least, p->most), n - 4);
+OM_HELIUM_INLINE void store_eight(const PackedLayer *p, void **out, EightFloats acc, int32_t n) {
+  om_store_f32(out, om_clamped_f32(acc.low, p->least, p->most), n);
+  if (n > 4) om_store_f32(out, om_clamped_f32(acc.high, p->least, p->most), n - 4);
 }
 
 /* `pixels` is a constant, 1 or 2. */
-OM_HELIUM_INLINE void float_tiles(const StreamLayer *p, const void *w, const float *patch, int32_t pixels, void *out) {
+OM_HELIUM_INLINE void float_tiles(const PackedLayer *p, const void *w, const float *im2col_row,
+                                  int32_t pixels, void *out) {
   const int32_t depth = p->depth;
   void *next = (char *)out + (pixels - 1) * p->windows.output_bytes;
   OM_FOR_VECTORS(p->channels, 8, {
     EightFloats first = next_eight(&w, n), second = first;
-    const float *x0 = patch, *x1 = patch + (pixels - 1) * depth;
+    const float *x0 = im2col_row, *x1 = im2col_row + (pixels - 1) * depth;
     int32_t left = depth;
     do {
       const float a = *x0++, b = *x1++;
@@ -43,38 +45,43 @@ OM_HELIUM_INLINE void float_tiles(const StreamLayer *p, const void *w, const flo
   });
 }
 
-OM_OUTLINE void float_pixels(const void *params, int32_t group, const void *patches, int32_t count, void *output) {
-  const StreamLayer *const p = params;
-  const void *const stream = om_group_stream(p, group);
-  const float *x = patches;
+OM_OUTLINE void float_pixels(const void *params, int32_t group, const void *im2col, int32_t count,
+                             void *output) {
+  const PackedLayer *const p = params;
+  const void *const packed = om_group_weights(p, group);
+  const float *x = im2col;
   char *out = (char *)output + group * p->channels * 4;
-  for (; count >= 2; count -= 2, x += 2 * p->depth, out += 2 * p->windows.output_bytes) float_tiles(p, stream, x, 2, out);
-  if (count) float_tiles(p, stream, x, 1, out);
+  for (; count >= 2; count -= 2, x += 2 * p->depth, out += 2 * p->windows.output_bytes)
+    float_tiles(p, packed, x, 2, out);
+  if (count) float_tiles(p, packed, x, 1, out);
 }
 
-OM_KERNEL int om_helium_tiles_f32(const StreamLayer *p, void *const *io) { return om_run_stream(p, io, om_helium_gather, float_pixels); }
+OM_KERNEL int om_helium_tiles_f32(const PackedLayer *p, void *const *io) {
+  return om_run_packed(p, io, om_helium_gather, float_pixels);
+}
 
 /* With a depth multiplier, each eight channels start with the eight input channels that they read. */
-OM_HELIUM_INLINE void float_lanes(const StreamLayer *p, int multiplies, const char *const *taps, int32_t count, int32_t step, float *pixel) {
+OM_HELIUM_INLINE void float_lanes(const PackedLayer *p, int multiplies, const char *const *taps,
+                                  int32_t count, int32_t step, float *pixel) {
   const int32_t channels = p->channels, depth = p->depth;
   for (int32_t start = 0; count > 0; count--, start += step, pixel += channels) {
-    const void *w = p->stream;
+    const void *w = p->packed;
     void *out = pixel;
     int32_t offset = start;
     OM_FOR_VECTORS(channels, 8, {
       const EightFloats sources = multiplies ? next_eight(&w, 8) : (EightFloats){om_splat(0), om_splat(0)};
-      EightFloats sums = next_eight(&w, n);
+      EightFloats acc = next_eight(&w, n);
       const char *const *tap = taps;
       int32_t left = depth;
       do {
         const void *at = *tap++ + offset;
         OmVector x = multiplies ? om_gather_s32(at, sources.low) : om_load_f32(&at, n);
-        sums.low = om_plus_product_f32(sums.low, x, om_load_f32(&w, OM_WHOLE));
+        acc.low = om_plus_product_f32(acc.low, x, om_load_f32(&w, OM_WHOLE));
         x = multiplies ? om_gather_s32(at, sources.high) : om_load_f32(&at, om_max(n - 4, 0));
-        sums.high = om_plus_product_f32(sums.high, x, om_load_f32(&w, OM_WHOLE));
+        acc.high = om_plus_product_f32(acc.high, x, om_load_f32(&w, OM_WHOLE));
         w = (const float *)w - (8 - n);
       } while (--left);
-      store_eight(p, &out, sums, n);
+      store_eight(p, &out, acc, n);
       if (!multiplies) offset += 32;
     });
   }
@@ -83,5 +90,9 @@ OM_HELIUM_INLINE void float_lanes(const StreamLayer *p, int multiplies, const ch
 OM_OUTLINE void float_own_lanes(const void *p, const char *const *taps, int32_t count, int32_t step, void *out) { float_lanes(p, 0, taps, count, step, out); }
 OM_OUTLINE void float_spread_lanes(const void *p, const char *const *taps, int32_t count, int32_t step, void *out) { float_lanes(p, 1, taps, count, step, out); }
 
-OM_KERNEL int om_helium_lanes_f32(const StreamLayer *p, void *const *io) { return om_run_taps(p, &p->windows, io, io[2], float_own_lanes); }
-OM_KERNEL int om_helium_spread_f32(const StreamLayer *p, void *const *io) { return om_run_taps(p, &p->windows, io, io[2], float_spread_lanes); }
+OM_KERNEL int om_helium_lanes_f32(const PackedLayer *p, void *const *io) {
+  return om_run_taps(p, &p->windows, io, io[2], float_own_lanes);
+}
+OM_KERNEL int om_helium_spread_f32(const PackedLayer *p, void *const *io) {
+  return om_run_taps(p, &p->windows, io, io[2], float_spread_lanes);
+}

@@ -1,10 +1,11 @@
-/* Products of two batches of matrices. It stands in for `om_matmul_8_bit`. */
+/* Products of two batches of matrices. It overrides `om_matmul_8_bit`. */
 #include "helium.h"
 #include "kernels/portable/layers/matmul.h"
 #include "cores/common/windows.h"
 
 /* A widened row by the first four of `columns` widened columns. A missing one repeats the first. */
-OM_HELIUM_INLINE OmVector four_column_sums(const void *row, const int16_t *column, int32_t depth, int32_t columns) {
+OM_HELIUM_INLINE OmVector four_column_acc(const void *row, const int16_t *column, int32_t depth,
+                                          int32_t columns) {
   const void *c0 = column, *c1 = column + (columns > 1) * depth, *c2 = column + (columns > 2) * 2 * depth, *c3 = column + (columns > 3) * 3 * depth;
   uint32_t s0 = 0, s1 = 0, s2 = 0, s3 = 0;
   OM_FOR_VECTORS(depth, 8, {
@@ -15,12 +16,15 @@ OM_HELIUM_INLINE OmVector four_column_sums(const void *row, const int16_t *colum
   return om_vector_of(s0, s1, s2, s3);
 }
 
-OM_OUTLINE void matmul_row_codes(const BatchMatMulParams *params, const int16_t *row, const int16_t *columns, void *out) {
+OM_OUTLINE void matmul_row_values(const BatchMatMulParams *params, const int16_t *row,
+                                  const int16_t *columns, void *out) {
   const BatchMatMulParams p = *params;
   const int32_t lowest = p.is_unsigned ? 0 : INT8_MIN;
   for (int32_t c = 0; c < p.right.lines; c += 4) {
-    const OmVector steps = om_rescaled(four_column_sums(row, columns + c * p.depth, p.depth, p.right.lines - c), p.multiplier, p.shift);
-    om_store_s8(&out, om_output_codes(steps, p.output_offset, lowest, lowest + UINT8_MAX), p.right.lines - c);
+    const OmVector steps = om_requantized(four_column_acc(row, columns + c * p.depth, p.depth,
+                                                          p.right.lines - c), p.multiplier, p.shift);
+    om_store_s8(&out, om_output_values(steps, p.output_offset, lowest, lowest + UINT8_MAX),
+                p.right.lines - c);
   }
 }
 
@@ -34,7 +38,7 @@ OM_KERNEL int om_helium_matmul_8_bit(const BatchMatMulParams *params, void *cons
     }
     for (int32_t line = 0; line < p.left.lines; line++, out += p.right.lines) {
       matmul_widen(&p, &p.left, io[0], (size_t)(p.left.starts[matrix] + line * p.left.line_stride), 1, row);
-      matmul_row_codes(params, row, columns, out);
+      matmul_row_values(params, row, columns, out);
     }
   }
   return 0;

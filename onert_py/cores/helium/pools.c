@@ -1,4 +1,4 @@
-/* Pools and reductions. Each kernel stands in for its namesake in portable/, with the same params. */
+/* Pools and reductions. Each kernel overrides its namesake in portable/, with the same params. */
 #include "floats.h"
 #include "kernels/portable/layers/pool.h"
 #include "cores/common/windows.h"
@@ -33,7 +33,9 @@
   }                                                                                                                     \
   OM_KERNEL int kernel(const PoolParams *p, void *const *io) { return om_run_pool(p, io, size, kernel##_pixel, 1); }
 
-OM_HELIUM_INLINE OmVector signed_bytes(const PoolParams *p, int32_t code) { return om_splat_s8x16((int8_t)(code ^ p->sign_bit ^ 0x80)); }
+OM_HELIUM_INLINE OmVector signed_bytes(const PoolParams *p, int32_t quantized) {
+  return om_splat_s8x16((int8_t)(quantized ^ p->sign_bit ^ 0x80));
+}
 
 OM_HELIUM_MAX_POOL(om_helium_max_pool_8bit, s8x16, 1, signed_bytes(p, p->window.quantized_activation_min),
                    signed_bytes(p, p->window.quantized_activation_max), signed_bytes(p, -p->finds_least))
@@ -42,9 +44,9 @@ OM_HELIUM_MAX_POOL(om_helium_max_pool_s16, s16x8, 2, om_splat_s16x8((int16_t)p->
 OM_HELIUM_MAX_POOL(om_helium_max_pool_f32, f32, 4, om_splat_f32(p->window.activation_min),
                    om_splat_f32(p->window.activation_max), om_splat(p->finds_least ? INT32_MIN : 0))
 
-/* `pooled_code`. The quotient by `inverse`, which is just under 2**32 / taps, is at most 1 too low. */
-OM_HELIUM_INLINE OmVector pooled_codes(const PoolParams *p, OmVector sums, int32_t taps, OmVector inverse) {
-  OmVector scaled = om_plus(sums, taps * p->input_offset);
+/* `pooled_value`. The quotient by `inverse`, which is just under 2**32 / taps, is at most 1 too low. */
+OM_HELIUM_INLINE OmVector pooled_values(const PoolParams *p, OmVector acc, int32_t taps, OmVector inverse) {
+  OmVector scaled = om_plus(acc, taps * p->input_offset);
   if (p->averages) {
     const OmVector signs = om_negatives(scaled), size = om_plus(om_negated_where(scaled, signs), taps / 2);
     const OmVector nearly = om_plus(om_high_product(size, inverse), 1);
@@ -52,7 +54,8 @@ OM_HELIUM_INLINE OmVector pooled_codes(const PoolParams *p, OmVector sums, int32
   } else {
     scaled = om_scaled_down(om_saturated_left(scaled, om_max(p->shift, 0)), p->multiplier, om_min(p->shift, 0));
   }
-  return om_output_codes(scaled, p->output_offset, p->window.quantized_activation_min, p->window.quantized_activation_max);
+  return om_output_values(scaled, p->output_offset, p->window.quantized_activation_min,
+                          p->window.quantized_activation_max);
 }
 
 /* With one channel, a line of the window is adjacent values, and the lanes go along it. */
@@ -68,7 +71,7 @@ OM_HELIUM_INLINE OmVector pooled_codes(const PoolParams *p, OmVector sums, int32
         const void *at = corner + row * w.row_stride * size;                                                           \
         OM_FOR_VECTORS(w.columns, 4, total = om_total(total, om_load_##type(&at, n)););                                \
       }                                                                                                                \
-      om_store_##type(&out, pooled_codes(p, om_splat((int32_t)total), taps, inverse), 1);                              \
+      om_store_##type(&out, pooled_values(p, om_splat((int32_t)total), taps, inverse), 1);                             \
       return;                                                                                                          \
     }                                                                                                                  \
     OM_FOR_VECTORS(channels, 8, {                                                                                      \
@@ -77,8 +80,8 @@ OM_HELIUM_INLINE OmVector pooled_codes(const PoolParams *p, OmVector sums, int32
         low = om_sum(low, om_load_##type(&at, n));                                                                     \
         high = om_sum(high, om_load_##type(&at, om_max(n - 4, 0)));                                                    \
       });                                                                                                              \
-      om_store_##type(&out, pooled_codes(p, low, taps, inverse), n);                                                   \
-      if (n > 4) om_store_##type(&out, pooled_codes(p, high, taps, inverse), n - 4);                                   \
+      om_store_##type(&out, pooled_values(p, low, taps, inverse), n);                                                  \
+      if (n > 4) om_store_##type(&out, pooled_values(p, high, taps, inverse), n - 4);                                  \
       corner += n * size;                                                                                              \
     });                                                                                                                \
   }
@@ -94,9 +97,9 @@ OM_OUTLINE void sum_pixel_f32(const PoolParams *p, const PoolWindow *window, siz
   const float low = p->window.activation_min, high = p->window.activation_max;
   const char *corner = x;
   OM_FOR_VECTORS(channels, 4, {
-    OmVector sums = om_splat(0);
-    OM_FOR_TAPS(corner, 4, sums = om_sum_f32(sums, om_load_f32(&at, n)););
-    om_store_f32(&out, om_clamped_f32(om_product_f32(sums, share), low, high), n);
+    OmVector acc = om_splat(0);
+    OM_FOR_TAPS(corner, 4, acc = om_sum_f32(acc, om_load_f32(&at, n)););
+    om_store_f32(&out, om_clamped_f32(om_product_f32(acc, share), low, high), n);
     corner += n * 4;
   });
 }

@@ -1,11 +1,12 @@
-/* 16-bit gates, the LSTM's cell and SVDF's filter. Each kernel stands in for its namesake in portable/. */
+/* 16-bit gates, the LSTM's cell and SVDF's filter. Each kernel overrides its namesake in portable/. */
 #include "helium.h"
 #include "kernels/portable/elementwise/sigmoid_s16.h"
 #include "kernels/params/svdf.h"
 #include "kernels/portable/recurrent/time_step.h"
 #include "kernels/params/unary.h"
 
-/* `om_sigmoid_interpolated`. The table's last step rounds to the same code as all that lies beyond it. */
+/* `om_sigmoid_interpolated`. The table's last step rounds to the same quantized value as all that lies beyond
+ * it. */
 OM_HELIUM_INLINE OmVector sigmoid_lanes(OmVector position, OmVector signs, int32_t fraction_bits) {
   const OmVector magnitude = om_lesser_s32(om_negated_where(position, signs), om_splat((255 << fraction_bits) - 1));
   const OmVector index = om_floored_by(magnitude, -fraction_bits), below = om_gather_u16(om_sigmoid_table, index);
@@ -43,18 +44,19 @@ OM_HELIUM_INLINE void advance_lanes(const RecurrentCell *p, const int16_t *a, co
     OmVector gate = logistic_lanes(gate_terms(a, b, i, n), 3, 0);
     if (p->is_coupled) gate = om_difference(om_splat(INT16_MAX), gate);
     const OmVector admitted = om_product(gate, tanh_lanes(gate_terms(a, b, 2 * cells + i, n), 3, 0));
-    const OmVector added = saturated_s16(om_rescaled(admitted, p->to_cell_multiplier, p->to_cell_shift));
+    const OmVector added = saturated_s16(om_requantized(admitted, p->to_cell_multiplier, p->to_cell_shift));
     gate = logistic_lanes(gate_terms(a, b, cells + i, n), 3, 0);
     const OmVector kept = om_scaled_down(om_product(gate, om_load_s16(&old, n)), 1 << 30, -14);
     const OmVector state = om_lesser_s32(om_greater_s32(om_sum(kept, added), om_splat(p->cell_min)), om_splat(p->cell_max));
     om_store_s16(&cell, state, n);
     const OmVector squashed = tanh_lanes(state, p->tanh_multiplier, p->tanh_shift);
     const OmVector product = om_product(squashed, logistic_lanes(gate_terms(a, b, 3 * cells + i, n), 3, 0));
-    const OmVector codes = om_output_codes(om_rescaled(product, p->output_multiplier, p->output_shift), p->output_zero_point, -highest - 1, highest);
+    const OmVector quantized = om_output_values(om_requantized(product, p->output_multiplier,
+        p->output_shift), p->output_zero_point, -highest - 1, highest);
     if (is_int8) {
-      om_store_s8(&out, codes, n);
+      om_store_s8(&out, quantized, n);
     } else {
-      om_store_s16(&out, codes, n);
+      om_store_s16(&out, quantized, n);
     }
   }
 }
@@ -71,7 +73,7 @@ OM_HELIUM_INLINE int svdf_lanes(const SvdfFilterParams *p, void *const *io, int3
   const char *const newest = io[0];
   char *const memories = io[1];
   const char *state = memories;
-  int8_t *codes = io[2];
+  int8_t *quantized = io[2];
   if (filters * memory > 1) om_copy_vectors(memories, memories + size, (size_t)((filters * memory - 1) * size));
   for (int32_t filter = 0, last = memory - 1; filter < filters; filter++, last += memory) {
     if (size == 1) {
@@ -80,23 +82,24 @@ OM_HELIUM_INLINE int svdf_lanes(const SvdfFilterParams *p, void *const *io, int3
       ((uint16_t *)(void *)memories)[last] = (uint16_t)(((const int16_t *)(const void *)newest)[filter] + zero_point);
     }
   }
-  for (int32_t sample = 0; sample < p->batch; sample++, codes += p->units) {
+  for (int32_t sample = 0; sample < p->batch; sample++, quantized += p->units) {
     const char *weights = p->time_weights;
     const void *bias = p->bias;
-    void *out = codes;
+    void *out = quantized;
     for (int32_t n = p->units; n > 0; n -= 4) {
-      uint32_t sums[4];
-      const void *four = sums;
+      uint32_t acc[4];
+      const void *four = acc;
       for (int32_t unit = 0; unit < om_min(n, 4); unit++, state += span * size, weights += span * size) {
         const void *x = state, *w = weights;
         uint32_t sum = 0;
         for (int32_t left = span; left > 0; left -= 16 / size) {
           sum = size == 1 ? om_dot_s8x16(sum, om_load_s8x16(&x, left), om_load_s8x16(&w, left)) : om_dot_s16x8(sum, om_load_s16x8(&x, left), om_load_s16x8(&w, left));
         }
-        sums[unit] = sum;
+        acc[unit] = sum;
       }
-      const OmVector steps = om_rescaled(om_sum(om_load_s32(&four, n), om_load_s32(&bias, n)), p->multiplier, p->shift);
-      om_store_s8(&out, om_output_codes(steps, p->output_zero_point, p->lowest_code, p->highest_code), n);
+      const OmVector steps = om_requantized(om_sum(om_load_s32(&four, n), om_load_s32(&bias, n)),
+                                            p->multiplier, p->shift);
+      om_store_s8(&out, om_output_values(steps, p->output_zero_point, p->quantized_min, p->quantized_max), n);
     }
   }
   return 0;

@@ -18,5 +18,5 @@ INLINE void stop_matrices(void) { __asm__ volatile("tilerelease"); }
   __asm__ volatile("tileloadd (%0,%1,1), %%tmm" #m : : "r"(from), "r"((ptrdiff_t)(row_step)) : "memory")
 #define STORE_MATRIX(m, to, row_step) \
   __asm__ volatile("tilestored %%tmm" #m ", (%0,%1,1)" : : "r"(to), "r"((ptrdiff_t)(row_step)) : "memory")
-/* Row r of `sums` takes dot8 of each word k in row r of x, with row k of w. */
-#define MULTIPLY_MATRICES(sums, x, w) __asm__ volatile("tdpbusd %%tmm" #w ", %%tmm" #x ", %%tmm" #sums : :)
+/* Row r of `acc` takes dot8 of each word k in row r of x, with row k of w. */
+#define MULTIPLY_MATRICES(acc, x, w) __asm__ volatile("tdpbusd %%tmm" #w ", %%tmm" #x ", %%tmm" #acc : :)

@@ -10,7 +10,7 @@
 
 /* The sums of up to two matrices of rows by two vectors of channels, and where they belong. */
 typedef struct {
-  Words sums[2 * MATRIX_ROWS][2];
+  Words acc[2 * MATRIX_ROWS][2];
   int32_t row, rows, channel;
 } Square;
 
@@ -28,7 +28,7 @@ INLINE void gather_rows(const AmxGemmParams *p, const char *operands, char *to, 
   }
 }
 
-/* Leaves the sums in matrices 0 to 3. */
+/* Leaves the accumulators in matrices 0 to 3. */
 INLINE void multiply_square(const AmxGemmParams *p, const char *x, const Words *w, int is_tall, int is_wide) {
   CLEAR_MATRIX(0);
   if (is_wide) CLEAR_MATRIX(1);
@@ -47,10 +47,10 @@ INLINE void multiply_square(const AmxGemmParams *p, const char *x, const Words *
 }
 
 INLINE void store_square(Square *square, int is_tall, int is_wide) {
-  STORE_MATRIX(0, &square->sums[0][0], sizeof square->sums[0]);
-  if (is_wide) STORE_MATRIX(1, &square->sums[0][1], sizeof square->sums[0]);
-  if (is_tall) STORE_MATRIX(2, &square->sums[MATRIX_ROWS][0], sizeof square->sums[0]);
-  if (is_tall && is_wide) STORE_MATRIX(3, &square->sums[MATRIX_ROWS][1], sizeof square->sums[0]);
+  STORE_MATRIX(0, &square->acc[0][0], sizeof square->acc[0]);
+  if (is_wide) STORE_MATRIX(1, &square->acc[0][1], sizeof square->acc[0]);
+  if (is_tall) STORE_MATRIX(2, &square->acc[MATRIX_ROWS][0], sizeof square->acc[0]);
+  if (is_tall && is_wide) STORE_MATRIX(3, &square->acc[MATRIX_ROWS][1], sizeof square->acc[0]);
 }
 
 INLINE void finish_rows(const AmxGemmParams *p, const Square *square, void *out, const Output *output, int vectors,
@@ -64,9 +64,11 @@ INLINE void finish_rows(const AmxGemmParams *p, const Square *square, void *out,
     ptrdiff_t starts[FINISHED_ROWS];
     UNROLL for (int r = 0; r < FINISHED_ROWS; ++r) {
       starts[r] = output_starts[row + r] + channel;
-      UNROLL for (int v = 0; v < vectors; ++v) tile[r * vectors + v] = plus(square->sums[row + r][v], channels[v].bias);
+      UNROLL for (int v = 0; v < vectors; ++v) tile[r * vectors + v] =
+          plus(square->acc[row + r][v], channels[v].bias);
     }
-    UNROLL for (int v = 0; v < vectors; ++v) scale_sums(tile + v, FINISHED_ROWS, vectors, channels + v, format);
+    UNROLL for (int v = 0; v < vectors; ++v) scale_acc(tile + v, FINISHED_ROWS, vectors, channels + v,
+                                                       format);
     store_tile(out, starts, tile, FINISHED_ROWS, vectors, count, output, format);
   }
 }
@@ -104,4 +106,4 @@ INLINE void amx_gemm(const AmxGemmParams *params, void *const *io, Format format
 }
 
 FLOORING_KERNEL_FOR(amx_gemm_dot8, AmxGemmParams, amx_gemm, DOT8)
-KERNEL_FOR(amx_gemm_sums8, AmxGemmParams, amx_gemm, SUMS8)
+KERNEL_FOR(amx_gemm_acc8, AmxGemmParams, amx_gemm, ACC8)

@@ -12,31 +12,33 @@ typedef struct {
 } Arithmetic;
 
 /* The first input of a sum has the coarser scale, so its multiplier is exactly one half. A sum's offsets
- * come shifted, and the second with the 2**31 that `rescale` expects. */
+ * come shifted, and the second with the 2**31 that `requantize` expects. */
 INLINE Words combine(const Arithmetic *k, const uint8_t *a, const uint8_t *b, Operation operation) {
   const Words x = load_bytes(a) ^ k->flip, y = load_bytes(b) ^ k->flip;
   if (operation == A_SLOPED_BY_B) {
     /* Each side gives 0 where the other applies. */
     const Words centred = x + k->first_offset, below = minimum(centred, splat(0)) * (y + k->second_offset);
-    return rescale(shift_left(maximum(centred, splat(0)), k->second->left_shift) ^ INT32_MIN, k->second) +
-           rescale(shift_left(below, k->result->left_shift) ^ INT32_MIN, k->result);
+    return requantize(shift_left(maximum(centred, splat(0)), k->second->left_shift) ^ INT32_MIN, k->second) +
+           requantize(shift_left(below, k->result->left_shift) ^ INT32_MIN, k->result);
   }
   if (operation == A_TIMES_B) return plus(k->result->bias, (x + k->first_offset) * (y + k->second_offset));
   const int shift = operation == SQUARE_OF_DIFFERENCE ? 7 : 20;
-  const Words first = (x << (shift - 1)) + k->first_offset, second = rescale(plus(y << shift, k->second_offset), k->second);
+  const Words first = (x << (shift - 1)) + k->first_offset, second =
+      requantize(plus(y << shift, k->second_offset), k->second);
   const Words sum = operation == A_PLUS_B ? first + second : operation == A_MINUS_B ? first - second : second - first;
   return plus(k->result->bias, operation == SQUARE_OF_DIFFERENCE ? sum * sum : sum);
 }
 
 /* One or four vectors. An input that does not move along the row has a mask of 0. */
-INLINE Words codes_of(const Arithmetic *k, const uint8_t *const *inputs, const ptrdiff_t *masks, ptrdiff_t at, int count,
-                      Operation operation) {
+INLINE Words outputs_of(const Arithmetic *k, const uint8_t *const *inputs, const ptrdiff_t *masks,
+                        ptrdiff_t at, int count,
+                        Operation operation) {
   const uint8_t *a = inputs[0] + (at & masks[0]), *b = inputs[1] + (at & masks[1]);
   Words four[4];
   UNROLL for (int v = 0; v < count; ++v) four[v] = combine(k, a + v * LANES, b + v * LANES, operation);
-  if (operation != A_SLOPED_BY_B) scale_sums(four, count, 1, k->result, DOT16);
+  if (operation != A_SLOPED_BY_B) scale_acc(four, count, 1, k->result, DOT16);
   UNROLL for (int v = count; v < 4; ++v) four[v] = four[0];
-  return byte_codes(four, &k->output);
+  return byte_values(four, &k->output);
 }
 
 INLINE void arithmetic(const VectorArithmeticParams *params, void *const *io, Operation operation) {
@@ -53,12 +55,13 @@ INLINE void arithmetic(const VectorArithmeticParams *params, void *const *io, Op
       if (!masks[side]) repeated = splat_bytes(*inputs[side]), inputs[side] = (const uint8_t *)&repeated;
     /* The last vector steps back to end with the row. It is read first, as the output may lie on an input. */
     const ptrdiff_t last = p.row_size - LANES, is_ragged = p.row_size % LANES;
-    const Words last_codes = is_ragged ? codes_of(&k, inputs, masks, last, 1, operation) : splat(0);
+    const Words last_values = is_ragged ? outputs_of(&k, inputs, masks, last, 1, operation) : splat(0);
     ptrdiff_t i = 0;
     for (; i + VECTOR_BYTES <= p.row_size; i += VECTOR_BYTES)
-      store_quarters(out + i, codes_of(&k, inputs, masks, i, 4, operation), 0, 4, VECTOR_BYTES);
-    for (; i <= last; i += LANES) store_quarters(out + i, codes_of(&k, inputs, masks, i, 1, operation), 0, 1, LANES);
-    if (is_ragged) store_quarters(out + last, last_codes, 0, 1, LANES);
+      store_quarters(out + i, outputs_of(&k, inputs, masks, i, 4, operation), 0, 4, VECTOR_BYTES);
+    for (; i <= last; i += LANES)
+      store_quarters(out + i, outputs_of(&k, inputs, masks, i, 1, operation), 0, 1, LANES);
+    if (is_ragged) store_quarters(out + last, last_values, 0, 1, LANES);
   }
 }
 

@@ -14,7 +14,7 @@ from onert_py.cores.host.channels import (
     OutputRange,
     flooring_channels,
     integer_channels,
-    rescale_is_safe,
+    requantize_is_safe,
 )
 from onert_py.cores.host.instruction_sets import instruction_set
 from onert_py.graph import Tensor
@@ -35,7 +35,7 @@ from onert_py.ops.movement.copies import constant
 _ONE_HALF = Multiplier(1 << 30, 0)
 _LONG_ROW = 2048
 LARGEST_PRODUCT = 255 * 255
-# The name of each kernel, and the largest value that it rescales.
+# The name of each kernel, and the largest value that it requantizes.
 _OPERATIONS: dict[Callable[..., None], tuple[str, int]] = {
     add_quantized: ("add8", 255 << 20),
     sub_quantized: ("sub8", 255 << 20),
@@ -75,7 +75,7 @@ def lower_arithmetic(step: Step[ArithmeticQuantParams], target: Target) -> Lower
         return None
     factors = [b_factor, (params.output_multiplier, params.output_shift)]
     multipliers, shifts = np.repeat(factors, isa.lanes, axis=0).T
-    if not rescale_is_safe(largest, multipliers, shifts):
+    if not requantize_is_safe(largest, multipliers, shifts):
         return None
     flip = 0x80 if y.dtype == INT8 else 0
     a_offset, b_offset = a_offset - flip, b_offset - flip

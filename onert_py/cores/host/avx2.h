@@ -7,10 +7,10 @@
 
 #define RAW(x) ((__m256i)(x))
 
-/* In assembly, because GCC keeps a second copy of the sums around the casts of the intrinsic. */
-INLINE Words multiply_add(Words sums, Words x, Words w) {
-  __asm__("vfmadd231ps %2, %1, %0" : "+x"(sums) : "x"(x), "x"(w));
-  return sums;
+/* In assembly, because GCC keeps a second copy of the accumulators around the casts of the intrinsic. */
+INLINE Words multiply_add(Words acc, Words x, Words w) {
+  __asm__("vfmadd231ps %2, %1, %0" : "+x"(acc) : "x"(x), "x"(w));
+  return acc;
 }
 
 INLINE Words load_bytes(const void *p) { return (Words)_mm256_cvtepu8_epi32(_mm_loadl_epi64(p)); }
@@ -75,14 +75,14 @@ INLINE void stop_flooring(unsigned saved) {
 INLINE Floats fused_down(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 INLINE Words floored(Floats x) { return (Words)_mm256_cvtps_epi32(x); }
 
-INLINE Words pack_codes(const Words *v, Words offset) {
+INLINE Words pack_values(const Words *v, Words offset) {
   const __m256i first = _mm256_adds_epi16(_mm256_packs_epi32(RAW(v[0]), RAW(v[1])), RAW(offset));
   const __m256i second = _mm256_adds_epi16(_mm256_packs_epi32(RAW(v[2]), RAW(v[3])), RAW(offset));
   /* Packing works within each 128 bits, so the words must be put back in order. */
   return (Words)_mm256_permutevar8x32_epi32(_mm256_packs_epi16(first, second), _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
-INLINE void weave_bytes(int32_t *to, Words a, Words b, Words c, Words d) {
+INLINE void interleave_bytes(int32_t *to, Words a, Words b, Words c, Words d) {
   const __m256i order = _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7);
   const __m256i w = _mm256_permutevar8x32_epi32(RAW(a), order), x = _mm256_permutevar8x32_epi32(RAW(b), order);
   const __m256i y = _mm256_permutevar8x32_epi32(RAW(c), order), z = _mm256_permutevar8x32_epi32(RAW(d), order);
@@ -94,12 +94,13 @@ INLINE void weave_bytes(int32_t *to, Words a, Words b, Words c, Words d) {
   _mm256_storeu_si256((void *)(to + 3 * LANES), _mm256_unpackhi_epi16(wx_high, yz_high));
 }
 
-INLINE void store_quarters(void *p, Words codes, int start, int count, int32_t n) {
-  const __m128i half = start < 2 ? _mm256_castsi256_si128(RAW(codes)) : _mm256_extracti128_si256(RAW(codes), 1);
+INLINE void store_quarters(void *p, Words quantized, int start, int count, int32_t n) {
+  const __m128i half = start < 2 ? _mm256_castsi256_si128(RAW(quantized))
+      : _mm256_extracti128_si256(RAW(quantized), 1);
   if (__builtin_expect(n < count * LANES, 0))
-    store_few(p, codes, start * LANES, n);
+    store_few(p, quantized, start * LANES, n);
   else if (count == 4)
-    _mm256_storeu_si256(p, RAW(codes));
+    _mm256_storeu_si256(p, RAW(quantized));
   else if (count == 2)
     _mm_storeu_si128(p, half);
   else

@@ -20,20 +20,20 @@
 
 #define RAW(x) ((__m512i)(x))
 
-/* In assembly, because GCC copies the sums between registers around the intrinsics. x is unsigned. */
-INLINE Words dot8(Words sums, Words x, Words w) {
-  __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(x), "v"(w));
-  return sums;
+/* In assembly, because GCC copies the accumulators between registers around the intrinsics. x is unsigned. */
+INLINE Words dot8(Words acc, Words x, Words w) {
+  __asm__("vpdpbusd %2, %1, %0" : "+v"(acc) : "v"(x), "v"(w));
+  return acc;
 }
 
-INLINE Words dot16(Words sums, Words x, Words w) {
-  __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(x), "v"(w));
-  return sums;
+INLINE Words dot16(Words acc, Words x, Words w) {
+  __asm__("vpdpwssd %2, %1, %0" : "+v"(acc) : "v"(x), "v"(w));
+  return acc;
 }
 
-INLINE Words multiply_add(Words sums, Words x, Words w) {
-  __asm__("vfmadd231ps %2, %1, %0" : "+v"(sums) : "v"(x), "v"(w));
-  return sums;
+INLINE Words multiply_add(Words acc, Words x, Words w) {
+  __asm__("vfmadd231ps %2, %1, %0" : "+v"(acc) : "v"(x), "v"(w));
+  return acc;
 }
 
 INLINE Words load_bytes(const void *p) { return (Words)_mm512_cvtepu8_epi32(_mm_loadu_si128(p)); }
@@ -88,13 +88,13 @@ INLINE __m512i transpose_words(__m512i v) {
   return _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), v);
 }
 
-INLINE Words pack_codes(const Words *v, Words offset) {
+INLINE Words pack_values(const Words *v, Words offset) {
   const __m512i first = _mm512_adds_epi16(_mm512_packs_epi32(RAW(v[0]), RAW(v[1])), RAW(offset));
   const __m512i second = _mm512_adds_epi16(_mm512_packs_epi32(RAW(v[2]), RAW(v[3])), RAW(offset));
   return (Words)transpose_words(_mm512_packs_epi16(first, second));
 }
 
-INLINE void weave_bytes(int32_t *to, Words a, Words b, Words c, Words d) {
+INLINE void interleave_bytes(int32_t *to, Words a, Words b, Words c, Words d) {
   const __m512i w = transpose_words(RAW(a)), x = transpose_words(RAW(b));
   const __m512i y = transpose_words(RAW(c)), z = transpose_words(RAW(d));
   const __m512i wx_low = _mm512_unpacklo_epi8(w, x), wx_high = _mm512_unpackhi_epi8(w, x);
@@ -111,8 +111,8 @@ INLINE Words load_few(const void *p, int32_t n, Words rest) {
   return (Words)_mm512_mask_loadu_epi32(RAW(rest), (__mmask16)first(n), p);
 }
 
-INLINE void store_quarters(void *p, Words codes, int start, int count, int32_t n) {
-  const __m512i v = RAW(codes);
+INLINE void store_quarters(void *p, Words quantized, int start, int count, int32_t n) {
+  const __m512i v = RAW(quantized);
   if (count == 4)
     _mm512_mask_storeu_epi8(p, first(n), v);
   else if (count == 2)

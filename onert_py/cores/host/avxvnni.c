@@ -14,14 +14,14 @@
 #include "avx2.h"
 
 /* Without the prefix these would get AVX-512's encoding. x is unsigned. */
-INLINE Words dot8(Words sums, Words x, Words w) {
-  __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(x), "x"(w));
-  return sums;
+INLINE Words dot8(Words acc, Words x, Words w) {
+  __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(acc) : "x"(x), "x"(w));
+  return acc;
 }
 
-INLINE Words dot16(Words sums, Words x, Words w) {
-  __asm__("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sums) : "x"(x), "x"(w));
-  return sums;
+INLINE Words dot16(Words acc, Words x, Words w) {
+  __asm__("%{vex%} vpdpwssd %2, %1, %0" : "+x"(acc) : "x"(x), "x"(w));
+  return acc;
 }
 
 #include "kernels.h"

@@ -1,4 +1,4 @@
-"""The constants that turn a vector of sums into outputs, laid out as `Channels` in lanes.h."""
+"""The constants that turn a vector of accumulators into outputs, laid out as `Channels` in lanes.h."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from onert_py.base.processor import can_round_down
 from onert_py.base.records import record
 
 _VECTORS_PER_TABLE = 9
-# `Rescaling` in lanes.h.
+# `Requantization` in lanes.h.
 _IN_INTEGERS, _IN_INTEGERS_SHIFTED, _IN_FLOATS, _IN_FLOATS_FROM_ZERO = range(4)
 _MOST_FLOAT_SHIFT = 15
 SIGN_BIT = 1 << 31
@@ -26,7 +26,7 @@ class OutputRange:
 
 
 def integer_channels(bias: Integers, multipliers: Array, shifts: Array, lanes: int) -> Array:
-    """Both roundings of `fixedpoint.rescale` become one unsigned multiply-add and a shift.
+    """Both roundings of `fixedpoint.requantize` become one unsigned multiply-add and a shift.
 
     The bias adds 2**31 to a sum x, which makes it unsigned and lets it meet the doubled multiplier m.
     The high word of (x + 2**31) * 2m + addend is then the first rounding's result, plus half of the
@@ -54,7 +54,7 @@ def integer_channels(bias: Integers, multipliers: Array, shifts: Array, lanes: i
 def flooring_channels(
     bias: Array, multipliers: Array, shifts: Array, lanes: int, output: OutputRange
 ) -> Array:
-    """For 8-bit outputs: the very same codes, from two float multiply-adds that round down.
+    """For 8-bit outputs: the very same quantized values, from two float multiply-adds that round down.
 
     With a factor s and a right shift r, both roundings are floor(x * s + h), where h is 1/2 + 2**-(r + 1), or
     1/2 - 2**-(r + 1) for a negative x. s is split into a multiple of g = 2**-(r + 6) and a rest within g / 2,
@@ -98,7 +98,7 @@ def float_channels(bias: Array, lanes: int) -> Array:
     return table
 
 
-def rescale_is_safe(largest: Integers, multipliers: Array, shifts: Array) -> bool:
-    """Whether `rescale` in C, which adds its rounding constant in 32 bits, holds sums up to this size."""
+def requantize_is_safe(largest: Integers, multipliers: Array, shifts: Array) -> bool:
+    """Whether C's `requantize`, which rounds in 32 bits, is safe for accumulators up to this size."""
     shifted = np.minimum(largest * 2.0 ** np.maximum(shifts, 0), 2.0**31)
     return bool((shifted * multipliers / 2.0**31 + 2.0 ** (-1.0 - shifts) < 2.0**31 - 1).all())

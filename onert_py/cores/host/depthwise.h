@@ -1,15 +1,16 @@
 /* Depthwise convolution. io: input, output, scratch.
  *
- * For a band of output rows, the input rows under the filter are woven into words, a few rows to a word, so
- * that one dot product takes a column of taps. The band is then a list of equal units: a pixel, or enough
- * pixels of few channels to fill whole vectors. The weights are [vector of a unit][tap].
- * Output rows share woven rows, so tables say which ones each band adds, and where its taps then lie. */
+ * For a band of output rows, the input rows under the filter are interleaved into words, a few rows to a
+ * word, so that one dot product takes a column of taps. The band is then a list of equal units: a pixel, or
+ * enough pixels of few channels to fill whole vectors. The weights are [vector of a unit][tap].
+ * Output rows share interleaved rows, so tables say which ones each band adds, and where its taps then
+ * lie. */
 #include "cores/host/params/depthwise.h"
 
 INLINE int rows_per_word(Format format) { return format == DOT8 ? 4 : format == FLOAT ? 1 : 2; }
 
 /* Elements `at` onwards of each row, lowest bits first. */
-INLINE Words woven(const char *const *rows, ptrdiff_t at, Format format) {
+INLINE Words interleaved(const char *const *rows, ptrdiff_t at, Format format) {
   if (format == FLOAT) return load_words(rows[0] + 4 * at);
   if (format == DOT8)
     return load_bytes(rows[0] + at) | shift_left(load_bytes(rows[1] + at), splat(8)) |
@@ -18,14 +19,14 @@ INLINE Words woven(const char *const *rows, ptrdiff_t at, Format format) {
   return load_halves(rows[0] + 2 * at) | shift_left(load_halves(rows[1] + 2 * at), splat(16));
 }
 
-INLINE void weave_row(const DepthwiseParams *p, int32_t *to, const char *const *rows, Format format) {
+INLINE void interleave_row(const DepthwiseParams *p, int32_t *to, const char *const *rows, Format format) {
   const int32_t count = p->row_elements, element_bytes = format == FLOAT ? 4 : has_byte_output(format) ? 1 : 2;
   const Words flips = splat(p->flips);
   if (count < LANES) {
     char short_rows[4][VECTOR_BYTES] = {{0}};
     for (int i = 0; i < rows_per_word(format); ++i) memcpy(short_rows[i], rows[i], (size_t)count * element_bytes);
     const char *const copies[4] = {short_rows[0], short_rows[1], short_rows[2], short_rows[3]};
-    store_words(to, woven(copies, 0, format) ^ flips, count);
+    store_words(to, interleaved(copies, 0, format) ^ flips, count);
     return;
   }
   /* The last vector steps back, so that it ends with the row. */
@@ -35,14 +36,15 @@ INLINE void weave_row(const DepthwiseParams *p, int32_t *to, const char *const *
       const int32_t at = om_min(next, count - VECTOR_BYTES);
       Words x[4];
       UNROLL for (int i = 0; i < rows_per_word(format); ++i) x[i] = load_words(rows[i] + at) ^ each;
-      if (format == DOT8) weave_bytes(to + at, x[0], x[1], x[2], x[3]);
-      if (format == DOT16) weave_bytes(to + at, x[0], none, x[1], none);
+      if (format == DOT8) interleave_bytes(to + at, x[0], x[1], x[2], x[3]);
+      if (format == DOT16) interleave_bytes(to + at, x[0], none, x[1], none);
     }
     return;
   }
   const ptrdiff_t last = count - LANES;
-  for (ptrdiff_t at = 0; at < last; at += LANES) store_words(to + at, woven(rows, at, format) ^ flips, LANES);
-  store_words(to + last, woven(rows, last, format) ^ flips, LANES);
+  for (ptrdiff_t at = 0; at < last; at += LANES)
+    store_words(to + at, interleaved(rows, at, format) ^ flips, LANES);
+  store_words(to + last, interleaved(rows, last, format) ^ flips, LANES);
 }
 
 #define UNITS_AT_ONCE 8
@@ -58,36 +60,37 @@ typedef struct {
   const int32_t *tap_starts;
 } Column;
 
-INLINE void add_tap(Words *sums, const char *const *starts, int count, const Column *column, int32_t tap, Format format) {
+INLINE void add_tap(Words *acc, const char *const *starts, int count, const Column *column, int32_t tap,
+                    Format format) {
   const ptrdiff_t at = 4 * (ptrdiff_t)column->tap_starts[tap];
   const Words w = settled(column->weights[tap]);
-  UNROLL for (int u = 0; u < count; ++u) sums[u] = accumulate(sums[u], load_words(starts[u] + at), w, format);
+  UNROLL for (int u = 0; u < count; ++u) acc[u] = accumulate(acc[u], load_words(starts[u] + at), w, format);
 }
 
 INLINE void depthwise_units(const DepthwiseParams *p, const Column *column, ptrdiff_t unit, int count, const Output *output, Format format) {
-  Words sums[UNITS_AT_ONCE];
+  Words acc[UNITS_AT_ONCE];
   const char *starts[UNITS_AT_ONCE];
   ptrdiff_t output_starts[UNITS_AT_ONCE];
   UNROLL for (int u = 0; u < count; ++u) {
-    sums[u] = first_sums(column->channels, format);
+    acc[u] = first_acc(column->channels, format);
     starts[u] = (const char *)(column->words + p->unit_starts[unit + u]);
     IN_ONE_REGISTER(starts[u]);
   }
   int32_t tap = 0;
-  do add_tap(sums, starts, count, column, tap, format);
+  do add_tap(acc, starts, count, column, tap, format);
   while (++tap < p->taps);
-  UNROLL for (int u = 0; u < count; ++u) sums[u] = settled(sums[u]);
-  scale_sums(sums, count, 1, column->channels, format);
-  UNROLL for (int u = count; u < UNITS_AT_ONCE; ++u) sums[u] = sums[0];
+  UNROLL for (int u = 0; u < count; ++u) acc[u] = settled(acc[u]);
+  scale_acc(acc, count, 1, column->channels, format);
+  UNROLL for (int u = count; u < UNITS_AT_ONCE; ++u) acc[u] = acc[0];
   ptrdiff_t at = column->first_output + unit * p->unit_outputs;
   UNROLL for (int u = 0; u < count; ++u, at += p->unit_outputs) {
     IN_ONE_REGISTER(at);
     output_starts[u] = at;
   }
   if (__builtin_expect(column->lanes == LANES, 1))
-    store_tile(column->out, output_starts, sums, count, 1, LANES, output, format);
+    store_tile(column->out, output_starts, acc, count, 1, LANES, output, format);
   else
-    store_tile(column->out, output_starts, sums, count, 1, column->lanes, output, format);
+    store_tile(column->out, output_starts, acc, count, 1, column->lanes, output, format);
 }
 
 INLINE void depthwise_band(const DepthwiseParams *p, void *const *io, int32_t first_row, int32_t rows,
@@ -115,12 +118,14 @@ INLINE void depthwise(const DepthwiseParams *params, void *const *io, Format for
   for (int32_t i = 0; i < p->padding_vectors; ++i) store_words(words + p->padding_starts[i], splat(p->padding_word), LANES);
   for (int32_t image = 0; image < p->images; ++image) {
     const char *in = (const char *)io[0] + (ptrdiff_t)image * p->image_bytes;
-    const int32_t *weave = p->weaves, *weave_count = p->weave_counts, *tap_starts = p->tap_starts;
+    const int32_t *interleave = p->interleavings, *interleave_count = p->interleave_counts, *tap_starts =
+        p->tap_starts;
     for (int32_t row = 0; row < p->output_rows; row += p->band_rows, tap_starts += p->taps) {
-      for (int32_t left = *weave_count++; left > 0; --left, weave += 1 + per_word) {
+      for (int32_t left = *interleave_count++; left > 0; --left, interleave += 1 + per_word) {
         const char *sources[4];
-        UNROLL for (int i = 0; i < per_word; ++i) sources[i] = weave[1 + i] < 0 ? p->padding_row : in + weave[1 + i];
-        weave_row(p, words + weave[0], sources, format);
+        UNROLL for (int i = 0; i < per_word; ++i) sources[i] = interleave[1 + i] < 0 ? p->padding_row
+            : in + interleave[1 + i];
+        interleave_row(p, words + interleave[0], sources, format);
       }
       const int32_t first_row = image * p->output_rows + row, rows = om_min(p->band_rows, p->output_rows - row);
       depthwise_band(p, io, first_row, rows, tap_starts, format);

@@ -11,7 +11,7 @@ from onert_py.cores.host.channels import OutputRange
 from onert_py.cores.host.convolution import axes_of, convolve
 from onert_py.cores.host.geometry import Axis, grid, is_modest
 from onert_py.cores.host.instruction_sets import instruction_set
-from onert_py.cores.host.interleaving import weaving
+from onert_py.cores.host.interleaving import interleaving
 from onert_py.cores.host.layer import WIDE_DEPTH, Format, Layer, layer_of
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConvQuant, FloatConv2D
@@ -29,9 +29,9 @@ class DepthwiseParams:
     band_rows: I32
     row_units: I32
     row_elements: I32
-    weave_counts: I32Array
-    """How many rows each band weaves."""
-    weaves: I32Array
+    interleave_counts: I32Array
+    """How many rows each band interleaves."""
+    interleavings: I32Array
     """For each, its place in the scratch, then the offset in bytes of each source; -1 is `padding_row`."""
     padding_row: AnyArray
     flips: I32
@@ -83,27 +83,29 @@ def _depthwise(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
     lanes, per_word = layer.isa.lanes, layer.format.per_word
     pixels = _pixels_per_unit(depth, columns, lanes)
     order = np.arange(pixels * depth) % depth
-    woven_rows = -(-rows.taps // per_word)
+    interleaved_rows = -(-rows.taps // per_word)
     row_words = round_up(columns.extent(width) * depth, lanes)
-    plan = weaving(rows, height, per_word, row_words)
+    plan = interleaving(rows, height, per_word, row_words)
     # The last vector of a unit may read past the last row.
     scratch_words = plan.slots * row_words + lanes
     if not is_modest(4 * scratch_words, layer.x, layer.y):
         return None
 
     def pack() -> Array:
-        shape = round_up(len(order), lanes), columns.taps, woven_rows * per_word
+        shape = round_up(len(order), lanes), columns.taps, interleaved_rows * per_word
         weights = np.zeros(shape, layer.format.weight_type)
         weights[: len(order), :, : rows.taps] = layer.weights[order, :, :, 0].swapaxes(1, 2)
-        return aligned_copy(weights.view(INT32).reshape(-1, lanes, columns.taps * woven_rows).swapaxes(1, 2))
+        return aligned_copy(
+            weights.view(INT32).reshape(-1, lanes, columns.taps * interleaved_rows).swapaxes(1, 2)
+        )
 
     padding = np.ones(row_words, bool)
     padding[columns.pad * depth : (columns.pad + width) * depth] = False
     padding_starts = np.add.outer(
         np.arange(plan.slots) * row_words, np.flatnonzero(padding.reshape(-1, lanes).any(axis=1)) * lanes
     )
-    weaves = np.maximum(plan.weaves * (width * depth * layer.x.dtype.itemsize), -1)
-    weaves[:, 0] = plan.weaves[:, 0] * row_words + columns.pad * depth
+    interleavings = np.maximum(plan.interleavings * (width * depth * layer.x.dtype.itemsize), -1)
+    interleavings[:, 0] = plan.interleavings[:, 0] * row_words + columns.pad * depth
     params = DepthwiseParams(
         images=images,
         image_bytes=layer.x.nbytes // images,
@@ -111,8 +113,8 @@ def _depthwise(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
         band_rows=plan.band_rows,
         row_units=columns.positions // pixels,
         row_elements=width * depth,
-        weave_counts=plan.weave_counts,
-        weaves=weaves,
+        interleave_counts=plan.interleave_counts,
+        interleavings=interleavings,
         padding_row=np.full(
             width * depth, 0 if layer.format is Format.FLOAT else layer.x.zero_point, layer.x.dtype
         ),
@@ -125,7 +127,7 @@ def _depthwise(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
             (plan.band_rows, plan.row_step * row_words),
             (columns.positions // pixels, len(order) * columns.stride),
         ),
-        taps=columns.taps * woven_rows,
+        taps=columns.taps * interleaved_rows,
         tap_starts=plan.tap_slots[:, None] * row_words
         + np.arange(columns.taps)[:, None] * (columns.dilation * depth),
         weights=layer.packed(("depthwise", pixels), pack),
@@ -136,7 +138,7 @@ def _depthwise(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
 
 
 def _pixels_per_unit(depth: int, columns: Axis, lanes: int) -> int:
-    """Adjacent pixels are adjacent in the woven rows only at a stride of 1."""
+    """Adjacent pixels are adjacent in the interleaved rows only at a stride of 1."""
     choices = [pixels for pixels in range(1, lanes + 1) if columns.positions % pixels == 0]
     return (
         min(choices, key=lambda pixels: round_up(pixels * depth, lanes) / pixels)

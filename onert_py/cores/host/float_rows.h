@@ -41,9 +41,9 @@ KERNEL(row_sums_f32)(const RowFoldParams *params, void *const *io) {
   const RowFoldParams p = *params;
   const float *x = io[0];
   for (int32_t row = 0; row < p.rows; ++row, x += p.row_size) {
-    Floats sums = {0};
-    FOR_VECTORS(i, count, p.row_size, sums += load_some(x + i, count, 0.0f));
-    ((float *)io[1])[row] = sum_of_lanes(sums)[0] / p.divisor;
+    Floats acc = {0};
+    FOR_VECTORS(i, count, p.row_size, acc += load_some(x + i, count, 0.0f));
+    ((float *)io[1])[row] = sum_of_lanes(acc)[0] / p.divisor;
   }
   return 0;
 }

@@ -2,7 +2,8 @@
  *
  * Row r's operands are `segments` runs of `segment_words` words, each at row_starts[r] + segment_starts[s].
  * The weights are panels of up to TILE_VECTORS vectors of channels: [panel][segment][word][vector].
- * `gemv` is for a single row. It has panels of ROW_VECTORS, so that it too has enough sums in flight. */
+ * `gemv` is for a single row. It has panels of ROW_VECTORS, so that it too has enough accumulators in
+ * flight. */
 #include "cores/host/params/gemm.h"
 
 #define MOST_TILE_ROWS 8
@@ -18,12 +19,12 @@ typedef struct {
 } Panel;
 
 INLINE void gemm_tile(const GemmParams *p, const Panel *panel, int32_t row, int rows, int vectors, Format format) {
-  Words sums[MOST_TILE_ROWS][ROW_VECTORS];
+  Words acc[MOST_TILE_ROWS][ROW_VECTORS];
   int64_t totals[MOST_TILE_ROWS][TILE_VECTORS][LANES];
   const char *starts[MOST_TILE_ROWS];
   UNROLL for (int r = 0; r < rows; ++r) {
     starts[r] = panel->operands + p->row_starts[row + r];
-    UNROLL for (int v = 0; v < vectors; ++v) sums[r][v] = first_sums(panel->channels + v, format);
+    UNROLL for (int v = 0; v < vectors; ++v) acc[r][v] = first_acc(panel->channels + v, format);
     if (format == WIDE) memset(totals[r], 0, vectors * sizeof totals[r][0]);
   }
   const Words *weights = panel->weights;
@@ -37,17 +38,17 @@ INLINE void gemm_tile(const GemmParams *p, const Panel *panel, int32_t row, int 
       UNROLL for (int v = 0; v < vectors; ++v) w[v] = weights[v];
       UNROLL for (int r = 0; r < rows; ++r) {
         const Words x = splat_word(starts[r] + at);
-        UNROLL for (int v = 0; v < vectors; ++v) sums[r][v] = accumulate(sums[r][v], x, w[v], format);
+        UNROLL for (int v = 0; v < vectors; ++v) acc[r][v] = accumulate(acc[r][v], x, w[v], format);
       }
       weights += vectors;
     } while ((at += 4) != end);
     if (format == WIDE && (segment == p->segments || segment % p->segments_per_spill == 0)) {
       UNROLL for (int r = 0; r < rows; ++r) UNROLL for (int v = 0; v < vectors; ++v) {
         int32_t lanes[LANES];
-        const Words spilled = settled(sums[r][v]);
+        const Words spilled = settled(acc[r][v]);
         memcpy(lanes, &spilled, sizeof lanes);
         for (int lane = 0; lane < LANES; ++lane) totals[r][v][lane] += lanes[lane];
-        sums[r][v] = splat(0);
+        acc[r][v] = splat(0);
       }
     }
   } while (segment < p->segments);
@@ -55,9 +56,10 @@ INLINE void gemm_tile(const GemmParams *p, const Panel *panel, int32_t row, int 
   Words tile[MOST_TILE_ROWS * TILE_VECTORS + 3];
   ptrdiff_t output_starts[MOST_TILE_ROWS];
   UNROLL for (int r = 0; r < rows; ++r) UNROLL for (int v = 0; v < vectors; ++v)
-    tile[r * vectors + v] = format == WIDE ? rescale_wide(totals[r][v], panel->channels + v) : settled(sums[r][v]);
+    tile[r * vectors + v] = format == WIDE ? requantize_wide(totals[r][v], panel->channels + v)
+        : settled(acc[r][v]);
   UNROLL for (int v = 0; v < vectors; ++v)
-    if (format != WIDE) scale_sums(tile + v, rows, vectors, panel->channels + v, format);
+    if (format != WIDE) scale_acc(tile + v, rows, vectors, panel->channels + v, format);
   UNROLL for (int spare = 0; spare < 3; ++spare) tile[rows * vectors + spare] = tile[0];
   UNROLL for (int r = 0; r < rows; ++r) output_starts[r] = p->output_starts[row + r] + panel->first_channel;
   store_tile(panel->out, output_starts, tile, rows, vectors, panel->channel_count, &panel->output, format);
@@ -65,7 +67,8 @@ INLINE void gemm_tile(const GemmParams *p, const Panel *panel, int32_t row, int 
 
 INLINE void gemm_panel(const GemmParams *p, const Panel *panel, int32_t row, int32_t end, int vectors, Format format) {
   const int full = TILE_ROWS(vectors);
-  /* A tile of one or two rows waits for its own sums, so the last full tile shares its rows with it. */
+  /* A tile of one or two rows waits for its own accumulators, so the last full tile shares its rows with
+   * it. */
   for (; row + full == end || row + full + 2 < end; row += full) gemm_tile(p, panel, row, full, vectors, format);
   for (; row + 4 <= end; row += 4) gemm_tile(p, panel, row, 4, vectors, format);
   UNROLL for (int rows = 1; rows < 4; ++rows)
@@ -113,15 +116,15 @@ INLINE void gemv(const GemmParams *p, void *const *io, Format format) {
 }
 
 KERNELS(gemm, GemmParams)
-KERNEL_FOR(gemm_sums16, GemmParams, gemm, SUMS16)
-KERNEL_FOR(gemv_sums16, GemmParams, gemv, SUMS16)
+KERNEL_FOR(gemm_acc16, GemmParams, gemm, ACC16)
+KERNEL_FOR(gemv_acc16, GemmParams, gemv, ACC16)
 KERNEL_FOR(gemv_dot16, GemmParams, gemv, DOT16)
 KERNEL_FOR(gemv_float, GemmParams, gemv, FLOAT)
 #ifdef HAS_DOT8
 FLOORING_KERNEL_FOR(gemm_dot8, GemmParams, gemm, DOT8)
-KERNEL_FOR(gemm_sums8, GemmParams, gemm, SUMS8)
+KERNEL_FOR(gemm_acc8, GemmParams, gemm, ACC8)
 #endif
 #ifdef HAS_ROW_DOT8
 KERNEL_FOR(gemv_dot8, GemmParams, gemv, DOT8)
-KERNEL_FOR(gemv_sums8, GemmParams, gemv, SUMS8)
+KERNEL_FOR(gemv_acc8, GemmParams, gemv, ACC8)
 #endif

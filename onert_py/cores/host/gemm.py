@@ -18,7 +18,7 @@ from onert_py.kernels.lowerings import LONGEST_CALL
 
 # This matches gemm.h.
 _ROW_VECTORS = 8
-_GEMV_FORMATS = (Format.DOT8, Format.DOT16, Format.FLOAT, Format.SUMS8, Format.SUMS16)
+_GEMV_FORMATS = (Format.DOT8, Format.DOT16, Format.FLOAT, Format.ACC8, Format.ACC16)
 # A block's operands and outputs should fit the first-level cache, or with large weights the second.
 _BLOCK_BYTES, _LARGE_BYTES, _BLOCK_ROWS = 24 << 10, 192 << 10, 48
 # A multiple of every tile's rows.
@@ -36,7 +36,7 @@ class Product(NamedTuple):
     segment_starts: Array
     output_starts: Array
     part: Hashable
-    """Tells these weights from any others that the layer's can become."""
+    """A key that tells this packing of the layer's weights from any other."""
     takes_amx: bool
     weight_sums: Array | None = None
 
@@ -65,7 +65,7 @@ class GemmParams(ProductRows):
 
 
 def plain_product(rows: int, words: int, columns: int, weights: Array, lanes: int) -> GemmParams:
-    """Dense rows of operands give dense rows of sums, with no bias and no bounds. For a kernel to call."""
+    """A plain matrix product for a kernel to call: it gives accumulators, with no bias or clamp."""
     return GemmParams(
         rows=rows,
         block_rows=min(rows, _BLOCK_ROWS),
@@ -134,7 +134,7 @@ def gemm_params(layer: Layer, staged: Staged, product: Product) -> GemmParams:
 
 
 def in_short_calls(call: Call[ProductRows, Operand], product: Product) -> tuple[Call, ...]:
-    """Shares out its rows, so that Ctrl-C need not wait for them all."""
+    """Splits its rows over several calls, so that Ctrl-C need not wait for them all."""
     params, rows = call.params, max(LONGEST_CALL // product.weights.size // _BLOCK_ROWS, 1) * _BLOCK_ROWS
     if params.rows <= rows:
         return (call,)

@@ -8,7 +8,7 @@ from onert_py.base.arrays import Array
 from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.graph import Tensor
 
-# Padding that dwarfs the image, as a large dilation gives, is left to kernels that do not store it.
+# Padding much larger than the image, as from a large dilation, goes to kernels that do not store it.
 _MOST_GROWTH, _FREE_BYTES = 16, 1 << 16
 
 

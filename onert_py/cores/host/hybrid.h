@@ -1,4 +1,4 @@
-/* The two ends of a hybrid layer: its input as whole numbers, and its sums as real values. */
+/* The two ends of a hybrid layer: its input as whole numbers, and its accumulators as real values. */
 #include <math.h>
 
 #include "kernels/portable/layers/sample_rounding.h"
@@ -30,13 +30,14 @@ INLINE SampleRounding rounding_of(const float *x, ptrdiff_t size, int is_symmetr
 }
 
 /* A sum of squares is NaN only if one of them is. */
-INLINE Words code_of(Floats x, SampleRounding r, Floats *squares) {
-  const Floats code = r.zero_point + x * r.per_unit;
-  *squares = fused(code, code, *squares);
-  return rounded(lower(higher(code, splat_float(r.lowest)), splat_float(127.0f)));
+INLINE Words quantized_of(Floats x, SampleRounding r, Floats *squares) {
+  const Floats quantized = r.zero_point + x * r.per_unit;
+  *squares = fused(quantized, quantized, *squares);
+  return rounded(lower(higher(quantized, splat_float(r.lowest)), splat_float(127.0f)));
 }
 
-/* io: input, operands, each sample's RoundedSample. Bytes are codes; wider operands are steps from zero. */
+/* io: input, operands, each sample's RoundedSample. Bytes are quantized values; wider operands are steps from
+ * zero. */
 INLINE void round_samples(const VectorRoundingParams *params, void *const *io, Format format) {
   const VectorRoundingParams p = *params;
   const Words flips = splat_bytes(p.flip);
@@ -55,47 +56,53 @@ INLINE void round_samples(const VectorRoundingParams *params, void *const *io, F
     end = at + p.sample_size;
     for (; at + VECTOR_BYTES <= end; at += VECTOR_BYTES) {
       Words four[4];
-      UNROLL for (int v = 0; v < 4; ++v) four[v] = code_of((Floats)load_words(x + at + v * LANES), r, &squares);
-      if (format == SUMS8) store_quarters((int8_t *)io[1] + at, pack_codes(four, splat(0)) ^ flips, 0, 4, VECTOR_BYTES);
+      UNROLL for (int v = 0; v < 4; ++v) four[v] =
+          quantized_of((Floats)load_words(x + at + v * LANES), r, &squares);
+      if (format == ACC8)
+        store_quarters((int8_t *)io[1] + at, pack_values(four, splat(0)) ^ flips, 0, 4, VECTOR_BYTES);
       UNROLL for (int v = 0; v < 4; ++v) {
-        if (format == SUMS16) store_halves((int16_t *)io[1] + at + v * LANES, four[v] - zero, LANES);
+        if (format == ACC16) store_halves((int16_t *)io[1] + at + v * LANES, four[v] - zero, LANES);
         if (format == FLOAT) store_some((float *)io[1] + at + v * LANES, to_floats(four[v] - zero), LANES);
       }
     }
     for (; at < end; at += LANES) {
       const int32_t count = om_min((int32_t)(end - at), LANES);
-      const Words codes = code_of(load_some(x + at, count, 0.0f), r, &squares), four[4] = {codes, codes, codes, codes};
-      if (format == SUMS8) store_quarters((int8_t *)io[1] + at, pack_codes(four, splat(0)) ^ flips, 0, 1, count);
-      if (format == SUMS16) store_halves((int16_t *)io[1] + at, codes - zero, count);
-      if (format == FLOAT) store_some((float *)io[1] + at, to_floats(codes - zero), count);
+      const Words quantized = quantized_of(load_some(x + at, count, 0.0f), r, &squares), four[4] =
+          {quantized, quantized, quantized, quantized};
+      if (format == ACC8)
+        store_quarters((int8_t *)io[1] + at, pack_values(four, splat(0)) ^ flips, 0, 1, count);
+      if (format == ACC16) store_halves((int16_t *)io[1] + at, quantized - zero, count);
+      if (format == FLOAT) store_some((float *)io[1] + at, to_floats(quantized - zero), count);
     }
-    sample->zero = format == SUMS8 ? zero + p.flip : 0;
+    sample->zero = format == ACC8 ? zero + p.flip : 0;
     if (isnan(sum_of_lanes(squares)[0])) sample->step_size = NAN;
   }
 }
 
-/* io: each sample's RoundedSample, and the sums, which become the output. The tables fill whole vectors. */
-INLINE void real_sums(const RealSumsParams *params, void *const *io, Format format) {
-  const RealSumsParams p = *params;
+/* io: each sample's RoundedSample, and the accumulators, which become the output. The tables fill whole
+ * vectors. */
+INLINE void to_real(const ToRealParams *params, void *const *io, Format format) {
+  const ToRealParams p = *params;
   const Floats low = splat_float(p.activation_min), high = splat_float(p.activation_max);
   float *y = io[1];
   for (int32_t number = 0; number < p.samples; ++number) {
     const RoundedSample sample = ((const RoundedSample *)io[0])[number];
     for (int32_t row = 0; row < p.rows_per_sample; ++row, y += p.channels) {
       FOR_VECTORS(i, count, p.channels, {
-        Floats sums = load_some(y + i, count, 0.0f);
-        if (format == SUMS8) sums = (Floats)((Words)sums - sample.zero * load_words(p.weight_sums + i));
-        if (format != FLOAT) sums = to_floats((Words)sums);
-        const Floats real = sums * (sample.step_size * (Floats)load_words(p.scales + i)) + (Floats)load_words(p.bias + i);
+        Floats acc = load_some(y + i, count, 0.0f);
+        if (format == ACC8) acc = (Floats)((Words)acc - sample.zero * load_words(p.weight_sums + i));
+        if (format != FLOAT) acc = to_floats((Words)acc);
+        const Floats real =
+            acc * (sample.step_size * (Floats)load_words(p.scales + i)) + (Floats)load_words(p.bias + i);
         store_some(y + i, clamp_floats(real, low, high), count);
       });
     }
   }
 }
 
-KERNEL_FOR(round_samples_sums8, VectorRoundingParams, round_samples, SUMS8)
-KERNEL_FOR(round_samples_sums16, VectorRoundingParams, round_samples, SUMS16)
+KERNEL_FOR(round_samples_acc8, VectorRoundingParams, round_samples, ACC8)
+KERNEL_FOR(round_samples_acc16, VectorRoundingParams, round_samples, ACC16)
 KERNEL_FOR(round_samples_float, VectorRoundingParams, round_samples, FLOAT)
-KERNEL_FOR(real_sums_sums8, RealSumsParams, real_sums, SUMS8)
-KERNEL_FOR(real_sums_sums16, RealSumsParams, real_sums, SUMS16)
-KERNEL_FOR(real_sums_float, RealSumsParams, real_sums, FLOAT)
+KERNEL_FOR(to_real_acc8, ToRealParams, to_real, ACC8)
+KERNEL_FOR(to_real_acc16, ToRealParams, to_real, ACC16)
+KERNEL_FOR(to_real_float, ToRealParams, to_real, FLOAT)

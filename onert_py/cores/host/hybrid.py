@@ -38,7 +38,7 @@ class VectorRoundingParams:
 
 
 @record(kw_only=True)
-class RealSumsParams:
+class ToRealParams:
     samples: I32
     rows_per_sample: I32
     channels: I32
@@ -73,7 +73,7 @@ def lower_hybrid(step: Step, target: Target) -> Lowered | None:
         return np.resize(values, round_up(channels, isa.lanes))
 
     _, low, high = without_activation(step.params)
-    scaling = RealSumsParams(
+    scaling = ToRealParams(
         samples=samples,
         rows_per_sample=y.size // (samples * channels),
         channels=channels,
@@ -86,7 +86,7 @@ def lower_hybrid(step: Step, target: Target) -> Lowered | None:
     parts = (
         one_call(layer.kernel("round_samples"), rounding, x, layer.x, rounded),
         _products(step, layer),
-        one_call(layer.kernel("real_sums"), scaling, rounded, y),
+        one_call(layer.kernel("to_real"), scaling, rounded, y),
     )
     return in_sequence(parts, (layer.x, rounded), target)
 
@@ -97,8 +97,8 @@ def _layer(step: Step, isa: InstructionSet, stored: Array, rows: Array, rounded:
     taps = stored.shape[1:3] if stored.ndim == 4 else (1, 1)
     # A transposed convolution's outputs meet different taps, so no one sum of weights removes a zero point.
     operand = None if step.kernel is transpose_conv_hybrid else isa.bytes_for(y.size // len(rows), rows)
-    # A depthwise layer's few products are exact in float, and need no weaving.
-    form = Format.FLOAT if step.kernel is depthwise_hybrid else Format.SUMS8 if operand else Format.SUMS16
+    # A depthwise layer's few products are exact in float, and need no interleaving.
+    form = Format.FLOAT if step.kernel is depthwise_hybrid else Format.ACC8 if operand else Format.ACC16
     return Layer(
         isa=isa,
         format=form,
@@ -108,7 +108,7 @@ def _layer(step: Step, isa: InstructionSet, stored: Array, rows: Array, rounded:
         origin=(stored, "hybrid"),
         bias=np.zeros(len(rows), FLOAT32),
         output=OutputRange(float_min=-np.inf, float_max=np.inf),
-        zeros=rounded if form is Format.SUMS8 else None,
+        zeros=rounded if form is Format.ACC8 else None,
     )
 
 

@@ -1,4 +1,4 @@
-"""What lowering must know of each instruction set. Its C file says the same."""
+"""The properties of each instruction set that lowering needs. Its C file says the same."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ class InstructionSet(NamedTuple):
     widens_rows: bool = False
     """That dot product pays only for a single row, and cannot take a weight of -128."""
     floors: bool = False
-    """Its floats can be made to round down at no cost."""
+    """x86 can round FMAs down for free, so requantization runs in float."""
     extends: str | None = None
     """The set whose kernels it runs, besides its own."""
 

@@ -1,4 +1,4 @@
-"""Which input rows a depthwise kernel weaves, when, and into which slots of its scratch."""
+"""Which input rows a depthwise kernel interleaves, when, and into which slots of its scratch."""
 
 from functools import lru_cache
 from math import gcd
@@ -9,28 +9,29 @@ import numpy as np
 from onert_py.base.arrays import Array
 from onert_py.cores.host.geometry import Axis
 
-# A band of woven rows stays in the first-level cache.
+# A band of interleaved rows stays in the first-level cache.
 _BAND_WORDS = 5120
 
 
-class Weaving(NamedTuple):
-    """A slot holds one woven row: `per_word` input rows, a dilation apart."""
+class Interleaving(NamedTuple):
+    """A slot holds one interleaved row: `per_word` input rows, a dilation apart."""
 
     slots: int
     band_rows: int
     row_step: int
     """From one output row's slots to the next one's, within a band."""
-    weave_counts: Array
-    weaves: Array
+    interleave_counts: Array
+    interleavings: Array
     """A slot, and then its input rows, with -1 for padding."""
     tap_slots: Array
-    """[band, woven row], for the band's first output row."""
+    """[band, interleaved row], for the band's first output row."""
 
 
 @lru_cache(64)
-def weaving(rows: Axis, height: int, per_word: int, row_words: int) -> Weaving:
+def interleaving(rows: Axis, height: int, per_word: int, row_words: int) -> Interleaving:
     count, apart = -(-rows.taps // per_word), per_word * rows.dilation
-    # Every woven row starts at a multiple of this, and output rows share those that they have in common.
+    # Every interleaved row starts at a multiple of this, and output rows share those that they have in
+    # common.
     unit = gcd(rows.stride, apart) if count > 1 else rows.stride
     row_step, tap_step = rows.stride // unit, apart // unit
     reach = (count - 1) * tap_step + 1
@@ -41,7 +42,7 @@ def weaving(rows: Axis, height: int, per_word: int, row_words: int) -> Weaving:
         row_step, tap_step, reach = count, 1, count
     band_rows = min((_BAND_WORDS // row_words - reach) // row_step + 1, rows.positions)
     taps = np.arange(count) * tap_step
-    # Bands of several rows start afresh. Where they would weave much twice, single rows go round a ring.
+    # Bands share no rows. If that would interleave many rows twice, use single rows in a ring buffer.
     if band_rows < 1 or (shares and band_rows < min(reach, rows.positions)):
         band_rows, slots, chosen = 1, reach, np.arange(len(starts))
         counts = np.full(rows.positions, row_step)
@@ -54,4 +55,4 @@ def weaving(rows: Axis, height: int, per_word: int, row_words: int) -> Weaving:
         chosen, tap_slots = firsts.repeat(counts) + places, taps[None].repeat(len(firsts), axis=0)
     sources = np.add.outer(starts[chosen] - rows.pad, np.arange(per_word) * rows.dilation)
     sources[(sources < 0) | (sources >= height)] = -1
-    return Weaving(slots, band_rows, row_step, counts, np.column_stack([places, sources]), tap_slots)
+    return Interleaving(slots, band_rows, row_step, counts, np.column_stack([places, sources]), tap_slots)

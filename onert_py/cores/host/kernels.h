@@ -1,7 +1,7 @@
 /* The loop bodies, which each instruction set compiles with its own primitives. */
 #include "floats.h"
 #include "maps.h"
-#include "sums.h"
+#include "accumulators.h"
 
 #include "arithmetic.h"
 #include "depthwise.h"

@@ -2,10 +2,11 @@
  * and IN_REGISTER, the constraint of a vector that assembly changes.
  *
  * An instruction set then supplies these, on vectors of LANES 32-bit words:
- *   dot16(sums, x, w)         adds the two int16 products in each word
- *   dot8(sums, x, w)          adds the four byte products in each word, if it defines HAS_DOT8, or HAS_ROW_DOT8
+ *   dot16(acc, x, w)          adds the two int16 products in each word
+ *   dot8(acc, x, w)           adds the four byte products in each word, if it defines HAS_DOT8, or
+ * HAS_ROW_DOT8
  *                             for one that pays only on a single row
- *   multiply_add(sums, x, w)  for floats, as is fused(a, b, c), which need not overwrite c
+ *   multiply_add(acc, x, w)   for floats, as is fused(a, b, c), which need not overwrite c
  *   load_bytes(p), load_halves(p)    LANES values, zero-extended
  *   high_products(x, channels)       the high word of x * multiplier + addend, in unsigned 64-bit arithmetic
  *   shift_right_or_clear(x, shift)   a logical shift, which gives 0 for a shift of 32
@@ -15,13 +16,13 @@
  *   load_few(p, n, rest)             fewer than LANES words, and then the lanes of `rest`
  *   by_sign(x, if_negative, otherwise)    of the top bit of each word of x
  *   look_up(table, bytes)            each byte through a table of 256
- *   pack_codes(four, offset)         four vectors, plus int16 offsets, as one of saturated int8, in order
- *   store_quarters(p, codes, first, count, n)   the first n bytes of 1, 2 or 4 of its quarters
+ *   pack_values(four, offset)         four vectors, plus int16 offsets, as one of saturated int8, in order
+ *   store_quarters(p, quantized values, first, count, n)   the first n bytes of 1, 2 or 4 of its quarters
  *   store_halves(p, v, n), store_words(p, v, n)    the first n lanes
- *   weave_bytes(to, a, b, c, d)      four vectors of words, from a byte of each
+ *   interleave_bytes(to, a, b, c, d)      four vectors of words, from a byte of each
  *   fused_down(a, b, c), floored(x)    rounding down, between start_flooring() and stop_flooring(what it gave),
  *                             if it defines HAS_FLOORS
- * and TILE_VECTORS and TILE_ROWS(vectors), the shape of a tile of sums that fits in its registers. */
+ * and TILE_VECTORS and TILE_ROWS(vectors), the shape of a tile of accumulators that fits in its registers. */
 #include <string.h>
 
 #include "kernels/portable/kernel.h"
@@ -38,9 +39,9 @@ typedef uint32_t UnsignedWords __attribute__((vector_size(VECTOR_BYTES)));
 typedef float Floats __attribute__((vector_size(VECTOR_BYTES)));
 
 /* What a vector of output channels needs besides its weights. lowering/vector/channels.py explains it. */
-typedef enum { IN_INTEGERS, IN_INTEGERS_SHIFTED, IN_FLOATS, IN_FLOATS_FROM_ZERO } Rescaling;
+typedef enum { IN_INTEGERS, IN_INTEGERS_SHIFTED, IN_FLOATS, IN_FLOATS_FROM_ZERO } Requantization;
 typedef struct {
-  Words bias, rescaling;
+  Words bias, requantization;
   union {
     struct {
       Words even_multipliers, odd_multipliers, even_addends, odd_addends, sign_shift, right_shift, left_shift;
@@ -69,7 +70,8 @@ INLINE Words shift_left(Words x, Words shift) { return (Words)((UnsignedWords)x 
 
 INLINE Words plus(Words a, Words b) { return (Words)((UnsignedWords)a + (UnsignedWords)b); }
 
-/* Hides where a value came from. GCC otherwise carries a loop's sums once for each type that they are cast to. */
+/* Hides where a value came from. GCC otherwise carries a loop's accumulators once for each type that they are
+ * cast to. */
 INLINE Words settled(Words x) {
   __asm__("" : IN_REGISTER(x));
   return x;

@@ -22,26 +22,26 @@ WIDE_DEPTH = 256
 
 
 class Format(Enum):
-    """`Format` in sums.h. The value is the kernels' suffix."""
+    """`Format` in accumulators.h. The value is the kernels' suffix."""
 
     DOT8 = "dot8"
     DOT16 = "dot16"
     HALVES = "halves"
     WIDE = "wide"
     FLOAT = "float"
-    SUMS8 = "sums8"
-    SUMS16 = "sums16"
+    ACC8 = "acc8"
+    ACC16 = "acc16"
 
     @cached_property
     def weight_type(self) -> DType:
-        return INT8 if self in (Format.DOT8, Format.SUMS8) else FLOAT32 if self is Format.FLOAT else INT16
+        return INT8 if self in (Format.DOT8, Format.ACC8) else FLOAT32 if self is Format.FLOAT else INT16
 
     @cached_property
     def per_word(self) -> int:
         return 4 // self.weight_type.itemsize
 
 
-# By whether sums have 64 bits, and by the size of an output.
+# By whether accumulators have 64 bits, and by the size of an output.
 _WIDENED = {(False, 1): Format.DOT16, (False, 2): Format.HALVES, (True, 2): Format.WIDE}
 
 
@@ -93,7 +93,7 @@ class Layer:
         """The constants of the channels in `order`, whose weights meet operands with that zero.
 
         `weight_sums` is for outputs that meet only some of their channel's weights. Changing the rounding
-        does not pay for a few rows, whose kernels may not floor.
+        mode is not worth it for a few rows, so their kernels may not round down.
         """
         lanes, bias = self.isa.lanes, self.bias[order]
         if self.multipliers is None or self.shifts is None:
@@ -143,7 +143,7 @@ def layer_of(
         largest = np.abs(bias) + (
             np.abs(weights, dtype=INT16).sum(axis=(1, 2, 3), dtype=INT64) << 8 * x.dtype.itemsize
         )
-        if not channels.rescale_is_safe(largest, multipliers, shifts):
+        if not channels.requantize_is_safe(largest, multipliers, shifts):
             return None
     output = OutputRange(
         offset=params.output_offset,

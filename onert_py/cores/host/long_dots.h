@@ -27,16 +27,16 @@ INLINE void long_dots(const LongDotsParams *p, void *const *io, Format format) {
     const Words *weights = p->weights;
     int32_t totals[LANES] = {0};
     for (int32_t channel = 0; channel < p->channel_count; ++channel, weights += p->vectors) {
-      Words sums[4] = {{0}};
+      Words acc[4] = {{0}};
       for (ptrdiff_t v = 0; v < p->vectors; v += 4)
         UNROLL for (int i = 0; i < 4; ++i)
-          sums[i] = accumulate(sums[i], load_words(x + (v + i) * VECTOR_BYTES), weights[v + i], format);
-      totals[channel] = total_of(sums, format);
+          acc[i] = accumulate(acc[i], load_words(x + (v + i) * VECTOR_BYTES), weights[v + i], format);
+      totals[channel] = total_of(acc, format);
     }
-    Words sums = format == FLOAT ? (Words)((Floats)load_words(totals) + (Floats)channels->bias)
-                                 : plus(load_words(totals), first_sums(channels, format));
-    scale_sums(&sums, 1, 1, channels, format);
-    const Words tile[4] = {sums, sums, sums, sums};
+    Words acc = format == FLOAT ? (Words)((Floats)load_words(totals) + (Floats)channels->bias)
+                                 : plus(load_words(totals), first_acc(channels, format));
+    scale_acc(&acc, 1, 1, channels, format);
+    const Words tile[4] = {acc, acc, acc, acc};
     const ptrdiff_t start = row * p->channel_count;
     store_tile(io[1], &start, tile, 1, 1, p->channel_count, &output, format);
   }

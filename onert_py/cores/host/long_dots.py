@@ -10,7 +10,7 @@ from onert_py.cores.host.layer import Format, Layer
 from onert_py.cores.host.staging import stage
 from onert_py.kernels.form import Call, Lowered
 
-# From here on, the matrix product has enough independent sums to hide their latency.
+# From here on, the matrix product has enough independent accumulators to hide their latency.
 _MANY_ROWS = 4
 
 

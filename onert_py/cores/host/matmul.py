@@ -11,7 +11,7 @@ from onert_py.cores.host.channels import (
     OutputRange,
     flooring_channels,
     integer_channels,
-    rescale_is_safe,
+    requantize_is_safe,
 )
 from onert_py.cores.host.gemm import GemmParams, plain_product
 from onert_py.cores.host.geometry import grid
@@ -81,7 +81,7 @@ def _of_bytes(
     )
     if dense.is_channel_wise_quant or depth > _MOST_DEPTH or max(left.size, right.size) > LONGEST_CALL // 2:
         return None
-    if dense.saturates or not rescale_is_safe(depth * 255 * 255, multipliers, shifts):
+    if dense.saturates or not requantize_is_safe(depth * 255 * 255, multipliers, shifts):
         return None
     calls, places, end, flip = [], [], panel_bytes, 0x80 * (y.dtype == INT8)
     for x, offset in ((left, dense.input_offset), (right, dense.weights_offset)):
@@ -90,8 +90,10 @@ def _of_bytes(
         places.append(Scratch(end))
         calls.append(replace(staged.calls[0], operands=(x, places[-1])))
         end += round_up(staged.scratch_bytes, CACHE_LINE)
-    codes = np.iinfo(y.dtype)
-    output = OutputRange(offset=dense.output_offset, min=codes.min, max=codes.max, is_unsigned=not flip)
+    quantized = np.iinfo(y.dtype)
+    output = OutputRange(
+        offset=dense.output_offset, min=quantized.min, max=quantized.max, is_unsigned=not flip
+    )
     factors = bias, multipliers, shifts, isa.lanes
     product = replace(
         product,

@@ -11,8 +11,8 @@ KERNEL(max_pool)(const MaxPoolParams *params, void *const *io) {
       const int8_t *window = in + p.window_starts[pixel] + channel;
       Words largest = output.low;
       for (int32_t tap = 0; tap < p.taps; ++tap) largest = maximum_bytes(largest, load_words(window + p.tap_starts[tap]));
-      const Words codes = minimum_bytes(largest, output.high) ^ output.flip;
-      store_quarters(out + channel, codes, 0, 4, om_min(p.channels - channel, VECTOR_BYTES));
+      const Words quantized = minimum_bytes(largest, output.high) ^ output.flip;
+      store_quarters(out + channel, quantized, 0, 4, om_min(p.channels - channel, VECTOR_BYTES));
     }
   }
   return 0;

@@ -7,14 +7,14 @@
 
 #define RAW(x) ((int32x4_t)(x))
 
-INLINE Words dot16(Words sums, Words x, Words w) {
+INLINE Words dot16(Words acc, Words x, Words w) {
   const int16x8_t a = (int16x8_t)x, b = (int16x8_t)w;
   const int32x4_t pairs = vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
-  return (Words)((UnsignedWords)sums + (UnsignedWords)pairs);
+  return (Words)((UnsignedWords)acc + (UnsignedWords)pairs);
 }
 
-INLINE Words multiply_add(Words sums, Words x, Words w) {
-  return (Words)vfmaq_f32((float32x4_t)sums, (float32x4_t)x, (float32x4_t)w);
+INLINE Words multiply_add(Words acc, Words x, Words w) {
+  return (Words)vfmaq_f32((float32x4_t)acc, (float32x4_t)x, (float32x4_t)w);
 }
 
 INLINE Words load_bytes(const void *p) {
@@ -64,21 +64,21 @@ INLINE Words high_products(Words x, const Channels *c) {
   return (Words)vtrn2q_u32((uint32x4_t)even, (uint32x4_t)odd);
 }
 
-INLINE Words pack_codes(const Words *v, Words offset) {
+INLINE Words pack_values(const Words *v, Words offset) {
   const int16x8_t first = vqaddq_s16(vqmovn_high_s32(vqmovn_s32(RAW(v[0])), RAW(v[1])), (int16x8_t)offset);
   const int16x8_t second = vqaddq_s16(vqmovn_high_s32(vqmovn_s32(RAW(v[2])), RAW(v[3])), (int16x8_t)offset);
   return (Words)vqmovn_high_s16(vqmovn_s16(first), second);
 }
 
-INLINE void weave_bytes(int32_t *to, Words a, Words b, Words c, Words d) {
+INLINE void interleave_bytes(int32_t *to, Words a, Words b, Words c, Words d) {
   vst4q_u8((uint8_t *)to, ((uint8x16x4_t){{(uint8x16_t)a, (uint8x16_t)b, (uint8x16_t)c, (uint8x16_t)d}}));
 }
 
-INLINE void store_quarters(void *p, Words codes, int start, int count, int32_t n) {
+INLINE void store_quarters(void *p, Words quantized, int start, int count, int32_t n) {
   if (__builtin_expect(n < count * LANES, 0))
-    store_few(p, codes, start * LANES, n);
+    store_few(p, quantized, start * LANES, n);
   else
-    memcpy(p, (const char *)&codes + start * LANES, (size_t)count * LANES);
+    memcpy(p, (const char *)&quantized + start * LANES, (size_t)count * LANES);
 }
 
 INLINE void store_halves(void *p, Words v, int32_t n) {

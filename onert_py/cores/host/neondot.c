@@ -15,9 +15,9 @@
 #include "neon.h"
 
 /* In assembly, so that no compiler needs a flag for it. x is signed. */
-INLINE Words dot8(Words sums, Words x, Words w) {
-  __asm__(ALLOW_DOT "sdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(x), "w"(w));
-  return sums;
+INLINE Words dot8(Words acc, Words x, Words w) {
+  __asm__(ALLOW_DOT "sdot %0.4s, %1.16b, %2.16b" : "+w"(acc) : "w"(x), "w"(w));
+  return acc;
 }
 
 #include "kernels.h"

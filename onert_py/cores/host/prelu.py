@@ -8,7 +8,7 @@ from onert_py.cores.host.arithmetic import (
     VectorArithmeticParams,
     by_rows,
 )
-from onert_py.cores.host.channels import OutputRange, integer_channels, rescale_is_safe
+from onert_py.cores.host.channels import OutputRange, integer_channels, requantize_is_safe
 from onert_py.cores.host.instruction_sets import instruction_set
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Lowered
@@ -22,10 +22,10 @@ def lower_prelu(step: Step[PreluParams], target: Target) -> Lowered | None:
     isa, params, (x, alpha, y) = instruction_set(target), step.params, step.operands
     if (found := by_rows(x, alpha, y, isa.lanes)) is None:
         return None
-    (operands, layout), flip, codes = found, 0x80 * (y.dtype == INT8), np.iinfo(y.dtype)
+    (operands, layout), flip, quantized = found, 0x80 * (y.dtype == INT8), np.iinfo(y.dtype)
     factors = [(params.above_multiplier, params.above_shift), (params.below_multiplier, params.below_shift)]
     multipliers, shifts = np.repeat(factors, isa.lanes, axis=0).T
-    if not rescale_is_safe(LARGEST_PRODUCT, multipliers, shifts):
+    if not requantize_is_safe(LARGEST_PRODUCT, multipliers, shifts):
         return None
     vector_params = VectorArithmeticParams(
         **layout,
@@ -33,6 +33,8 @@ def lower_prelu(step: Step[PreluParams], target: Target) -> Lowered | None:
         first_offset=params.input_offset - flip,
         second_offset=params.alpha_offset - flip,
         channels=integer_channels(0, multipliers, shifts, isa.lanes),
-        output=OutputRange(offset=params.output_offset, min=codes.min, max=codes.max, is_unsigned=not flip),
+        output=OutputRange(
+            offset=params.output_offset, min=quantized.min, max=quantized.max, is_unsigned=not flip
+        ),
     )
     return one_call(isa.kernel("prelu8"), vector_params, *operands, y)

@@ -1,4 +1,4 @@
-/* Floats as 8-bit codes. io: input, output, which may trail it. */
+/* Floats as 8-bit values. io: input, output, which may trail it. */
 #include "kernels/params/unary.h"
 
 /* NaN gives the zero point. */
@@ -16,11 +16,11 @@ INLINE void quantize(const QuantizeMapParams *params, void *const *io, int32_t f
   for (; left >= VECTOR_BYTES; left -= VECTOR_BYTES, x += VECTOR_BYTES, y += VECTOR_BYTES) {
     Words four[4];
     UNROLL for (int v = 0; v < 4; ++v) four[v] = steps_of((Floats)load_words(x + v * LANES), p.op.scale);
-    store_quarters(y, pack_codes(four, offset) ^ flips, 0, 4, VECTOR_BYTES);
+    store_quarters(y, pack_values(four, offset) ^ flips, 0, 4, VECTOR_BYTES);
   }
   for (; left > 0; left -= LANES, x += LANES, y += LANES) {
     const Words steps = steps_of(load_some(x, left, 0.0f), p.op.scale), four[4] = {steps, steps, steps, steps};
-    store_quarters(y, pack_codes(four, offset) ^ flips, 0, 1, om_min((int32_t)left, LANES));
+    store_quarters(y, pack_values(four, offset) ^ flips, 0, 1, om_min((int32_t)left, LANES));
   }
 }
 

@@ -53,7 +53,8 @@ INLINE void resize_bilinear(const BilinearParams *params, void *const *io, Pixel
         if (pixels == OF_FLOATS)
           store_words(out + 4 * c, v, n);
         else
-          store_quarters(out + c, pack_codes(four, splat(0)) ^ splat_bytes(pixels == OF_UINT8 ? 128 : 0), 0, 1, n);
+          store_quarters(out + c, pack_values(four, splat(0)) ^ splat_bytes(pixels == OF_UINT8 ? 128 : 0),
+                         0, 1, n);
       }
     }
   }

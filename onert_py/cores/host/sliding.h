@@ -16,8 +16,8 @@ INLINE void sliding_tile(const SlidingParams *p, uintptr_t corner, const Words *
                          const Output *output, int width, int taps, int stride) {
   const ptrdiff_t pixel_bytes = 4 * (ptrdiff_t)p->channels;
   const int columns = (width - 1) * stride + taps;
-  Words sums[WIDEST_TILE], w[MOST_TAPS];
-  UNROLL for (int u = 0; u < width; ++u) sums[u] = weights[0];
+  Words acc[WIDEST_TILE], w[MOST_TAPS];
+  UNROLL for (int u = 0; u < width; ++u) acc[u] = weights[0];
   weights += 1 + inside.first_row * taps;
   corner += (uintptr_t)(inside.first_row * (ptrdiff_t)p->tap_row_bytes);
   for (int32_t row = inside.first_row; row < inside.end_row; ++row, weights += taps, corner += (uintptr_t)p->tap_row_bytes) {
@@ -29,12 +29,13 @@ INLINE void sliding_tile(const SlidingParams *p, uintptr_t corner, const Words *
       if (column >= columns - taps / 2 && column >= inside.end_column) continue;
       const Words x = load_words((const void *)at);
       UNROLL for (int u = 0; u < width; ++u)
-        if (u * stride <= column && column < u * stride + taps) sums[u] = multiply_add(sums[u], x, w[column - u * stride]);
+        if (u * stride <= column && column < u * stride + taps)
+          acc[u] = multiply_add(acc[u], x, w[column - u * stride]);
     }
   }
   UNROLL for (int u = 0; u < width; ++u, out += p->channels) {
     IN_ONE_REGISTER(out);
-    store_words(out, (Words)clamp_floats((Floats)sums[u], (Floats)output->low, (Floats)output->high), LANES);
+    store_words(out, (Words)clamp_floats((Floats)acc[u], (Floats)output->low, (Floats)output->high), LANES);
   }
 }
 

@@ -22,7 +22,7 @@ typedef __m256 TrainLanes;
 #define FIRST(n) _mm256_cmpgt_epi32(_mm256_set1_epi32(n), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7))
 #define train_load(from, n) ((n) == TRAIN_LANES ? _mm256_loadu_ps(from) : _mm256_maskload_ps(from, FIRST(n)))
 #define train_splat _mm256_set1_ps
-#define train_multiply_add(sums, a, b) _mm256_fmadd_ps(a, b, sums)
+#define train_multiply_add(acc, a, b) _mm256_fmadd_ps(a, b, acc)
 #define train_total train_total_of_eight
 #define train_where_less(a, b, value, otherwise) _mm256_blendv_ps(otherwise, value, _mm256_cmp_ps(a, b, _CMP_LT_OQ))
 #define train_where_equal(a, b, value) _mm256_and_ps(_mm256_cmp_ps(a, b, _CMP_EQ_OQ), value)

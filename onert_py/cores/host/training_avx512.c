@@ -23,7 +23,7 @@ typedef __m512 TrainLanes;
 #define train_load(from, n) _mm512_maskz_loadu_ps(FIRST(n), from)
 #define train_store(to, lanes, n) _mm512_mask_storeu_ps(to, FIRST(n), lanes)
 #define train_splat _mm512_set1_ps
-#define train_multiply_add(sums, a, b) _mm512_fmadd_ps(a, b, sums)
+#define train_multiply_add(acc, a, b) _mm512_fmadd_ps(a, b, acc)
 #define train_where_less(a, b, value, otherwise) _mm512_mask_mov_ps(otherwise, _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), value)
 #define train_where_equal(a, b, value) _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ), value)
 

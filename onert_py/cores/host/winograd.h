@@ -2,7 +2,7 @@
  * io: staged operands, output, scratch.
  *
  * A block of 4x4 input patches becomes 16 planes, each of which meets its own weights in a matrix product.
- * Integer weights come times four, which keeps them whole, so the sums are exact. */
+ * Integer weights come times four, which keeps them whole, so the accumulators are exact. */
 #include "cores/host/params/winograd.h"
 
 typedef int16_t Halves __attribute__((vector_size(VECTOR_BYTES)));
@@ -41,17 +41,17 @@ INLINE void gather_tile(const WinogradParams *p, const char *from, const Channel
     UNROLL for (int column = 0; column < 2; ++column) rows[2 * row + column] = gathered(m, 1, column, format);
   }
   UNROLL for (int i = 0; i < 4; ++i) {
-    const Words sums = gathered(rows + i % 2, 2, i / 2, format);
-    tile[i] = sum_of(format == FLOAT ? sums : sums >> 2, channels->bias, 0, format);
+    const Words acc = gathered(rows + i % 2, 2, i / 2, format);
+    tile[i] = sum_of(format == FLOAT ? acc : acc >> 2, channels->bias, 0, format);
   }
-  scale_sums(tile, 4, 1, channels, format);
+  scale_acc(tile, 4, 1, channels, format);
 }
 
 INLINE void winograd(const WinogradParams *params, void *const *io, Format format) {
   const WinogradParams copy = *params, *p = &copy;
   const Output output = output_of(&p->output, format);
   const int32_t depth_bytes = p->pixel_step, channels = p->channel_count, sum_bytes = 4 * p->product.channel_count;
-  char *planes = io[2], *sums = planes + 16 * (ptrdiff_t)p->plane_bytes;
+  char *planes = io[2], *acc = planes + 16 * (ptrdiff_t)p->plane_bytes;
   for (int32_t first = 0; first < p->tiles; first += p->product.block_rows) {
     GemmParams product = p->product;
     product.rows = om_min(product.block_rows, p->tiles - first);
@@ -64,8 +64,8 @@ INLINE void winograd(const WinogradParams *params, void *const *io, Format forma
       }
     }
     for (ptrdiff_t plane = 0; plane < 16; ++plane) {
-      void *const operands[2] = {planes + plane * p->plane_bytes, sums + plane * p->sum_plane_bytes};
-      (format == FLOAT ? EXPAND_NAME(gemm_float, ISA) : EXPAND_NAME(gemm_sums16, ISA))(&product, operands);
+      void *const operands[2] = {planes + plane * p->plane_bytes, acc + plane * p->sum_plane_bytes};
+      (format == FLOAT ? EXPAND_NAME(gemm_float, ISA) : EXPAND_NAME(gemm_acc16, ISA))(&product, operands);
       product.weights = (const char *)product.weights + (ptrdiff_t)product.segment_words * sum_bytes;
     }
     for (ptrdiff_t tile = 0; tile < product.rows; ++tile) {
@@ -73,7 +73,8 @@ INLINE void winograd(const WinogradParams *params, void *const *io, Format forma
         const ptrdiff_t at = p->output_starts[first + tile] + channel, below = at + p->output_row_step;
         const ptrdiff_t starts[4] = {at, at + channels, below, below + channels};
         Words scaled[4];
-        gather_tile(p, sums + tile * sum_bytes + 4 * channel, (const Channels *)p->channels + channel / LANES, scaled, format);
+        gather_tile(p, acc + tile * sum_bytes + 4 * channel,
+                    (const Channels *)p->channels + channel / LANES, scaled, format);
         store_tile(io[1], starts, scaled, 4, 1, om_min(channels - channel, LANES), &output, format);
       }
     }
@@ -81,7 +82,7 @@ INLINE void winograd(const WinogradParams *params, void *const *io, Format forma
 }
 
 FLOORING_KERNEL_FOR(winograd_dot16, WinogradParams, winograd, DOT16)
-KERNEL_FOR(winograd_sums16, WinogradParams, winograd, SUMS16)
+KERNEL_FOR(winograd_acc16, WinogradParams, winograd, ACC16)
 
 /* As integers, the magnitudes of floats keep their order, and NaN is above infinity. */
 INLINE int is_within(const char *values, ptrdiff_t bytes, float limit) {

@@ -62,7 +62,7 @@ def winograd(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
     pixel_bytes = depth * layer.format.weight_type.itemsize
     tiles = -(-rows.positions // 2) * -(-columns.positions // 2)
     if (
-        layer.format not in (Format.DOT16, Format.SUMS16, Format.FLOAT)
+        layer.format not in (Format.DOT16, Format.ACC16, Format.FLOAT)
         or pixel_bytes % 4
         or pixel_bytes < isa.vector_bytes
     ):
@@ -75,14 +75,14 @@ def winograd(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
     extents = rows.extent(height), columns.extent(width)
     staged = stage(layer.operands, layer.x.shape, (rows.pad, columns.pad), extents, 0)
     padded_channels = round_up(channels, isa.lanes)
-    # A line more keeps the planes out of each other's cache sets.
+    # One extra cache line keeps the planes out of each other's cache sets.
     plane_bytes, sum_plane_bytes = (
         round_up(_BLOCK_TILES * size, 2 * CACHE_LINE) + CACHE_LINE
         for size in (pixel_bytes, 4 * padded_channels)
     )
 
     def starts(image_step: int, row_step: int, pixel_step: int) -> Array:
-        # The last tile of an odd size steps back.
+        # With an odd size, the last tile overlaps the one before.
         ys, xs = (np.minimum(np.arange(0, axis.positions, 2), axis.positions - 2) for axis in (rows, columns))
         tiles = np.add.outer(ys * row_step, xs * pixel_step)
         return np.asarray(np.add.outer(np.arange(images) * image_step, tiles))

@@ -1,28 +1,30 @@
 /* Integer layers. A dense tile is three pixels by four channels, which with their pointers fill the registers.
  *
- * The stream has, for each four channels: their biases, their weights [depth][channel], and their multipliers,
- * offsets and shifts. Depthwise layers have tiles of eight, then tiles of four that name their inputs. */
+ * The packed weights hold, for each four channels: their biases, their weights [depth][channel], and their
+ * multipliers, offsets and shifts. Depthwise layers have tiles of eight, then tiles of four that name their
+ * inputs. */
 #include "rv32.h"
 
 /* A constant of each kernel, so that its branches vanish. */
 typedef struct {
-  OmCodes input;
+  OmOutputs input;
   int is_folded;
 } Rv32Format;
 
-OM_RV32_INLINE OmFourSums rv32_biases(const uint32_t *w, uint32_t start) {
-  const OmFourSums sums = {w[0] + start, w[1] + start, w[2] + start, w[3] + start};
-  return sums;
+OM_RV32_INLINE OmFourAccumulators rv32_biases(const uint32_t *w, uint32_t start) {
+  const OmFourAccumulators acc = {w[0] + start, w[1] + start, w[2] + start, w[3] + start};
+  return acc;
 }
 
 /* Channel `c` of four, for `pixels` pixels. */
-OM_RV32_INLINE void rv32_store(const StreamLayer *p, Rv32Format format, CodeRange range, const uint32_t *w, int32_t c, int32_t pixels,
+OM_RV32_INLINE void rv32_store(const PackedLayer *p, Rv32Format format, QuantizedRange range,
+                               const uint32_t *w, int32_t c, int32_t pixels,
                                uint32_t s0, uint32_t s1, uint32_t s2, uint8_t *const *out) {
-  const int32_t multiplier = (int32_t)w[c], offset = (int32_t)w[4 + c], shift = om_code_at(OM_S8, w + 8, c);
+  const int32_t multiplier = (int32_t)w[c], offset = (int32_t)w[4 + c], shift = om_output_at(OM_S8, w + 8, c);
   if (format.is_folded) {
-    out[0][c] = (uint8_t)om_rv32_code(s0, multiplier, offset, shift, range);
-    if (pixels > 1) out[1][c] = (uint8_t)om_rv32_code(s1, multiplier, offset, shift, range);
-    if (pixels > 2) out[2][c] = (uint8_t)om_rv32_code(s2, multiplier, offset, shift, range);
+    out[0][c] = (uint8_t)om_rv32_requantize(s0, multiplier, offset, shift, range);
+    if (pixels > 1) out[1][c] = (uint8_t)om_rv32_requantize(s1, multiplier, offset, shift, range);
+    if (pixels > 2) out[2][c] = (uint8_t)om_rv32_requantize(s2, multiplier, offset, shift, range);
   } else {
     om_store_unfolded(p, out[0], c, s0, multiplier, shift);
     if (pixels > 1) om_store_unfolded(p, out[1], c, s1, multiplier, shift);
@@ -30,13 +32,14 @@ OM_RV32_INLINE void rv32_store(const StreamLayer *p, Rv32Format format, CodeRang
   }
 }
 
-/* The first `n` of the four channels from `c`. Returns the rest of the stream. */
-OM_RV32_INLINE const uint32_t *rv32_store_four(const StreamLayer *p, Rv32Format format, const uint32_t *w, int32_t pixels, const OmFourSums *s,
+/* The first `n` of the four channels from `c`. Returns the rest of the packed weights. */
+OM_RV32_INLINE const uint32_t *rv32_store_four(const PackedLayer *p, Rv32Format format, const uint32_t *w,
+                                               int32_t pixels, const OmFourAccumulators *s,
                                                uint8_t *pixel, int32_t c, int32_t n) {
-  const CodeRange range = p->range;
-  uint8_t *const first = pixel + (format.is_folded ? c : c * p->code_bytes);
+  const QuantizedRange range = p->range;
+  uint8_t *const first = pixel + (format.is_folded ? c : c * p->value_bytes);
   uint8_t *const out[3] = {first, first + (pixels > 1) * p->windows.output_bytes, first + (pixels - 1) * p->windows.output_bytes};
-  const OmFourSums *const t = s + (pixels > 1), *const u = s + pixels - 1;
+  const OmFourAccumulators *const t = s + (pixels > 1), *const u = s + pixels - 1;
   rv32_store(p, format, range, w, 0, pixels, s->a, t->a, u->a, out);
   if (n > 1) rv32_store(p, format, range, w, 1, pixels, s->b, t->b, u->b, out);
   if (n > 2) rv32_store(p, format, range, w, 2, pixels, s->c, t->c, u->c, out);
@@ -44,78 +47,92 @@ OM_RV32_INLINE const uint32_t *rv32_store_four(const StreamLayer *p, Rv32Format 
   return w + 9;
 }
 
-/* Value `k` of each patch. */
-OM_RV32_INLINE void rv32_products(OmCodes input, int32_t pixels, const char *const *x, const uint32_t *w, int32_t k, OmFourSums *s) {
-  const OmCodes weights = input == OM_U8 ? OM_U8 : OM_S8;
-  const int32_t x0 = om_code_at(input, x[0], k), x1 = pixels > 1 ? om_code_at(input, x[1], k) : 0, x2 = pixels > 2 ? om_code_at(input, x[2], k) : 0;
-  int32_t w0 = om_code_at(weights, w + k, 0), w1 = om_code_at(weights, w + k, 1);
+/* Value `k` of each im2col row. */
+OM_RV32_INLINE void rv32_products(OmOutputs input, int32_t pixels, const char *const *x, const uint32_t *w,
+                                  int32_t k, OmFourAccumulators *s) {
+  const OmOutputs weights = input == OM_U8 ? OM_U8 : OM_S8;
+  const int32_t x0 = om_output_at(input, x[0], k), x1 = pixels > 1 ? om_output_at(input, x[1], k) : 0, x2 =
+      pixels > 2 ? om_output_at(input, x[2], k) : 0;
+  int32_t w0 = om_output_at(weights, w + k, 0), w1 = om_output_at(weights, w + k, 1);
   om_add_products(&s[0].a, &s[0].b, x0, w0, x0, w1);
   if (pixels > 1) om_add_products(&s[1].a, &s[1].b, x1, w0, x1, w1);
   if (pixels > 2) om_add_products(&s[2].a, &s[2].b, x2, w0, x2, w1);
-  w0 = om_code_at(weights, w + k, 2), w1 = om_code_at(weights, w + k, 3);
+  w0 = om_output_at(weights, w + k, 2), w1 = om_output_at(weights, w + k, 3);
   om_add_products(&s[0].c, &s[0].d, x0, w0, x0, w1);
   if (pixels > 1) om_add_products(&s[1].c, &s[1].d, x1, w0, x1, w1);
   if (pixels > 2) om_add_products(&s[2].c, &s[2].d, x2, w0, x2, w1);
 }
 
-/* What the zero point of uint8 weights takes from each of a patch's sums. */
-OM_OUTLINE uint32_t rv32_start(const StreamLayer *p, const char *patch) {
+/* What the zero point of uint8 weights takes from each of an im2col row's accumulators. */
+OM_OUTLINE uint32_t rv32_start(const PackedLayer *p, const char *im2col_row) {
   uint32_t total = 0;
-  for (const char *end = patch + p->depth; patch != end; patch++) total += (uint8_t)*patch;
+  for (const char *end = im2col_row + p->depth; im2col_row != end; im2col_row++)
+    total += (uint8_t)*im2col_row;
   return total * (uint32_t)p->weight_offset;
 }
 
 /* `pixels` is a constant. */
-OM_RV32_INLINE void rv32_tiles(const StreamLayer *p, Rv32Format format, int32_t pixels, const uint32_t *w, const char *patch, uint8_t *out) {
-  const int32_t size = om_code_bytes(format.input);
+OM_RV32_INLINE void rv32_tiles(const PackedLayer *p, Rv32Format format, int32_t pixels, const uint32_t *w,
+                               const char *im2col_row, uint8_t *out) {
+  const int32_t size = om_output_bytes(format.input);
   uint32_t starts[3] = {0, 0, 0};
-  for (int32_t i = 0; format.input == OM_U8 && i < pixels; i++) starts[i] = rv32_start(p, patch + i * p->patch_bytes);
+  for (int32_t i = 0; format.input == OM_U8 && i < pixels; i++)
+    starts[i] = rv32_start(p, im2col_row + i * p->im2col_row_bytes);
   for (int32_t c = 0; c < p->channels; c += 4) {
-    const char *x[3] = {patch, patch + (pixels > 1) * p->patch_bytes, patch + (pixels - 1) * p->patch_bytes};
-    OmFourSums sums[3] = {rv32_biases(w, starts[0]), rv32_biases(w, starts[1]), rv32_biases(w, starts[2])};
+    const char *x[3] = {im2col_row, im2col_row + (pixels > 1) * p->im2col_row_bytes,
+        im2col_row + (pixels - 1) * p->im2col_row_bytes};
+    OmFourAccumulators acc[3] = {rv32_biases(w, starts[0]), rv32_biases(w, starts[1]),
+        rv32_biases(w, starts[2])};
     w += 4;
     for (const uint32_t *end = w + (p->depth & ~3); w != end; w += 4, x[0] += 4 * size, x[1] += 4 * size, x[2] += 4 * size) {
-      rv32_products(format.input, pixels, x, w, 0, sums), rv32_products(format.input, pixels, x, w, 1, sums);
-      rv32_products(format.input, pixels, x, w, 2, sums), rv32_products(format.input, pixels, x, w, 3, sums);
+      rv32_products(format.input, pixels, x, w, 0, acc), rv32_products(format.input, pixels, x, w, 1, acc);
+      rv32_products(format.input, pixels, x, w, 2, acc), rv32_products(format.input, pixels, x, w, 3, acc);
     }
     for (const uint32_t *end = w + (p->depth & 3); w != end; w++, x[0] += size, x[1] += size, x[2] += size) {
-      rv32_products(format.input, pixels, x, w, 0, sums);
+      rv32_products(format.input, pixels, x, w, 0, acc);
     }
-    w = rv32_store_four(p, format, w, pixels, sums, out, c, p->channels - c);
+    w = rv32_store_four(p, format, w, pixels, acc, out, c, p->channels - c);
   }
 }
 
-typedef void Rv32Tiles(const StreamLayer *p, const uint32_t *w, const char *patch, uint8_t *out);
+typedef void Rv32Tiles(const PackedLayer *p, const uint32_t *w, const char *im2col_row, uint8_t *out);
 
-OM_INLINE void rv32_pixels(const StreamLayer *p, int32_t group, const char *x, int32_t count, uint8_t *out, Rv32Tiles *one, Rv32Tiles *two, Rv32Tiles *three) {
-  const uint32_t *const w = om_group_stream(p, group);
-  out += group * p->channels * p->code_bytes;
-  for (; count >= 3; count -= 3, x += 3 * p->patch_bytes, out += 3 * p->windows.output_bytes) three(p, w, x, out);
+OM_INLINE void rv32_pixels(const PackedLayer *p, int32_t group, const char *x, int32_t count, uint8_t *out,
+                           Rv32Tiles *one, Rv32Tiles *two, Rv32Tiles *three) {
+  const uint32_t *const w = om_group_weights(p, group);
+  out += group * p->channels * p->value_bytes;
+  for (; count >= 3; count -= 3, x += 3 * p->im2col_row_bytes, out += 3 * p->windows.output_bytes)
+    three(p, w, x, out);
   if (count) (count == 2 ? two : one)(p, w, x, out);
 }
 
 OM_INLINE void rv32_gather(const void *params, const OmSpot *spots, int32_t count, int32_t skip, void *scratch) {
-  om_copy_patches(params, spots, count, skip, scratch, om_copy_aligned);
+  om_copy_im2col(params, spots, count, skip, scratch, om_copy_aligned);
 }
 
 /* Four channels of one tap, whose inputs are at the indices `at`. Returns the weights that follow.
  * They are less their zero point, so those of uint8 have 16 bits. */
-OM_RV32_INLINE const uint32_t *rv32_tap(OmCodes input, const char *x, const int32_t *at, const uint32_t *w, OmFourSums *s) {
-  const OmCodes weights = input == OM_U8 ? OM_S16 : OM_S8;
-  om_add_products(&s->a, &s->b, om_code_at(input, x, at[0]), om_code_at(weights, w, 0), om_code_at(input, x, at[1]), om_code_at(weights, w, 1));
-  om_add_products(&s->c, &s->d, om_code_at(input, x, at[2]), om_code_at(weights, w, 2), om_code_at(input, x, at[3]), om_code_at(weights, w, 3));
-  return w + om_code_bytes(weights);
+OM_RV32_INLINE const uint32_t *rv32_tap(OmOutputs input, const char *x, const int32_t *at,
+                                        const uint32_t *w, OmFourAccumulators *s) {
+  const OmOutputs weights = input == OM_U8 ? OM_S16 : OM_S8;
+  om_add_products(&s->a, &s->b, om_output_at(input, x, at[0]), om_output_at(weights, w, 0),
+                  om_output_at(input, x, at[1]), om_output_at(weights, w, 1));
+  om_add_products(&s->c, &s->d, om_output_at(input, x, at[2]), om_output_at(weights, w, 2),
+                  om_output_at(input, x, at[3]), om_output_at(weights, w, 3));
+  return w + om_output_bytes(weights);
 }
 
-OM_RV32_INLINE void rv32_lanes(const StreamLayer *p, Rv32Format format, const char *const *taps, int32_t count, int32_t step, uint8_t *pixel) {
+OM_RV32_INLINE void rv32_lanes(const PackedLayer *p, Rv32Format format, const char *const *taps,
+                               int32_t count, int32_t step, uint8_t *pixel) {
   const char *const *const end = taps + p->depth;
-  const int32_t size = om_code_bytes(format.input), channels = p->channels, low_four[4] = {0, 1, 2, 3}, high_four[4] = {4, 5, 6, 7};
+  const int32_t size = om_output_bytes(format.input), channels = p->channels, low_four[4] = {0, 1, 2, 3},
+      high_four[4] = {4, 5, 6, 7};
   const int32_t own = channels * size == p->windows.pixel_bytes ? channels & ~7 : 0;
   for (int32_t start = 0; count > 0; count--, start += step / size, pixel += p->windows.output_bytes) {
-    const uint32_t *w = p->stream;
+    const uint32_t *w = p->packed;
     int32_t c = 0;
     for (; c < own; c += 8) {
-      OmFourSums low = rv32_biases(w, 0), high = rv32_biases(w + 4, 0);
+      OmFourAccumulators low = rv32_biases(w, 0), high = rv32_biases(w + 4, 0);
       const char *const *tap = taps;
       w += 8;
       do {
@@ -127,18 +144,18 @@ OM_RV32_INLINE void rv32_lanes(const StreamLayer *p, Rv32Format format, const ch
     }
     for (; c < channels; c += 4) {
       const int32_t sources[4] = {start + (int32_t)w[0], start + (int32_t)w[1], start + (int32_t)w[2], start + (int32_t)w[3]};
-      OmFourSums sums = rv32_biases(w + 4, 0);
+      OmFourAccumulators acc = rv32_biases(w + 4, 0);
       const char *const *tap = taps;
       w += 8;
-      do w = rv32_tap(format.input, *tap, sources, w, &sums);
+      do w = rv32_tap(format.input, *tap, sources, w, &acc);
       while (++tap != end);
-      w = rv32_store_four(p, format, w, 1, &sums, pixel, c, channels - c);
+      w = rv32_store_four(p, format, w, 1, &acc, pixel, c, channels - c);
     }
   }
 }
 
 #define OM_RV32_TILES(name, pixels, ...)                                                       \
-  OM_OUTLINE void name(const StreamLayer *p, const uint32_t *w, const char *x, uint8_t *out) { \
+  OM_OUTLINE void name(const PackedLayer *p, const uint32_t *w, const char *x, uint8_t *out) { \
     rv32_tiles(p, (Rv32Format){__VA_ARGS__}, pixels, w, x, out);                               \
   }
 
@@ -152,8 +169,9 @@ OM_RV32_INLINE void rv32_lanes(const StreamLayer *p, Rv32Format format, const ch
   OM_OUTLINE void lanes##_pixels(const void *p, const char *const *taps, int32_t count, int32_t step, void *out) {             \
     rv32_lanes(p, (Rv32Format){__VA_ARGS__}, taps, count, step, out);                                                          \
   }                                                                                                                            \
-  OM_KERNEL int tiles(const StreamLayer *p, void *const *io) { return om_run_stream(p, io, rv32_gather, tiles##_pixels); }     \
-  OM_KERNEL int lanes(const StreamLayer *p, void *const *io) { return om_run_taps(p, &p->windows, io, io[2], lanes##_pixels); }
+  OM_KERNEL int tiles(const PackedLayer *p, void *const *io) { return om_run_packed(p, io, rv32_gather, tiles##_pixels); }     \
+  OM_KERNEL int lanes(const PackedLayer *p, void *const *io) { return om_run_taps(p, &p->windows, io,        \
+                                                                                  io[2], lanes##_pixels); }
 
 OM_RV32_LAYERS(om_rv32_tiles_s8, om_rv32_lanes_s8, OM_S8, 1)
 OM_RV32_LAYERS(om_rv32_tiles_u8, om_rv32_lanes_u8, OM_U8, 1)

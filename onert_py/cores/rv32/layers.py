@@ -5,7 +5,7 @@ import numpy as np
 from onert_py.base.arrays import Array
 from onert_py.cores.common import packed_layers
 from onert_py.cores.common.channels import (
-    CODES,
+    TYPE_SUFFIXES,
     Channels,
     byte_weights,
     lane_weights,
@@ -17,14 +17,14 @@ from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.target import Target
 
 # A third pixel saves a sixteenth of the instructions, which is not worth much RAM.
-_LARGEST_OF_THREE_PATCHES = 384
+_LARGEST_OF_THREE_IM2COL_ROWS = 384
 
 
 @lowers_layers
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     if (channels := scalar_channels(layer)) is None:
         return None
-    name = CODES[layer.x.dtype] + ("" if channels.is_folded else "_unfolded")
+    name = TYPE_SUFFIXES[layer.x.dtype] + ("" if channels.is_folded else "_unfolded")
     if packed_layers.has_lanes(layer):
         return packed_layers.lanes_call(
             f"om_rv32_lanes_{name}", layer, _lanes(layer, channels), **channels.fields
@@ -35,8 +35,8 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     groups = [
         tile_by_tile(*_parts(weights, channels, group, 4)) for group in packed_layers.group_slices(layer)
     ]
-    is_short = weights.shape[1] * layer.x.dtype.itemsize <= _LARGEST_OF_THREE_PATCHES
-    pixels = 3 if is_short or layer.patches_are_the_input else 2
+    is_short = weights.shape[1] * layer.x.dtype.itemsize <= _LARGEST_OF_THREE_IM2COL_ROWS
+    pixels = 3 if is_short or layer.im2col_is_the_input else 2
     kernel = f"om_rv32_tiles_{name}"
     return packed_layers.tiles_call(
         kernel, layer, groups, pixels, alignment=4, weight_offset=offset, **channels.fields

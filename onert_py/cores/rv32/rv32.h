@@ -18,10 +18,10 @@
 #define OM_RV32_INLINE static inline
 #endif
 
-/* Four channels' sums, which wrap. */
+/* Four channels' accumulators, which wrap. */
 typedef struct {
   uint32_t a, b, c, d;
-} OmFourSums;
+} OmFourAccumulators;
 
 /* Products go in pairs, so that neither is needed by the very next instruction. */
 OM_RV32_INLINE void om_add_products(uint32_t *first, uint32_t *second, int32_t x0, int32_t w0, int32_t x1, int32_t w1) {
@@ -29,15 +29,16 @@ OM_RV32_INLINE void om_add_products(uint32_t *first, uint32_t *second, int32_t x
   OM_IN_ORDER(*first, *second);
 }
 
-/* The code of a sum that has its bias. The constants are those of rescaling.py. */
-OM_RV32_INLINE int32_t om_rv32_code(uint32_t sum, int32_t multiplier, int32_t offset, int32_t shift, CodeRange range) {
+/* The quantized value of a sum that has its bias. The constants are those of requantization.py. */
+OM_RV32_INLINE int32_t om_rv32_requantize(uint32_t sum, int32_t multiplier, int32_t offset, int32_t shift,
+                                          QuantizedRange range) {
   const int32_t doubled = (int32_t)(2 * sum);
   if (doubled < range.sum_floor) return range.lowest;
   const int32_t high = (int32_t)((int64_t)doubled * multiplier >> 32) + (int32_t)((uint32_t)doubled * (uint32_t)multiplier >> 31);
-  int32_t code = (high + (doubled >> 31) + offset) >> shift;
-  if (code < range.lowest) return range.lowest;
-  if (code > range.highest) code = range.highest;
-  return code;
+  int32_t quantized = (high + (doubled >> 31) + offset) >> shift;
+  if (quantized < range.lowest) return range.lowest;
+  if (quantized > range.highest) quantized = range.highest;
+  return quantized;
 }
 
 #endif

@@ -1,5 +1,5 @@
 /* What firmware.c needs of a 32-bit RISC-V core. */
-#define WITH_CSRS(code) ".option push\n .option arch, +zicsr\n" code "\n .option pop"
+#define WITH_CSRS(quantized) ".option push\n .option arch, +zicsr\n" quantized "\n .option pop"
 
 /* The host knows the call by its three instructions, which must be uncompressed and in one page. */
 static __attribute__((noinline, aligned(16))) uint32_t ask_host(uint32_t operation, uintptr_t argument) {

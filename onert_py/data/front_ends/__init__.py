@@ -28,16 +28,16 @@ class BuiltIn(FrontEnd):
         self.input = replace(self.input, about=About(content="sound"))
         self.settings, self._backend = settings, backend
         self.scales_by_peak = isinstance(settings, LogMel) and settings.normalize == "peak"
-        self._with_codes: BuiltIn | None = None
+        self._with_quantized: BuiltIn | None = None
 
     def suited_to(self, spec: TensorSpec) -> FrontEnd:
         if not isinstance(self.settings, Micro) or self.settings.output != "auto":
             return self
         if not takes_firmware_features(spec, self.scale_tolerance):
             return self
-        if self._with_codes is None:
-            self._with_codes = BuiltIn(replace(self.settings, output="codes"), self.hop, self._backend)
-        return self._with_codes
+        if self._with_quantized is None:
+            self._with_quantized = BuiltIn(replace(self.settings, output="codes"), self.hop, self._backend)
+        return self._with_quantized
 
     def doubts(self, spec: TensorSpec) -> Iterator[str]:
         if not isinstance(self.settings, Micro):

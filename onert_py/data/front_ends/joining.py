@@ -147,7 +147,7 @@ class _Loop:
         )
 
     def _converted(self, graph: GraphBuilder, row: Tensor) -> Tensor:
-        """As the reader does it: floats are real values, and integers with no scale are codes."""
+        """As the reader does it: floats are real values, and integers with no scale are quantized values."""
         wanted = self._features
         if row.quantization:
             row = graph.op("DEQUANTIZE", row, dtype=FLOAT32)

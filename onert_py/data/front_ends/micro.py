@@ -37,7 +37,9 @@ class Micro(Settings):
     gain_bits: int = 21
     scale_shift: int = 6
     output: Literal["auto", "codes", "real", "raw"] = "auto"
-    """`auto` gives codes to an int8 input at the firmware's scale, and real values to any other."""
+    """`auto` gives quantized values to an int8 input at the firmware's scale, and real values to
+    any other.
+    """
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -82,7 +84,7 @@ class Micro(Settings):
             return x
         if self.output != "codes":
             return graph.op("MUL", graph.op("CAST", x, dtype=FLOAT32), _f32(_REAL_PER_UNIT))
-        # The firmware's own arithmetic, which spreads the real values 0 to 26 over the codes.
+        # The firmware's own arithmetic, which spreads the real values 0 to 26 over the quantized values.
         x = graph.op("CAST", x, dtype=INT32)
         for op, number in (("MUL", 256), ("ADD", 333), ("DIV", 666), ("MINIMUM", 255), ("ADD", -128)):
             x = graph.op(op, x, np.int32(number))

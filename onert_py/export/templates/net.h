@@ -18,7 +18,7 @@
 /* All the RAM but the stack: activations, scratch and state. The arena must be 16-byte aligned. */
 #define ${NET}_ARENA_BYTES $arena_bytes
 
-/* Where a tensor has a scale, real value = SCALE * (code - ZERO_POINT). SIZE counts its values.
+/* Where a tensor has a scale, real value = SCALE * (q - ZERO_POINT). SIZE counts its values.
  * _quantize rounds and saturates as the interpreter does. SHAPE, MEAN, STD and LABELS are initializers. */
 $inputs
 

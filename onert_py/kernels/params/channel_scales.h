@@ -10,8 +10,8 @@ typedef struct {
   int32_t inner;
   const float *scales;
   const int32_t *zero_points;
-  int32_t lowest_code;
-  int32_t highest_code;
+  int32_t quantized_min;
+  int32_t quantized_max;
 } ChannelScaleParams;
 
 #endif

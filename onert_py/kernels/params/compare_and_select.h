@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
   int32_t outcomes;
-  ComparisonParams rescaling;
+  ComparisonParams requantization;
 } RoundedTruthTable;
 
 typedef struct {

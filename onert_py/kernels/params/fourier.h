@@ -6,7 +6,7 @@
 
 typedef struct {
   int32_t length;
-  const void *turns;
+  const void *twiddles;
 } FourierAxis;
 
 typedef struct {

@@ -20,7 +20,7 @@ typedef struct {
   const float *bias;
   float activation_min;
   float activation_max;
-} ScaleSumsParams;
+} ScaleAccumulatorsParams;
 
 typedef struct {
   LayerWindow window;

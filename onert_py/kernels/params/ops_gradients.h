@@ -7,20 +7,20 @@
 typedef struct {
   int32_t count;
   int32_t curve;
-} CurveSlope;
+} CurveGradient;
 
 typedef struct {
   int32_t count;
   float low;
   float high;
   float outside;
-} RampSlope;
+} RampGradient;
 
 typedef struct {
   int32_t num_rows;
   int32_t row_size;
   float beta;
   int32_t is_logarithm;
-} SoftmaxSlope;
+} SoftmaxGradient;
 
 #endif

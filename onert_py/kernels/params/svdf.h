@@ -17,8 +17,8 @@ typedef struct {
   int32_t multiplier;
   int32_t shift;
   int32_t output_zero_point;
-  int32_t lowest_code;
-  int32_t highest_code;
+  int32_t quantized_min;
+  int32_t quantized_max;
 } SvdfFilterParams;
 
 #endif

@@ -36,26 +36,26 @@ static inline int32_t om_rounding_shift_right(int32_t x, int32_t shift) {
   return (x >> shift) + ((x & mask) > (mask >> 1) + (x < 0));
 }
 
-static inline int32_t om_rescale(int32_t x, int32_t multiplier, int32_t shift) {
+static inline int32_t om_requantize(int32_t x, int32_t multiplier, int32_t shift) {
   const int32_t shifted = (int32_t)((uint32_t)x << om_max(shift, 0));
   return om_rounding_shift_right(om_doubling_high_multiply(shifted, multiplier), om_max(-shift, 0));
 }
 
 /* For a 48-bit accumulator: a 16-bit multiplier, and one rounding. The shift is below 15. */
-static inline int32_t om_rescale_wide(int64_t x, int32_t multiplier, int32_t shift) {
+static inline int32_t om_requantize_wide(int64_t x, int32_t multiplier, int32_t shift) {
   const uint64_t reduced = multiplier < 0x7FFF0000 ? (uint64_t)((multiplier + (1 << 15)) >> 16) : 0x7FFF;
   return (int32_t)((int64_t)((uint64_t)x * reduced + (UINT64_C(1) << (14 - shift))) >> (15 - shift));
 }
 
 /* The same with all 31 bits of the multiplier. */
-static inline int32_t om_rescale_precisely(int64_t x, int32_t multiplier, int32_t shift) {
+static inline int32_t om_requantize_precisely(int64_t x, int32_t multiplier, int32_t shift) {
   const int64_t low = (int64_t)((uint64_t)x * (uint64_t)(multiplier & 0xFFFF)) >> 16;
   const uint64_t product = (uint64_t)x * (uint64_t)(multiplier >> 16) + (uint64_t)low;
   return (int32_t)((int64_t)(product + (UINT64_C(1) << (14 - shift))) >> (15 - shift));
 }
 
-/* A rescaled value as an output code. Clamping first keeps the sum from overflowing. */
-static inline int32_t om_output_code(int32_t scaled, int32_t offset, int32_t low, int32_t high) {
+/* A requantized value as an output value. Clamping first keeps the sum from overflowing. */
+static inline int32_t om_output_value(int32_t scaled, int32_t offset, int32_t low, int32_t high) {
   return om_clamp(scaled, low - offset, high - offset) + offset;
 }
 

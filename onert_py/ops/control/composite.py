@@ -7,7 +7,7 @@ from typing import Any
 from onert_py.base.arrays import INT32, Array
 from onert_py.graph import Tensor
 from onert_py.graph.step import Runtime, Step
-from onert_py.ops.chains import chained
+from onert_py.ops.decompositions import decomposed
 from onert_py.ops.node_view import Callee, NodeView, require
 from onert_py.ops.registry import MANY, operator
 
@@ -21,7 +21,7 @@ def configure_composite(node: NodeView) -> Step:
         step.returns_outputs or step.state_keys or step.may_end_run for step in body.steps
     ):
         return _call(node, decompose, subgraph, [node.context.configure_callee(subgraph, arguments)])
-    step = chained(body.steps, body.inputs, body.outputs)
+    step = decomposed(body.steps, body.inputs, body.outputs)
     return replace(step, inputs=arguments, outputs=_outputs(node, [body.outputs]))
 
 
@@ -30,7 +30,12 @@ def decompose(subgraph: int, runtime: Runtime, *arguments: Array) -> list[Array]
 
 
 @operator(
-    "STABLEHLO_CASE", (INT32,), inputs=(1, MANY), outputs=(0, MANY), codes="raw", takes_dynamic_inputs=True
+    "STABLEHLO_CASE",
+    (INT32,),
+    inputs=(1, MANY),
+    outputs=(0, MANY),
+    quantized="raw",
+    takes_dynamic_inputs=True,
 )
 def configure_case(node: NodeView) -> Step:
     (index, *arguments), branches = node.inputs(), tuple(node.options.branch_subgraph_indices or ())

@@ -64,16 +64,16 @@ def configure_while(node: NodeView) -> Step:
     carried = variables(initial)
     condition = node.context.configure_callee(params.condition_subgraph, carried)
     _require_one_bool(condition.outputs)
-    # A value that changes shape may change another's on the next turn, so go on until no more do.
+    # A value that changes shape may change another's on the next iteration, so go on until no more do.
     while True:
         body = _callee(node, params.body_subgraph, carried)
         before, carried = carried, tuple(map(_either, carried, body.outputs))
         if [x.is_dynamic for x in carried] == [x.is_dynamic for x in before]:
             break
-    turns = trip_count(initial, condition, body)
-    step = Step(repeat, params, initial, _outputs(node, carried), returns_outputs=True, turns=turns)
+    iterations = trip_count(initial, condition, body)
+    step = Step(repeat, params, initial, _outputs(node, carried), returns_outputs=True, iterations=iterations)
     # A loop that passes the limit is stopped there.
-    charged = 1 if turns is None else min(turns, node.context.limits.while_iterations)
+    charged = 1 if iterations is None else min(iterations, node.context.limits.while_iterations)
     return _charged(_charged(step, charged, body), charged + 1, condition)
 
 

@@ -78,17 +78,19 @@ def trip_count(initial: Iterable[Tensor], condition: Callee, body: Callee) -> in
         if step and (step.aliasing is Aliasing.VIEW or _predicate(step) is np.logical_and):
             flags += [x for x in step.inputs if x]
         elif step and _predicate(step) in _ORDERINGS:
-            counts.append(_turns_until_false(step, terms, counters))
+            counts.append(_iterations_until_false(step, terms, counters))
         else:
             return None
     return None if None in counts else min(count or 0 for count in counts)
 
 
 def _predicate(step: Step) -> object:
-    return step.params.holds if step.kernel is apply_predicate and not step.params.rescaling else None
+    return step.params.holds if step.kernel is apply_predicate and not step.params.requantization else None
 
 
-def _turns_until_false(step: Step, terms: Terms, counters: Mapping[Tensor, tuple[int, int]]) -> int | None:
+def _iterations_until_false(
+    step: Step, terms: Terms, counters: Mapping[Tensor, tuple[int, int]]
+) -> int | None:
     lines = []
     for operand in step.inputs:
         match terms(operand):
@@ -98,12 +100,14 @@ def _turns_until_false(step: Step, terms: Terms, counters: Mapping[Tensor, tuple
             case _:
                 return None
 
-    def has_ended(turn: int) -> bool:
-        return not step.params.holds(*(np.array(start + stride * turn, object) for start, stride in lines))
+    def has_ended(iteration: int) -> bool:
+        return not step.params.holds(
+            *(np.array(start + stride * iteration, object) for start, stride in lines)
+        )
 
     # Past this a counter could wrap round.
     largest = min(int(np.iinfo(step.operands[0].dtype).max), 1 << 62)
     room = largest - max(abs(start) if stride else 0 for start, stride in lines)
     most = max(room // max(1, *(abs(stride) for _, stride in lines)), 0)
-    turns = 0 if has_ended(0) else bisect_left(range(most), True, key=has_ended)
-    return turns if has_ended(turns) else None
+    iterations = 0 if has_ended(0) else bisect_left(range(most), True, key=has_ended)
+    return iterations if has_ended(iterations) else None

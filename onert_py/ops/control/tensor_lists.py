@@ -10,7 +10,7 @@ from onert_py.base.arrays import INT32, INT64, Shape
 from onert_py.errors import UnsupportedError
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step, constant_step
-from onert_py.ops.chains import ChainBuilder, chained, reformatted
+from onert_py.ops.decompositions import ChainBuilder, decomposed, reformatted
 from onert_py.ops.movement.copies import constant, single_input
 from onert_py.ops.movement.shapes import fill
 from onert_py.ops.movement.slicing import box_update, replace_rows
@@ -78,7 +78,7 @@ def configure_set_item(node: NodeView) -> Step:
         rows = chain.apply("CONCATENATION", [rows, tail], reformatted(row, row.dtype))
     require(rows.shape[0], "it sets an item of an empty list")
     y = node.output(0, rows.shape, row.dtype)
-    return chained([*chain.steps, box_update(replace_rows, rows, row, index, y)], given_inputs(node), [y])
+    return decomposed([*chain.steps, box_update(replace_rows, rows, row, index, y)], given_inputs(node), [y])
 
 
 @operator("FlexTensorListPushBack", (), inputs=2, is_custom=True)

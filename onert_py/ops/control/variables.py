@@ -23,13 +23,13 @@ def configure_var_handle(node: NodeView) -> Step:
     return constant_step([node.output(0, (), INT32)], [np.array(number)])
 
 
-@operator("READ_VARIABLE", MOVABLE_TYPES, typed_by="output", codes="raw")
+@operator("READ_VARIABLE", MOVABLE_TYPES, typed_by="output", quantized="raw")
 def configure_read_variable(node: NodeView) -> Step:
     variable = _variable(node, node.declared_output(0))
     return Step(view, None, (variable,), (node.output(0, variable.shape),))
 
 
-@operator("ASSIGN_VARIABLE", MOVABLE_TYPES, inputs=2, outputs=0, typed_by=1, codes="raw")
+@operator("ASSIGN_VARIABLE", MOVABLE_TYPES, inputs=2, outputs=0, typed_by=1, quantized="raw")
 def configure_assign_variable(node: NodeView) -> Step:
     value = node.input(1)
     return assignment(value, _variable(node, value))

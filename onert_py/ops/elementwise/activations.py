@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from onert_py.base import fixedpoint
 from onert_py.base.arrays import FLOAT32, INT16, INT64, Array
 from onert_py.base.c_fields import F32, I32
 from onert_py.base.fixedpoint import (
@@ -12,7 +13,6 @@ from onert_py.base.fixedpoint import (
     doubling_high_multiply,
     quantize,
     reduce_multiplier,
-    rescale,
     rounding_shift_right,
     saturate,
 )
@@ -107,8 +107,8 @@ def leaky_relu(params: LeakyReluParams, x: Array, out: Array) -> None:
 
 def leaky_relu_quantized(params: LeakyReluQuantParams, x: Array, out: Array) -> None:
     centred = x.astype(INT64) + params.input_offset
-    above = rescale(centred, params.identity_multiplier, params.identity_shift)
-    below = rescale(centred, params.alpha_multiplier, params.alpha_shift) * params.alpha_sign
+    above = fixedpoint.requantize(centred, params.identity_multiplier, params.identity_shift)
+    below = fixedpoint.requantize(centred, params.alpha_multiplier, params.alpha_shift) * params.alpha_sign
     out[...] = saturate(np.where(centred < 0, below, above) + params.output_offset, out.dtype)
 
 

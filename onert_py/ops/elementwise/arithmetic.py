@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from onert_py.base.arrays import COMPLEX64, FLOAT32, INT8, INT16, INT32, INT64, UINT8, UINT32, Array
-from onert_py.base.fixedpoint import INT32_MAX, INT32_MIN, Multiplier, rescale
+from onert_py.base.fixedpoint import INT32_MAX, INT32_MIN, Multiplier, requantize
 from onert_py.graph import Activation, Tensor
 from onert_py.graph.step import Step, elementwise
 from onert_py.kernel_data import ArithmeticQuantParams, BinaryArithmeticBroadcastParams
@@ -175,33 +175,33 @@ def squared_difference(params: None, a: Array, b: Array, out: Array) -> None:
 
 def add_quantized(params: ArithmeticQuantParams, a: Array, b: Array, out: Array) -> None:
     first, second = _on_common_scale(params, a, b)
-    out[...] = _output_codes(params, first + second)
+    out[...] = _output_values(params, first + second)
 
 
 def sub_quantized(params: ArithmeticQuantParams, a: Array, b: Array, out: Array) -> None:
     first, second = _on_common_scale(params, a, b)
-    out[...] = _output_codes(params, first - second)
+    out[...] = _output_values(params, first - second)
 
 
 def mul_quantized(params: ArithmeticQuantParams, a: Array, b: Array, out: Array) -> None:
     product = (a.astype(INT64) + params.input1_offset) * (b.astype(INT64) + params.input2_offset)
-    out[...] = _output_codes(params, product)
+    out[...] = _output_values(params, product)
 
 
 def squared_difference_quantized(params: ArithmeticQuantParams, a: Array, b: Array, out: Array) -> None:
     first, second = _on_common_scale(params, a, b)
-    out[...] = _output_codes(params, (first - second) ** 2)
+    out[...] = _output_values(params, (first - second) ** 2)
 
 
 def _on_common_scale(params: ArithmeticQuantParams, a: Array, b: Array) -> tuple[Array, Array]:
     first = (a.astype(INT64) + params.input1_offset) << params.left_shift
     second = (b.astype(INT64) + params.input2_offset) << params.left_shift
     return (
-        rescale(first, params.input1_multiplier, params.input1_shift),
-        rescale(second, params.input2_multiplier, params.input2_shift),
+        requantize(first, params.input1_multiplier, params.input1_shift),
+        requantize(second, params.input2_multiplier, params.input2_shift),
     )
 
 
-def _output_codes(params: ArithmeticQuantParams, result: Array) -> Array:
-    codes = rescale(result, params.output_multiplier, params.output_shift) + params.output_offset
-    return np.asarray(np.clip(codes, params.quantized_activation_min, params.quantized_activation_max))
+def _output_values(params: ArithmeticQuantParams, result: Array) -> Array:
+    quantized = requantize(result, params.output_multiplier, params.output_shift) + params.output_offset
+    return np.asarray(np.clip(quantized, params.quantized_activation_min, params.quantized_activation_max))

@@ -6,7 +6,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, Array
 from onert_py.base.c_fields import I32
-from onert_py.base.fixedpoint import Multiplier, rescale, saturate
+from onert_py.base.fixedpoint import Multiplier, requantize, saturate
 from onert_py.errors import InputError
 from onert_py.graph.step import Step, elementwise
 from onert_py.ops.elementwise.broadcasting import broadcast_shape, real_function
@@ -78,6 +78,6 @@ def prelu_float(params: None, x: Array, alpha: Array, out: Array) -> None:
 def prelu_quantized(params: PreluParams, x: Array, alpha: Array, out: Array) -> None:
     centred = x.astype(INT64) + params.input_offset
     slope = alpha.astype(INT64) + params.alpha_offset
-    above = rescale(centred, params.above_multiplier, params.above_shift)
-    below = rescale(centred * slope, params.below_multiplier, params.below_shift)
+    above = requantize(centred, params.above_multiplier, params.above_shift)
+    below = requantize(centred * slope, params.below_multiplier, params.below_shift)
     out[...] = saturate(np.where(centred >= 0, above, below) + params.output_offset, out.dtype)

@@ -46,10 +46,10 @@ for _name, _kernel, _types in (
     ("STABLEHLO_AND", bitwise_and, (*_INTEGER_TYPES, BOOL)),
     ("STABLEHLO_SHIFT_LEFT", shift_left, _INTEGER_TYPES),
 ):
-    operator(_name, _types, inputs=2, codes="raw")(partial(configure_bitwise, _kernel))
+    operator(_name, _types, inputs=2, quantized="raw")(partial(configure_bitwise, _kernel))
 
 
-@operator("BITCAST", _RECAST_TYPES, codes="raw")
+@operator("BITCAST", _RECAST_TYPES, quantized="raw")
 def configure_bitcast(node: NodeView) -> Step:
     """A narrower type gains a last axis, and a wider one uses it up."""
     x = node.input(0)

@@ -10,7 +10,7 @@ from onert_py.ops.node_view import NodeView
 from onert_py.ops.registry import operator
 
 
-@operator("CAST", MOVABLE_TYPES, codes="raw")
+@operator("CAST", MOVABLE_TYPES, quantized="raw")
 def configure_cast(node: NodeView) -> Step:
     x = node.input(0)
     y = node.output(0, x.shape, *MOVABLE_TYPES)

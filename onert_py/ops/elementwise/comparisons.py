@@ -9,7 +9,7 @@ import numpy as np
 
 from onert_py.base.arrays import BOOL, INT64, Array
 from onert_py.base.c_fields import I32, I64
-from onert_py.base.fixedpoint import Multiplier, rescale
+from onert_py.base.fixedpoint import Multiplier, requantize
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step, elementwise
 from onert_py.kernel_data import ComparisonParams
@@ -39,16 +39,16 @@ class ExactOrder:
 @dataclass(frozen=True)
 class Predicate:
     holds: Callable[[Array, Array], Array]
-    rescaling: ComparisonParams | ExactOrder | None
+    requantization: ComparisonParams | ExactOrder | None
     """How quantized inputs reach one scale."""
 
 
 def configure_predicate(holds: Callable[[Array, Array], Array], node: NodeView) -> Step:
     a, b, y = binary_operands(node, BOOL)
-    rescaling: ComparisonParams | ExactOrder | None = None
+    requantization: ComparisonParams | ExactOrder | None = None
     if is_quantized(a) and is_quantized(b):
-        rescaling = _rescaling(a, b) if compares_as_tflm(a, b) else _exact_order(a, b)
-    return elementwise(apply_predicate, Predicate(holds, rescaling), (a, b), y)
+        requantization = _requantization(a, b) if compares_as_tflm(a, b) else _exact_order(a, b)
+    return elementwise(apply_predicate, Predicate(holds, requantization), (a, b), y)
 
 
 for _name, _holds, _types in (
@@ -65,7 +65,7 @@ for _name, _holds, _types in (
 
 
 def compares_as_tflm(a: Tensor, b: Tensor) -> bool:
-    """Whether TFLM has a kernel for these codes that keeps their order, to within two steps."""
+    """Whether TFLM has a kernel for these quantized values that keeps their order, to within two steps."""
     return a.dtype.itemsize == 1 and _FINEST_ROUNDED_SCALE <= max(a.scale, b.scale) < 1
 
 
@@ -80,8 +80,8 @@ def _exact_order(a: Tensor, b: Tensor) -> ExactOrder:
     )
 
 
-def _rescaling(a: Tensor, b: Tensor) -> ComparisonParams:
-    """TFLM compares real values rounded to 1/256, so codes closer than that can be equal."""
+def _requantization(a: Tensor, b: Tensor) -> ComparisonParams:
+    """TFLM compares real values rounded to 1/256, so quantized values closer than that can be equal."""
     first, second = Multiplier.from_real(a.scale), Multiplier.from_real(b.scale)
     return ComparisonParams(
         left_shift=8,
@@ -96,13 +96,13 @@ def _rescaling(a: Tensor, b: Tensor) -> ComparisonParams:
 
 
 def apply_predicate(params: Predicate, a: Array, b: Array, out: Array) -> None:
-    rescaling = params.rescaling
-    if isinstance(rescaling, ExactOrder):
-        a = (a.astype(INT64) + rescaling.input1_offset) * rescaling.input1_factor
-        b = (b.astype(INT64) + rescaling.input2_offset) * rescaling.input2_factor
-    elif rescaling:
-        a = (a.astype(INT64) + rescaling.input1_offset) << rescaling.left_shift
-        b = (b.astype(INT64) + rescaling.input2_offset) << rescaling.left_shift
-        a = rescale(a, rescaling.input1_multiplier, rescaling.input1_shift)
-        b = rescale(b, rescaling.input2_multiplier, rescaling.input2_shift)
+    requantization = params.requantization
+    if isinstance(requantization, ExactOrder):
+        a = (a.astype(INT64) + requantization.input1_offset) * requantization.input1_factor
+        b = (b.astype(INT64) + requantization.input2_offset) * requantization.input2_factor
+    elif requantization:
+        a = (a.astype(INT64) + requantization.input1_offset) << requantization.left_shift
+        b = (b.astype(INT64) + requantization.input2_offset) << requantization.left_shift
+        a = requantize(a, requantization.input1_multiplier, requantization.input1_shift)
+        b = requantize(b, requantization.input2_multiplier, requantization.input2_shift)
     out[...] = params.holds(a, b)

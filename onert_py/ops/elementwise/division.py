@@ -57,11 +57,11 @@ def div_quantized(params: ArithmeticQuantParams, a: Array, b: Array, out: Array)
     quotient = fixedpoint.doubling_high_multiply(dividend << headroom, inverse)
     # Outside this range of shifts the result saturates or vanishes anyway.
     shift = np.clip(params.output_shift - inverse_shift - headroom, -32, 0)
-    steps = fixedpoint.rescale(quotient, params.output_multiplier, shift)
+    steps = fixedpoint.requantize(quotient, params.output_multiplier, shift)
     # TFLM's rounding takes a zero that is shifted by 32 bits or more up to one step.
     steps = steps + ((dividend == 0) & (shift < -31))
-    codes = np.where(divisor == 0, dividend << 32, steps) + params.output_offset
-    out[...] = np.clip(codes, params.quantized_activation_min, params.quantized_activation_max)
+    quantized = np.where(divisor == 0, dividend << 32, steps) + params.output_offset
+    out[...] = np.clip(quantized, params.quantized_activation_min, params.quantized_activation_max)
 
 
 def floor_div(params: None, a: Array, b: Array, out: Array) -> None:

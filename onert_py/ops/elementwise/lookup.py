@@ -1,4 +1,4 @@
-"""Functions of one tensor as tables: every code of an 8-bit input, or 513 samples of a 16-bit one."""
+"""Functions of one tensor as tables: every value of an 8-bit input, or 513 samples of a 16-bit one."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -27,7 +27,7 @@ class LookupParams:
 @record(eq=True)
 class InterpolationParams:
     table: I16Array
-    """Outputs at every 128th input code, from the lowest to one past the highest."""
+    """Outputs at every 128th input value, from the lowest to one past the highest."""
 
 
 def lookup(params: LookupParams, x: Array, out: Array) -> None:
@@ -35,7 +35,7 @@ def lookup(params: LookupParams, x: Array, out: Array) -> None:
 
 
 def unary(kernel: Callable[..., None], params: Any, x: Tensor, y: Tensor) -> Step:
-    """An element-wise step. For an 8-bit input the kernel runs now, on every code, and leaves a table."""
+    """An element-wise step. For an 8-bit input the kernel runs now, on every value, and leaves a table."""
     if x.dtype.itemsize > 1:
         return elementwise(kernel, params, (x,), y)
     return elementwise(lookup, LookupParams(tabulate(kernel, params, x, y)), (x,), y)
@@ -68,14 +68,14 @@ def interpolation_table(function: RealFunction, scale: float, zero_point: int, o
     with np.errstate(all="ignore"):
         first, last = (ends - zero_point) * FLOAT32.type(scale)
         lowest, highest = ends * FLOAT32.type(output_scale)
-        codes_per_unit = 65536 / (highest - lowest)
+        steps_per_unit = 65536 / (highest - lowest)
         width = (last - first) / _SEGMENTS
         knots = first + np.arange(_SEGMENTS + 1, dtype=FLOAT32) * width
-        at_knots = function(knots) * codes_per_unit
-        at_middles = round_half_away(function(knots[:-1] + width / 2) * codes_per_unit)
+        at_knots = function(knots) * steps_per_unit
+        at_middles = round_half_away(function(knots[:-1] + width / 2) * steps_per_unit)
         samples = round_half_away(at_knots[:-1])
         # Each sample takes on half of the error that a straight line has in the middle of its segment.
         errors = round_half_away((at_knots[1:] + samples) / 2) - at_middles
         # Where the function overflows there is no error to share.
         samples = samples - np.where(np.isfinite(errors), round_half_away(errors / 2), 0)
-        return quantize(np.append(samples, function(np.array([last])) * codes_per_unit), 1.0, 0, INT16)
+        return quantize(np.append(samples, function(np.array([last])) * steps_per_unit), 1.0, 0, INT16)

@@ -11,7 +11,7 @@ from onert_py.ops.elementwise.arithmetic import NUMBER_TYPES
 from onert_py.ops.elementwise.broadcasting import binary_operands, broadcast_shape
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator
-from onert_py.ops.through_float import share_codes, through_float
+from onert_py.ops.through_float import share_quantization, through_float
 
 _SELECTABLE_TYPES = (*NUMBER_TYPES, UINT32, BOOL)
 
@@ -49,7 +49,7 @@ def configure_select(node: NodeView) -> Step:
 
 def _choice(kernel: Callable[..., None], inputs: tuple[Tensor, ...], y: Tensor) -> Step:
     step = elementwise(kernel, None, inputs, y)
-    return step if share_codes(y, *inputs) else through_float(step)
+    return step if share_quantization(y, *inputs) else through_float(step)
 
 
 def maximum(params: None, a: Array, b: Array, out: Array) -> None:

@@ -14,7 +14,7 @@ from onert_py.formats.tensors import PACKED_BITS
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step, elementwise
 from onert_py.kernel_data import QuantizationParams
-from onert_py.ops.chains import ChainBuilder, reformatted
+from onert_py.ops.decompositions import ChainBuilder, reformatted
 from onert_py.ops.elementwise.cast import cast
 from onert_py.ops.elementwise.lookup import unary
 from onert_py.ops.elementwise.real_functions import input_and_output, quantization_of
@@ -24,7 +24,7 @@ from onert_py.ops.overflow import Overflows, checked_factor, reach
 from onert_py.ops.registry import operator
 from onert_py.ops.through_float import float_or_through_float
 
-_CODE_TYPES = (INT8, UINT8, INT16, INT32)
+_QUANTIZED_TYPES = (INT8, UINT8, INT16, INT32)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +60,7 @@ class Scaling:
 @dataclass(frozen=True)
 class ChannelQuantizeParams:
     scaling: Scaling
-    code_range: tuple[int, int]
+    value_range: tuple[int, int]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,17 +75,17 @@ def _is_per_channel(tensor: Tensor) -> bool:
     return tensor.quantization is not None and tensor.quantization.is_per_channel
 
 
-def _code_range(tensor: Tensor) -> tuple[int, int]:
-    """The lowest and highest code. A packed type has fewer than the bytes that hold it here."""
+def _value_range(tensor: Tensor) -> tuple[int, int]:
+    """The lowest and highest value. A packed type has fewer than the bytes that hold it here."""
     bits = PACKED_BITS.get(tensor.stored_type, 8 * tensor.dtype.itemsize)
     low = -(1 << bits >> 1) if tensor.dtype.kind == "i" else 0
     return low, low + (1 << bits) - 1
 
 
-@operator("QUANTIZE", (FLOAT32, *_CODE_TYPES), codes="raw")
+@operator("QUANTIZE", (FLOAT32, *_QUANTIZED_TYPES), quantized="raw")
 def configure_quantize(node: NodeView) -> Step:
     x = node.input(0)
-    y = node.output(0, x.shape, *_CODE_TYPES)
+    y = node.output(0, x.shape, *_QUANTIZED_TYPES)
     if x.dtype != FLOAT32:
         with suppress(Overflows):
             if not (_is_per_channel(x) or _is_per_channel(y)):
@@ -96,22 +96,22 @@ def configure_quantize(node: NodeView) -> Step:
     if _is_per_channel(y) or y.stored_type in PACKED_BITS:
         scaling = Scaling.of(y)
         require(scaling.scales.all(), "its output has a scale of zero")
-        return elementwise(quantize_channels, ChannelQuantizeParams(scaling, _code_range(y)), (x,), y)
+        return elementwise(quantize_channels, ChannelQuantizeParams(scaling, _value_range(y)), (x,), y)
     return elementwise(quantize, quantization_of(y), (x,), y)
 
 
 def requantize_params(
-    x: Tensor, y: Tensor, ratio: float, code_range: tuple[int, int] | None = None
+    x: Tensor, y: Tensor, ratio: float, value_range: tuple[int, int] | None = None
 ) -> RequantizeParams:
-    """For a kernel that rescales the input's codes themselves."""
-    return rescaling_params(x, y, checked_factor(ratio, reach(x), y), code_range)
+    """For a kernel that requantizes the input's quantized values themselves."""
+    return requantization_params(x, y, checked_factor(ratio, reach(x), y), value_range)
 
 
-def rescaling_params(
-    x: Tensor, y: Tensor, ratio: float, code_range: tuple[int, int] | None = None
+def requantization_params(
+    x: Tensor, y: Tensor, ratio: float, value_range: tuple[int, int] | None = None
 ) -> RequantizeParams:
     factor = Multiplier.from_real(ratio)
-    low, high = code_range or _code_range(y)
+    low, high = value_range or _value_range(y)
     return RequantizeParams(
         input_offset=-x.zero_point,
         output_multiplier=factor.multiplier,
@@ -127,17 +127,19 @@ def quantize(params: QuantizationParams, x: Array, out: Array) -> None:
 
 
 def quantize_channels(params: ChannelQuantizeParams, x: Array, out: Array) -> None:
-    codes = fixedpoint.quantize(x, params.scaling.scales, params.scaling.zero_points, out.dtype)
-    out[...] = np.clip(codes, *params.code_range)
+    quantized = fixedpoint.quantize(x, params.scaling.scales, params.scaling.zero_points, out.dtype)
+    out[...] = np.clip(quantized, *params.value_range)
 
 
 def requantize(params: RequantizeParams, x: Array, out: Array) -> None:
     centred = x.astype(INT64) + params.input_offset
-    codes = fixedpoint.rescale(centred, params.output_multiplier, params.output_shift) + params.output_offset
-    out[...] = np.clip(codes, params.quantized_activation_min, params.quantized_activation_max)
+    quantized = (
+        fixedpoint.requantize(centred, params.output_multiplier, params.output_shift) + params.output_offset
+    )
+    out[...] = np.clip(quantized, params.quantized_activation_min, params.quantized_activation_max)
 
 
-@operator("DEQUANTIZE", (*_CODE_TYPES, INT64, FLOAT16, FLOAT32), codes="raw")
+@operator("DEQUANTIZE", (*_QUANTIZED_TYPES, INT64, FLOAT16, FLOAT32), quantized="raw")
 def configure_dequantize(node: NodeView) -> Step:
     x = node.input(0)
     y = node.output(0, x.shape, FLOAT32)
@@ -164,15 +166,15 @@ def configure_fake_quant(node: NodeView) -> Step:
     x, y = input_and_output(node)
     bits, low, high = node.options.num_bits, np.float32(node.options.min), np.float32(node.options.max)
     require(2 <= bits <= 16, f"its num_bits must be from 2 to 16, but is {bits}")
-    first_code, last_code = int(node.options.narrow_range), (1 << bits) - 1
+    first_value, last_value = int(node.options.narrow_range), (1 << bits) - 1
     with np.errstate(all="ignore"):
-        scale = (high - low) / (last_code - first_code)
+        scale = (high - low) / (last_value - first_value)
         require(0 < scale < np.inf, f"its range, {low:g} to {high:g}, is empty or not finite")
-        # The range moves so that zero falls on a code.
-        zero_point = round_half_away(np.clip(first_code - low / scale, first_code, last_code))
+        # The range moves so that zero falls on a quantized value.
+        zero_point = round_half_away(np.clip(first_value - low / scale, first_value, last_value))
         params = FakeQuantParams(
-            nudged_min=float((first_code - zero_point) * scale),
-            nudged_max=float((last_code - zero_point) * scale),
+            nudged_min=float((first_value - zero_point) * scale),
+            nudged_max=float((last_value - zero_point) * scale),
             scale=float(scale),
             inverse_scale=float(1 / scale),
         )

@@ -1,4 +1,4 @@
-"""Functions of one real value, and the steps that apply them to floats and to quantized codes."""
+"""Functions of one real value, and the steps that apply them to floats and to quantized values."""
 
 import math
 
@@ -95,7 +95,7 @@ def plain_step(function: RealFunction, x: Tensor, y: Tensor) -> Step:
 
 
 def real_step(function: RealFunction, x: Tensor, y: Tensor) -> Step:
-    """`function` of the real values: codes are dequantized before it and quantized after."""
+    """`function` of the real values: quantized values are dequantized before it and quantized after."""
     if x.dtype.kind == "f":
         return plain_step(function, x, y)
     params = QuantizedFunctionParams(function, quantization_of(x), quantization_of(y))

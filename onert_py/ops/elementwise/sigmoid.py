@@ -32,7 +32,7 @@ class Sigmoid8Params:
     input_offset: int
     to_fixed_point: Multiplier
     radius: int
-    """Inputs this far from zero would overflow the fixed-point format; they give the extreme codes."""
+    """Inputs this far from zero would overflow the fixed-point format; they give the extreme values."""
 
 
 @dataclass(frozen=True)
@@ -106,8 +106,8 @@ def tanh_8bit(params: Sigmoid8Params, x: Array, out: Array) -> None:
     _store(params, centred, np.sign(centred) * rounding_shift_right(of_magnitude, 31 - 7), out)
 
 
-def _store(params: Sigmoid8Params, centred: Array, codes: Array, out: Array) -> None:
-    out[...] = fixedpoint.saturate(np.where(np.abs(centred) < params.radius, codes, 128 * centred), INT8)
+def _store(params: Sigmoid8Params, centred: Array, quantized: Array, out: Array) -> None:
+    out[...] = fixedpoint.saturate(np.where(np.abs(centred) < params.radius, quantized, 128 * centred), INT8)
 
 
 def logistic_16bit(params: Sigmoid16Params, x: Array, out: Array) -> None:

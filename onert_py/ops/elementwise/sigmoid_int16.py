@@ -1,6 +1,6 @@
 """TFLM's 16-bit logistic and tanh, which interpolate in one table.
 
-Each takes integer codes, and reads `(x * multiplier) >> shift`, rounded, as 3 * 4096 units to 1.0.
+Each takes integer values, and reads `(x * multiplier) >> shift`, rounded, as 3 * 4096 units to 1.0.
 The defaults suit inputs in Q3.12. Results are int64 arrays in Q0.15.
 """
 

@@ -9,7 +9,7 @@ from onert_py.base.arrays import BOOL, FLOAT32, FLOAT64, INT16, INT32, INT64, Ar
 from onert_py.graph.step import Step
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.lookup import RealFunction, unary
-from onert_py.ops.elementwise.quantize import RequantizeParams, requantize_params, rescaling_params
+from onert_py.ops.elementwise.quantize import RequantizeParams, requantization_params, requantize_params
 from onert_py.ops.elementwise.real_functions import (
     REAL_TYPES,
     input_and_output,
@@ -64,7 +64,7 @@ def configure_abs(node: NodeView) -> Step:
 
 def abs_quantized(params: RequantizeParams, x: Array, out: Array) -> None:
     magnitude = np.abs(x.astype(INT64) + params.input_offset)
-    steps = fixedpoint.rescale(magnitude, params.output_multiplier, params.output_shift)
+    steps = fixedpoint.requantize(magnitude, params.output_multiplier, params.output_shift)
     out[...] = fixedpoint.saturate(steps + params.output_offset, out.dtype)
 
 
@@ -84,7 +84,7 @@ def configure_log(node: NodeView) -> Step:
 
 @operator("SQRT", REAL_TYPES)
 def configure_sqrt(node: NodeView) -> Step:
-    """A negative code gives zero."""
+    """A negative value gives zero."""
     x, y = input_and_output(node)
     if x.dtype.kind != "i" or node.options.computes_in_float:
         return real_step(np.sqrt, x, y)
@@ -94,7 +94,7 @@ def configure_sqrt(node: NodeView) -> Step:
 
 @operator("RSQRT", REAL_TYPES)
 def configure_rsqrt(node: NodeView) -> Step:
-    """A code that is not positive gives the highest code."""
+    """A quantized value that is not positive gives the highest value."""
     x, y = input_and_output(node)
     if x.dtype.kind == "f":
         return plain_step(real_functions.rsqrt, x, y)
@@ -102,14 +102,14 @@ def configure_rsqrt(node: NodeView) -> Step:
     overflows = x.scale**0.5 * y.scale <= 2**-30
     if overflows or (x.dtype == INT16 and node.options.computes_in_float):
         return real_step(lambda reals: real_functions.rsqrt(np.maximum(reals, 0)), x, y)
-    params = rescaling_params(x, y, 1 / float(np.sqrt(node.scale(x)) * node.scale(y)))
+    params = requantization_params(x, y, 1 / float(np.sqrt(node.scale(x)) * node.scale(y)))
     return unary(rsqrt_quantized, params, x, y)
 
 
 def rsqrt_quantized(params: RequantizeParams, x: Array, out: Array) -> None:
     centred = x.astype(INT64) + params.input_offset
     multiplier, shift = fixedpoint.inverse_sqrt(np.maximum(centred, 1))
-    root = fixedpoint.rescale(np.ones_like(centred), multiplier, shift + _RSQRT_FRACTION_BITS)
-    steps = fixedpoint.rescale(root, params.output_multiplier, params.output_shift - _RSQRT_FRACTION_BITS)
+    root = fixedpoint.requantize(np.ones_like(centred), multiplier, shift + _RSQRT_FRACTION_BITS)
+    steps = fixedpoint.requantize(root, params.output_multiplier, params.output_shift - _RSQRT_FRACTION_BITS)
     highest = params.quantized_activation_max
     out[...] = fixedpoint.saturate(np.where(centred > 0, steps + params.output_offset, highest), out.dtype)

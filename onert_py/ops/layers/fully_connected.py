@@ -11,7 +11,7 @@ from onert_py.errors import UnsupportedError
 from onert_py.graph import Activation, Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import FullyConnectedParams
-from onert_py.ops.chains import ChainBuilder
+from onert_py.ops.decompositions import ChainBuilder
 from onert_py.ops.fused_activation import float_range, quantized_range
 from onert_py.ops.layers import weighted_sums as sums
 from onert_py.ops.layers.hybrid import ScaledMatrix, WeightFormat, weight_format

@@ -4,7 +4,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT32
 from onert_py.graph.step import Step
-from onert_py.ops.chains import ChainBuilder
+from onert_py.ops.decompositions import ChainBuilder
 from onert_py.ops.movement.copies import constant
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator

@@ -80,5 +80,5 @@ def round_samples(x: Array, rounding: InputRounding, axes: tuple[int, ...]) -> t
     exact_sizes = np.where(low == high, 1, (high.astype(FLOAT64) - low) / 255)
     zero_points = np.clip(round_half_away(-128 - low / exact_sizes), -128, 127).astype(FLOAT32)
     step_sizes = exact_sizes.astype(FLOAT32)
-    codes = np.clip(round_half_away(zero_points + x * (1 / step_sizes)), -128, 127)
-    return codes - zero_points, step_sizes
+    quantized = np.clip(round_half_away(zero_points + x * (1 / step_sizes)), -128, 127)
+    return quantized - zero_points, step_sizes

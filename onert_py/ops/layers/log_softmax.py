@@ -35,7 +35,7 @@ def configure_log_softmax(node: NodeView) -> Step:
 
 
 def inverse_input_scale(params: SoftmaxParams) -> Multiplier:
-    """From the fixed-point format of differences back to codes."""
+    """From the fixed-point format of differences back to quantized values."""
     return Multiplier.from_real(2 ** (31 - params.input_left_shift) / params.input_multiplier)
 
 
@@ -55,7 +55,7 @@ def log_softmax_8bit(params: SoftmaxParams, x: Array, out: Array) -> None:
     steps = fixedpoint.rounding_shift_right(
         to_fixed_point(differences) - log_total, 31 - DIFFERENCE_BITS - _OUTPUT_FRACTION_BITS
     )
-    # Differences so low that the subtraction would overflow 32 bits give the lowest code.
+    # Differences so low that the subtraction would overflow 32 bits give the lowest value.
     in_range = differences > np.maximum(
         params.diff_min - 1, inverse_input_scale(params)(log_total + INT32_MIN)
     )

@@ -85,9 +85,9 @@ def l2_normalization_8bit(params: L2NormalizationParams, x: Array, out: Array) -
     multiplier, shift = fixedpoint.inverse_sqrt(np.square(centred).sum(axis=-1, keepdims=True))
     # The two types' kernels scale up at different points, and so round differently.
     if x.dtype == INT8:
-        steps = fixedpoint.rescale(centred, multiplier, shift + _L2_FRACTION_BITS)
+        steps = fixedpoint.requantize(centred, multiplier, shift + _L2_FRACTION_BITS)
     else:
-        steps = fixedpoint.rescale(centred << _L2_FRACTION_BITS, multiplier, shift)
+        steps = fixedpoint.requantize(centred << _L2_FRACTION_BITS, multiplier, shift)
     out[...] = fixedpoint.saturate(steps + params.output_offset, out.dtype)
 
 

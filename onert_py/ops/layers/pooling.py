@@ -13,7 +13,7 @@ from onert_py.ops.fused_activation import float_range, integer_range, quantized_
 from onert_py.ops.layers.windows import sweep, windows
 from onert_py.ops.node_view import NodeView
 from onert_py.ops.registry import operator
-from onert_py.ops.through_float import share_codes, through_float
+from onert_py.ops.through_float import share_quantization, through_float
 
 _POOL_TYPES = (FLOAT32, INT8, UINT8, INT16)
 
@@ -56,7 +56,7 @@ def _configure_pool(
     if x.dtype == FLOAT32:
         return in_float
     # Circle may give the output a scale of its own.
-    if quantized_kernel is None or not share_codes(x, y):
+    if quantized_kernel is None or not share_quantization(x, y):
         return through_float(in_float)
     activation = options.fused_activation_function
     low, high = quantized_range(activation, y) if y.quantization else integer_range(activation, y.dtype)

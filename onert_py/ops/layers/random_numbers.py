@@ -114,7 +114,7 @@ def multinomial(seeds: Seeds, logits: Array, counter: Array, out: Array) -> None
     counter += len(out) * -(-out.shape[1] // 4) * 4 * _COUNTS_PER_SAMPLE
 
 
-@operator("STABLEHLO_RNG_BIT_GENERATOR", (UINT64,), outputs=2, codes="raw")
+@operator("STABLEHLO_RNG_BIT_GENERATOR", (UINT64,), outputs=2, quantized="raw")
 def configure_bit_generator(node: NodeView) -> Step[bool]:
     """Its state is a key and a counter, and for Philox perhaps the counter's high half."""
     state, algorithm = node.input(0, rank=1), node.options.algorithm

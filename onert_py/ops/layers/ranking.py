@@ -49,7 +49,7 @@ def _first_match(x: Array, best: Array, axis: int) -> Array:
     return np.asarray(np.argmax((x == best) | np.isnan(x.take([0], axis)), axis))
 
 
-@operator("TOPK_V2", NUMBER_TYPES, inputs=2, outputs=2, codes="moved")
+@operator("TOPK_V2", NUMBER_TYPES, inputs=2, outputs=2, quantized="moved")
 def configure_top_k(node: NodeView) -> Step:
     x, k = node.input(0), node.constant(1, INT16, INT32, INT64)
     require(k.size == 1, f"input 1 must hold one number, but holds {k.size}")

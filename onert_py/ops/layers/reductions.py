@@ -12,7 +12,7 @@ from onert_py.base.fixedpoint import (
     INT32_MIN,
     Multiplier,
     reduce_multiplier,
-    rescale_unbounded,
+    requantize_unbounded,
     saturate,
 )
 from onert_py.base.records import record
@@ -22,7 +22,7 @@ from onert_py.limits import WORK_PER_CALL, WORK_PER_ELEMENT
 from onert_py.ops.elementwise.arithmetic import NUMBER_TYPES
 from onert_py.ops.node_view import NodeView, normalize_axis
 from onert_py.ops.registry import operator
-from onert_py.ops.through_float import is_quantized, share_codes, through_float
+from onert_py.ops.through_float import is_quantized, share_quantization, through_float
 
 # An integer product takes one NumPy call per factor, so longer ones are taken in float.
 _MOST_QUANTIZED_FACTORS = 4096
@@ -91,7 +91,7 @@ def configure_reduce_prod(node: NodeView) -> Step:
     if not is_quantized(y):
         return step
     if 0 < step.params.count <= _MOST_QUANTIZED_FACTORS:
-        # Each factor brings an equal share of the rescaling, which keeps the running product in range.
+        # Each factor brings an equal share of the requantization, which keeps the running product in range.
         share = Multiplier.from_real(x.scale / y.scale ** (1 / step.params.count))
         if share.shift < 15:
             calls = replace(step, other_work=step.other_work + WORK_PER_CALL * step.params.count)
@@ -103,14 +103,14 @@ def configure_reduce_prod(node: NodeView) -> Step:
 @operator("REDUCE_ANY", (BOOL,), inputs=2)
 def configure_reduce_max(node: NodeView) -> Step:
     x, y, step = _reduction(node, reduce_max)
-    return step if share_codes(x, y) else through_float(step)
+    return step if share_quantization(x, y) else through_float(step)
 
 
 @operator("REDUCE_MIN", (*NUMBER_TYPES, BOOL), inputs=2)
 @operator("REDUCE_ALL", (BOOL,), inputs=2)
 def configure_reduce_min(node: NodeView) -> Step:
     x, y, step = _reduction(node, reduce_min)
-    return step if share_codes(x, y) else through_float(step)
+    return step if share_quantization(x, y) else through_float(step)
 
 
 def reduce_sum(params: ReduceParams, x: Array, out: Array) -> None:
@@ -129,7 +129,7 @@ def mean(params: ReduceParams, x: Array, out: Array) -> None:
 
 def sum_quantized(params: ReduceParams, x: Array, out: Array) -> None:
     total = x.sum(params.axes, INT64).reshape(out.shape) + params.count * params.input_offset
-    steps = rescale_unbounded(total, params.multiplier, params.shift)
+    steps = requantize_unbounded(total, params.multiplier, params.shift)
     out[...] = saturate(steps + params.output_offset, out.dtype)
 
 
@@ -140,7 +140,7 @@ def reduce_prod(params: ReduceParams, x: Array, out: Array) -> None:
 def prod_quantized(params: ReduceParams, x: Array, out: Array) -> None:
     factors = np.moveaxis(x, params.axes, range(len(params.axes))).reshape(params.count, *out.shape)
     steps, *others = factors.astype(INT64) + params.input_offset
-    # As `rescale_wide`, but a product that outgrows 32 bits saturates.
+    # As `requantize_wide`, but a product that outgrows 32 bits saturates.
     multiplier, shift = reduce_multiplier(params.multiplier), 15 - params.shift
     for factor in (*others, 1):
         steps = np.clip((steps * factor * multiplier + (1 << shift - 1)) >> shift, INT32_MIN, INT32_MAX)

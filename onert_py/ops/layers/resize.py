@@ -12,7 +12,7 @@ from onert_py.graph import Options, Tensor
 from onert_py.graph.step import Step
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator
-from onert_py.ops.through_float import share_codes
+from onert_py.ops.through_float import share_quantization
 
 FRACTION_BITS = 10
 ONE = 1 << FRACTION_BITS
@@ -38,7 +38,7 @@ class ResizeNearestParams:
     columns: Array
 
 
-@operator("RESIZE_NEAREST_NEIGHBOR", (FLOAT32, INT8, UINT8, INT16), inputs=2, codes="moved")
+@operator("RESIZE_NEAREST_NEIGHBOR", (FLOAT32, INT8, UINT8, INT16), inputs=2, quantized="moved")
 def configure_resize_nearest(node: NodeView) -> Step:
     x, y = _images(node)
     rows, columns = (_nearest(x.shape[axis], y.shape[axis], node.options) for axis in (1, 2))
@@ -50,7 +50,7 @@ def configure_resize_bilinear(node: NodeView) -> Step:
     options = node.options
     require(not (options.align_corners and options.half_pixel_centers), "it aligns both corners and centres")
     x, y = _images(node)
-    if not share_codes(x, y):
+    if not share_quantization(x, y):
         raise UnsupportedError("its output differs from its input in scale or zero point")
     # LiteRT's reference kernel blends uint8 in float32.
     in_float = x.dtype in (FLOAT32, UINT8)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from onert_py.base.arrays import BOOL, INT64, Array
-from onert_py.base.fixedpoint import Multiplier, rescale_unbounded, saturate
+from onert_py.base.fixedpoint import Multiplier, requantize_unbounded, saturate
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step, elementwise
 from onert_py.kernel_data import CumSumParams
@@ -14,7 +14,7 @@ from onert_py.ops.elementwise.arithmetic import NUMBER_TYPES
 from onert_py.ops.layers.reductions import sum_types
 from onert_py.ops.node_view import NodeView, normalize_axis, require
 from onert_py.ops.registry import MANY, operator
-from onert_py.ops.through_float import is_quantized, share_codes, through_float
+from onert_py.ops.through_float import is_quantized, share_quantization, through_float
 
 # TFLM gives each term this many fraction bits, which decide how the sum is rounded.
 FRACTION_BITS = 19
@@ -29,7 +29,7 @@ def configure_add_n(node: NodeView) -> Step:
     step = replace(elementwise(add_n, None, terms, y), other_work=WORK_PER_ELEMENT * len(terms) * y.size)
     if not is_quantized(y):
         return step
-    return _quantized(step, first, y) if share_codes(*terms) else through_float(step)
+    return _quantized(step, first, y) if share_quantization(*terms) else through_float(step)
 
 
 @operator("CUMSUM", (*NUMBER_TYPES, BOOL), inputs=2)
@@ -73,12 +73,12 @@ def _quantized(step: Step, x: Tensor, y: Tensor) -> Step:
     params = QuantizedSumParams(
         plain=step, input_offset=-x.zero_point, output_offset=y.zero_point, factor=factor
     )
-    return replace(step, kernel=sum_codes, params=params)
+    return replace(step, kernel=sum_raw_values, params=params)
 
 
-def sum_codes(params: QuantizedSumParams, *operands: Array) -> None:
+def sum_raw_values(params: QuantizedSumParams, *operands: Array) -> None:
     *inputs, out = operands
     total = np.empty(out.shape, INT64)
     params.plain.run([x.astype(INT64) + params.input_offset for x in inputs], [total])
-    steps = rescale_unbounded(total << FRACTION_BITS, *params.factor)
+    steps = requantize_unbounded(total << FRACTION_BITS, *params.factor)
     out[...] = saturate(steps + params.output_offset, out.dtype)

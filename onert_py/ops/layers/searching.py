@@ -11,7 +11,7 @@ from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator
 
 
-@operator("UNIQUE", NUMBER_TYPES, outputs=2, codes="raw")
+@operator("UNIQUE", NUMBER_TYPES, outputs=2, quantized="raw")
 def configure_unique(node: NodeView) -> Step:
     """The distinct values in the order in which they first come, and each element's place among them."""
     x = node.constant(0, rank=1)
@@ -35,7 +35,7 @@ def bucketize(boundaries: Array, x: Array, out: Array) -> None:
     out[...] = np.searchsorted(boundaries, x if x.dtype == FLOAT64 else x.astype(FLOAT32), "right")
 
 
-@operator("HASHTABLE_LOOKUP", NUMBER_TYPES, inputs=3, outputs=2, typed_by=2, codes="moved")
+@operator("HASHTABLE_LOOKUP", NUMBER_TYPES, inputs=3, outputs=2, typed_by=2, quantized="moved")
 def configure_hashtable_lookup(node: NodeView) -> Step:
     wanted, keys, table = node.input(0, INT32, rank=1), node.input(1, INT32, rank=1), node.input(2)
     require(keys.size and table.shape[:1] == keys.shape, f"its keys, {keys}, do not suit {table}")

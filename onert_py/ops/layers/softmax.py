@@ -44,10 +44,10 @@ def configure_softmax(node: NodeView) -> Step:
 
 def suits_fixed_point(x: Tensor, y: Tensor) -> bool:
     """Whether the output spans zero to one as TFLM's kernels assume. Circle's 1/255 does not."""
-    codes = np.iinfo(y.dtype)
-    zero_point = 0 if x.dtype == INT16 else codes.min
+    quantized = np.iinfo(y.dtype)
+    zero_point = 0 if x.dtype == INT16 else quantized.min
     return y.zero_point == zero_point and math.isclose(
-        y.scale * (codes.max + 1 - zero_point), 1, rel_tol=1e-3
+        y.scale * (quantized.max + 1 - zero_point), 1, rel_tol=1e-3
     )
 
 
@@ -123,7 +123,7 @@ def softmax_16bit(params: SoftmaxParams, x: Array, out: Array) -> None:
     # Saturating, where TFLM's 32 bits would wrap; either way the value lies below the table.
     shift = params.input_left_shift
     shifted = fixedpoint.saturating_shift_left(differences, max(shift, 0))
-    scaled = fixedpoint.rescale(shifted, params.input_multiplier, min(shift, 0))
+    scaled = fixedpoint.requantize(shifted, params.input_multiplier, min(shift, 0))
     exps = interpolated(params.exp_lut, fixedpoint.saturate(scaled + 32767, INT16)).astype(INT64)
     total = exps.sum(axis=-1, keepdims=True)
     # With total = (1 + fraction) * 2**(bits - 1), the table gives 1 / (1 + fraction).

@@ -12,7 +12,7 @@ from onert_py.errors import UnsupportedError
 from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.limits import WORK_PER_ELEMENT
-from onert_py.ops.chains import ChainBuilder, Variant
+from onert_py.ops.decompositions import ChainBuilder, Variant
 from onert_py.ops.elementwise.arithmetic import NUMBER_TYPES
 from onert_py.ops.layers.windows import windows
 from onert_py.ops.movement.copies import single_input

@@ -4,6 +4,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from onert_py.base import fixedpoint
 from onert_py.base.arrays import (
     FLOAT32,
     FLOAT64,
@@ -21,10 +22,9 @@ from onert_py.base.fixedpoint import (
     INT32_MAX,
     WIDEST_SUM,
     quantize_multipliers,
-    rescale,
-    rescale_precisely,
-    rescale_unbounded,
-    rescale_wide,
+    requantize_precisely,
+    requantize_unbounded,
+    requantize_wide,
     round_half_away,
 )
 from onert_py.errors import ModelError, UnsupportedError
@@ -87,7 +87,7 @@ def can_wrap(
 
 
 def suits_wide_accumulator(x: Tensor, weights: Tensor, y: Tensor) -> bool:
-    """Whether `rescale_wide` can apply its factors. TFLM aborts on far smaller ones."""
+    """Whether `requantize_wide` can apply its factors. TFLM aborts on far smaller ones."""
     scales = weights.quantization.scales if weights.quantization else np.zeros(1)
     return bool(x.scale * extremes(scales)[1] / y.scale <= _LARGEST_WIDE_FACTOR)
 
@@ -120,13 +120,13 @@ def on_product_scale(node: NodeView, bias: Tensor | None, product_scales: Array)
             return bias
     if bias.data is None:
         raise UnsupportedError("its bias is computed, and has a scale of its own")
-    codes = round_half_away((bias.data.ravel().astype(FLOAT64) - zero_points) * scales / product_scales)
+    quantized = round_half_away((bias.data.ravel().astype(FLOAT64) - zero_points) * scales / product_scales)
     # Below half a step, TFLM's result is as fair.
-    if np.abs((codes - bias.data.ravel()) * product_scales).max() < step / 2:
+    if np.abs((quantized - bias.data.ravel()) * product_scales).max() < step / 2:
         return bias
-    if np.abs(codes).max() >= min(np.iinfo(bias.dtype).max, WIDEST_SUM):
+    if np.abs(quantized).max() >= min(np.iinfo(bias.dtype).max, WIDEST_SUM):
         raise Overflows("its bias does not fit the scale of its products")
-    return invented(bias.dtype, codes.shape, codes.astype(bias.dtype))
+    return invented(bias.dtype, quantized.shape, quantized.astype(bias.dtype))
 
 
 def _has_no_zero(first: Array, second: Array) -> bool:
@@ -180,7 +180,7 @@ class WeightMatrix(NamedTuple):
     columns: Array
     """[depth, output channels], with zero points removed, in a type that BLAS sums exactly."""
     bias: Array
-    """Per output channel, with the input's zero point folded in, so that raw codes can be multiplied."""
+    """Per output channel, with the input's zero point folded in, so that raw values can be multiplied."""
 
 
 def float_matrix(rows: Array, bias: Array | None) -> WeightMatrix:
@@ -198,7 +198,7 @@ def integer_matrix(params: SumParams, rows: Array, bias: Array | None, input_typ
 
 
 def folded_bias(params: SumParams, centred_rows: Array, bias: Array | None) -> Array:
-    """The int64 bias that makes sums over raw input codes equal sums over centred ones."""
+    """The int64 bias that makes sums over raw input values equal sums over centred ones."""
     offsets: Array = params.input_offset * centred_rows.sum(axis=1, dtype=INT64)
     return offsets if bias is None else offsets + wide_bias(bias)
 
@@ -213,16 +213,16 @@ def exact_sum_type(largest_sum: int) -> DType:
     return FLOAT32 if largest_sum <= 1 << 24 else FLOAT64 if largest_sum <= 1 << 53 else INT64
 
 
-def requantize(params: SumParams, sums: Array, bias: Array, out: Array) -> None:
-    """Turn exact sums [..., output channels] into output codes."""
-    totals = sums.astype(INT64) + bias
+def requantize(params: SumParams, acc: Array, bias: Array, out: Array) -> None:
+    """Turn exact accumulators [..., output channels] into output values."""
+    totals = acc.astype(INT64) + bias
     if params.wide_accumulator:
-        scale = rescale_precisely if params.precise_multiplier else rescale_wide
+        scale = requantize_precisely if params.precise_multiplier else requantize_wide
         totals = np.clip(totals, -WIDEST_SUM, WIDEST_SUM - 1) if params.saturates else totals
     else:
-        scale = rescale_unbounded if params.saturates else rescale
+        scale = requantize_unbounded if params.saturates else fixedpoint.requantize
     scaled = scale(totals, params.per_channel_output_multiplier, params.per_channel_output_shift)
-    codes = np.clip(
+    quantized = np.clip(
         scaled + params.output_offset, params.quantized_activation_min, params.quantized_activation_max
     )
-    out[...] = codes.reshape(out.shape)
+    out[...] = quantized.reshape(out.shape)

@@ -34,7 +34,7 @@ _DEEPEST_HUFFMAN_TABLE = 64
 _WORKING_BYTES = 48
 
 
-@operator("DENSIFY", (FLOAT32, FLOAT16, INT8), codes="raw")
+@operator("DENSIFY", (FLOAT32, FLOAT16, INT8), quantized="raw")
 def configure_densify(node: NodeView) -> Step:
     # The loader has made every sparse constant dense.
     x = node.input(0)
@@ -94,7 +94,7 @@ def _unprune(stream: Array, header: list[int], table: Array, y: Tensor) -> Array
 
 
 def _huffman(stream: Array, header: list[int], table: Array, y: Tensor) -> Array:
-    """Read a code at every bit, then keep those that follow one another from the first."""
+    """Read a quantized value at every bit, then keep those that follow one another from the first."""
     bits, is_wide, first_width = np.unpackbits(stream), header[5] & 1, (header[5] >> 4) + 1
     require(y.dtype == INT8 or (y.dtype == INT16 and is_wide), f"its Huffman table cannot hold {y.dtype}")
     symbols, following = _huffman_codes(

@@ -14,7 +14,7 @@ from onert_py.graph.step import Step
 from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NodeView, normalize_axis, require
 from onert_py.ops.registry import operator
-from onert_py.ops.through_float import share_codes
+from onert_py.ops.through_float import share_quantization
 
 INDEX_TYPES = (INT16, INT32, INT64)
 
@@ -73,29 +73,29 @@ def configure_embedding_lookup(node: NodeView) -> Step:
     return _gather_step(node, params, indices, table, (*indices.shape, *table.shape[1:]))
 
 
-def keeps_codes(table: Tensor, y: Tensor) -> bool:
+def keeps_quantization(table: Tensor, y: Tensor) -> bool:
     inherits_scales = y.quantization is not None and y.quantization.is_per_channel
-    return y.dtype == table.dtype and (inherits_scales or share_codes(y, table))
+    return y.dtype == table.dtype and (inherits_scales or share_quantization(y, table))
 
 
 def _gather_step(node: NodeView, params: GatherParams, indices: Tensor, table: Tensor, shape: Shape) -> Step:
     recoded_types = (FLOAT32, FLOAT16, INT8, UINT8, INT16) if table.quantization else ()
     y = node.output(0, shape, table.dtype, *recoded_types)
-    if keeps_codes(table, y):
+    if keeps_quantization(table, y):
         return Step(gather, params, (indices, table), (y,))
     require(y.dtype.kind == "f" or y.scale > 0, "its output has no scale")
     node.context.limits.check("unpacked_bytes", table.size * FLOAT64.itemsize, "its decoded table in bytes")
     return Step(gather, replace(params, recoding=(table, y)), (indices, table), (y,), prepare=recode_table)
 
 
-def recode_table(params: GatherParams, codes: Array) -> tuple[Array]:
+def recode_table(params: GatherParams, quantized: Array) -> tuple[Array]:
     """The whole table in the output's number format."""
     assert params.recoding
     table, y = params.recoding
     assert table.quantization
     per_channel = [-1 if axis == table.quantization.axis else 1 for axis in range(table.rank)]
     scales, zero_points = table.quantization.scales, table.quantization.zero_points
-    real = dequantize(codes, scales.reshape(per_channel), zero_points.reshape(per_channel))
+    real = dequantize(quantized, scales.reshape(per_channel), zero_points.reshape(per_channel))
     return (real.astype(y.dtype) if y.dtype.kind == "f" else quantize(real, y.scale, y.zero_point, y.dtype),)
 
 

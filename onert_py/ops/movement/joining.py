@@ -10,23 +10,23 @@ from onert_py.base.fixedpoint import round_half_away, saturate
 from onert_py.graph import Activation, Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConcatenationParams, QuantizationParams, SplitParams
-from onert_py.ops.chains import chained
+from onert_py.ops.decompositions import decomposed
 from onert_py.ops.fused_activation import CannotFuse
 from onert_py.ops.movement.copies import Copies, Pairs, along
 from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NodeView, normalize_axis, require
 from onert_py.ops.registry import MANY, operator
-from onert_py.ops.through_float import share_codes
+from onert_py.ops.through_float import share_quantization
 
 
 @dataclass(frozen=True, kw_only=True)
-class RescalingConcatenationParams:
+class RequantizingConcatenationParams:
     axis: int
     inputs: tuple[QuantizationParams, ...]
     output: QuantizationParams
 
 
-@operator("CONCATENATION", MOVABLE_TYPES, inputs=(1, MANY), codes="moved")
+@operator("CONCATENATION", MOVABLE_TYPES, inputs=(1, MANY), quantized="moved")
 def configure_concatenation(node: NodeView) -> Step:
     first = node.input(0)
     parts = node.inputs(first.dtype)
@@ -39,15 +39,15 @@ def configure_concatenation(node: NodeView) -> Step:
         fits = part.rank == first.rank and _resized(part, axis, 0) == _resized(first, axis, 0)
         require(fits, f"{first} and {part} cannot be joined along axis {axis}")
     y = node.output(0, _resized(first, axis, sum(part.shape[axis] for part in parts)), first.dtype)
-    # Only LiteRT rescales as it joins, and only uint8.
-    if y.dtype == UINT8 and not share_codes(y, *parts):
+    # Only LiteRT requantizes as it joins, and only uint8.
+    if y.dtype == UINT8 and not share_quantization(y, *parts):
         *inputs, output = (QuantizationParams(scale=t.scale, zero_point=t.zero_point) for t in (*parts, y))
-        params = RescalingConcatenationParams(axis=axis, inputs=tuple(inputs), output=output)
-        return chained([Step(concatenate_rescaling, params, parts, (y,))], parts, [y])
+        params = RequantizingConcatenationParams(axis=axis, inputs=tuple(inputs), output=output)
+        return decomposed([Step(concatenate_requantizing, params, parts, (y,))], parts, [y])
     return Step(join, ConcatenationParams(num_inputs=len(parts), axis=axis), parts, (y,))
 
 
-@operator("PACK", MOVABLE_TYPES, inputs=(1, MANY), codes="moved")
+@operator("PACK", MOVABLE_TYPES, inputs=(1, MANY), quantized="moved")
 def configure_pack(node: NodeView) -> Step:
     first = node.input(0)
     parts = node.inputs(first.dtype)
@@ -58,7 +58,7 @@ def configure_pack(node: NodeView) -> Step:
     return Step(join, ConcatenationParams(num_inputs=len(parts), axis=axis), parts, (y,))
 
 
-@operator("SPLIT", MOVABLE_TYPES, inputs=2, outputs=(1, MANY), typed_by=1, codes="moved")
+@operator("SPLIT", MOVABLE_TYPES, inputs=2, outputs=(1, MANY), typed_by=1, quantized="moved")
 def configure_split(node: NodeView) -> Step:
     x, count = node.input(1), node.output_count
     axis = normalize_axis(node.integer(0), x.rank)
@@ -66,7 +66,7 @@ def configure_split(node: NodeView) -> Step:
     return _split_step(node, x, axis, [_resized(x, axis, x.shape[axis] // count)] * count)
 
 
-@operator("SPLIT_V", MOVABLE_TYPES, inputs=3, outputs=(1, MANY), codes="moved")
+@operator("SPLIT_V", MOVABLE_TYPES, inputs=3, outputs=(1, MANY), quantized="moved")
 def configure_split_v(node: NodeView) -> Step:
     x, wanted = node.input(0), node.integers(1)
     axis = normalize_axis(node.integer(2), x.rank)
@@ -77,7 +77,7 @@ def configure_split_v(node: NodeView) -> Step:
     return _split_step(node, x, axis, [_resized(x, axis, size) for size in sizes])
 
 
-@operator("UNPACK", MOVABLE_TYPES, outputs=(1, MANY), codes="moved")
+@operator("UNPACK", MOVABLE_TYPES, outputs=(1, MANY), quantized="moved")
 def configure_unpack(node: NodeView) -> Step:
     x, count = node.input(0), node.output_count
     axis = normalize_axis(node.options.axis, x.rank)
@@ -107,7 +107,7 @@ def split(params: SplitParams, x: Array, *parts: Array) -> Pairs:
         yield part, place
 
 
-def concatenate_rescaling(params: RescalingConcatenationParams, *operands: Array) -> None:
+def concatenate_requantizing(params: RequantizingConcatenationParams, *operands: Array) -> None:
     """LiteRT's arithmetic for uint8, all of it in float32."""
     *parts, out = operands
     inverse = np.float32(1) / np.float32(params.output.scale)

@@ -14,7 +14,7 @@ from onert_py.ops.movement.slicing import box
 from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator
-from onert_py.ops.through_float import is_quantized, share_codes
+from onert_py.ops.through_float import is_quantized, share_quantization
 
 REFLECT, SYMMETRIC = 0, 1
 
@@ -34,8 +34,8 @@ def margins(node: NodeView, position: int, axes: int) -> tuple[tuple[int, ...], 
     return amounts[0::2], amounts[1::2]
 
 
-@operator("PAD", MOVABLE_TYPES, inputs=(2, 3), codes="moved")
-@operator("PADV2", MOVABLE_TYPES, inputs=(2, 3), codes="moved")
+@operator("PAD", MOVABLE_TYPES, inputs=(2, 3), quantized="moved")
+@operator("PADV2", MOVABLE_TYPES, inputs=(2, 3), quantized="moved")
 def configure_pad(node: NodeView) -> Step:
     x = node.input(0)
     left, right = margins(node, 1, x.rank)
@@ -50,11 +50,11 @@ def _border_value(node: NodeView, y: Tensor) -> Tensor:
     if node.optional_input(2) is None:
         return zero_of(y)
     if node.input(2).dtype == INT64 and is_quantized(y):
-        # TICO pads a quantized max pool with the lowest code, as a plain int64.
+        # TICO pads a quantized max pool with the lowest value, as a plain int64.
         single_input(node, 2, INT64)
         return constant(saturate(node.constant(2), y.dtype))
     value = single_input(node, 2, y.dtype)
-    if share_codes(y, value):
+    if share_quantization(y, value):
         return value
     real = dequantize(node.constant(2), value.scale, value.zero_point)
     return constant(quantize(real, y.scale, y.zero_point, y.dtype))
@@ -65,7 +65,7 @@ def pad(params: PadParams, x: Array, value: Array, out: Array) -> None:
     out[box(params.left_padding, x.shape)] = x
 
 
-@operator("MIRROR_PAD", MOVABLE_TYPES, inputs=2, codes="moved")
+@operator("MIRROR_PAD", MOVABLE_TYPES, inputs=2, quantized="moved")
 def configure_mirror_pad(node: NodeView) -> Step:
     x, mode = node.input(0), node.options.mode
     require(mode in (REFLECT, SYMMETRIC), f"its mode {mode} is unknown")

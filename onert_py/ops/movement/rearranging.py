@@ -30,7 +30,7 @@ class TileParams:
     multiples: tuple[int, ...]
 
 
-@operator("TRANSPOSE", MOVABLE_TYPES, inputs=2, codes="moved")
+@operator("TRANSPOSE", MOVABLE_TYPES, inputs=2, quantized="moved")
 def configure_transpose(node: NodeView) -> Step:
     x = node.input(0)
     perm = tuple(normalize_axis(axis, x.rank) for axis in node.integers(1))
@@ -61,7 +61,7 @@ def reorder(params: Reordering, x: Array, out: Array) -> Pairs:
     yield out.reshape(moved.shape), moved
 
 
-@operator("REVERSE_V2", MOVABLE_TYPES, inputs=2, codes="moved")
+@operator("REVERSE_V2", MOVABLE_TYPES, inputs=2, quantized="moved")
 def configure_reverse(node: NodeView) -> Step:
     x = node.input(0)
     axes = tuple(normalize_axis(axis, x.rank) for axis in node.integers(1))
@@ -75,7 +75,7 @@ def reverse(params: ReverseParams, x: Array, out: Array) -> Pairs:
     yield out, np.flip(x, params.axes)
 
 
-@operator("REVERSE_SEQUENCE", MOVABLE_TYPES, inputs=2, codes="moved")
+@operator("REVERSE_SEQUENCE", MOVABLE_TYPES, inputs=2, quantized="moved")
 def configure_reverse_sequence(node: NodeView) -> Step:
     x, lengths = node.input(0), node.input(1, INT32, INT64, rank=1)
     batch_axis = normalize_axis(node.options.batch_dim, x.rank)
@@ -99,7 +99,7 @@ def reverse_sequence(params: ReverseSequenceParams, x: Array, lengths: Array, ou
     np.moveaxis(out, axes, (0, 1))[...] = sequences[np.arange(batches)[:, None], source]
 
 
-@operator("BROADCAST_TO", MOVABLE_TYPES, inputs=2, codes="moved")
+@operator("BROADCAST_TO", MOVABLE_TYPES, inputs=2, quantized="moved")
 def configure_broadcast_to(node: NodeView) -> Step:
     x, shape = node.input(0), node.integers(1)
     sizes = zip(reversed(x.shape), reversed(shape), strict=False)
@@ -108,7 +108,7 @@ def configure_broadcast_to(node: NodeView) -> Step:
     return Step(broadcast, None, (x,), (node.output(0, shape, x.dtype),))
 
 
-@operator("TILE", MOVABLE_TYPES, inputs=2, codes="moved")
+@operator("TILE", MOVABLE_TYPES, inputs=2, quantized="moved")
 def configure_tile(node: NodeView) -> Step:
     x, multiples = node.input(0), node.integers(1)
     fits = len(multiples) == x.rank and min(multiples, default=0) >= 0

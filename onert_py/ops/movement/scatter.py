@@ -13,7 +13,7 @@ from onert_py.ops.movement.copies import single_input
 from onert_py.ops.movement.gather import flat_indices
 from onert_py.ops.node_view import NodeView, normalize_axis, require
 from onert_py.ops.registry import operator
-from onert_py.ops.through_float import share_codes
+from onert_py.ops.through_float import share_quantization
 
 SCATTERED_TYPES = (FLOAT32, INT8, UINT8, INT16, INT32, INT64, BOOL)
 
@@ -27,7 +27,7 @@ class OneHotParams:
 def configure_scatter_nd(node: NodeView) -> Step:
     indices, updates = node.input(0, INT32, INT64), node.input(1)
     y = node.output(0, node.integers(2), updates.dtype)
-    if not share_codes(y, updates):
+    if not share_quantization(y, updates):
         raise UnsupportedError("its updates differ from its output in scale or zero point")
     require(indices.rank > 0 and indices.shape[-1] <= y.rank, f"{indices} cannot index {y}")
     expected = (*indices.shape[:-1], *y.shape[indices.shape[-1] :])
@@ -42,14 +42,14 @@ def configure_scatter_nd(node: NodeView) -> Step:
 
 
 def scatter_nd(params: None, indices: Array, updates: Array, out: Array) -> None:
-    """Updates to one place add up. As in LiteRT, quantized codes count as plain integers."""
+    """Updates to one place add up. As in LiteRT, quantized values count as plain integers."""
     depth = indices.shape[-1]
     rows = np.zeros((math.prod(out.shape[:depth]), *out.shape[depth:]), out.dtype)
     np.add.at(rows, flat_indices(indices, out.shape[:depth]), updates)
     out[...] = rows.reshape(out.shape)
 
 
-@operator("SPARSE_TO_DENSE", SCATTERED_TYPES, inputs=4, typed_by=2, codes="moved")
+@operator("SPARSE_TO_DENSE", SCATTERED_TYPES, inputs=4, typed_by=2, quantized="moved")
 def configure_sparse_to_dense(node: NodeView) -> Step:
     indices, values = node.input(0, INT32, INT64), node.input(2)
     default = single_input(node, 3, values.dtype)
@@ -67,7 +67,7 @@ def sparse_to_dense(params: None, indices: Array, values: Array, default: Array,
     out.flat[flat_indices(indices.reshape(-1, out.ndim), out.shape)] = values.ravel()
 
 
-@operator("ONE_HOT", SCATTERED_TYPES, inputs=4, typed_by=2, codes="moved")
+@operator("ONE_HOT", SCATTERED_TYPES, inputs=4, typed_by=2, quantized="moved")
 def configure_one_hot(node: NodeView) -> Step:
     indices, on = node.input(0, INT32, INT64), single_input(node, 2)
     off = single_input(node, 3, on.dtype)
@@ -83,7 +83,7 @@ def one_hot(params: OneHotParams, indices: Array, on: Array, off: Array, out: Ar
     rows[...] = np.where(is_hot, on.reshape(()), off.reshape(()))
 
 
-@operator("WHERE", (BOOL, FLOAT32, INT8, UINT8, INT32, UINT32, INT64), codes="raw")
+@operator("WHERE", (BOOL, FLOAT32, INT8, UINT8, INT32, UINT32, INT64), quantized="raw")
 def configure_where(node: NodeView) -> Step:
     condition = node.constant(0)
     y = node.output(0, (int(np.count_nonzero(condition)), condition.ndim), INT64, INT32)

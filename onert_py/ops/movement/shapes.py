@@ -20,12 +20,12 @@ class RangeParams:
     delta: float
 
 
-@operator("SHAPE", MOVABLE_TYPES, codes="raw")
+@operator("SHAPE", MOVABLE_TYPES, quantized="raw")
 def configure_shape(node: NodeView) -> Step:
     return _known_integers(node, node.input(0).shape, INT32, INT64)
 
 
-@operator("RANK", MOVABLE_TYPES, codes="raw")
+@operator("RANK", MOVABLE_TYPES, quantized="raw")
 def configure_rank(node: NodeView) -> Step:
     return _known_integers(node, node.input(0).rank, INT32)
 
@@ -45,7 +45,7 @@ def _known_integers(node: NodeView, values: int | tuple[int, ...], *dtypes: DTyp
     return constant_step([node.output(0, known.shape, *dtypes)], [known])
 
 
-@operator("FILL", MOVABLE_TYPES, inputs=2, typed_by=1, codes="moved")
+@operator("FILL", MOVABLE_TYPES, inputs=2, typed_by=1, quantized="moved")
 def configure_fill(node: NodeView) -> Step:
     value = single_input(node, 1)
     return Step(fill, None, (value,), (node.output(0, node.integers(0), value.dtype),))

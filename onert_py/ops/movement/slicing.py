@@ -17,7 +17,7 @@ from onert_py.ops.node_view import NeedsData, NodeView, require
 from onert_py.ops.registry import operator
 
 
-@operator("STRIDED_SLICE", MOVABLE_TYPES, inputs=4, codes="moved")
+@operator("STRIDED_SLICE", MOVABLE_TYPES, inputs=4, quantized="moved")
 def configure_strided_slice(node: NodeView) -> Step:
     x, options = node.input(0), node.options
     begin, end = node.input(1, INT32, INT64), node.input(2, INT32, INT64)
@@ -102,7 +102,7 @@ def strided_slice_from(params: StridedSliceParams, x: Array, begin: Array, out: 
         raise InputError(_outside(starts, out.shape, x.shape)) from None
 
 
-@operator("SLICE", MOVABLE_TYPES, inputs=3, codes="moved")
+@operator("SLICE", MOVABLE_TYPES, inputs=3, quantized="moved")
 def configure_slice(node: NodeView) -> Step:
     x, begin, wanted = node.input(0), node.input(1, INT32, INT64), node.integers(2)
     require(begin.size == len(wanted) <= x.rank, f"its begin and size do not suit {x}")
@@ -133,7 +133,7 @@ def slice_from(params: SliceParams, x: Array, begin: Array, out: Array) -> None:
     out[...] = x[box(starts, params.size)]
 
 
-@operator("DYNAMIC_UPDATE_SLICE", MOVABLE_TYPES, inputs=3, codes="moved")
+@operator("DYNAMIC_UPDATE_SLICE", MOVABLE_TYPES, inputs=3, quantized="moved")
 def configure_dynamic_update_slice(node: NodeView) -> Step:
     x = node.input(0)
     update, begin = node.input(1, x.dtype, rank=x.rank), node.input(2, INT32, INT64)

@@ -28,7 +28,7 @@ class BatchBlockParams:
     """The padding, or the crop, at the start of each spatial axis."""
 
 
-@operator("SPACE_TO_DEPTH", MOVABLE_TYPES, codes="moved")
+@operator("SPACE_TO_DEPTH", MOVABLE_TYPES, quantized="moved")
 def configure_space_to_depth(node: NodeView) -> Step:
     x, block = node.input(0, rank=4), node.options.block_size
     batches, height, width, depth = x.shape
@@ -37,7 +37,7 @@ def configure_space_to_depth(node: NodeView) -> Step:
     return Step(space_to_depth, DepthBlockParams(block_size=block), (x,), (y,))
 
 
-@operator("DEPTH_TO_SPACE", MOVABLE_TYPES, codes="moved")
+@operator("DEPTH_TO_SPACE", MOVABLE_TYPES, quantized="moved")
 def configure_depth_to_space(node: NodeView) -> Step:
     x, block = node.input(0, rank=4), node.options.block_size
     batches, height, width, depth = x.shape
@@ -67,7 +67,7 @@ def _depth_and_space(block: int, deep: Array, spatial: Array) -> Pairs:
         )
 
 
-@operator("SPACE_TO_BATCH_ND", MOVABLE_TYPES, inputs=3, codes="moved")
+@operator("SPACE_TO_BATCH_ND", MOVABLE_TYPES, inputs=3, quantized="moved")
 def configure_space_to_batch(node: NodeView) -> Step:
     x, blocks = node.input(0), _block_shape(node)
     before, after = margins(node, 2, len(blocks))
@@ -80,7 +80,7 @@ def configure_space_to_batch(node: NodeView) -> Step:
     return Step(space_to_batch, BatchBlockParams(block_shape=blocks, before=before), (x, zero_of(y)), (y,))
 
 
-@operator("BATCH_TO_SPACE_ND", MOVABLE_TYPES, inputs=3, codes="moved")
+@operator("BATCH_TO_SPACE_ND", MOVABLE_TYPES, inputs=3, quantized="moved")
 def configure_batch_to_space(node: NodeView) -> Step:
     x, blocks = node.input(0), _block_shape(node)
     before, after = margins(node, 2, len(blocks))

@@ -12,7 +12,7 @@ from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator
 
 
-@operator("MATRIX_DIAG", MOVABLE_TYPES, codes="moved")
+@operator("MATRIX_DIAG", MOVABLE_TYPES, quantized="moved")
 def configure_matrix_diag(node: NodeView) -> Step:
     diagonal = node.input(0)
     require(diagonal.rank, "its input is a scalar")
@@ -20,7 +20,7 @@ def configure_matrix_diag(node: NodeView) -> Step:
     return Step(set_diagonal, None, (zero_of(y), diagonal), (y,))
 
 
-@operator("MATRIX_SET_DIAG", MOVABLE_TYPES, inputs=2, codes="moved")
+@operator("MATRIX_SET_DIAG", MOVABLE_TYPES, inputs=2, quantized="moved")
 def configure_matrix_set_diag(node: NodeView) -> Step:
     x, diagonal = node.inputs(node.input(0).dtype)
     fits = x.rank >= 2 and diagonal.shape == (*x.shape[:-2], min(x.shape[-2:]))
@@ -43,14 +43,14 @@ class Spread:
     steps: Shape
 
 
-@operator("DILATE", MOVABLE_TYPES, inputs=3, codes="moved")
+@operator("DILATE", MOVABLE_TYPES, inputs=3, quantized="moved")
 def configure_dilate(node: NodeView) -> Step:
     x = node.input(0)
     params, shape = spread_of(x, (0,) * x.rank, (0,) * x.rank, node.integers(1))
     return Step(spread, params, (x, single_input(node, 2, x.dtype)), (node.output(0, shape, x.dtype),))
 
 
-@operator("STABLEHLO_PAD", MOVABLE_TYPES, inputs=2, codes="moved")
+@operator("STABLEHLO_PAD", MOVABLE_TYPES, inputs=2, quantized="moved")
 def configure_interior_pad(node: NodeView) -> Step:
     x, options = node.input(0), node.options
     steps = [gap + 1 for gap in options.interior_padding or ()]

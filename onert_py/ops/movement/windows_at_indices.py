@@ -64,7 +64,7 @@ def _are_axes(axes: Shape, rank: int) -> bool:
     return list(axes) == sorted(set(axes)) and all(0 <= axis < rank for axis in axes)
 
 
-@operator("STABLEHLO_GATHER", SCATTERED_TYPES, inputs=2, codes="moved")
+@operator("STABLEHLO_GATHER", SCATTERED_TYPES, inputs=2, quantized="moved")
 def configure_gather_windows(node: NodeView) -> Step:
     x, indices, options = node.input(0), node.input(1, INT32, INT64), node.options
     windows = Windows(
@@ -94,7 +94,7 @@ def gather_windows(params: tuple[Windows, Shape], x: Array, indices: Array, out:
     out[...] = x[*windows.coordinates(indices, out.shape, last_starts)]
 
 
-@operator("STABLEHLO_SCATTER", SCATTERED_TYPES, inputs=3, codes="moved")
+@operator("STABLEHLO_SCATTER", SCATTERED_TYPES, inputs=3, quantized="moved")
 def configure_scatter_windows(node: NodeView) -> Step:
     x, indices, options = node.input(0), node.input(1, INT32, INT64), node.options
     updates = node.input(2, x.dtype)

@@ -12,7 +12,7 @@ from onert_py.base.arrays import FLOAT32, INT8, INT16, INT64, Array
 from onert_py.base.fixedpoint import Multiplier, round_half_away, rounding_shift_right, saturate
 from onert_py.errors import UnsupportedError
 from onert_py.graph import Tensor
-from onert_py.ops.chains import reformatted
+from onert_py.ops.decompositions import reformatted
 from onert_py.ops.elementwise.real_functions import logistic, tanh
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.recurrent.lstm_operands import CELL_GATE, FORGET_GATE, OUTPUT_GATE, LstmOperands

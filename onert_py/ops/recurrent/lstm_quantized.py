@@ -16,7 +16,7 @@ from onert_py.base.arrays import FLOAT32, INT16, INT32, INT64, Array, DType
 from onert_py.base.fixedpoint import (
     Multiplier,
     inverse_sqrt,
-    rescale,
+    requantize,
     rounding_shift_right,
     saturate,
     wrap_int32,
@@ -62,7 +62,7 @@ class CellUpdate(NamedTuple):
     output_zero_point: int
 
     def next_cell(self, cell: Array, input_gate: Array, forget_gate: Array, candidate: Array) -> Array:
-        kept = saturate(rescale(forget_gate * cell, 1 << 30, 1 - _UNIT_BITS), INT16)
+        kept = saturate(requantize(forget_gate * cell, 1 << 30, 1 - _UNIT_BITS), INT16)
         added = saturate(self.to_cell(input_gate * candidate), INT16)
         return np.asarray(np.clip(kept.astype(INT32) + added, *self.clip))
 
@@ -178,8 +178,8 @@ def _gate_format(node: NodeView, operands: LstmOperands, gate: int) -> Tensor:
     """The type and scale that a gate is summed in. Before a layer norm, the file chooses the scale."""
     if not operands.layer_norm_weights:
         return in_gate_format(operands.cell)
-    stand_in = FORGET_GATE if operands.is_coupled and gate == INPUT_GATE else gate
-    return in_gate_format(operands.cell, node.intermediate(stand_in).scale)
+    substitute = FORGET_GATE if operands.is_coupled and gate == INPUT_GATE else gate
+    return in_gate_format(operands.cell, node.intermediate(substitute).scale)
 
 
 def _unprojected_format(node: NodeView, hidden: Tensor) -> Tensor:
@@ -201,7 +201,7 @@ def _projection(operands: LstmOperands, unprojected: Tensor, clip: float) -> Den
     dense = stacked_dense(unprojected, [weights], [bias] if bias else [], [hidden])
     if not clip > 0:
         return dense
-    # LiteRT clips the codes, whatever their zero point.
+    # LiteRT clips the raw values, whatever their zero point.
     limit = int(min(clip / hidden.scale, np.iinfo(hidden.dtype).max))
     clipped = replace(dense.params, quantized_activation_min=-limit, quantized_activation_max=limit)
     return dense._replace(params=clipped)
@@ -238,5 +238,5 @@ def _normalize(norm: LayerNorm, gate: Array) -> Array:
     mean = np.trunc(values.sum(axis=1, keepdims=True) * 1024 / count).astype(INT64)
     variance = ((values**2).sum(axis=1, keepdims=True) * ((1 << 20) // count) - mean**2) >> 20
     multiplier, shift = inverse_sqrt(np.where(variance < 1, norm.least_variance, variance))
-    scaled = wrap_int32(rescale(1024 * values - mean, multiplier, shift) * norm.weights + norm.bias)
+    scaled = wrap_int32(requantize(1024 * values - mean, multiplier, shift) * norm.weights + norm.bias)
     return saturate(norm.to_gate(rounding_shift_right(scaled, 10)), INT16)

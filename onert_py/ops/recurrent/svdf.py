@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, Array
-from onert_py.base.fixedpoint import Multiplier, rescale, rescale_unbounded, saturate
+from onert_py.base.fixedpoint import Multiplier, requantize, requantize_unbounded, saturate
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import SVDFQuantParams
@@ -112,13 +112,13 @@ def svdf_quantized(params: QuantizedSvdf, x: Array, state: Array, out: Array) ->
     quant = params.quant
     sums = (x.astype(INT64) - quant.input_zero_point) @ params.feature_weights.T
     features = saturate(
-        rescale_unbounded(sums, quant.effective_scale_1_a, quant.effective_scale_1_b), state.dtype
+        requantize_unbounded(sums, quant.effective_scale_1_a, quant.effective_scale_1_b), state.dtype
     )
     # TFLM adds the zero point after it saturates, so the sum may wrap.
     newest = (features.astype(INT32) + quant.activation_state_zero_point).astype(state.dtype)
     history = _remember(state, newest, params.time_weights).astype(INT64) - quant.activation_state_zero_point
     total = _filter(history, params.time_weights, params.bias)
-    scale = rescale_unbounded if params.filter_saturates else rescale
+    scale = requantize_unbounded if params.filter_saturates else requantize
     scaled = scale(total, quant.effective_scale_2_a, quant.effective_scale_2_b)
     out[...] = np.clip(scaled + quant.output_zero_point, *params.activation_range)
 

@@ -34,13 +34,13 @@ def plan(length: int, dtype: DType, *, inverse: bool) -> FixedFftParams:
             rest //= radix
     if rest > 1:
         raise UnsupportedError(f"an integer transform's length, {length}, has a prime factor above 5")
-    turn = np.pi if inverse else -np.pi
+    angle = np.pi if inverse else -np.pi
     return FixedFftParams(
         points=points,
         inverse=inverse,
         radices=tuple(radices),
-        twiddles=_unit_vectors(2 * turn * np.arange(points) / points, dtype),
-        split_twiddles=_unit_vectors(turn * (np.arange(1, points // 2 + 1) / points + 0.5), dtype),
+        twiddles=_unit_vectors(2 * angle * np.arange(points) / points, dtype),
+        split_twiddles=_unit_vectors(angle * (np.arange(1, points // 2 + 1) / points + 0.5), dtype),
     )
 
 

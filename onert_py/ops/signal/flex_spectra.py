@@ -10,7 +10,7 @@ import numpy as np
 from onert_py.base.arrays import COMPLEX64, FLOAT32, INT32, Array, Shape
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.ops.chains import ChainBuilder, reformatted
+from onert_py.ops.decompositions import ChainBuilder, reformatted
 from onert_py.ops.elementwise.broadcasting import broadcast_shape
 from onert_py.ops.movement.copies import constant
 from onert_py.ops.movement.views import view_step

@@ -1,11 +1,11 @@
-"""TensorFlow's float audio features, AudioSpectrogram and Mfcc, each as a chain of ordinary operators."""
+"""TensorFlow's float audio features, AudioSpectrogram and Mfcc, each decomposed into ordinary operators."""
 
 import numpy as np
 
 from onert_py.base.arrays import COMPLEX64, FLOAT32, FLOAT64, INT32, Array
 from onert_py.graph import invented
 from onert_py.graph.step import Step
-from onert_py.ops.chains import ChainBuilder
+from onert_py.ops.decompositions import ChainBuilder
 from onert_py.ops.movement.copies import Copies, Pairs, constant
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator

@@ -1,4 +1,4 @@
-"""The gradients of operators that have no weights. `slope` is the loss's gradient in their output."""
+"""The gradients of operators that have no weights. `gradient` is the loss's, for their output."""
 
 import math
 from collections.abc import Callable
@@ -56,17 +56,17 @@ _DERIVATIVES: dict[int, Callable[[Array], Array]] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class CurveSlope:
+class CurveGradient:
     count: I32
     curve: I32
 
 
-def curve_gradient(params: CurveSlope, slope: Array, value: Array, out: Array) -> None:
-    out[...] = slope * _DERIVATIVES[params.curve](value)
+def curve_gradient(params: CurveGradient, gradient: Array, value: Array, out: Array) -> None:
+    out[...] = gradient * _DERIVATIVES[params.curve](value)
 
 
 @dataclass(frozen=True, kw_only=True)
-class RampSlope:
+class RampGradient:
     """The derivative is 1 strictly between the bounds, and `outside` elsewhere."""
 
     count: I32
@@ -75,35 +75,35 @@ class RampSlope:
     outside: F32 = 0.0
 
 
-def ramp_gradient(params: RampSlope, slope: Array, value: Array, out: Array) -> None:
-    out[...] = np.where((value > params.low) & (value < params.high), slope, slope * params.outside)
+def ramp_gradient(params: RampGradient, gradient: Array, value: Array, out: Array) -> None:
+    out[...] = np.where((value > params.low) & (value < params.high), gradient, gradient * params.outside)
 
 
 @dataclass(frozen=True, kw_only=True)
-class SoftmaxSlope:
+class SoftmaxGradient:
     num_rows: I32
     row_size: I32
     beta: F32 = 1.0
     is_logarithm: Bool = False
 
 
-def softmax_gradient(params: SoftmaxSlope, slope: Array, y: Array, out: Array) -> None:
+def softmax_gradient(params: SoftmaxGradient, gradient: Array, y: Array, out: Array) -> None:
     if params.is_logarithm:
-        out[...] = slope - np.exp(y) * slope.sum(axis=-1, keepdims=True)
+        out[...] = gradient - np.exp(y) * gradient.sum(axis=-1, keepdims=True)
     else:
-        out[...] = params.beta * y * (slope - (slope * y).sum(axis=-1, keepdims=True))
+        out[...] = params.beta * y * (gradient - (gradient * y).sum(axis=-1, keepdims=True))
 
 
-def average_pool_gradient(window: SlidingWindow, slope: Array, out: Array) -> None:
+def average_pool_gradient(window: SlidingWindow, gradient: Array, out: Array) -> None:
     inside = window.patches(np.ones_like(out))
-    window.spread(inside * slope.reshape(window.rows, 1, -1) / inside.sum(axis=1, keepdims=True), out)
+    window.spread(inside * gradient.reshape(window.rows, 1, -1) / inside.sum(axis=1, keepdims=True), out)
 
 
-def max_pool_gradient(window: SlidingWindow, slope: Array, x: Array, y: Array, out: Array) -> None:
+def max_pool_gradient(window: SlidingWindow, gradient: Array, x: Array, y: Array, out: Array) -> None:
     """The first of a window's largest values takes it all."""
     is_largest = window.patches(x, np.nan) == y.reshape(window.rows, 1, -1)
     is_first = is_largest & (is_largest.cumsum(axis=1) == 1)
-    window.spread(np.where(is_first, slope.reshape(window.rows, 1, -1), 0), out)
+    window.spread(np.where(is_first, gradient.reshape(window.rows, 1, -1), 0), out)
 
 
 @dataclass(frozen=True)

@@ -104,14 +104,14 @@ def layer(params: TrainedLayer, x: Array, weights: Array, bias: Array | None, ou
     _finish(params, products.swapaxes(0, 1), bias, out)
 
 
-def layer_weights_gradient(params: TrainedLayer, x: Array, slope: Array, total: Array) -> None:
-    gradient = _product(_slopes_by_group(params, slope).swapaxes(1, 2), _patches_by_group(params, x))
-    total += gradient.reshape(params.window.output_c, -1)[params.learning].reshape(total.shape)
+def layer_weights_gradient(params: TrainedLayer, x: Array, gradient: Array, total: Array) -> None:
+    addend = _product(_gradients_by_group(params, gradient).swapaxes(1, 2), _patches_by_group(params, x))
+    total += addend.reshape(params.window.output_c, -1)[params.learning].reshape(total.shape)
 
 
-def layer_input_gradient(params: TrainedLayer, slope: Array, weights: Array, out: Array) -> None:
+def layer_input_gradient(params: TrainedLayer, gradient: Array, weights: Array, out: Array) -> None:
     window = params.window
-    patches = _product(_slopes_by_group(params, slope), _filters_by_group(params, weights))
+    patches = _product(_gradients_by_group(params, gradient), _filters_by_group(params, weights))
     window.spread(np.moveaxis(patches.reshape(params.groups, window.rows, window.taps, -1), 0, 2), out)
 
 
@@ -130,8 +130,8 @@ def _filters_by_group(params: TrainedLayer, weights: Array) -> Array:
     return weights.reshape(params.groups, params.window.output_c // params.groups, -1)
 
 
-def _slopes_by_group(params: TrainedLayer, slope: Array) -> Array:
-    return slope.reshape(params.window.rows, params.groups, -1).swapaxes(0, 1)
+def _gradients_by_group(params: TrainedLayer, gradient: Array) -> Array:
+    return gradient.reshape(params.window.rows, params.groups, -1).swapaxes(0, 1)
 
 
 def depthwise(params: TrainedLayer, x: Array, weights: Array, bias: Array | None, out: Array) -> None:
@@ -140,20 +140,20 @@ def depthwise(params: TrainedLayer, x: Array, weights: Array, bias: Array | None
     _finish(params, np.einsum("rtc,tcm->rcm", window.patches(x), filters), bias, out)
 
 
-def depthwise_weights_gradient(params: TrainedLayer, x: Array, slope: Array, total: Array) -> None:
+def depthwise_weights_gradient(params: TrainedLayer, x: Array, gradient: Array, total: Array) -> None:
     window = params.window
-    gradient = np.einsum("rtc,rcm->tcm", window.patches(x), slope.reshape(window.rows, window.input_c, -1))
-    total += gradient.reshape(window.taps, -1)[:, params.learning].reshape(total.shape)
+    addend = np.einsum("rtc,rcm->tcm", window.patches(x), gradient.reshape(window.rows, window.input_c, -1))
+    total += addend.reshape(window.taps, -1)[:, params.learning].reshape(total.shape)
 
 
-def depthwise_input_gradient(params: TrainedLayer, slope: Array, weights: Array, out: Array) -> None:
+def depthwise_input_gradient(params: TrainedLayer, gradient: Array, weights: Array, out: Array) -> None:
     window = params.window
     filters = weights.reshape(window.taps, window.input_c, -1)
-    window.spread(np.einsum("rcm,tcm->rtc", slope.reshape(window.rows, window.input_c, -1), filters), out)
+    window.spread(np.einsum("rcm,tcm->rtc", gradient.reshape(window.rows, window.input_c, -1), filters), out)
 
 
-def bias_gradient(params: TrainedLayer, slope: Array, total: Array) -> None:
-    total += slope.reshape(params.window.rows, -1).sum(axis=0).reshape(total.shape)
+def bias_gradient(params: TrainedLayer, gradient: Array, total: Array) -> None:
+    total += gradient.reshape(params.window.rows, -1).sum(axis=0).reshape(total.shape)
 
 
 def _finish(params: TrainedLayer, products: Array, bias: Array | None, out: Array) -> None:

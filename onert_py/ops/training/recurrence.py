@@ -58,7 +58,7 @@ def gru_loop(
 
 def gru_loop_gradient(
     params: Recurrence,
-    slope: Array,
+    gradient: Array,
     weights: Array,
     previous: Array,
     gates: Array,
@@ -67,10 +67,10 @@ def gru_loop_gradient(
     of_initial: Array,
 ) -> None:
     carried = of_initial.reshape(params.batch, params.units)
-    carried[...] = 0 if params.returns_sequences else slope.reshape(carried.shape)
+    carried[...] = 0 if params.returns_sequences else gradient.reshape(carried.shape)
     for step in reversed(range(params.steps)):
         if params.returns_sequences:
-            carried += params.by_step(slope)[step]
+            carried += params.by_step(gradient)[step]
         keep, reset, candidate, state_n = np.hsplit(params.by_step(gates)[step], KEPT_PER_UNIT)
         of_n = carried * (1 - keep) * (1 - candidate * candidate)
         of_z = carried * (params.by_step(previous)[step] - candidate) * keep * (1 - keep)

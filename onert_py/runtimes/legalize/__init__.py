@@ -1,1 +1,1 @@
-"""Rewrites a model until a runtime takes it. `rounds.mend` is the way in."""
+"""Rewrites a model until a runtime takes it. `rounds.legalize` is the way in."""

@@ -17,7 +17,7 @@ _MOST_JOINED = 6
 
 
 def in_float32(p: Patch) -> Tensor:
-    """The input of a rewrite that is for floats. Codes get there by another rewrite."""
+    """The input of a rewrite that is for floats. Quantized values get there by another rewrite."""
     need(all(x.stored_type == "FLOAT32" for x in (p.x, p.y)))
     return p.x
 
@@ -71,9 +71,11 @@ def clamped(p: Patch, x: Tensor, low: float, high: float) -> Tensor:
     return p.add("MINIMUM", p.add("MAXIMUM", x, p.filled((), low, x)), p.filled((), high, x))
 
 
-def within_codes(p: Patch, x: Tensor, like: Tensor, codes: tuple[int, int] | None = None) -> Tensor:
+def within_quantized_range(
+    p: Patch, x: Tensor, like: Tensor, quantized: tuple[int, int] | None = None
+) -> Tensor:
     """Floats, clamped to what a format with one scale holds."""
-    ends = codes or (np.iinfo(like.dtype).min, np.iinfo(like.dtype).max)
+    ends = quantized or (np.iinfo(like.dtype).min, np.iinfo(like.dtype).max)
     return clamped(p, x, *dequantize(np.array(ends), like.scale, like.zero_point).tolist())
 
 

@@ -16,7 +16,7 @@ Build: TypeAlias = Callable[[Patch], Tensor | Sequence[Tensor]]
 
 
 class Cost(IntEnum):
-    """The search takes the lowest cost at which a node can be mended. The first three are exact."""
+    """The search takes the lowest cost at which a node can be legalized. The first three are exact."""
 
     FREE = 0
     SMALL = 1

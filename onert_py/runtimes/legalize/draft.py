@@ -6,7 +6,7 @@ from typing import cast
 from onert_py.base.arrays import OPAQUE, Array
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.graph import ABSENT, Node, Subgraph, Tensor
-from onert_py.runtimes.node_view import Site
+from onert_py.runtimes.node_view import NodeView
 
 
 class Draft:
@@ -18,7 +18,7 @@ class Draft:
         self.known = _known_values(loaded, graph)
         """Of the tensors that are computed from constants and shapes alone."""
         self.nodes: list[Node] = []
-        self._stand_ins: dict[int, int] = {}
+        self._substitutes: dict[int, int] = {}
         self._writers: dict[int, Node] = {}
 
     def add(self, tensor: Tensor) -> Tensor:
@@ -35,20 +35,20 @@ class Draft:
 
     def substitute(self, old: int, new: Tensor) -> None:
         """Whatever is kept from now on reads `new` in place of `old`."""
-        self._stand_ins[old] = new.index
+        self._substitutes[old] = new.index
 
     def current(self, index: int) -> int:
-        while index in self._stand_ins:
-            index = self._stand_ins[index]
+        while index in self._substitutes:
+            index = self._substitutes[index]
         return index
 
     def rewired(self, node: Node) -> Node:
         return replace(node, inputs=tuple(map(self.current, node.inputs)))
 
-    def writer(self, tensor: Tensor) -> Site | None:
+    def writer(self, tensor: Tensor) -> NodeView | None:
         """The node kept so far that computes a tensor."""
         node = self._writers.get(tensor.index)
-        return Site(self.graph, node) if node else None
+        return NodeView(self.graph, node) if node else None
 
 
 def _with_inferred_shape(loaded: LoadedModel, graph: Subgraph, stored: Tensor) -> Tensor:

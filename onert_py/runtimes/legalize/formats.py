@@ -14,7 +14,7 @@ SCHEMA_INT32 = 2
 """How an option names the type."""
 
 
-def codes(dtype: DType, scales: npt.ArrayLike, zero_points: npt.ArrayLike = 0, axis: int = 0) -> Tensor:
+def quantized(dtype: DType, scales: npt.ArrayLike, zero_points: npt.ArrayLike = 0, axis: int = 0) -> Tensor:
     listed = np.array(scales, FLOAT32, ndmin=1)
     quantization = Quantization(listed, np.full(listed.size, zero_points, INT64), axis * (listed.size > 1))
     return replace(invented(dtype, ()), quantization=quantization)
@@ -34,10 +34,10 @@ def have_one_format(a: Tensor, b: Tensor) -> bool:
 
 
 def signed(tensor: Tensor) -> Tensor:
-    """For uint8 codes, the int8 format that holds the same values. Any other format is its own."""
+    """For uint8 values, the int8 format that holds the same values. Any other format is its own."""
     if tensor.dtype != UINT8 or (quantization := tensor.quantization) is None:
         return tensor
-    return codes(INT8, quantization.scales, quantization.zero_points - 128, quantization.axis)
+    return quantized(INT8, quantization.scales, quantization.zero_points - 128, quantization.axis)
 
 
 def holds_the_same(a: Tensor, b: Tensor) -> bool:

@@ -15,7 +15,7 @@ from onert_py.graph.program import evaluate
 from onert_py.graph.step import Step
 from onert_py.runtimes.legalize.draft import Draft
 from onert_py.runtimes.legalize.formats import FLOATS, INDICES, have_one_format, holds_the_same, is_real
-from onert_py.runtimes.node_view import NOTHING, Site
+from onert_py.runtimes.node_view import NOTHING, NodeView
 
 Operand: TypeAlias = Tensor | npt.ArrayLike | None
 """Anything but a tensor becomes a constant: float32 or int32, unless it is an array."""
@@ -45,7 +45,7 @@ def need(condition: object) -> None:
         raise Declined
 
 
-class Patch(Site):
+class Patch(NodeView):
     """An input whose value is known shows as a constant. Each node is configured as it is added."""
 
     def __init__(self, draft: Draft, node: Node, is_exact: bool) -> None:
@@ -68,7 +68,7 @@ class Patch(Site):
         return data
 
     def constant(self, values: npt.ArrayLike, like: Tensor | None = None) -> Tensor:
-        """These very codes, in the format of `like`."""
+        """These very quantized values, in the format of `like`."""
         data = np.asarray(values)
         if like is None:
             is_plain = not isinstance(values, np.ndarray | np.generic) and data.dtype.kind != "b"
@@ -122,7 +122,7 @@ class Patch(Site):
         return results
 
     def store(self, value: Tensor, variable: Tensor) -> None:
-        """A variable tensor carries what is written to it into the next run."""
+        """A variable tensor keeps its value between runs."""
         inputs = (value.index, self.constant(list(variable.shape)).index)
         self.nodes.append(Node(index=self.node.index, op="RESHAPE", inputs=inputs, outputs=(variable.index,)))
 

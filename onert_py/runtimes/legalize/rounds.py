@@ -1,4 +1,4 @@
-"""Mends a model in rounds: check it, rewrite what the check names, and write it anew."""
+"""Legalizes a model in rounds: check it, rewrite what the check names, and write it anew."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,12 +13,12 @@ from onert_py.runtimes.legalize.draft import Draft
 from onert_py.runtimes.legalize.patch import Patch
 from onert_py.runtimes.legalize.search import Applied, Search, matters
 from onert_py.runtimes.legalize.tidying import callees, needed_nodes, reachable, renumbered
-from onert_py.runtimes.node_view import Site
+from onert_py.runtimes.node_view import NodeView
 from onert_py.runtimes.tflm import TFLM_TARGETS
 from onert_py.runtimes.tflm.arena import OFFLINE_PLAN
 from onert_py.runtimes.verdicts import check_runtime
 
-MEND_TARGETS = (*TFLM_TARGETS, "onert-micro")
+LEGALIZE_TARGETS = (*TFLM_TARGETS, "onert-micro")
 
 _MOST_ROUNDS = 12
 _DECODED = {
@@ -26,8 +26,8 @@ _DECODED = {
     "external": "Moved its constants from their own file into the model.",
     "sparse": "Stored its sparse constants dense.",
     "lookup table": "Stored its compressed constants plain.",
-    "blockwise": "Stored its weights in float32, in place of codes with a scale per block.",
-    "multi-axis": "Stored its weights in float32, in place of codes with scales along several axes.",
+    "blockwise": "Stored its weights in float32, in place of quantized values with a scale per block.",
+    "multi-axis": "Stored its weights in float32, in place of integers with scales along several axes.",
 }
 _RESHAPED = Applied("Wrote the shape that its output really has into the file.", True)
 _COMPLETED = Applied("Wrote the options or zero points that the file left out.", True)
@@ -52,7 +52,7 @@ class Change:
     """In the model as it was given."""
 
 
-class Mender:
+class Legalizer:
     """`loaded` is the model so far. It is the one given until there is something to change."""
 
     def __init__(self, loaded: LoadedModel, target: str) -> None:
@@ -64,12 +64,12 @@ class Mender:
         self._applied: dict[tuple[str | None, Applied], dict[Place, None]] = {}
         self._first_blockers: tuple[Finding, ...] = ()
 
-    def mend(self) -> None:
-        for turn in range(_MOST_ROUNDS):
+    def legalize(self) -> None:
+        for round_number in range(_MOST_ROUNDS):
             findings = self._findings()
             if self.loaded.errors or not findings:
                 return
-            is_changed = (not turn and self._write_plainly(findings)) or any(
+            is_changed = (not round_number and self._write_plainly(findings)) or any(
                 self._rewrite(findings, phase) for phase in Phase
             )
             if not is_changed:
@@ -118,7 +118,7 @@ class Mender:
         lacks_options = {at for x in findings if x.kind == "format" for at in x.places}
         for graph in self.loaded.model.subgraphs:
             for node, origin in zip(graph.nodes, self._origins[graph.index], strict=True):
-                operands = Site(graph, node).operands
+                operands = NodeView(graph, node).operands
                 encodings = dict.fromkeys(x.encoding for x in operands if x.encoding)
                 for encoding in encodings:
                     self._record(origin, Applied(_DECODED[encoding], True))
@@ -132,7 +132,7 @@ class Mender:
     def _rewrite(self, findings: list[Finding], phase: Phase) -> bool:
         model = self.loaded.model
         places = {at for x in findings for at in x.places}
-        # What cannot be mended within a loop may vanish when it is unrolled.
+        # What cannot be legalized within a loop may vanish when it is unrolled.
         with_callers, structural = phase == Phase.LAST_RESORT, phase != Phase.NODES
         troubled = {at.subgraph for x in findings for at in x.places if with_callers or x.kind == "shape"}
         graphs, origins, signatures = [], [], list(model.signatures)
@@ -143,7 +143,9 @@ class Mender:
                 flagged |= {node for node in graph.nodes if troubled.intersection(callees(node))}
             draft = Draft(self.loaded, graph, self.target)
             if phase == Phase.LISTS:
-                flagged = {node for node in graph.nodes if any(x.is_list for x in Site(graph, node).operands)}
+                flagged = {
+                    node for node in graph.nodes if any(x.is_list for x in NodeView(graph, node).operands)
+                }
                 # The lists get the sizes that the file's inputs give them, so no others will do.
                 for index in graph.inputs if flagged and graph.index in self.loaded.entries else ():
                     draft.tensors[index] = replace(draft.tensors[index], open_axes=())
@@ -181,7 +183,7 @@ class Mender:
             elif old in flagged or node.inputs != old.inputs:
                 reshaped = any(draft.tensors[i].shape != stored.tensors[i].shape for i in old.outputs)
                 if search.obstacles(node) or (old in flagged and not reshaped):
-                    applied = search.mend(node)
+                    applied = search.legalize(node)
                 if applied is None and reshaped:
                     is_changed = True
                     self._record(origin, _RESHAPED)

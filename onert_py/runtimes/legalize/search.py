@@ -10,8 +10,8 @@ from onert_py.runtimes.findings import Issue
 from onert_py.runtimes.legalize.catalog import Cost, Phase, Rewrite, rewrites_of
 from onert_py.runtimes.legalize.draft import Draft
 from onert_py.runtimes.legalize.patch import Declined, Patch, need
-from onert_py.runtimes.node_view import COMPARISONS, Site
-from onert_py.runtimes.verdicts import site_issues
+from onert_py.runtimes.node_view import COMPARISONS, NodeView
+from onert_py.runtimes.verdicts import node_issues
 
 _DEEPEST, _MOST_FAILURES = 8, 400
 # `check` only warns of these, as they depend on the input or on what the arena held.
@@ -50,12 +50,12 @@ class Search:
                 return self._adopt(rewrite, node, patch, results)
         return None
 
-    def mend(
+    def legalize(
         self, node: Node, dearest: Cost = Cost.IN_FLOAT, trail: Sequence[_Tried] = ()
     ) -> list[Applied] | None:
-        site = Site(self.draft.graph, node)
-        tried = _Tried(node.op, _likeness(site))
-        if tried in trail or len(trail) > _DEEPEST or any(x.is_dynamic for x in site.operands):
+        view = NodeView(self.draft.graph, node)
+        tried = _Tried(node.op, _likeness(view))
+        if tried in trail or len(trail) > _DEEPEST or any(x.is_dynamic for x in view.operands):
             return None
         choices = rewrites_of(node.op, Phase.NODES)
         for cost in (cost for cost in Cost if cost <= dearest):
@@ -69,7 +69,7 @@ class Search:
 
     def obstacles(self, node: Node) -> set[str]:
         """Faults of the file's format do not count, since it is written anew."""
-        issues = site_issues(self.draft.target, Site(self.draft.graph, node))
+        issues = node_issues(self.draft.target, NodeView(self.draft.graph, node))
         # A comparison that a rewrite has touched should not be left to round where it did not.
         is_strict = node.op in COMPARISONS.split()
         return {x.summary for x in issues if (is_strict or matters(node.op, x)) and x.kind != "format"}
@@ -89,9 +89,9 @@ class Search:
             is_futile = (
                 each.op == node.op
                 and left >= before
-                and Site(self.draft.graph, each).x.dtype == patch.x.dtype
+                and NodeView(self.draft.graph, each).x.dtype == patch.x.dtype
             )
-            if is_futile or (more := self.mend(rewired, cost, trail)) is None:
+            if is_futile or (more := self.legalize(rewired, cost, trail)) is None:
                 self.failures += not is_futile
                 return None
             applied += more
@@ -119,11 +119,11 @@ def _in_place_of(patch: Patch, new: Tensor, old: Tensor) -> Tensor:
     return patch.convert(new, old)
 
 
-def _likeness(site: Site) -> Hashable:
+def _likeness(view: NodeView) -> Hashable:
     """Two nodes that are alike in this have the same obstacles."""
 
     def of(x: Tensor) -> Hashable:
         scales = x.quantization and (x.quantization.scales.tobytes(), x.quantization.zero_points.tobytes())
         return x.stored_type, x.shape, scales, None if x.data is None else x.data.flat[:16].tobytes()
 
-    return tuple(map(of, site.operands)), repr(site.options.given)
+    return tuple(map(of, view.operands)), repr(view.options.given)

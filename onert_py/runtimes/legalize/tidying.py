@@ -47,7 +47,8 @@ def renumbered(model: Model, first_new: Sequence[int]) -> Model:
     def tensor(graph: Subgraph, old: int) -> Tensor:
         x = graph.tensors[old]
         data = x.data
-        # Each turn of an unrolled loop may have made its own copy. The writer keeps shared memory shared.
+        # Each iteration of an unrolled loop may have made its own copy. The writer keeps shared memory
+        # shared.
         if data is not None and old >= first_new[graph.index]:
             data = constants.setdefault((data.dtype, data.shape, data.tobytes()), data)
         return replace(x, index=numbers[graph.index][old], data=data, is_dynamic=False)

@@ -1,6 +1,6 @@
 """Where LiteRT's reference kernels are plainly wrong."""
 
-from onert_py.runtimes.node_view import Site
+from onert_py.runtimes.node_view import NodeView
 from onert_py.runtimes.rulebook import Rulebook
 
 LITERT = Rulebook("litert")
@@ -11,8 +11,8 @@ LITERT = Rulebook("litert")
     "With int8 weights and a float input that has several batch axes, it gives rows each other's scales.",
     "Reshape the input to one batch axis.",
 )
-def _is_hybrid_with_batch_axes(site: Site) -> bool:
-    return bool(site.options.quantizes_hybrid_input) and sum(size > 1 for size in site.x.shape[:-2]) > 1
+def _is_hybrid_with_batch_axes(view: NodeView) -> bool:
+    return bool(view.options.quantizes_hybrid_input) and sum(size > 1 for size in view.x.shape[:-2]) > 1
 
 
 @LITERT.is_wrong(
@@ -20,8 +20,8 @@ def _is_hybrid_with_batch_axes(site: Site) -> bool:
     "With merged outputs and the batch axis first, it looks in the wrong place for later samples' state.",
     "Leave merge_outputs unset, or run one sample at a time.",
 )
-def _merges_a_batch(site: Site) -> bool:
-    return bool(site.options.merge_outputs and not site.options.time_major and site.x.shape[:1] > (1,))
+def _merges_a_batch(view: NodeView) -> bool:
+    return bool(view.options.merge_outputs and not view.options.time_major and view.x.shape[:1] > (1,))
 
 
 @LITERT.is_wrong(
@@ -29,8 +29,8 @@ def _merges_a_batch(site: Site) -> bool:
     "With int8 weights and the time axis first, it runs the whole sequence once for each time step.",
     "Put the batch axis first, or keep the weights in float32.",
 )
-def _is_hybrid_with_time_first(site: Site) -> bool:
-    return bool(site.options.quantizes_hybrid_input and site.options.time_major)
+def _is_hybrid_with_time_first(view: NodeView) -> bool:
+    return bool(view.options.quantizes_hybrid_input and view.options.time_major)
 
 
 @LITERT.is_wrong(
@@ -38,8 +38,8 @@ def _is_hybrid_with_time_first(site: Site) -> bool:
     "With the batch axis first, the backward layer reads the forward input in place of its own.",
     "Put the time axis first.",
 )
-def _has_a_backward_input(site: Site) -> bool:
-    return not site.options.time_major and [index >= 0 for index in site.node.inputs[9:11]] == [True, False]
+def _has_a_backward_input(view: NodeView) -> bool:
+    return not view.options.time_major and [index >= 0 for index in view.node.inputs[9:11]] == [True, False]
 
 
 @LITERT.is_wrong(
@@ -47,8 +47,8 @@ def _has_a_backward_input(site: Site) -> bool:
     "With 8-bit gates, it loses the output gate's recurrent term.",
     "Quantize the layer with 16-bit gates.",
 )
-def _has_8_bit_gates(site: Site) -> bool:
-    return len(site.node.intermediates) == 12
+def _has_8_bit_gates(view: NodeView) -> bool:
+    return len(view.node.intermediates) == 12
 
 
 @LITERT.is_wrong(
@@ -56,17 +56,17 @@ def _has_8_bit_gates(site: Site) -> bool:
     "Its reference kernel leaves the last channel out of each window.",
     "Use its default kernels.",
 )
-def _always(site: Site) -> bool:
+def _always(view: NodeView) -> bool:
     return True
 
 
 @LITERT.is_wrong(
     "NEG",
-    "It negates the codes of a quantized tensor, ignoring scales and zero points.",
+    "It negates the raw values of a quantized tensor, ignoring scales and zero points.",
     "Multiply by -1 instead.",
 )
-def _negates_codes(site: Site) -> bool:
-    return site.takes("INT8", "INT16") and site.x.quantization is not None
+def _negates_raw_values(view: NodeView) -> bool:
+    return view.takes("INT8", "INT16") and view.x.quantization is not None
 
 
 @LITERT.is_wrong(
@@ -74,5 +74,5 @@ def _negates_codes(site: Site) -> bool:
     "It interpolates int16 in a coarse table, which is thousands of steps off for small inputs.",
     "Compare with TFLM instead.",
 )
-def _is_int16(site: Site) -> bool:
-    return site.takes("INT16")
+def _is_int16(view: NodeView) -> bool:
+    return view.takes("INT16")

@@ -37,7 +37,7 @@ class _Visit:
     """None if it is frozen."""
     is_first: bool
     """No gradient is computed for its input."""
-    teaches: bool
+    trains: bool
     """A layer before it learns from its input's gradient."""
     after_it: str
     """The remedy of leaving all before it frozen."""
@@ -47,7 +47,7 @@ class _Visit:
         return self.rank not in (None, Rank.ONLY_BIAS)
 
     def misleads(self, why: str) -> Iterator[Issue]:
-        if self.teaches:
+        if self.trains:
             yield Issue(
                 "fault",
                 f"Its input's gradient is wrong, so every layer before it learns wrongly: {why}.",
@@ -85,7 +85,7 @@ def check_training(graph: Subgraph, request: Request, findings: Findings) -> Non
                 graph.tensors[node.outputs[0]],
                 rank=ranks.get(node.index),
                 is_first=node.index == first,
-                teaches=node.inputs[0] in live,
+                trains=node.inputs[0] in live,
                 after_it=_at_most(later + 1) if node.op in _LAYERS else after_it,
             )
             findings.add(_RULES[node.op](visit), graph, node)

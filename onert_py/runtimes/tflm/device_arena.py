@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from onert_py.base.arrays import round_up
 from onert_py.graph import Tensor
 from onert_py.memory.layout import UNPLACED
-from onert_py.runtimes.node_view import NOTHING, Site
+from onert_py.runtimes.node_view import NOTHING, NodeView
 from onert_py.runtimes.tflm.arena import ALIGNMENT, TflmArena
 from onert_py.runtimes.tflm.needs.plain import WORD
 from onert_py.runtimes.tflm.variables import ResourceVariables
@@ -69,9 +69,9 @@ def device_arena(arena: TflmArena, plan: Sequence[int]) -> DeviceArena:
         tail.keep("kernel", needs.initial)
 
     least = requests = 0
-    for site, needs in arena.needs.items():
+    for view, needs in arena.needs.items():
         tail.keep("kernel", needs.prepared)
-        tail.keep("variable", _assigned_first(site, variables))
+        tail.keep("variable", _assigned_first(view, variables))
         # TFLM lets the tail grow over the open tensors, which can wreck them. We keep the two apart.
         least = max(least, _request_list(requests) + sum(map(_open_bytes, needs.opened)) + tail.size)
         requests += len(needs.scratch)
@@ -99,8 +99,8 @@ def device_arena(arena: TflmArena, plan: Sequence[int]) -> DeviceArena:
     )
 
 
-def _assigned_first(site: Site, variables: ResourceVariables) -> list[int]:
-    return [site[1].nbytes] if site.node in variables.first_assignments else []
+def _assigned_first(view: NodeView, variables: ResourceVariables) -> list[int]:
+    return [view[1].nbytes] if view.node in variables.first_assignments else []
 
 
 def _request_list(requests: int) -> int:

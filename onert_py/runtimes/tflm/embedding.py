@@ -11,7 +11,7 @@ from onert_py.memory.blocks import Block, covering
 from onert_py.memory.layout import UNPLACED
 from onert_py.memory.ordering import Schedule, Task, order_for_low_peak
 from onert_py.memory.placement import THOROUGH, place
-from onert_py.runtimes.node_view import Site
+from onert_py.runtimes.node_view import NodeView
 from onert_py.runtimes.tflm import REFERENCE_TARGET, TFLM_TARGETS
 from onert_py.runtimes.tflm.arena import CALLEES, OFFLINE_PLAN, TflmArena, offline_plan, offline_plan_bytes
 from onert_py.runtimes.tflm.needs import needs_of
@@ -74,14 +74,14 @@ def _is_compiled_for_npu(arena: TflmArena) -> bool:
 
 
 def _our_plan(arena: TflmArena) -> list[int]:
-    activations, homes = arena.activations(), view_homes(arena)
+    activations, owners = arena.activations(), view_owners(arena)
     shared: dict[Tensor, Block] = {}
     for tensor, block in activations.items():
-        shared[homes[tensor]] = covering([block, shared.get(homes[tensor], block)])
+        shared[owners[tensor]] = covering([block, shared.get(owners[tensor], block)])
     # TFLM places scratch itself, in the holes that this leaves for it.
     blocks = [*shared.values(), *(block for _, block in arena.scratch)]
     offsets = dict(zip(shared, place(blocks, effort=THOROUGH), strict=False))
-    plan = [offsets[homes[tensor]] if tensor in activations else UNPLACED for tensor in arena.tensors]
+    plan = [offsets[owners[tensor]] if tensor in activations else UNPLACED for tensor in arena.tensors]
     # TFLM looks a variable up in the plan by its index alone, whatever its subgraph, and would find the
     # offset of another tensor. It would then give the variable no memory.
     for tensor in arena.tensors:
@@ -90,17 +90,17 @@ def _our_plan(arena: TflmArena) -> list[int]:
     return plan
 
 
-def view_homes(arena: TflmArena) -> dict[Tensor, Tensor]:
+def view_owners(arena: TflmArena) -> dict[Tensor, Tensor]:
     """For each activation, the one whose bytes it has."""
-    homes = {tensor: tensor for tensor in arena.activations()}
+    owners = {tensor: tensor for tensor in arena.activations()}
     # Only a model that configures is known to write each tensor once, before it is read.
     for subgraph in (program.subgraph for program in arena.loaded.programs.values()):
         for node in subgraph.nodes:
             if node.op in _VIEWS and node.outputs:
-                source, view = Site(subgraph, node)[0], subgraph.tensors[node.outputs[0]]
-                if source in homes and view in homes and arena.sizes[source] == arena.sizes[view]:
-                    homes[view] = homes[source]
-    return homes
+                source, view = NodeView(subgraph, node)[0], subgraph.tensors[node.outputs[0]]
+                if source in owners and view in owners and arena.sizes[source] == arena.sizes[view]:
+                    owners[view] = owners[source]
+    return owners
 
 
 @reading("the model")
@@ -109,13 +109,13 @@ def reordered(arena: TflmArena) -> TflmArena | None:
     loaded = arena.loaded
     if _ORDER_METADATA in loaded.model.metadata or _is_compiled_for_npu(arena):
         return None
-    editor, homes = Editor(loaded.content), view_homes(arena)
+    editor, owners = Editor(loaded.content), view_owners(arena)
     activations = arena.activations()
     for subgraph in (program.subgraph for program in loaded.programs.values()):
         placed = [tensor for tensor in subgraph.tensors if tensor in activations]
         schedule = Schedule(
-            tasks=[_task(arena, Site(subgraph, node)) for node in subgraph.nodes],
-            homes={tensor.index: homes[tensor].index for tensor in placed},
+            tasks=[_task(arena, NodeView(subgraph, node)) for node in subgraph.nodes],
+            owners={tensor.index: owners[tensor].index for tensor in placed},
             sizes={tensor.index: activations[tensor].size for tensor in placed},
             inputs=subgraph.inputs,
             outputs=subgraph.outputs,
@@ -128,12 +128,12 @@ def reordered(arena: TflmArena) -> TflmArena | None:
     return TflmArena(LoadedModel(editor.finish(editor.dialect), loaded.limits), arena.target)
 
 
-def _task(arena: TflmArena, site: Site) -> Task:
-    node, step = site.node, arena.loaded.step(site.node)
+def _task(arena: TflmArena, view: NodeView) -> Task:
+    node, step = view.node, arena.loaded.step(view.node)
     return Task(
         reads=node.inputs,
         writes=node.outputs,
-        scratch=sum(needs_of(arena.target, site).scratch),
+        scratch=sum(needs_of(arena.target, view).scratch),
         states=step.state_keys if step else (),
         touches_any_state=node.op in CALLEES or bool(step and step.returns_outputs),
     )

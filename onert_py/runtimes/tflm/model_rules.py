@@ -7,7 +7,7 @@ from onert_py.errors import ModelError
 from onert_py.graph import Model, Subgraph
 from onert_py.runtimes.findings import Findings, Issue
 from onert_py.runtimes.legalize.tidying import reachable
-from onert_py.runtimes.node_view import Site
+from onert_py.runtimes.node_view import NodeView
 from onert_py.runtimes.tflm import CMSIS_NN_TARGET
 from onert_py.runtimes.tflm.arena import BREAKS_PRESERVING, CALLEES, offline_plan, places_any
 from onert_py.runtimes.tflm.needs import needs_of
@@ -52,57 +52,57 @@ def check_whole_model(model: Model, target: str, findings: Findings) -> None:
         findings.add_for_model(Issue("invalid", str(error), "Replace it, with `onert-py plan --embed`."))
     if any(signature.subgraph for signature in model.signatures):
         findings.add_for_model(_OTHER_ENTRIES)
-    for site in _unreached_sites(model):
-        if needs_of(target, site).scratch:
-            findings.add_for_model(_unplanned_scratch(site))
-    for site in _sites(model):
-        if site.op in ("IF", "WHILE") and _passes_other_sizes(model, site):
-            findings.add([_OTHER_SIZES], site.subgraph, site.node)
+    for view in _unreached_sites(model):
+        if needs_of(target, view).scratch:
+            findings.add_for_model(_unplanned_scratch(view))
+    for view in _views(model):
+        if view.op in ("IF", "WHILE") and _passes_other_sizes(model, view):
+            findings.add([_OTHER_SIZES], view.subgraph, view.node)
     variables = ResourceVariables(model)
-    for site in variables.without_memory():
-        findings.add([_NO_MEMORY], site.subgraph, site.node)
+    for view in variables.without_memory():
+        findings.add([_NO_MEMORY], view.subgraph, view.node)
     if not any(node.op == "CALL_ONCE" for node in model.subgraphs[0].nodes):
-        for site in variables.starting_astray():
-            findings.add([_ASTRAY], site.subgraph, site.node)
-    for site in _early_dense_layers(model) if target == CMSIS_NN_TARGET else ():
-        findings.add([_EARLY_SCRATCH], site.subgraph, site.node)
+        for view in variables.starting_astray():
+            findings.add([_ASTRAY], view.subgraph, view.node)
+    for view in _early_dense_layers(model) if target == CMSIS_NN_TARGET else ():
+        findings.add([_EARLY_SCRATCH], view.subgraph, view.node)
 
 
-def _sites(model: Model) -> Iterator[Site]:
-    return (Site(subgraph, node) for subgraph in model.subgraphs for node in subgraph.nodes)
+def _views(model: Model) -> Iterator[NodeView]:
+    return (NodeView(subgraph, node) for subgraph in model.subgraphs for node in subgraph.nodes)
 
 
-def _unreached_sites(model: Model) -> Iterator[Site]:
+def _unreached_sites(model: Model) -> Iterator[NodeView]:
     """Those of the subgraphs that the first never calls, such as another signature's."""
     reached = reachable(replace(model, signatures=()))
-    return (site for site in _sites(model) if site.subgraph.index not in reached)
+    return (view for view in _views(model) if view.subgraph.index not in reached)
 
 
-def _unplanned_scratch(site: Site) -> Issue:
+def _unplanned_scratch(view: NodeView) -> Issue:
     summary = (
-        f"TFLM crashes in AllocateTensors, because {site.op} asks for scratch memory in subgraph "
-        f"{site.subgraph.index}, which the first subgraph never calls."
+        f"TFLM crashes in AllocateTensors, because {view.op} asks for scratch memory in subgraph "
+        f"{view.subgraph.index}, which the first subgraph never calls."
     )
     return Issue("limit", summary, _OTHER_ENTRIES.remedy)
 
 
-def _passes_other_sizes(model: Model, site: Site) -> bool:
+def _passes_other_sizes(model: Model, view: NodeView) -> bool:
     def sizes(graph: Subgraph, indices: Sequence[int]) -> list[int]:
         return [graph.tensors[index].nbytes for index in indices]
 
-    given, wanted = [x.nbytes for x in site.inputs[site.op == "IF" :]], [y.nbytes for y in site.outputs]
-    for option in CALLEES[site.op]:
-        for callee in model.subgraphs[getattr(site.options, option) :][:1]:
+    given, wanted = [x.nbytes for x in view.inputs[view.op == "IF" :]], [y.nbytes for y in view.outputs]
+    for option in CALLEES[view.op]:
+        for callee in model.subgraphs[getattr(view.options, option) :][:1]:
             gives_others = option != "cond_subgraph_index" and sizes(callee, callee.outputs) != wanted
             if gives_others or sizes(callee, callee.inputs) != given:
                 return True
     return False
 
 
-def _early_dense_layers(model: Model) -> Iterator[Site]:
+def _early_dense_layers(model: Model) -> Iterator[NodeView]:
     requests = 0
-    for site in _sites(model):
-        scratch = needs_of(CMSIS_NN_TARGET, site).scratch
-        if site.op == "FULLY_CONNECTED" and scratch and requests < 4:
-            yield site
+    for view in _views(model):
+        scratch = needs_of(CMSIS_NN_TARGET, view).scratch
+        if view.op == "FULLY_CONNECTED" and scratch and requests < 4:
+            yield view
         requests += len(scratch)

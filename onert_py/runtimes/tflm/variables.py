@@ -1,7 +1,7 @@
 """A model's resource variables, as TFLM finds them while it prepares each operator in the file's order."""
 
 from onert_py.graph import Model, Node, Tensor
-from onert_py.runtimes.node_view import Site
+from onert_py.runtimes.node_view import NodeView
 
 
 class ResourceVariables:
@@ -11,48 +11,48 @@ class ResourceVariables:
         self._assigned: dict[int, Tensor] = {}
         self.first_assignments: set[Node] = set()
         """Each of these gives a variable its memory."""
-        self._uses: list[Site] = []
-        for site in (Site(subgraph, node) for subgraph in model.subgraphs for node in subgraph.nodes):
-            if site.op == "VAR_HANDLE":
-                self._handles[site.y] = self._number(site)
-            elif site.op in ("ASSIGN_VARIABLE", "READ_VARIABLE"):
-                self._use(site)
+        self._uses: list[NodeView] = []
+        for view in (NodeView(subgraph, node) for subgraph in model.subgraphs for node in subgraph.nodes):
+            if view.op == "VAR_HANDLE":
+                self._handles[view.y] = self._number(view)
+            elif view.op in ("ASSIGN_VARIABLE", "READ_VARIABLE"):
+                self._use(view)
 
     @property
     def count(self) -> int:
         return len(self._numbers)
 
-    def without_memory(self) -> list[Site]:
+    def without_memory(self) -> list[NodeView]:
         """The reads and assignments of a variable that no assignment gives memory."""
         return [
-            site
-            for site in self._uses
-            if site[0] in self._handles and self._handles[site[0]] not in self._assigned
+            view
+            for view in self._uses
+            if view[0] in self._handles and self._handles[view[0]] not in self._assigned
         ]
 
-    def starting_astray(self) -> list[Site]:
+    def starting_astray(self) -> list[NodeView]:
         """The reads of a variable that does not start as real zeros: TFLM fills it with one byte."""
         return [
-            site
-            for site in self._uses
-            if site.op == "READ_VARIABLE"
-            and (first := self._assigned.get(self._handles.get(site[0], -1)))
+            view
+            for view in self._uses
+            if view.op == "READ_VARIABLE"
+            and (first := self._assigned.get(self._handles.get(view[0], -1)))
             and (
-                _zero_point(site.y) != _zero_point(first) or (first.dtype.itemsize > 1 and _zero_point(first))
+                _zero_point(view.y) != _zero_point(first) or (first.dtype.itemsize > 1 and _zero_point(first))
             )
         ]
 
-    def _number(self, site: Site) -> int:
-        name = (site.options.container or "", site.options.shared_name or "")
+    def _number(self, view: NodeView) -> int:
+        name = (view.options.container or "", view.options.shared_name or "")
         return self._numbers.setdefault(name, len(self._numbers))
 
-    def _use(self, site: Site) -> None:
-        self._uses.append(site)
+    def _use(self, view: NodeView) -> None:
+        self._uses.append(view)
         # A handle that is passed into a subgraph has no value yet, so it leads to no variable.
-        number = self._handles.get(site[0])
-        if site.op == "ASSIGN_VARIABLE" and number is not None and number not in self._assigned:
-            self._assigned[number] = site[1]
-            self.first_assignments.add(site.node)
+        number = self._handles.get(view[0])
+        if view.op == "ASSIGN_VARIABLE" and number is not None and number not in self._assigned:
+            self._assigned[number] = view[1]
+            self.first_assignments.add(view.node)
 
 
 def _zero_point(tensor: Tensor) -> int:

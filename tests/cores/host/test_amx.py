@@ -60,7 +60,7 @@ def test_a_transposed_convolution(check, rng):
     check(random_layer(rng, geometry, **INT8_FORM).model())
 
 
-def test_unsigned_codes(check, rng):
+def test_unsigned_values(check, rng):
     weights = const(rng.integers(0, 256, (40, 70)), UINT8, scale=0.01, zero_point=128)
     x, y = T(UINT8, (21, 70), 0.1, 9), T(UINT8, (21, 40), 1.5, 200)
     check(one_op_model("FULLY_CONNECTED", [x, weights, None], y))

@@ -29,7 +29,7 @@ def lowest(rng, dtype, shape):
     return np.full(shape, np.iinfo(dtype).min, dtype)
 
 
-def every_code(rng, dtype, shape):
+def every_value(rng, dtype, shape):
     return np.resize(np.arange(256), shape).astype(dtype)
 
 
@@ -81,14 +81,14 @@ def test_random_geometry(tester, form, op, groups):
 
 
 def test_every_shift_and_both_kinds_of_tie(tester):
-    """Powers of two make exact halves common; the biases move the sums to where each shift gives codes."""
+    """Powers of two make exact halves common; the biases move the sums to where each shift matters."""
     for first_shift in (-36, -20, -4):
         shifts = np.repeat(np.arange(first_shift, first_shift + 17), 4)
         scales = 2.0**shifts * np.resize([1, 1, 0.75, 1 - 2**-24], len(shifts))
         bias = np.minimum(2.0 ** (-1 - shifts), 2**28) * np.resize([1, -1, 3, -3, -1], len(shifts))
         weights = const(np.ones((len(shifts), 1)), INT8, scale=scales)
         x, y = T(INT8, (256, 1), 1.0, 3), T(INT8, (256, len(shifts)), 1.0, -5)
-        tester.check(one_op_model("FULLY_CONNECTED", [x, weights, const(bias, INT32)], y), every_code)
+        tester.check(one_op_model("FULLY_CONNECTED", [x, weights, const(bias, INT32)], y), every_value)
 
 
 @pytest.mark.parametrize("zero_point", [-128, 0, 127])
@@ -169,7 +169,7 @@ def test_deep_layers_of_few_channels(tester, form):
 def test_tables_around_vector_edges(tester, dtype):
     for size in (tester.isa.vector_bytes, 255, 256, 257):
         x, y = (activation(tester.rng, dtype, (size,)) for _ in range(2))
-        tester.check(one_op_model("SIN", [x], y), every_code, random_values)
+        tester.check(one_op_model("SIN", [x], y), every_value, random_values)
 
 
 @pytest.mark.parametrize("dtype", [INT8, UINT8, FLOAT32], ids=str)
@@ -219,10 +219,10 @@ def test_a_single_row_of_extreme_bytes(tester, weight):
 
 @pytest.mark.parametrize("channels", [2, 70])
 def test_a_single_row_with_a_few_weights_of_minus_128(tester, channels):
-    codes = np.zeros((channels, 259))
-    codes[[0, 0, 1, 1], [0, 258, 5, 6]] = -128
+    quantized = np.zeros((channels, 259))
+    quantized[[0, 0, 1, 1], [0, 258, 5, 6]] = -128
     x, y = T(INT8, (1, 259), 1.0, 9), T(INT8, (1, channels), 150.0)
-    model = one_op_model("FULLY_CONNECTED", [x, const(codes, INT8, scale=1.0), None], y)
+    model = one_op_model("FULLY_CONNECTED", [x, const(quantized, INT8, scale=1.0), None], y)
     tester.check(model, lowest, random_values, random_values)
 
 
@@ -250,7 +250,7 @@ def test_depthwise_in_several_bands_and_in_a_ring(tester, form):
         (40, 3, 2, 1),
     ]:
         options = {"padding": Padding.SAME, "stride_h": stride, "stride_w": stride, "depth_multiplier": 1}
-        # A dilated row keeps floats too from the kernels that need no weaving.
+        # A dilated row keeps floats too from the kernels that need no interleaving.
         options |= {"dilation_h_factor": dilation, "dilation_w_factor": 1 + (form == "float")}
         x, y = (2, 19, width, 48), (2, -(-19 // stride), -(-width // stride), 48)
         tester.check_layer(Geometry("DEPTHWISE_CONV_2D", x, (1, taps, 3, 48), y, options), FORMATS[form])
@@ -261,7 +261,7 @@ def test_prelu_around_vector_edges(tester, dtype):
     for size in tester.channel_counts:
         x, alpha, y = (activation(tester.rng, dtype, shape) for shape in ((32, size), (size,), (32, size)))
         alpha.data = random_values(tester.rng, dtype, alpha.shape)
-        tester.check(one_op_model("PRELU", [x, alpha], y), every_code, random_values)
+        tester.check(one_op_model("PRELU", [x, alpha], y), every_value, random_values)
 
 
 @pytest.mark.slow

@@ -15,5 +15,6 @@ static void stop_matrices(void) { has_started = 0; }
 #define CLEAR_MATRIX(m) EACH_MATRIX_ROW(matrices[m][r] = splat(0))
 #define LOAD_MATRIX(m, from, row_step) EACH_MATRIX_ROW(memcpy(&matrices[m][r], (const char *)(from) + r * (row_step), 64))
 #define STORE_MATRIX(m, to, row_step) EACH_MATRIX_ROW(memcpy((char *)(to) + r * (row_step), &matrices[m][r], 64))
-#define MULTIPLY_MATRICES(sums, x, w) \
-  EACH_MATRIX_ROW(for (int k = 0; k < 16; ++k) matrices[sums][r] = dot8(matrices[sums][r], splat(matrices[x][r][k]), matrices[w][k]))
+#define MULTIPLY_MATRICES(acc, x, w)  \
+  EACH_MATRIX_ROW(for (int k = 0; k < 16; ++k) matrices[acc][r] =                                            \
+                  dot8(matrices[acc][r], splat(matrices[x][r][k]), matrices[w][k]))

@@ -9,18 +9,18 @@
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 
-#define EACH_LANE(sums, x, w, Sum, X, W, per_word, update)       \
+#define EACH_LANE(acc, x, w, Sum, X, W, per_word, update)        \
   ({                                                             \
-    Sum s[sizeof(sums) / 4];                                     \
-    X a[sizeof(sums) / sizeof(X)];                               \
-    W b[sizeof(sums) / sizeof(W)];                               \
-    memcpy(s, &sums, sizeof s), memcpy(a, &x, sizeof a), memcpy(b, &w, sizeof b); \
+    Sum s[sizeof(acc) / 4];                                      \
+    X a[sizeof(acc) / sizeof(X)];                                \
+    W b[sizeof(acc) / sizeof(W)];                                \
+    memcpy(s, &acc, sizeof s), memcpy(a, &x, sizeof a), memcpy(b, &w, sizeof b);  \
     for (size_t i = 0; i < sizeof s / 4 * per_word; ++i) update; \
-    memcpy(&sums, s, sizeof s);                                  \
+    memcpy(&acc, s, sizeof s);                                   \
   })
-#define vpdpbusd(sums, x, w) EACH_LANE(sums, x, w, uint32_t, uint8_t, int8_t, 4, s[i / 4] += a[i] * b[i])
-#define vpdpwssd(sums, x, w) EACH_LANE(sums, x, w, uint32_t, int16_t, int16_t, 2, s[i / 2] += a[i] * b[i])
-#define vfmadd231ps(sums, x, w) EACH_LANE(sums, x, w, float, float, float, 1, s[i] = fmaf(a[i], b[i], s[i]))
+#define vpdpbusd(acc, x, w) EACH_LANE(acc, x, w, uint32_t, uint8_t, int8_t, 4, s[i / 4] += a[i] * b[i])
+#define vpdpwssd(acc, x, w) EACH_LANE(acc, x, w, uint32_t, int16_t, int16_t, 2, s[i / 2] += a[i] * b[i])
+#define vfmadd231ps(acc, x, w) EACH_LANE(acc, x, w, float, float, float, 1, s[i] = fmaf(a[i], b[i], s[i]))
 
 typedef uint16_t __mmask16;
 typedef uint32_t __mmask32;

@@ -28,7 +28,7 @@ typedef struct {
   DspRuns edge_run;
   int32_t gathers_lines;
   int32_t tile_pixels;
-  int32_t patches_bytes;
+  int32_t im2col_bytes;
   Windows windows;
   int32_t group_words;
   int32_t group_bytes;

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 typedef struct {
-  int32_t code_bytes;
+  int32_t value_bytes;
   int32_t is_needed;
   int32_t lowest;
   int32_t highest;

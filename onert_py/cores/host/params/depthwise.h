@@ -12,8 +12,8 @@ typedef struct {
   int32_t band_rows;
   int32_t row_units;
   int32_t row_elements;
-  const int32_t *weave_counts;
-  const int32_t *weaves;
+  const int32_t *interleave_counts;
+  const int32_t *interleavings;
   const void *padding_row;
   int32_t flips;
   int32_t padding_vectors;

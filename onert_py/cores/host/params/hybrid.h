@@ -20,6 +20,6 @@ typedef struct {
   const float *bias;
   float activation_min;
   float activation_max;
-} RealSumsParams;
+} ToRealParams;
 
 #endif

@@ -58,7 +58,7 @@ class QuantizedPrelu:
 
 
 SUFFIXES = {FLOAT32: "f32", INT8: "s8", UINT8: "u8", INT16: "s16", INT32: "s32"}
-_CODES = (INT8, UINT8, INT16)
+_QUANTIZED_TYPES = (INT8, UINT8, INT16)
 # For each NumPy kernel: the stem of the C kernels' names, their params, and their types.
 _KERNELS: dict[Callable[..., None], tuple[str, Callable[[BroadcastLoop, Any], Any], tuple[DType, ...]]] = {
     arithmetic.add_float: ("add", PlainBinary, (FLOAT32,)),
@@ -74,11 +74,11 @@ _KERNELS: dict[Callable[..., None], tuple[str, Callable[[BroadcastLoop, Any], An
     binary_functions.prelu_float: ("prelu", PlainBinary, (FLOAT32,)),
     choices.maximum: ("maximum", PlainBinary, tuple(SUFFIXES)),
     choices.minimum: ("minimum", PlainBinary, tuple(SUFFIXES)),
-    arithmetic.add_quantized: ("add", QuantizedBinary, _CODES),
-    arithmetic.sub_quantized: ("sub", QuantizedBinary, _CODES),
-    arithmetic.mul_quantized: ("mul", QuantizedBinary, _CODES),
-    arithmetic.squared_difference_quantized: ("squared_difference", QuantizedBinary, _CODES),
-    binary_functions.prelu_quantized: ("prelu", QuantizedPrelu, _CODES),
+    arithmetic.add_quantized: ("add", QuantizedBinary, _QUANTIZED_TYPES),
+    arithmetic.sub_quantized: ("sub", QuantizedBinary, _QUANTIZED_TYPES),
+    arithmetic.mul_quantized: ("mul", QuantizedBinary, _QUANTIZED_TYPES),
+    arithmetic.squared_difference_quantized: ("squared_difference", QuantizedBinary, _QUANTIZED_TYPES),
+    binary_functions.prelu_quantized: ("prelu", QuantizedPrelu, _QUANTIZED_TYPES),
 }
 
 

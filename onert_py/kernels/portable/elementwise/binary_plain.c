@@ -1,4 +1,4 @@
-/* Broadcasting operators that need no rescaling. */
+/* Broadcasting operators that need no requantization. */
 #include <math.h>
 
 #include "broadcast.h"

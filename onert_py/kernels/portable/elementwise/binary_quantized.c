@@ -1,17 +1,18 @@
-/* Broadcasting arithmetic on codes. */
+/* Broadcasting arithmetic on quantized values. */
 #include "binary_quantized.h"
 
 #define OM_QUANTIZED(kernel, Type, result) \
-  OM_BINARY(kernel, QuantizedBinary, ArithmeticQuantParams, Type, Type, binary_code(&m, result))
+  OM_BINARY(kernel, QuantizedBinary, ArithmeticQuantParams, Type, Type, binary_value(&m, result))
 #define OM_PRELU(kernel, Type, Alpha, low, high) \
-  OM_BINARY(kernel, QuantizedPrelu, PreluParams, Type, Alpha, om_output_code(prelu(&m, a, b), m.output_offset, low, high))
+  OM_BINARY(kernel, QuantizedPrelu, PreluParams, Type, Alpha,                                                \
+            om_output_value(prelu(&m, a, b), m.output_offset, low, high))
 
 /* Both sides are computed, as a branch on the sign of the data would be mispredicted. */
 static inline int32_t prelu(const PreluParams *m, int32_t x, int32_t alpha) {
   const int32_t centred = x + m->input_offset;
   const int32_t below = wrapping_product(om_min(centred, 0), alpha + m->alpha_offset);
-  return om_rescale(om_max(centred, 0), m->above_multiplier, m->above_shift) +
-         om_rescale(below, m->below_multiplier, m->below_shift);
+  return om_requantize(om_max(centred, 0), m->above_multiplier, m->above_shift) +
+         om_requantize(below, m->below_multiplier, m->below_shift);
 }
 
 OM_QUANTIZED(om_add_s8, int8_t, first_term(&m, a) + second_term(&m, b))

@@ -1,10 +1,10 @@
-/* The steps of TFLM's arithmetic on two codes. */
-#ifndef OM_BINARY_CODES_H
-#define OM_BINARY_CODES_H
+/* The steps of TFLM's arithmetic on two quantized values. */
+#ifndef OM_BINARY_QUANTIZED_H
+#define OM_BINARY_QUANTIZED_H
 
 #include "broadcast.h"
 
-/* Only int16 codes with zero points can overflow. */
+/* Only int16 values with zero points can overflow. */
 static inline int32_t wrapping_product(int32_t a, int32_t b) { return (int32_t)((uint32_t)a * (uint32_t)b); }
 
 /* An input's factor is at most 1/2, so its shift is never to the left. */
@@ -29,9 +29,9 @@ static inline int32_t squared_difference(const ArithmeticQuantParams *m, int32_t
   return wrapping_product(difference, difference);
 }
 
-static inline int32_t binary_code(const ArithmeticQuantParams *m, int32_t result) {
-  return om_output_code(om_rescale(result, m->output_multiplier, m->output_shift), m->output_offset,
-                        m->quantized_activation_min, m->quantized_activation_max);
+static inline int32_t binary_value(const ArithmeticQuantParams *m, int32_t result) {
+  return om_output_value(om_requantize(result, m->output_multiplier, m->output_shift), m->output_offset,
+                         m->quantized_activation_min, m->quantized_activation_max);
 }
 
 #endif

@@ -51,7 +51,7 @@ RARE_BINARY(om_floor_div_f32, float, floor((double)a / (double)b))
 RARE_BINARY(om_floor_mod_f32, float, rare_floor_mod(a, b))
 
 /* `div_quantized` of ops/elementwise/division.py. */
-static int32_t rare_divide_codes(const ArithmeticQuantParams *m, int32_t a, int32_t b) {
+static int32_t rare_divide_values(const ArithmeticQuantParams *m, int32_t a, int32_t b) {
   const int32_t divisor = b + m->input2_offset, sign = divisor < 0 ? -1 : 1, dividend = (a + m->input1_offset) * sign;
   const int32_t low = m->quantized_activation_min, high = m->quantized_activation_max;
   if (!divisor) return om_clamp(dividend > 0 ? high : dividend < 0 ? low : m->output_offset, low, high);
@@ -62,12 +62,12 @@ static int32_t rare_divide_codes(const ArithmeticQuantParams *m, int32_t a, int3
   const int32_t right = om_clamp(bits - 1 + headroom - m->output_shift, 0, 32);
   const int32_t product = om_doubling_high_multiply(quotient, m->output_multiplier);
   const int32_t steps = right == 32 ? !dividend : om_rounding_shift_right(product, right);
-  return om_output_code(steps, m->output_offset, low, high);
+  return om_output_value(steps, m->output_offset, low, high);
 }
 
-OM_BINARY(om_div_s8, QuantizedBinary, ArithmeticQuantParams, int8_t, int8_t, rare_divide_codes(&m, a, b))
-OM_BINARY(om_div_u8, QuantizedBinary, ArithmeticQuantParams, uint8_t, uint8_t, rare_divide_codes(&m, a, b))
-OM_BINARY(om_div_s16, QuantizedBinary, ArithmeticQuantParams, int16_t, int16_t, rare_divide_codes(&m, a, b))
+OM_BINARY(om_div_s8, QuantizedBinary, ArithmeticQuantParams, int8_t, int8_t, rare_divide_values(&m, a, b))
+OM_BINARY(om_div_u8, QuantizedBinary, ArithmeticQuantParams, uint8_t, uint8_t, rare_divide_values(&m, a, b))
+OM_BINARY(om_div_s16, QuantizedBinary, ArithmeticQuantParams, int16_t, int16_t, rare_divide_values(&m, a, b))
 
 #undef RARE_QUOTIENT
 #undef RARE_REMAINDER

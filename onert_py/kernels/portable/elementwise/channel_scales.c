@@ -5,9 +5,10 @@
 #include "kernels/portable/kernel.h"
 
 /* NaN gives the zero point. */
-static inline int32_t channel_code(const ChannelScaleParams *p, int32_t channel, float x) {
+static inline int32_t channel_value(const ChannelScaleParams *p, int32_t channel, float x) {
   const float steps = om_clamp_f32(roundf(x / p->scales[channel]), -131072, 131072);
-  return om_clamp((isnan(steps) ? 0 : (int32_t)steps) + p->zero_points[channel], p->lowest_code, p->highest_code);
+  return om_clamp((isnan(steps) ? 0 : (int32_t)steps) + p->zero_points[channel], p->quantized_min,
+                  p->quantized_max);
 }
 
 #define OM_EACH_CHANNEL(kernel, In, Out, result)                       \
@@ -21,9 +22,9 @@ static inline int32_t channel_code(const ChannelScaleParams *p, int32_t channel,
   }
 #define OM_CHANNEL_REAL ((float)(x - p->zero_points[channel]) * p->scales[channel])
 
-OM_EACH_CHANNEL(om_quantize_channels_s8, float, int8_t, channel_code(p, channel, x))
-OM_EACH_CHANNEL(om_quantize_channels_u8, float, uint8_t, channel_code(p, channel, x))
-OM_EACH_CHANNEL(om_quantize_channels_s16, float, int16_t, channel_code(p, channel, x))
+OM_EACH_CHANNEL(om_quantize_channels_s8, float, int8_t, channel_value(p, channel, x))
+OM_EACH_CHANNEL(om_quantize_channels_u8, float, uint8_t, channel_value(p, channel, x))
+OM_EACH_CHANNEL(om_quantize_channels_s16, float, int16_t, channel_value(p, channel, x))
 OM_EACH_CHANNEL(om_dequantize_channels_s8, int8_t, float, OM_CHANNEL_REAL)
 OM_EACH_CHANNEL(om_dequantize_channels_u8, uint8_t, float, OM_CHANNEL_REAL)
 OM_EACH_CHANNEL(om_dequantize_channels_s16, int16_t, float, OM_CHANNEL_REAL)

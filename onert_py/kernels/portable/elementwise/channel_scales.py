@@ -26,17 +26,17 @@ class ChannelScaleParams:
     """The elements in a row that share a channel."""
     scales: F32Array
     zero_points: I32Array
-    lowest_code: I32
-    highest_code: I32
+    quantized_min: I32
+    quantized_max: I32
 
 
 @lowers(quantize_channels, dequantize_channels)
 def lower_channel_scales(step: Step[ChannelQuantizeParams | Scaling], target: Target) -> Lowered | None:
     (x, y), given = step.operands, step.params
-    scaling, (low, high), codes = (
-        (given, (0, 0), x) if isinstance(given, Scaling) else (given.scaling, given.code_range, y)
+    scaling, (low, high), quantized = (
+        (given, (0, 0), x) if isinstance(given, Scaling) else (given.scaling, given.value_range, y)
     )
-    if codes.dtype not in (INT8, UINT8, INT16):
+    if quantized.dtype not in (INT8, UINT8, INT16):
         return None
     params = ChannelScaleParams(
         count=x.size,
@@ -44,7 +44,7 @@ def lower_channel_scales(step: Step[ChannelQuantizeParams | Scaling], target: Ta
         inner=math.prod(x.shape[x.rank - scaling.scales.ndim + 1 :]),
         scales=scaling.scales.ravel(),
         zero_points=scaling.zero_points.ravel(),
-        lowest_code=low,
-        highest_code=high,
+        quantized_min=low,
+        quantized_max=high,
     )
-    return one_call(f"om_{step.kernel.__name__}_{SUFFIXES[codes.dtype]}", params, x, y)
+    return one_call(f"om_{step.kernel.__name__}_{SUFFIXES[quantized.dtype]}", params, x, y)

@@ -40,7 +40,7 @@ class TruthTable:
 @dataclass(frozen=True, kw_only=True)
 class RoundedTruthTable:
     outcomes: I32
-    rescaling: ComparisonParams
+    requantization: ComparisonParams
 
 
 @dataclass(frozen=True)
@@ -75,10 +75,10 @@ def lower_predicate(step: Step[Predicate], target: Target) -> Lowered | None:
         return None
     pairs, suffix = (_BOOL_PAIRS, "bool") if a.dtype == BOOL else (_NUMBER_PAIRS, _SUFFIXES[a.dtype])
     outcomes = sum(int(holds) << case for case, holds in enumerate(predicate.holds(*pairs.T)))
-    if isinstance(predicate.rescaling, ComparisonParams):
-        rounded = RoundedTruthTable(outcomes=outcomes, rescaling=predicate.rescaling)
+    if isinstance(predicate.requantization, ComparisonParams):
+        rounded = RoundedTruthTable(outcomes=outcomes, requantization=predicate.requantization)
         return one_call(f"om_rounded_predicate_{suffix}", RoundedPredicateParams(loop, rounded), a, b, y)
-    table = TruthTable(outcomes=outcomes, order=predicate.rescaling or _PLAIN_ORDER)
+    table = TruthTable(outcomes=outcomes, order=predicate.requantization or _PLAIN_ORDER)
     return one_call(f"om_predicate_{suffix}", PredicateParams(loop, table), a, b, y)
 
 

@@ -5,27 +5,27 @@
 #include "kernels/params/int8_in_float.h"
 
 /* The product is stored, so that no compiler fuses it with the sum that follows. */
-static inline float real_value(int32_t code, float scale, int32_t zero_point) {
-  const volatile float real = (float)(code - zero_point) * scale;
+static inline float real_value(int32_t quantized, float scale, int32_t zero_point) {
+  const volatile float real = (float)(quantized - zero_point) * scale;
   return real;
 }
 
-/* NaN gives the lowest code. */
-static inline int8_t cut_to_code(float code) {
-  return (int8_t)(code > 127.0f ? 127.0f : code > -128.0f ? code : -128.0f);
+/* NaN gives the lowest value. */
+static inline int8_t truncate_to_int8(float quantized) {
+  return (int8_t)(quantized > 127.0f ? 127.0f : quantized > -128.0f ? quantized : -128.0f);
 }
 
 static inline int8_t truncated_square(const TruncatingParams *m, int32_t a, int32_t b) {
   const float difference =
       real_value(a, m->first.scale, m->first.zero_point) - real_value(b, m->second.scale, m->second.zero_point);
-  return cut_to_code(difference * difference / m->output.scale + (float)m->output.zero_point);
+  return truncate_to_int8(difference * difference / m->output.scale + (float)m->output.zero_point);
 }
 
 OM_BINARY(om_squared_difference_in_float, TruncatingBinary, TruncatingParams, int8_t, int8_t,
           truncated_square(&m, a, b))
 
-static inline float exp_below(const SoftmaxParams *p, int32_t code, float highest) {
-  return (float)exp((double)(real_value(code, p->input_scale, p->input_zp) - highest) * (double)p->beta);
+static inline float exp_below(const SoftmaxParams *p, int32_t quantized, float highest) {
+  return (float)exp((double)(real_value(quantized, p->input_scale, p->input_zp) - highest) * (double)p->beta);
 }
 
 /* io: input, output, which may be the same bytes. */
@@ -39,13 +39,14 @@ OM_KERNEL int om_softmax_in_float(const SoftmaxParams *p, void *const *io) {
     float total = 0.0f;
     for (int32_t i = 0; i < p->row_size; ++i) total += exp_below(p, x[i], highest);
     for (int32_t i = 0; i < p->row_size; ++i) {
-      out[i] = cut_to_code(roundf(exp_below(p, x[i], highest) / total / p->output_scale) + (float)p->output_zp);
+      out[i] = truncate_to_int8(roundf(exp_below(p, x[i],
+                                                 highest) / total / p->output_scale) + (float)p->output_zp);
     }
   }
   return 0;
 }
 
-static inline int8_t reduced_code(const FloatReduceLoops *p, const int8_t *x) {
+static inline int8_t reduced_value(const FloatReduceLoops *p, const int8_t *x) {
   float result = p->finds_greatest ? -INFINITY : p->multiplies ? 1.0f : 0.0f;
   for (int32_t row = 0; row < p->rows; ++row) {
     for (int32_t column = 0; column < p->columns; ++column) {
@@ -55,8 +56,8 @@ static inline int8_t reduced_code(const FloatReduceLoops *p, const int8_t *x) {
     }
   }
   if (p->averages) result /= (float)(p->rows * p->columns);
-  const float code = result / p->output.scale + (float)p->output.zero_point;
-  return cut_to_code(p->truncates ? code : roundf(code));
+  const float quantized = result / p->output.scale + (float)p->output.zero_point;
+  return truncate_to_int8(p->truncates ? quantized : roundf(quantized));
 }
 
 /* io: input, output. */
@@ -65,7 +66,7 @@ OM_KERNEL int om_reduce_in_float(const FloatReduceLoops *p, void *const *io) {
   for (int32_t i = 0; i < p->outer; ++i) {
     for (int32_t j = 0; j < p->middle; ++j) {
       const int8_t *x = (const int8_t *)io[0] + (i * p->rows * p->middle + j) * p->columns * p->inner;
-      for (int32_t k = 0; k < p->inner; ++k) *out++ = reduced_code(p, x + k);
+      for (int32_t k = 0; k < p->inner; ++k) *out++ = reduced_value(p, x + k);
     }
   }
   return 0;

@@ -20,9 +20,9 @@ static inline int32_t exact_outcome(const TruthTable *m, int32_t a, int32_t b) {
 }
 
 static inline int32_t rounded_outcome(const RoundedTruthTable *m, int32_t a, int32_t b) {
-  const ComparisonParams *r = &m->rescaling;
-  a = om_rescale((a + r->input1_offset) * (1 << r->left_shift), r->input1_multiplier, r->input1_shift);
-  b = om_rescale((b + r->input2_offset) * (1 << r->left_shift), r->input2_multiplier, r->input2_shift);
+  const ComparisonParams *r = &m->requantization;
+  a = om_requantize((a + r->input1_offset) * (1 << r->left_shift), r->input1_multiplier, r->input1_shift);
+  b = om_requantize((b + r->input2_offset) * (1 << r->left_shift), r->input2_multiplier, r->input2_shift);
   return OM_COMPARED(m->outcomes, a, b);
 }
 

@@ -20,7 +20,8 @@ from onert_py.ops.layers.running_sums import add_n
 from onert_py.ops.movement.copies import constant
 from onert_py.ops.through_float import ThroughFloatParams, compute_through_float
 
-# C and NumPy round alike in these, so they give the same codes. Long sums and libm's functions would not.
+# C and NumPy round alike in these, so they give the same quantized values. Long sums and libm's functions
+# would not.
 _EXACT_KERNELS = (
     *(prelu_float, maximum, minimum, select, select_rows, add_float, sub_float, floor_div, floor_mod),
     *(add_n, reduce_max, reduce_min, max_pool_float, fake_quant),
@@ -32,10 +33,10 @@ def lower_through_float(step: Step[ThroughFloatParams], target: Target) -> Lower
     params = step.params
     if params.kernel not in _EXACT_KERNELS:
         return None
-    *codes, y = step.operands
+    *quantized, y = step.operands
     result = invented(FLOAT32, y.shape)
     steps, inputs, temporaries = [], [], [result]
-    for x, quantization in zip(codes, params.inputs, strict=True):
+    for x, quantization in zip(quantized, params.inputs, strict=True):
         if quantization is None:
             inputs.append(x)
         elif x.data is not None:

@@ -160,14 +160,14 @@ def _map_call(kernel: str, struct: type, step: Step, *fields: object) -> Lowered
     lowered = one_call(kernel, struct(x.size, *fields), x, y)
     # C assumes that elements of different types do not overlap, unless one of the types is a byte.
     may_overlap = x.dtype == y.dtype or 1 in (x.dtype.itemsize, y.dtype.itemsize)
-    return replace(lowered, lead=max(0, y.nbytes - x.nbytes)) if may_overlap else lowered
+    return replace(lowered, overlap_offset=max(0, y.nbytes - x.nbytes)) if may_overlap else lowered
 
 
 @lowers(*{kernel for kernel, _, _ in _MAPS})
 def lower_map(step: Step, target: Target) -> Lowered | None:
     x, y = step.operands
     found = _MAPS.get((step.kernel, x.dtype, y.dtype))
-    # A 32-bit code has no room for a zero point in 32-bit arithmetic.
+    # A 32-bit value has no room for a zero point in 32-bit arithmetic.
     if found is None or any(tensor.dtype == INT32 and tensor.zero_point for tensor in (x, y)):
         return None
     return _map_call(*found, step, step.params)
@@ -194,7 +194,7 @@ def lower_function(step: Step, target: Target) -> Lowered | None:
     if x.dtype == FLOAT32 and step.params.function in _FLOAT_FUNCTIONS:
         return _map_call(_FLOAT_FUNCTIONS[step.params.function], MapParams, step)
     if x.dtype == INT16:
-        # 128 KB, but C libraries differ in their last bits, and 16-bit codes are fine enough to show it.
+        # 128 KB, but C libraries differ in their last bits, and 16-bit values are fine enough to show it.
         return _map_call("om_lookup_s16", TableMapParams, step, tabulate(step.kernel, step.params, x, y))
     return None
 

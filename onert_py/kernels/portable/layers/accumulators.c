@@ -3,13 +3,13 @@
 #include "layer.h"
 #include "pool.h"
 
-/* io: sums. */
-OM_KERNEL int om_clear_sums(const ClearParams *p, void *const *io) {
+/* io: accumulators. */
+OM_KERNEL int om_clear_accumulators(const ClearParams *p, void *const *io) {
   for (int32_t i = 0; i < p->count; i++) memcpy((char *)io[0] + 4 * i, &p->word, 4);
   return 0;
 }
 
-/* io: band, sums. `total` is an expression of a channel's `sum` so far and its next value `x`. */
+/* io: band, accumulators. `total` is an expression of a channel's `sum` so far and its next value `x`. */
 #define OM_ADD_PIXELS(name, Value, Sum, total)                                                   \
   OM_KERNEL int name(const AccumulateParams *p, void *const *io) {                               \
     const size_t channels = (size_t)p->channels, values = (size_t)p->values;                     \
@@ -24,7 +24,7 @@ OM_KERNEL int om_clear_sums(const ClearParams *p, void *const *io) {
     return 0;                                                                                    \
   }
 
-/* io: sums, output. `result` is an expression of a channel's `sum`. */
+/* io: accumulators, output. `result` is an expression of a channel's `sum`. */
 #define OM_FINISH_POOL(name, Value, Sum, result)                                                 \
   OM_KERNEL int name(const PoolParams *p, void *const *io) {                                     \
     for (int32_t c = 0; c < p->channels; c++) {                                                  \
@@ -37,7 +37,7 @@ OM_KERNEL int om_clear_sums(const ClearParams *p, void *const *io) {
 #define OM_POOL_BY_BANDS(suffix, Value)                                                          \
   OM_ADD_PIXELS(om_add_sums_##suffix, Value, int32_t, sum + x)                                   \
   OM_ADD_PIXELS(om_add_maxima_##suffix, Value, int32_t, x > sum ? x : sum)                       \
-  OM_FINISH_POOL(om_finish_sums_##suffix, Value, int32_t, pooled_code(p, sum, p->input_h * p->input_w)) \
+  OM_FINISH_POOL(om_finish_sums_##suffix, Value, int32_t, pooled_value(p, sum, p->input_h * p->input_w)) \
   OM_FINISH_POOL(om_finish_maxima_##suffix, Value, int32_t, om_min(sum, p->window.quantized_activation_max))
 
 OM_POOL_BY_BANDS(s8, int8_t)
@@ -50,26 +50,27 @@ OM_FINISH_POOL(om_finish_sums_f32, float, float,
                             p->window.activation_max))
 OM_FINISH_POOL(om_finish_maxima_f32, float, float, sum < p->window.activation_max ? sum : p->window.activation_max)
 
-/* io: band, the first channel's weights for it, sums. Weights are [channel][depth]. Integer sums wrap. */
+/* io: band, the first channel's weights for it, accumulators. Weights are [channel][depth]. Integer
+ * accumulators wrap. */
 #define OM_ADD_PRODUCTS(name, Value, Weight, Sum)                                                \
   OM_KERNEL int name(const AccumulateParams *p, void *const *io) {                               \
     const size_t depth = (size_t)p->depth;                                                       \
     const Value *const first = (const Value *)io[0], *const end = first + p->values;             \
-    Sum *sums = (Sum *)io[2];                                                                    \
+    Sum *acc = (Sum *)io[2];                                                                     \
     int32_t c = 0;                                                                               \
     for (; c + 4 <= p->channels; c += 4) {                                                       \
       const Weight *w0 = (const Weight *)io[1] + c * depth, *w1 = w0 + depth, *w2 = w1 + depth, *w3 = w2 + depth; \
-      Sum s0 = sums[c], s1 = sums[c + 1], s2 = sums[c + 2], s3 = sums[c + 3];                    \
+      Sum s0 = acc[c], s1 = acc[c + 1], s2 = acc[c + 2], s3 = acc[c + 3];                        \
       for (const Value *x = first; x != end; x++) {                                              \
         s0 += (Sum)*x * (Sum)*w0++, s1 += (Sum)*x * (Sum)*w1++, s2 += (Sum)*x * (Sum)*w2++, s3 += (Sum)*x * (Sum)*w3++; \
       }                                                                                          \
-      sums[c] = s0, sums[c + 1] = s1, sums[c + 2] = s2, sums[c + 3] = s3;                        \
+      acc[c] = s0, acc[c + 1] = s1, acc[c + 2] = s2, acc[c + 3] = s3;                            \
     }                                                                                            \
     for (; c < p->channels; c++) {                                                               \
       const Weight *w = (const Weight *)io[1] + c * depth;                                       \
-      Sum sum = sums[c];                                                                         \
+      Sum sum = acc[c];                                                                          \
       for (const Value *x = first; x != end; x++) sum += (Sum)*x * (Sum)*w++;                    \
-      sums[c] = sum;                                                                             \
+      acc[c] = sum;                                                                              \
     }                                                                                            \
     return 0;                                                                                    \
   }
@@ -83,15 +84,15 @@ OM_ADD_PRODUCTS(om_add_products_s16_s8_wide, int16_t, int8_t, int64_t)
 OM_ADD_PRODUCTS(om_add_products_s16_s16_wide, int16_t, int16_t, int64_t)
 OM_ADD_PRODUCTS(om_add_products_s16_s16, int16_t, int16_t, uint32_t)
 
-/* io: sums, output. */
+/* io: accumulators, output. */
 OM_KERNEL int om_finish_products(const LayerParams *p, void *const *io) {
   for (int32_t c = 0; c < p->group_channels; c++) {
     const int64_t sum = p->wide_accumulator ? ((const int64_t *)io[0])[c] : ((const int32_t *)io[0])[c];
-    const int32_t code = om_layer_requantize_exact(p, c, sum);
+    const int32_t quantized = om_layer_requantize_exact(p, c, sum);
     if (p->output_size == 2) {
-      ((int16_t *)io[1])[c] = (int16_t)code;
+      ((int16_t *)io[1])[c] = (int16_t)quantized;
     } else {
-      ((uint8_t *)io[1])[c] = (uint8_t)code;
+      ((uint8_t *)io[1])[c] = (uint8_t)quantized;
     }
   }
   return 0;

@@ -59,7 +59,7 @@ def accumulator_of(step: Step, rows: int) -> Tensor | None:
 def lower_accumulating(
     step: Step, rows: int, band: range, x: Operand, sums: Operand
 ) -> tuple[Call, Call, Call]:
-    """The calls that clear the sums, add a band and those after it, and make the output."""
+    """The calls that clear the accumulators, add a band and those after it, and make the output."""
     params, source, (y,), total = _whole(step), step.operands[0], step.outputs, accumulator_of(step, rows)
     assert params is not None and total is not None
     suffix, row_size = SUFFIXES[source.dtype], source.size // rows
@@ -90,7 +90,7 @@ def lower_accumulating(
         finish = Call(f"om_finish_{kind}_{suffix}", params, (sums, y))
     word = int(np.frombuffer(start.tobytes(), INT32)[0])
     return (
-        Call("om_clear_sums", ClearParams(count=total.nbytes // INT32.itemsize, word=word), (sums,)),
+        Call("om_clear_accumulators", ClearParams(count=total.nbytes // INT32.itemsize, word=word), (sums,)),
         add,
         finish,
     )

@@ -80,7 +80,7 @@ def lower_batch_matmul(step: Step, target: Target) -> Lowered | None:
         scratch_bytes = FLOAT32.itemsize * depth * y.shape[-1] if params.adj_y else 0
         return _calls("om_matmul_f32", layout, step, scratch_bytes, target)
     dense = params.dense
-    # Less its zero point, a code must fit in an int16.
+    # Less its zero point, a quantized value must fit in an int16.
     has_room = (
         not (dense.input_offset or dense.weights_offset)
         if y.dtype == INT16

@@ -24,12 +24,12 @@ class LayerParams:
     rows: I32
     """The output's pixels, over the whole batch."""
     gathered_rows: I32
-    """How many patches are copied to scratch at a time. 0 if the input is read where it is."""
+    """How many im2col rows are copied to scratch at a time. 0 if the input is read where it is."""
     groups: I32
     group_depth: I32
     group_channels: I32
     depth: I32
-    """The values in one group's patch."""
+    """The values in one group's im2col row."""
     input_size: I32
     output_size: I32
     """The bytes of one value."""
@@ -65,7 +65,7 @@ def layer_call(layer: Layer, encoded: "_Encoded", target: Target) -> Lowered:
     gathered_rows = min(layer.pixels, 2 if kind == "s8" and not is_depthwise else 1)
     scratch_bytes = gathered_rows * layer.taps * groups * group_depth * x.dtype.itemsize
     overlap_pays = target.is_device and min(x.nbytes, y.nbytes) > 2 * scratch_bytes
-    if replace(layer, groups=groups).patches_are_the_input and not overlap_pays:
+    if replace(layer, groups=groups).im2col_is_the_input and not overlap_pays:
         gathered_rows = scratch_bytes = 0
     filters = filters.reshape(layer.channels, -1)
     params = LayerParams(
@@ -84,7 +84,11 @@ def layer_call(layer: Layer, encoded: "_Encoded", target: Target) -> Lowered:
     )
     kernel = f"om_{'depthwise' if is_depthwise else 'dense'}_{kind}"
     lowered = one_call(kernel, params, x, y, scratch_bytes=scratch_bytes)
-    return replace(lowered, lead=layer.lead(gathered_rows)) if target.is_device and gathered_rows else lowered
+    return (
+        replace(lowered, overlap_offset=layer.overlap_offset(gathered_rows))
+        if target.is_device and gathered_rows
+        else lowered
+    )
 
 
 _Encoded = tuple[str, Array, dict[str, Any]]

@@ -73,11 +73,11 @@ static inline int32_t detector_best_key(const DetectorParams *p, const void *sco
     }
     return best;
   }
-  const uint8_t *codes = (const uint8_t *)scores + row, flip = p->scores.type == OM_RANKED_S8 ? 128 : 0;
+  const uint8_t *raw_scores = (const uint8_t *)scores + row, flip = p->scores.type == OM_RANKED_S8 ? 128 : 0;
   uint8_t best = 0;
   for (int32_t i = 0; i < classes; i++) {
-    const uint8_t code = (uint8_t)(codes[i] ^ flip);
-    best = code > best ? code : best;
+    const uint8_t score = (uint8_t)(raw_scores[i] ^ flip);
+    best = score > best ? score : best;
   }
   return best - flip;
 }

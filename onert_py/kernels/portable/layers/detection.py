@@ -100,7 +100,7 @@ def _least_key(scores: Tensor, min_score: float) -> int | None:
     least = np.float32(min_score)
     if scores.dtype == FLOAT32:
         return int(np.sign(least)) * int(np.abs(least).view(INT32))
-    codes = np.arange(np.iinfo(scores.dtype).min, np.iinfo(scores.dtype).max + 1)
+    quantized = np.arange(np.iinfo(scores.dtype).min, np.iinfo(scores.dtype).max + 1)
     with np.errstate(all="ignore"):
-        real = dequantize(codes, scores.scale, scores.zero_point)
-        return int(codes[0] + (real < least).sum()) if (np.diff(real) > 0).all() else None
+        real = dequantize(quantized, scores.scale, scores.zero_point)
+        return int(quantized[0] + (real < least).sum()) if (np.diff(real) > 0).all() else None

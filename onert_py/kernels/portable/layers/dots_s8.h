@@ -53,7 +53,8 @@ OM_DOT_INLINE int32_t om_dual_mac(uint32_t a, uint32_t b, int32_t sum) {
 
 /* Two rows by two channels over every whole four of their `depth` values.
  * It needs all fourteen registers, so it is never inlined. */
-static __attribute__((noinline, unused)) void om_words_2x2(const int8_t *x, const int8_t *w, size_t depth, int32_t *sums) {
+static __attribute__((noinline, unused)) void om_words_2x2(const int8_t *x, const int8_t *w, size_t depth,
+                                                           int32_t *acc) {
   int32_t s00 = 0, s01 = 0, s10 = 0, s11 = 0;
   for (const int8_t *end = x + depth / 4 * 4; x != end; x += 4, w += 4) {
     const uint32_t x1 = om_load_four(x + depth), x1_even = om_even_bytes(x1), x1_odd = om_odd_bytes(x1);
@@ -65,10 +66,11 @@ static __attribute__((noinline, unused)) void om_words_2x2(const int8_t *x, cons
     s00 = om_dual_mac(x0_odd, w0_odd, om_dual_mac(x0_even, w0_even, s00));
     s10 = om_dual_mac(x1_odd, w0_odd, om_dual_mac(x1_even, w0_even, s10));
   }
-  sums[0] = s00, sums[1] = s01, sums[OM_LAYER_BLOCK] = s10, sums[OM_LAYER_BLOCK + 1] = s11;
+  acc[0] = s00, acc[1] = s01, acc[OM_LAYER_BLOCK] = s10, acc[OM_LAYER_BLOCK + 1] = s11;
 }
 
-static __attribute__((noinline, unused)) void om_words_1x2(const int8_t *x, const int8_t *w, size_t stride, size_t depth, int32_t *sums) {
+static __attribute__((noinline, unused)) void om_words_1x2(const int8_t *x, const int8_t *w, size_t stride,
+                                                           size_t depth, int32_t *acc) {
   int32_t s0 = 0, s1 = 0;
   for (const int8_t *end = x + depth; x != end; x += 4, w += 4) {
     const uint32_t x0 = om_load_four(x), x_even = om_even_bytes(x0), x_odd = om_odd_bytes(x0);
@@ -76,22 +78,23 @@ static __attribute__((noinline, unused)) void om_words_1x2(const int8_t *x, cons
     s0 = om_dual_mac(x_odd, om_odd_bytes(w0), om_dual_mac(x_even, om_even_bytes(w0), s0));
     s1 = om_dual_mac(x_odd, om_odd_bytes(w1), om_dual_mac(x_even, om_even_bytes(w1), s1));
   }
-  sums[0] = s0, sums[1] = s1;
+  acc[0] = s0, acc[1] = s1;
 }
 
 #define DEPTHWISE_S8_LANES 4
 
 /* Two taps of four channels, interleaved so that each dual multiply serves one channel. */
-OM_DOT_INLINE void add_two_taps_s8(uint32_t x0, uint32_t x1, uint32_t w0, uint32_t w1, int32_t *sums) {
+OM_DOT_INLINE void add_two_taps_s8(uint32_t x0, uint32_t x1, uint32_t w0, uint32_t w1, int32_t *acc) {
   const uint32_t x_low = om_low_halves(x0, x1), x_high = om_high_halves(x0, x1);
   const uint32_t w_low = om_low_halves(w0, w1), w_high = om_high_halves(w0, w1);
-  sums[0] = om_dual_mac(om_even_bytes(x_low), om_even_bytes(w_low), sums[0]);
-  sums[1] = om_dual_mac(om_odd_bytes(x_low), om_odd_bytes(w_low), sums[1]);
-  sums[2] = om_dual_mac(om_even_bytes(x_high), om_even_bytes(w_high), sums[2]);
-  sums[3] = om_dual_mac(om_odd_bytes(x_high), om_odd_bytes(w_high), sums[3]);
+  acc[0] = om_dual_mac(om_even_bytes(x_low), om_even_bytes(w_low), acc[0]);
+  acc[1] = om_dual_mac(om_odd_bytes(x_low), om_odd_bytes(w_low), acc[1]);
+  acc[2] = om_dual_mac(om_even_bytes(x_high), om_even_bytes(w_high), acc[2]);
+  acc[3] = om_dual_mac(om_odd_bytes(x_high), om_odd_bytes(w_high), acc[3]);
 }
 
-static __attribute__((noinline, unused)) void sum_lanes_s8(const int8_t *x, const int8_t *w, size_t channels, size_t taps, int32_t *sums) {
+static __attribute__((noinline, unused)) void sum_lanes_s8(const int8_t *x, const int8_t *w,
+                                                           size_t channels, size_t taps, int32_t *acc) {
   int32_t four[4] = {0};
   size_t k = 0;
   for (; taps >= 2; taps -= 2, k += 2 * channels) {
@@ -99,29 +102,30 @@ static __attribute__((noinline, unused)) void sum_lanes_s8(const int8_t *x, cons
     add_two_taps_s8(x0, x1, om_load_four(w + k), om_load_four(w + k + channels), four);
   }
   if (taps) add_two_taps_s8(om_load_four(x + k), 0, om_load_four(w + k), 0, four);
-  sums[0] = four[0], sums[1] = four[1], sums[2] = four[2], sums[3] = four[3];
+  acc[0] = four[0], acc[1] = four[1], acc[2] = four[2], acc[3] = four[3];
 }
 
 #else
 
 #define OM_IN_WORDS(depth) 0
 
-static inline void om_words_2x2(const int8_t *x, const int8_t *w, size_t depth, int32_t *sums) {
+static inline void om_words_2x2(const int8_t *x, const int8_t *w, size_t depth, int32_t *acc) {
   (void)x, (void)w, (void)depth;
-  sums[0] = sums[1] = sums[OM_LAYER_BLOCK] = sums[OM_LAYER_BLOCK + 1] = 0;
+  acc[0] = acc[1] = acc[OM_LAYER_BLOCK] = acc[OM_LAYER_BLOCK + 1] = 0;
 }
 
-static inline void om_words_1x2(const int8_t *x, const int8_t *w, size_t stride, size_t depth, int32_t *sums) {
+static inline void om_words_1x2(const int8_t *x, const int8_t *w, size_t stride, size_t depth, int32_t *acc) {
   (void)x, (void)w, (void)stride, (void)depth;
-  sums[0] = sums[1] = 0;
+  acc[0] = acc[1] = 0;
 }
 
 #define DEPTHWISE_S8_LANES 8
 
-static inline void sum_lanes_s8(const int8_t *x, const int8_t *w, size_t channels, size_t taps, int32_t *restrict sums) {
-  for (int lane = 0; lane < DEPTHWISE_S8_LANES; lane++) sums[lane] = 0;
+static inline void sum_lanes_s8(const int8_t *x, const int8_t *w, size_t channels, size_t taps,
+                                int32_t *restrict acc) {
+  for (int lane = 0; lane < DEPTHWISE_S8_LANES; lane++) acc[lane] = 0;
   for (size_t k = 0; k < taps * channels; k += channels) {
-    for (int lane = 0; lane < DEPTHWISE_S8_LANES; lane++) sums[lane] += x[k + lane] * w[k + lane];
+    for (int lane = 0; lane < DEPTHWISE_S8_LANES; lane++) acc[lane] += x[k + lane] * w[k + lane];
   }
 }
 

@@ -5,7 +5,8 @@
 #include "saturating.h"
 
 /* As lowering/folds.py numbers them. */
-enum { FOLD_SUM, FOLD_PRODUCT, FOLD_LARGEST, FOLD_LEAST, FOLD_MEAN, FOLD_SUM_OF_CODES, FOLD_PRODUCT_OF_CODES };
+enum { FOLD_SUM, FOLD_PRODUCT, FOLD_LARGEST, FOLD_LEAST, FOLD_MEAN, FOLD_QUANTIZED_SUM,
+    FOLD_QUANTIZED_PRODUCT };
 
 /* The place of a result's first term, in its own tensor and among partial results. */
 static inline size_t fold_start(const FoldParams *p, size_t result) {
@@ -33,7 +34,7 @@ OM_KERNEL int om_fold_f32(const FoldParams *p, void *const *io) {
   return 0;
 }
 
-/* `om_rescale_wide`, saturated. */
+/* `om_requantize_wide`, saturated. */
 static inline int64_t fold_product(const FoldParams *p, int64_t x) {
   const int64_t reduced = om_min(((p->multiplier >> 15) + 1) >> 1, 0x7FFF);
   const int64_t steps = (x * reduced + (INT64_C(1) << (14 - p->shift))) >> (15 - p->shift);
@@ -42,8 +43,9 @@ static inline int64_t fold_product(const FoldParams *p, int64_t x) {
 
 static void fold_store(const FoldParams *p, void *out, size_t at, int64_t total) {
   if (p->kind == FOLD_MEAN) total /= p->count;
-  if (p->kind >= FOLD_SUM_OF_CODES) {
-    total = p->kind == FOLD_SUM_OF_CODES ? om_rescale_unbounded(total * (INT64_C(1) << p->fraction_bits), p->multiplier, p->shift)
+  if (p->kind >= FOLD_QUANTIZED_SUM) {
+    total = p->kind == FOLD_QUANTIZED_SUM
+        ? om_requantize_unbounded(total * (INT64_C(1) << p->fraction_bits), p->multiplier, p->shift)
                                          : fold_product(p, total);
     total += p->output_offset;
     total = total < p->lowest ? p->lowest : total > p->highest ? p->highest : total;
@@ -62,7 +64,7 @@ OM_KERNEL int om_fold_integers(const FoldParams *p, void *const *io) {
       const int64_t term = om_read_integer(terms, at, p->input_size, p->input_is_unsigned) + p->input_offset;
       switch (n ? p->kind : (int32_t)FOLD_SUM) {
         case FOLD_PRODUCT: total = (int64_t)((uint64_t)total * (uint64_t)term); break;
-        case FOLD_PRODUCT_OF_CODES: total = fold_product(p, total * term); break;
+        case FOLD_QUANTIZED_PRODUCT: total = fold_product(p, total * term); break;
         case FOLD_LARGEST: total = term > total ? term : total; break;
         case FOLD_LEAST: total = term < total ? term : total; break;
         default: total = (int64_t)((uint64_t)total + (uint64_t)term);

@@ -26,8 +26,8 @@ class Kind(IntEnum):
     LARGEST = 2
     LEAST = 3
     MEAN = 4
-    SUM_OF_CODES = 5
-    PRODUCT_OF_CODES = 6
+    QUANTIZED_SUM = 5
+    QUANTIZED_PRODUCT = 6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +60,7 @@ _REDUCTIONS = {
     reductions.reduce_max: Kind.LARGEST,
     reductions.reduce_min: Kind.LEAST,
     reductions.mean: Kind.MEAN,
-    reductions.prod_quantized: Kind.PRODUCT_OF_CODES,
+    reductions.prod_quantized: Kind.QUANTIZED_PRODUCT,
 }
 
 
@@ -90,12 +90,12 @@ def lower_sums(step: Step, target: Target) -> Lowered | None:
     return _call(step, _sums(step), target)
 
 
-@lowers(running_sums.sum_codes)
-def lower_sums_of_codes(step: Step[QuantizedSumParams], target: Target) -> Lowered | None:
+@lowers(running_sums.sum_raw_values)
+def lower_quantized_sums(step: Step[QuantizedSumParams], target: Target) -> Lowered | None:
     options = step.params
     params = replace(
         _sums(options.plain),
-        kind=Kind.SUM_OF_CODES,
+        kind=Kind.QUANTIZED_SUM,
         input_offset=options.input_offset,
         multiplier=options.factor.multiplier,
         shift=options.factor.shift,
@@ -128,6 +128,6 @@ def _call(step: Step, params: FoldParams, target: Target) -> Lowered | None:
     params = replace(
         params, input_size=given.itemsize, input_is_unsigned=given.kind == "u", output_size=y.dtype.itemsize
     )
-    if params.kind >= Kind.SUM_OF_CODES:
+    if params.kind >= Kind.QUANTIZED_SUM:
         params = replace(params, lowest=np.iinfo(y.dtype).min, highest=np.iinfo(y.dtype).max)
     return one_call("om_fold_integers", params, y, *terms)

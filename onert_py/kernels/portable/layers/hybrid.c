@@ -1,4 +1,5 @@
-/* The two ends of a hybrid layer: its input as whole numbers of steps, and its sums as real values. */
+/* The two ends of a hybrid layer: its input as whole numbers of steps, and its accumulators as real
+ * values. */
 #include "kernels/params/hybrid.h"
 #include "kernels/portable/kernel.h"
 #include "sample_rounding.h"
@@ -14,8 +15,9 @@ static inline SampleRounding om_sample_rounding(const RoundSamplesParams *p, con
 
 /* Halves round away from zero. NaN passes through. */
 static inline float om_steps_from_zero(SampleRounding r, float x) {
-  const float code = om_clamp_f32(r.zero_point + x * r.per_unit, r.lowest, 127);
-  return code == code ? (float)((int32_t)(2 * code) - (int32_t)code) - r.zero_point : code;
+  const float quantized = om_clamp_f32(r.zero_point + x * r.per_unit, r.lowest, 127);
+  return quantized == quantized ? (float)((int32_t)(2 * quantized) - (int32_t)quantized) - r.zero_point
+      : quantized;
 }
 
 /* io: input, steps from zero, each sample's step size. */
@@ -44,8 +46,8 @@ OM_KERNEL int om_round_samples_s16(const RoundSamplesParams *p, void *const *io)
   return 0;
 }
 
-/* io: each sample's step size if the input was rounded, and the sums, which become the output. */
-OM_KERNEL int om_scale_sums(const ScaleSumsParams *p, void *const *io) {
+/* io: each sample's step size if the input was rounded, and the accumulators, which become the output. */
+OM_KERNEL int om_scale_accumulators(const ScaleAccumulatorsParams *p, void *const *io) {
   const float low = p->activation_min, high = p->activation_max, *scales = p->scales, *bias = p->bias;
   const int32_t channels = p->channels, run = p->channels_per_scale;
   float *y = (float *)io[1];

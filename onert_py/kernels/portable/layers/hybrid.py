@@ -1,4 +1,5 @@
-"""Hybrid layers: round the input if the layer does, sum products of whole weights, and scale the sums.
+"""Hybrid layers: round the input if the layer does, sum products of whole weights, and scale the
+accumulators.
 
 A device keeps the weights as bytes. The host's float kernels sum whole numbers exactly too.
 """
@@ -45,7 +46,7 @@ class RoundSamplesParams:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScaleSumsParams:
+class ScaleAccumulatorsParams:
     samples: I32
     rows_per_sample: I32
     channels: I32
@@ -101,7 +102,7 @@ def lower_hybrid(step: Step, target: Target) -> Lowered | None:
         parts.append(_byte_products(_float_step(step, x, stored[0], None), steps, stored[1], target))
     # A recurrent layer has a scale for each gate.
     run = int(np.gcd.reduce([channels, *(np.flatnonzero(np.diff(matrix.scales)) + 1)]))
-    scaling = ScaleSumsParams(
+    scaling = ScaleAccumulatorsParams(
         samples=samples,
         rows_per_sample=y.size // (samples * channels),
         channels=channels,
@@ -111,7 +112,7 @@ def lower_hybrid(step: Step, target: Target) -> Lowered | None:
         activation_min=low,
         activation_max=high,
     )
-    parts.append(one_call("om_scale_sums", scaling, step_sizes, y))
+    parts.append(one_call("om_scale_accumulators", scaling, step_sizes, y))
     return in_sequence(parts, (steps, step_sizes) if step_sizes else (), target)
 
 
@@ -119,13 +120,13 @@ def _as_bytes(step: Step, matrix: ScaledMatrix) -> tuple[Array, Array] | None:
     """The weights as int8 [output channels, depth], and what to add to each channel's, if anything."""
     rows, bounds = matrix.columns.T, np.iinfo(INT8)
     offsets = np.maximum(rows.max(axis=1) - bounds.max, 0) + np.minimum(rows.min(axis=1) - bounds.min, 0)
-    codes = (rows - offsets[:, None]).astype(INT8)
+    quantized = (rows - offsets[:, None]).astype(INT8)
     rounds = matrix.rounding != InputRounding.NONE
-    if not np.array_equal(codes + offsets[:, None], rows) or (rounds and rows.shape[1] > _MOST_PRODUCTS):
+    if not np.array_equal(quantized + offsets[:, None], rows) or (rounds and rows.shape[1] > _MOST_PRODUCTS):
         return None
     if offsets.any():
-        return None if rounds or step.kernel is transpose_conv_hybrid else (codes, offsets.astype(INT16))
-    return codes, np.zeros(0, INT16)
+        return None if rounds or step.kernel is transpose_conv_hybrid else (quantized, offsets.astype(INT16))
+    return quantized, np.zeros(0, INT16)
 
 
 def _byte_products(step: Step, steps: Tensor, offsets: Array, target: Target) -> Lowered | None:

@@ -2,13 +2,14 @@
  * HYBRID_SUM, two types, and HYBRID(name). `bias`, if there is one, holds what to add to each channel's weights. */
 
 /* The sums of `count` channels, 1 to 4, whose weights lie `stride` apart. A missing channel repeats the first. */
-static void HYBRID(dots)(const HYBRID_INPUT *x, size_t depth, const int8_t *w, size_t stride, int32_t count, float *sums) {
+static void HYBRID(dots)(const HYBRID_INPUT *x, size_t depth, const int8_t *w, size_t stride,
+                         int32_t count, float *acc) {
   const int8_t *w1 = w + (count > 1) * stride, *w2 = w + (count > 2) * 2 * stride, *w3 = w + (count > 3) * 3 * stride;
   HYBRID_SUM a = 0, b = 0, c = 0, d = 0;
   for (const HYBRID_INPUT *end = x + depth; x != end; x++) {
     a += *x * *w++, b += *x * *w1++, c += *x * *w2++, d += *x * *w3++;
   }
-  sums[0] = (float)a, sums[1] = (float)b, sums[2] = (float)c, sums[3] = (float)d;
+  acc[0] = (float)a, acc[1] = (float)b, acc[2] = (float)c, acc[3] = (float)d;
 }
 
 /* Weights are [channel][depth]. */
@@ -17,12 +18,12 @@ static void HYBRID(dense_rows)(const LayerParams *p, int32_t group, const void *
   const int16_t *offsets = (const int16_t *)p->bias;
   const HYBRID_INPUT *x = (const HYBRID_INPUT *)rows;
   for (float *out = (float *)output; count > 0; count--, x += depth, out += p->groups * p->group_channels) {
-    float sums[4], total = 0;
+    float acc[4], total = 0;
     for (size_t k = 0; offsets && k < depth; k++) total += (float)x[k];
     for (int32_t c = group * p->group_channels, end = c + p->group_channels; c < end; c += 4) {
       const int32_t lanes = om_min(end - c, 4);
-      HYBRID(dots)(x, depth, (const int8_t *)p->weights + c * depth, depth, lanes, sums);
-      for (int32_t i = 0; i < lanes; i++) out[c + i] = offsets ? sums[i] + total * offsets[c + i] : sums[i];
+      HYBRID(dots)(x, depth, (const int8_t *)p->weights + c * depth, depth, lanes, acc);
+      for (int32_t i = 0; i < lanes; i++) out[c + i] = offsets ? acc[i] + total * offsets[c + i] : acc[i];
     }
   }
 }
@@ -49,12 +50,12 @@ OM_KERNEL int HYBRID(om_depthwise)(const LayerParams *p, void *const *io) {
   return om_run_layer(p, io, HYBRID(depthwise_rows));
 }
 
-/* io: input, sums. Each tap adds its image of an input pixel to the output pixel where it lands. */
+/* io: input, accumulators. Each tap adds its image of an input pixel to the output pixel where it lands. */
 OM_KERNEL int HYBRID(om_scatter)(const ScatterParams *p, void *const *io) {
   const LayerWindow *v = &p->window;
   const size_t depth = (size_t)p->depth, stride = depth * v->filter_h * v->filter_w;
   const HYBRID_INPUT *x = (const HYBRID_INPUT *)io[0];
-  float *image = (float *)io[1], sums[4];
+  float *image = (float *)io[1], acc[4];
   const size_t image_size = (size_t)v->output_h * v->output_w * p->channels;
   memset(image, 0, p->images * image_size * sizeof *image);
   for (int32_t n = 0; n < p->images; n++, image += image_size) {
@@ -66,8 +67,8 @@ OM_KERNEL int HYBRID(om_scatter)(const ScatterParams *p, void *const *io) {
         float *out = image + ((size_t)row * v->output_w + (size_t)column) * p->channels;
         for (int32_t c = 0; c < p->channels; c += 4) {
           const int32_t lanes = om_min(p->channels - c, 4);
-          HYBRID(dots)(x, depth, p->weights + c * stride + tap * depth, stride, lanes, sums);
-          for (int32_t i = 0; i < lanes; i++) out[c + i] += sums[i];
+          HYBRID(dots)(x, depth, p->weights + c * stride + tap * depth, stride, lanes, acc);
+          for (int32_t i = 0; i < lanes; i++) out[c + i] += acc[i];
         }
       }
     }

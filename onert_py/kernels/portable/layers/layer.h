@@ -1,5 +1,5 @@
-/* What convolutions and dense layers share. Each is a function of rows: a row is the patch of input under
- * one window, or one input vector, and it gives one output pixel. */
+/* What convolutions and dense layers share. Each is a function of rows: a row is the im2col row of input
+ * under one window, or one input vector, and it gives one output pixel. */
 #ifndef OM_LAYER_H
 #define OM_LAYER_H
 
@@ -20,7 +20,8 @@ static inline void om_fill_padding(const LayerParams *p, char *to, size_t bytes)
 }
 
 /* Copies one group's channels under the window at (top, left). `image` points at the group's first channel. */
-static inline void om_gather_patch(const LayerParams *p, const char *image, int32_t top, int32_t left, char *to) {
+static inline void om_gather_im2col_row(const LayerParams *p, const char *image, int32_t top, int32_t left,
+                                        char *to) {
   const LayerWindow *window = &p->window;
   const size_t tap_bytes = (size_t)p->group_depth * p->input_size;
   const size_t pixel_bytes = tap_bytes * p->groups;
@@ -41,9 +42,9 @@ static inline void om_gather_patch(const LayerParams *p, const char *image, int3
   }
 }
 
-/* io: input, output, and scratch if patches are gathered.
+/* io: input, output, and scratch if im2col rows are gathered.
  *
- * Pixels go in raster order, and each batch of patches is copied before any of its output is written. The
+ * Pixels go in raster order, and each batch of im2col rows is copied before any of its output is written. The
  * output may therefore overlap the input; lowering/layers.py says how far. */
 static inline int om_run_layer(const LayerParams *p, void *const *io, OmRowFunction *compute) {
   if (!p->gathered_rows) {
@@ -52,17 +53,17 @@ static inline int om_run_layer(const LayerParams *p, void *const *io, OmRowFunct
   }
   const LayerWindow *window = &p->window;
   const size_t tap_bytes = (size_t)p->group_depth * p->input_size;
-  const size_t patch_bytes = (size_t)p->depth * p->input_size;
+  const size_t im2col_row_bytes = (size_t)p->depth * p->input_size;
   const char *image = (const char *)io[0];
-  char *out = (char *)io[1], *patches = (char *)io[2];
+  char *out = (char *)io[1], *im2col = (char *)io[2];
   int32_t y = 0, x = 0;
   for (int32_t remaining = p->rows, count; remaining > 0; remaining -= count) {
     count = remaining < p->gathered_rows ? remaining : p->gathered_rows;
     for (int32_t row = 0; row < count; row++) {
       const int32_t top = y * window->stride_h - window->pad_h, left = x * window->stride_w - window->pad_w;
       for (int32_t group = 0; group < p->groups; group++) {
-        char *patch = patches + ((size_t)group * count + row) * patch_bytes;
-        om_gather_patch(p, image + group * tap_bytes, top, left, patch);
+        char *im2col_row = im2col + ((size_t)group * count + row) * im2col_row_bytes;
+        om_gather_im2col_row(p, image + group * tap_bytes, top, left, im2col_row);
       }
       if (++x < window->output_w) continue;
       x = 0;
@@ -71,51 +72,54 @@ static inline int om_run_layer(const LayerParams *p, void *const *io, OmRowFunct
       image += tap_bytes * p->groups * window->input_w * window->input_h;
     }
     for (int32_t group = 0; group < p->groups; group++) {
-      compute(p, group, patches + (size_t)group * count * patch_bytes, count, out);
+      compute(p, group, im2col + (size_t)group * count * im2col_row_bytes, count, out);
     }
     out += (size_t)count * p->groups * p->group_channels * p->output_size;
   }
   return 0;
 }
 
-/* The code for a rescaled sum. Clamping before the offset is added keeps the addition from overflowing. */
-static inline int32_t om_layer_code(const LayerParams *p, int32_t scaled) {
+/* The quantized value for a requantized sum. Clamping before the offset is added keeps the addition from
+ * overflowing. */
+static inline int32_t om_layer_value(const LayerParams *p, int32_t scaled) {
   return om_clamp(scaled, p->lowest_step, p->highest_step) + p->output_offset;
 }
 
 /* Into an output of any integer type. */
-static inline void om_layer_store(const LayerParams *p, void *out, size_t index, int32_t code) {
+static inline void om_layer_store(const LayerParams *p, void *out, size_t index, int32_t quantized) {
   if (p->output_size == 2) {
-    ((int16_t *)out)[index] = (int16_t)code;
+    ((int16_t *)out)[index] = (int16_t)quantized;
   } else {
-    ((uint8_t *)out)[index] = (uint8_t)code;
+    ((uint8_t *)out)[index] = (uint8_t)quantized;
   }
 }
 
 /* A channel's output for a 32-bit sum of products. The sum wraps, as a register does. */
 static inline int32_t om_layer_requantize(const LayerParams *p, int32_t channel, int32_t products) {
   const uint32_t sum = (uint32_t)products + (uint32_t)((const int32_t *)p->bias)[channel];
-  return om_layer_code(p, om_rescale((int32_t)sum, p->multipliers[channel], p->shifts[channel]));
+  return om_layer_value(p, om_requantize((int32_t)sum, p->multipliers[channel], p->shifts[channel]));
 }
 
-/* The channels whose sums wait on the stack, to be requantized in one loop that has the registers to itself. */
+/* The channels whose accumulators wait on the stack, to be requantized in one loop that has the registers to
+ * itself. */
 #define OM_LAYER_BLOCK 16
 
-/* `om_layer_requantize` for `count` channels from `first`, into a pixel of int8 codes. */
-static inline void om_layer_store_s8(const LayerParams *p, int32_t first, int32_t count, const int32_t *sums, int8_t *pixel) {
+/* `om_layer_requantize` for `count` channels from `first`, into a pixel of int8 values. */
+static inline void om_layer_store_s8(const LayerParams *p, int32_t first, int32_t count,
+                                     const int32_t *acc, int8_t *pixel) {
   /* A store of int8 might change any field, as far as the compiler knows. */
   const int32_t low = p->lowest_step, high = p->highest_step, offset = p->output_offset;
   const int32_t *bias = (const int32_t *)p->bias + first, *multiplier = p->multipliers + first;
   const int8_t *shifts = p->shifts + first;
   for (int8_t *out = pixel + first, *end = out + count; out != end; out++, multiplier++) {
-    const int32_t sum = (int32_t)((uint32_t)*sums++ + (uint32_t)*bias++), shift = *shifts++;
+    const int32_t sum = (int32_t)((uint32_t)*acc++ + (uint32_t)*bias++), shift = *shifts++;
     int32_t scaled;
     if (shift < 0) {
       /* The usual case, in fewer steps. A multiplier is below 1, so neither addition can overflow. */
       const int32_t product = om_doubling_high_multiply(sum, *multiplier);
       scaled = (((product - (product < 0)) >> (-shift - 1)) + 1) >> 1;
     } else {
-      scaled = om_rescale(sum, *multiplier, shift);
+      scaled = om_requantize(sum, *multiplier, shift);
     }
     *out = (int8_t)(om_clamp(scaled, low, high) + offset);
   }
@@ -125,8 +129,9 @@ static inline void om_layer_store_s8(const LayerParams *p, int32_t first, int32_
 static inline int32_t om_layer_requantize_exact(const LayerParams *p, int32_t channel, int64_t products) {
   if (!p->wide_accumulator) return om_layer_requantize(p, channel, (int32_t)(uint32_t)products);
   const uint64_t sum = (uint64_t)products + (uint64_t)((const int64_t *)p->bias)[channel];
-  if (p->precise_multiplier) return om_layer_code(p, om_rescale_precisely((int64_t)sum, p->multipliers[channel], p->shifts[channel]));
-  return om_layer_code(p, om_rescale_wide((int64_t)sum, p->multipliers[channel], p->shifts[channel]));
+  if (p->precise_multiplier)
+    return om_layer_value(p, om_requantize_precisely((int64_t)sum, p->multipliers[channel], p->shifts[channel]));
+  return om_layer_value(p, om_requantize_wide((int64_t)sum, p->multipliers[channel], p->shifts[channel]));
 }
 
 #endif

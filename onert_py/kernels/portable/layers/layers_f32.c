@@ -4,9 +4,10 @@
 
 #define LAYER_F32_LANES 8
 
-static inline void store_layer_f32(const LayerParams *p, int32_t first, int lanes, const float *sums, float *out) {
+static inline void store_layer_f32(const LayerParams *p, int32_t first, int lanes, const float *acc,
+                                   float *out) {
   for (int lane = 0; lane < lanes; lane++) {
-    const float sum = sums[lane] + ((const float *)p->bias)[first + lane];
+    const float sum = acc[lane] + ((const float *)p->bias)[first + lane];
     out[first + lane] = om_clamp_f32(sum, p->activation_min, p->activation_max);
   }
 }
@@ -15,11 +16,11 @@ static inline void store_layer_f32(const LayerParams *p, int32_t first, int lane
 static inline void dense_lanes_f32(const LayerParams *p, const float *x, int32_t first, int lanes, float *out) {
   const size_t channels = (size_t)p->groups * p->group_channels;
   const float *w = (const float *)p->weights + first;
-  float sums[LAYER_F32_LANES] = {0};
+  float acc[LAYER_F32_LANES] = {0};
   for (size_t k = 0; k < (size_t)p->depth; k++) {
-    for (int lane = 0; lane < lanes; lane++) sums[lane] += x[k] * w[k * channels + lane];
+    for (int lane = 0; lane < lanes; lane++) acc[lane] += x[k] * w[k * channels + lane];
   }
-  store_layer_f32(p, first, lanes, sums, out);
+  store_layer_f32(p, first, lanes, acc, out);
 }
 
 static void dense_rows_f32(const LayerParams *p, int32_t group, const void *rows, int32_t count, void *output) {
@@ -36,11 +37,11 @@ static void dense_rows_f32(const LayerParams *p, int32_t group, const void *rows
 /* Weights and rows are both [tap][channel]. */
 static inline void depthwise_lanes_f32(const LayerParams *p, const float *x, int32_t first, int lanes, float *out) {
   const float *w = (const float *)p->weights;
-  float sums[LAYER_F32_LANES] = {0};
+  float acc[LAYER_F32_LANES] = {0};
   for (size_t k = (size_t)first; k < (size_t)p->depth; k += p->group_channels) {
-    for (int lane = 0; lane < lanes; lane++) sums[lane] += x[k + lane] * w[k + lane];
+    for (int lane = 0; lane < lanes; lane++) acc[lane] += x[k + lane] * w[k + lane];
   }
-  store_layer_f32(p, first, lanes, sums, out);
+  store_layer_f32(p, first, lanes, acc, out);
 }
 
 static void depthwise_rows_f32(const LayerParams *p, int32_t group, const void *rows, int32_t count, void *output) {

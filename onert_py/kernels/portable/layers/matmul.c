@@ -8,11 +8,12 @@
 
 /* `lanes` adjacent outputs of one row. `right` is [depth][columns]. */
 static inline void matmul_lanes_f32(const BatchMatMulParams *p, const float *row, const float *right, int lanes, float *out) {
-  float sums[MATMUL_F32_LANES] = {0};
+  float acc[MATMUL_F32_LANES] = {0};
   for (size_t k = 0; k < (size_t)p->depth; k++) {
-    for (int lane = 0; lane < lanes; lane++) sums[lane] += row[k * p->left.depth_stride] * right[k * p->right.lines + lane];
+    for (int lane = 0; lane < lanes; lane++)
+      acc[lane] += row[k * p->left.depth_stride] * right[k * p->right.lines + lane];
   }
-  for (int lane = 0; lane < lanes; lane++) out[lane] = sums[lane];
+  for (int lane = 0; lane < lanes; lane++) out[lane] = acc[lane];
 }
 
 /* It has scratch only if the right operand is [columns][depth]. */
@@ -43,11 +44,13 @@ static inline int32_t matmul_scaled_dot(const BatchMatMulParams *p, const int16_
   if (size == 2) {
     int64_t wide = 0;
     for (size_t k = 0; k < (size_t)p->depth; k++) wide += a[k] * b[k];
-    return saturates ? om_rescale_wide_saturating(wide, p->multiplier, p->shift, 0) : om_rescale_wide(wide, p->multiplier, p->shift);
+    return saturates ? om_requantize_wide_saturating(wide, p->multiplier, p->shift, 0)
+        : om_requantize_wide(wide, p->multiplier, p->shift);
   }
   int32_t sum = 0;
   for (size_t k = 0; k < (size_t)p->depth; k++) sum += a[k] * b[k];
-  return saturates ? om_rescale_saturating(sum, p->multiplier, p->shift) : om_rescale(sum, p->multiplier, p->shift);
+  return saturates ? om_requantize_saturating(sum, p->multiplier, p->shift)
+      : om_requantize(sum, p->multiplier, p->shift);
 }
 
 /* The scratch holds a row of the left operand, then all the columns of the right. */
@@ -64,11 +67,11 @@ static inline int matmul_quantized(const BatchMatMulParams *params, void *const 
       matmul_widen(&p, &p.left, io[0], p.left.starts[matrix] + line * p.left.line_stride, size, row);
       for (size_t c = 0; c < (size_t)p.right.lines; c++, out += size) {
         const int32_t scaled = matmul_scaled_dot(&p, row, columns + c * p.depth, size, saturates);
-        const int32_t code = om_output_code(scaled, p.output_offset, lowest, highest);
+        const int32_t quantized = om_output_value(scaled, p.output_offset, lowest, highest);
         if (size == 2) {
-          *(int16_t *)(void *)out = (int16_t)code;
+          *(int16_t *)(void *)out = (int16_t)quantized;
         } else {
-          *out = (uint8_t)code;
+          *out = (uint8_t)quantized;
         }
       }
     }

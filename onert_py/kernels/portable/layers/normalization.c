@@ -33,7 +33,7 @@ OM_KERNEL int om_l2_normalization_s8(const L2NormalizationParams *p, void *const
     for (int32_t i = 0; i < size; ++i) total += (x[i] + offset) * (x[i] + offset);
     const int32_t multiplier = om_inverse_sqrt(total, &shift);
     for (int32_t i = 0; i < size; ++i) {
-      out[i] = (int8_t)om_clamp(om_rescale(x[i] + offset, multiplier, shift + 7), INT8_MIN, INT8_MAX);
+      out[i] = (int8_t)om_clamp(om_requantize(x[i] + offset, multiplier, shift + 7), INT8_MIN, INT8_MAX);
     }
   }
   return 0;

@@ -41,27 +41,27 @@ OM_POOL_BODY void max_lanes_f32(const PoolParams *p, const PoolWindow *w, size_t
 OM_POOL_BODY void sum_lanes_8bit(const PoolParams *p, const PoolWindow *w, size_t lanes, const void *x, void *out) {
   const int32_t taps = (int32_t)(w->rows * w->columns);
   const uint8_t flip = (uint8_t)p->sign_bit;
-  int32_t sums[OM_POOL_LANES];
-  OM_FOR_LANES(lane) sums[lane] = -taps * flip;
-  OM_FOR_WINDOW(w, at) OM_FOR_LANES(lane) sums[lane] += (uint8_t)(((const uint8_t *)x)[at + lane] ^ flip);
-  OM_FOR_LANES(lane) ((uint8_t *)out)[lane] = (uint8_t)pooled_code(p, sums[lane], taps);
+  int32_t acc[OM_POOL_LANES];
+  OM_FOR_LANES(lane) acc[lane] = -taps * flip;
+  OM_FOR_WINDOW(w, at) OM_FOR_LANES(lane) acc[lane] += (uint8_t)(((const uint8_t *)x)[at + lane] ^ flip);
+  OM_FOR_LANES(lane) ((uint8_t *)out)[lane] = (uint8_t)pooled_value(p, acc[lane], taps);
 }
 
 OM_POOL_BODY void sum_lanes_s16(const PoolParams *p, const PoolWindow *w, size_t lanes, const void *x, void *out) {
   const int32_t taps = (int32_t)(w->rows * w->columns);
-  int32_t sums[OM_POOL_LANES];
-  OM_FOR_LANES(lane) sums[lane] = 0;
-  OM_FOR_WINDOW(w, at) OM_FOR_LANES(lane) sums[lane] += ((const int16_t *)x)[at + lane];
-  OM_FOR_LANES(lane) ((int16_t *)out)[lane] = (int16_t)pooled_code(p, sums[lane], taps);
+  int32_t acc[OM_POOL_LANES];
+  OM_FOR_LANES(lane) acc[lane] = 0;
+  OM_FOR_WINDOW(w, at) OM_FOR_LANES(lane) acc[lane] += ((const int16_t *)x)[at + lane];
+  OM_FOR_LANES(lane) ((int16_t *)out)[lane] = (int16_t)pooled_value(p, acc[lane], taps);
 }
 
 OM_POOL_BODY void sum_lanes_f32(const PoolParams *p, const PoolWindow *w, size_t lanes, const void *x, void *out) {
   const float divisor = p->averages ? (float)(int32_t)(w->rows * w->columns) : 1.0f;
   const float low = p->window.activation_min, high = p->window.activation_max;
-  float sums[OM_POOL_LANES];
-  OM_FOR_LANES(lane) sums[lane] = 0;
-  OM_FOR_WINDOW(w, at) OM_FOR_LANES(lane) sums[lane] += ((const float *)x)[at + lane];
-  OM_FOR_LANES(lane) ((float *)out)[lane] = om_clamp_f32(sums[lane] / divisor, low, high);
+  float acc[OM_POOL_LANES];
+  OM_FOR_LANES(lane) acc[lane] = 0;
+  OM_FOR_WINDOW(w, at) OM_FOR_LANES(lane) acc[lane] += ((const float *)x)[at + lane];
+  OM_FOR_LANES(lane) ((float *)out)[lane] = om_clamp_f32(acc[lane] / divisor, low, high);
 }
 
 OM_KERNEL int om_max_pool_8bit(const PoolParams *p, void *const *io) { return om_run_pool(p, io, 1, max_lanes_8bit, 0); }

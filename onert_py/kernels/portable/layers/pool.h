@@ -66,14 +66,14 @@ OM_POOL_BODY int om_run_pool(const PoolParams *params, void *const *io, size_t s
   return 0;
 }
 
-/* The output code for a sum of `taps` codes. An average rounds halves away from zero. */
-static inline int32_t pooled_code(const PoolParams *p, int32_t sum, int32_t taps) {
+/* The output value for a sum of `taps` quantized values. An average rounds halves away from zero. */
+static inline int32_t pooled_value(const PoolParams *p, int32_t sum, int32_t taps) {
   const int32_t total = sum + taps * p->input_offset, sign = (total >> 31) | 1;
   const int32_t scaled = p->averages ? (total + sign * (taps / 2)) / taps
-                                     : om_rescale(om_saturating_shift_left(total, om_max(p->shift, 0)),
-                                                  p->multiplier, om_min(p->shift, 0));
-  return om_output_code(scaled, p->output_offset, p->window.quantized_activation_min,
-                        p->window.quantized_activation_max);
+                                     : om_requantize(om_saturating_shift_left(total, om_max(p->shift, 0)),
+                                                     p->multiplier, om_min(p->shift, 0));
+  return om_output_value(scaled, p->output_offset, p->window.quantized_activation_min,
+                         p->window.quantized_activation_max);
 }
 
 #endif

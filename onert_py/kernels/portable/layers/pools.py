@@ -12,7 +12,7 @@ from onert_py.graph.step import Step
 from onert_py.kernel_data import Pool2DParams
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
-from onert_py.kernels.overlap import Axis, window_lead
+from onert_py.kernels.overlap import Axis, window_overlap_offset
 from onert_py.kernels.target import Target
 from onert_py.ops.layers import pooling, reductions
 from onert_py.ops.layers.reductions import ReduceParams
@@ -30,10 +30,10 @@ class PoolParams:
     output_w: I32
     channels: I32
     sign_bit: I32
-    """0x80 for int8. With it flipped, 8-bit codes are all unsigned, and in the same order."""
+    """0x80 for int8. With it flipped, 8-bit values are all unsigned, and in the same order."""
     finds_least: Bool = False
     averages: Bool = False
-    """A sum is divided by the number of its terms. If not, a sum of codes is rescaled."""
+    """A sum is divided by the number of its terms. If not, a sum of quantized values is requantized."""
     input_offset: I32 = 0
     output_offset: I32 = 0
     multiplier: I32 = 0
@@ -91,7 +91,9 @@ def _call(stem: str, step: Step, target: Target, params: PoolParams) -> Lowered:
     rows = Axis(params.input_h, params.output_h, params.window.stride_h, params.window.pad_h)
     columns = Axis(params.input_w, params.output_w, params.window.stride_w, params.window.pad_w)
     # Channels go in order and each reads only itself, which is as safe as reading a whole window first.
-    return replace(lowered, lead=window_lead(x, y, params.images, rows, columns, read_first=1))
+    return replace(
+        lowered, overlap_offset=window_overlap_offset(x, y, params.images, rows, columns, read_first=1)
+    )
 
 
 def _pool(step: Step) -> PoolParams:

@@ -7,11 +7,13 @@
 /* Four values in [0, 1). It moves the counter on. */
 static void philox_floats(const RandomParams *p, uint64_t *counter, float values[4]) {
   uint32_t words[4] = {(uint32_t)*counter, (uint32_t)(*counter >> 32), (uint32_t)p->seeds[2], (uint32_t)p->seeds[3]};
-  for (uint32_t turn = 0; turn < 10; turn++) {
+  for (uint32_t iteration = 0; iteration < 10; iteration++) {
     const uint64_t first = words[0] * UINT64_C(0xD2511F53), second = words[2] * UINT64_C(0xCD9E8D57);
-    words[0] = (uint32_t)(second >> 32) ^ words[1] ^ ((uint32_t)p->seeds[0] + turn * UINT32_C(0x9E3779B9));
+    words[0] =
+        (uint32_t)(second >> 32) ^ words[1] ^ ((uint32_t)p->seeds[0] + iteration * UINT32_C(0x9E3779B9));
     words[1] = (uint32_t)second;
-    words[2] = (uint32_t)(first >> 32) ^ words[3] ^ ((uint32_t)p->seeds[1] + turn * UINT32_C(0xBB67AE85));
+    words[2] =
+        (uint32_t)(first >> 32) ^ words[3] ^ ((uint32_t)p->seeds[1] + iteration * UINT32_C(0xBB67AE85));
     words[3] = (uint32_t)first;
   }
   for (int i = 0; i < 4; i++) values[i] = (float)(words[i] & 0x7FFFFF) / 0x800000;

@@ -69,7 +69,7 @@ def lower_resize_nearest(step: Step[ResizeNearestParams], target: Target) -> Low
 @lowers(resize_bilinear_float, resize_bilinear_quantized)
 def lower_resize_bilinear(step: Step[ResizeBilinearParams], target: Target) -> Lowered | None:
     x, y = step.operands
-    # uint8 codes are blended in float, so they would hang on how a device's compiler fuses the products.
+    # uint8 values are blended in float, so they would hang on how a device's compiler fuses the products.
     if x.dtype == UINT8 and target.is_device:
         return None
     return one_call(BILINEAR_KERNELS[x.dtype], bilinear_params(step), x, y)

@@ -16,8 +16,9 @@ static inline SampleRounding om_rounding_of_range(float low, float high, int is_
     r.per_unit = 127 / reach;
   } else {
     const double exact_size = low == high ? 1 : ((double)high - (double)low) / 255;
-    const double code = -128 - (double)low / exact_size;
-    r.zero_point = code > 127 ? 127 : code >= -128 ? (float)((int32_t)(2 * code) - (int32_t)code) : -128;
+    const double quantized = -128 - (double)low / exact_size;
+    r.zero_point = quantized > 127 ? 127 : quantized >= -128
+        ? (float)((int32_t)(2 * quantized) - (int32_t)quantized) : -128;
     *step_size = (float)exact_size;
     r.per_unit = 1 / *step_size;
   }

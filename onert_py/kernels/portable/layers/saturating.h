@@ -10,8 +10,8 @@ static inline int64_t om_within_bits(int64_t x, int bits) {
   return x < -limit ? -limit : x >= limit ? limit - 1 : x;
 }
 
-/* `rescale_unbounded` of fixedpoint.py. */
-static inline int64_t om_rescale_unbounded(int64_t x, int32_t multiplier, int32_t shift) {
+/* `requantize_unbounded` of fixedpoint.py. */
+static inline int64_t om_requantize_unbounded(int64_t x, int32_t multiplier, int32_t shift) {
   if (shift > 0) x = om_within_bits(x, 31) * (INT64_C(1) << shift);
   const int64_t product = (x >> 31) * multiplier + om_doubling_high_multiply((int32_t)(x & INT32_MAX), multiplier);
   const int32_t right = om_max(-shift, 0);
@@ -19,12 +19,13 @@ static inline int64_t om_rescale_unbounded(int64_t x, int32_t multiplier, int32_
   return (product >> right) + ((product & mask) > (mask >> 1) + (product < 0));
 }
 
-static inline int32_t om_rescale_saturating(int64_t x, int32_t multiplier, int32_t shift) {
-  return (int32_t)om_within_bits(om_rescale_unbounded(x, multiplier, shift), 31);
+static inline int32_t om_requantize_saturating(int64_t x, int32_t multiplier, int32_t shift) {
+  return (int32_t)om_within_bits(om_requantize_unbounded(x, multiplier, shift), 31);
 }
 
 /* With a 16-bit multiplier, or if `is_precise` with all 31 bits. */
-static inline int32_t om_rescale_wide_saturating(int64_t x, int32_t multiplier, int32_t shift, int is_precise) {
+static inline int32_t om_requantize_wide_saturating(int64_t x, int32_t multiplier, int32_t shift,
+                                                    int is_precise) {
   const int32_t reduced = multiplier < 0x7FFF0000 ? (multiplier + (1 << 15)) >> 16 : 0x7FFF;
   x = om_within_bits(x, 47);
   const int64_t product = is_precise ? x * (multiplier >> 16) + (x * (multiplier & 0xFFFF) >> 16) : x * reduced;

@@ -1,11 +1,11 @@
-/* SOFTMAX and LOG_SOFTMAX of 8-bit codes. io: input, output, which may be the same bytes. */
+/* SOFTMAX and LOG_SOFTMAX of 8-bit values. io: input, output, which may be the same bytes. */
 #include <math.h>
 
 #include "kernels/portable/fixed_math.h"
 #include "kernels/params/kernel_data.h"
 #include "kernels/params/normalization.h"
 
-/* `flip` is 0x80 for signed codes: with that bit inverted, they are in the order of unsigned ones. */
+/* `flip` is 0x80 for signed values: with that bit inverted, they are in the order of unsigned ones. */
 static inline int32_t highest_byte(const uint8_t *x, int32_t size, uint8_t flip) {
   uint8_t highest = 0;
   for (int32_t i = 0; i < size; ++i) highest = (uint8_t)(x[i] ^ flip) > highest ? x[i] ^ flip : highest;
@@ -35,11 +35,11 @@ static inline int softmax_bytes(const SoftmaxParams *p, void *const *io, uint8_t
     const int32_t shift = om_min(bits + 11 - output_bits, 32) - 1;
     for (int32_t i = 0; i < q.row_size; ++i) {
       const int32_t share = om_doubling_high_multiply(inverse, q.exp_table[highest - (x[i] ^ flip)]);
-      const int32_t code = om_min(((share >> shift) + 1) >> 1, (1 << output_bits) - 1) + q.output_zp;
+      const int32_t quantized = om_min(((share >> shift) + 1) >> 1, (1 << output_bits) - 1) + q.output_zp;
       if (output_bits == 8) {
-        ((uint8_t *)out)[start + i] = (uint8_t)code;
+        ((uint8_t *)out)[start + i] = (uint8_t)quantized;
       } else {
-        ((int16_t *)out)[start + i] = (int16_t)code;
+        ((int16_t *)out)[start + i] = (int16_t)quantized;
       }
     }
   }
@@ -85,17 +85,17 @@ OM_KERNEL int om_log_softmax_s8(const LogSoftmaxRowsParams *p, void *const *io) 
   for (int32_t row = 0; row < q.num_rows; ++row, x += q.row_size, out += q.row_size) {
     const int32_t highest = highest_byte(x, q.row_size, 0x80);
     const int32_t log_total = om_log_from_one((int32_t)sum_of_exps(&q, x, highest, 0x80));
-    /* Differences down to this one would overflow the subtraction; they give the lowest code. */
+    /* Differences down to this one would overflow the subtraction; they give the lowest value. */
     const int32_t too_low =
-        om_max(q.diff_min - 1, om_rescale(log_total + INT32_MIN, p->inverse_multiplier, p->inverse_shift));
+        om_max(q.diff_min - 1, om_requantize(log_total + INT32_MIN, p->inverse_multiplier, p->inverse_shift));
     for (int32_t i = 0; i < q.row_size; ++i) {
       const int32_t difference = (x[i] ^ 0x80) - highest;
-      int32_t code = INT8_MIN;
+      int32_t quantized = INT8_MIN;
       if (difference > too_low) {
-        const int32_t scaled = om_rescale(difference, q.input_multiplier, q.input_left_shift);
-        code = om_rounding_shift_right(scaled - log_total, 22) + q.output_zp;
+        const int32_t scaled = om_requantize(difference, q.input_multiplier, q.input_left_shift);
+        quantized = om_rounding_shift_right(scaled - log_total, 22) + q.output_zp;
       }
-      out[i] = (int8_t)om_clamp(code, INT8_MIN, INT8_MAX);
+      out[i] = (int8_t)om_clamp(quantized, INT8_MIN, INT8_MAX);
     }
   }
   return 0;

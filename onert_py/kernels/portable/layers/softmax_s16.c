@@ -12,7 +12,7 @@ OM_KERNEL int om_softmax_s16(const SoftmaxParams *p, void *const *io) {
     for (int32_t i = 0; i < q.row_size; ++i) highest = om_max(highest, x[i]);
     for (int32_t i = 0; i < q.row_size; ++i) {
       const int32_t shifted = om_saturating_shift_left(x[i] - highest, om_max(q.input_left_shift, 0));
-      const int32_t scaled = om_rescale(shifted, q.input_multiplier, om_min(q.input_left_shift, 0));
+      const int32_t scaled = om_requantize(shifted, q.input_multiplier, om_min(q.input_left_shift, 0));
       out[i] = (int16_t)om_interpolated(q.exp_lut, om_max(scaled + INT16_MAX, INT16_MIN));
       total += out[i];
     }

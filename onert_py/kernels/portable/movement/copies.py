@@ -1,6 +1,7 @@
 """Every operator that only moves elements, as calls of one strided copy.
 
-A `Copies` kernel is run on stand-ins for its operands, and each pair of views that it yields becomes a call.
+A `Copies` kernel is run on placeholders for its operands, and each pair of views that it yields becomes a
+call.
 """
 
 import math
@@ -60,8 +61,8 @@ class _Place(NamedTuple):
 def lower_copies(step: Step, target: Target) -> Lowered:
     assert isinstance(step.kernel, Copies)
     # Never read or written, so the system gives them addresses but no memory.
-    stand_ins = [np.empty(tensor.shape, tensor.dtype) for tensor in step.operands]
-    owners = {id(array): tensor for array, tensor in zip(stand_ins, step.operands, strict=True)}
+    placeholders = [np.empty(tensor.shape, tensor.dtype) for tensor in step.operands]
+    owners = {id(array): tensor for array, tensor in zip(placeholders, step.operands, strict=True)}
 
     def locate(view: Array) -> _Place:
         whole = view if view.base is None else view.base
@@ -70,7 +71,7 @@ def lower_copies(step: Step, target: Target) -> Lowered:
     return Lowered(
         tuple(
             _copy_call(locate(written), locate(read), *run_and_loops(written, read))
-            for written, read in step.kernel.pairs(step.params, *stand_ins)
+            for written, read in step.kernel.pairs(step.params, *placeholders)
             if written.size
         )
     )

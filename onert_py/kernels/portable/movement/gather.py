@@ -60,12 +60,12 @@ def lower_gather(step: Step[GatherParams], target: Target) -> Lowered | None:
 
 
 def _gather_then_decode(step: Step[GatherParams], target: Target) -> Lowered | None:
-    """A hybrid model's embedding stays codes in flash. Its rows' scales are looked up beside them."""
+    """A hybrid model's embedding stays quantized in flash. Its rows' scales are looked up beside them."""
     indices, table, y = step.operands
-    plain, codes = replace(step.params, recoding=None), invented(table.dtype, y.shape)
+    plain, quantized = replace(step.params, recoding=None), invented(table.dtype, y.shape)
     assert table.quantization
-    steps: list[Step] = [Step(gather, plain, (indices, table), (codes,)), unary(cast, None, codes, y)]
-    temporaries = [codes]
+    steps: list[Step] = [Step(gather, plain, (indices, table), (quantized,)), unary(cast, None, quantized, y)]
+    temporaries = [quantized]
     unbounded = BinaryArithmeticBroadcastParams(float_activation_min=-np.inf, float_activation_max=np.inf)
     rows = invented(FLOAT32, (y.size // plain.inner, plain.inner))
     scales, zero_points = table.quantization.for_rank(table.rank)

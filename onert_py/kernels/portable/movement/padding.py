@@ -56,4 +56,4 @@ def lower_pad(step: Step[PadParams], target: Target) -> Lowered:
         wider_gaps=tuple(number for level in wider for number in level),
     )
     # By the last row, the writes have gained every gap but the last on the reads.
-    return replace(one_call("om_pad", params, x, value, y), lead=y.nbytes - x.nbytes - last_gap)
+    return replace(one_call("om_pad", params, x, value, y), overlap_offset=y.nbytes - x.nbytes - last_gap)

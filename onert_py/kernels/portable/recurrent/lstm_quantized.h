@@ -16,19 +16,19 @@ static inline void om_lstm_advance(const RecurrentCell *params, const int16_t *a
     const int32_t forget_gate = om_logistic_q15(om_lstm_saturate(a[n + i] + b[n + i]), 3, 0);
     const int32_t candidate = om_tanh_q15(om_lstm_saturate(a[2 * n + i] + b[2 * n + i]), 3, 0);
     const int32_t admitted = (p.is_coupled ? INT16_MAX - input_gate : input_gate) * candidate;
-    const int32_t added = om_lstm_saturate(om_rescale(admitted, p.to_cell_multiplier, p.to_cell_shift));
-    const int32_t kept = om_rescale(forget_gate * cell[i], 1 << 30, -14);
+    const int32_t added = om_lstm_saturate(om_requantize(admitted, p.to_cell_multiplier, p.to_cell_shift));
+    const int32_t kept = om_requantize(forget_gate * cell[i], 1 << 30, -14);
     cell[i] = (int16_t)om_clamp(kept + added, p.cell_min, p.cell_max);
   }
   for (size_t i = 0; i < n; i++) {
     const int32_t output_gate = om_logistic_q15(om_lstm_saturate(a[3 * n + i] + b[3 * n + i]), 3, 0);
     const int32_t product = output_gate * om_tanh_q15(cell[i], p.tanh_multiplier, p.tanh_shift);
-    const int32_t scaled = om_rescale(product, p.output_multiplier, p.output_shift);
-    const int32_t code = om_output_code(scaled, p.output_zero_point, -highest - 1, highest);
+    const int32_t scaled = om_requantize(product, p.output_multiplier, p.output_shift);
+    const int32_t quantized = om_output_value(scaled, p.output_zero_point, -highest - 1, highest);
     if (is_int8) {
-      ((int8_t *)out)[i] = (int8_t)code;
+      ((int8_t *)out)[i] = (int8_t)quantized;
     } else {
-      ((int16_t *)out)[i] = (int16_t)code;
+      ((int16_t *)out)[i] = (int16_t)quantized;
     }
   }
 }

@@ -80,10 +80,10 @@ def through_time(
     steps, width = x.size // (batch * x.shape[-1]), layer.cell.gates * cells
     keeps_all = y.size == batch * steps * y.shape[-1]
     per_sample, per_step = (1, batch) if layer.time_major else (steps, 1)
-    first_row, per_turn = ((steps - 1) * per_step, -per_step) if layer.is_backwards else (0, per_step)
+    first_row, per_iteration = ((steps - 1) * per_step, -per_step) if layer.is_backwards else (0, per_step)
 
     def in_turn(whole: Tensor, row_bytes: int, sample: int) -> Part:
-        return Part(whole, (first_row + sample * per_sample) * row_bytes, per_turn * row_bytes)
+        return Part(whole, (first_row + sample * per_sample) * row_bytes, per_iteration * row_bytes)
 
     # The host takes all of the input's terms in one product. A device has no room for them.
     samples = 1 if target.is_device else batch
@@ -114,12 +114,12 @@ def through_time(
             own_state,
             part_of(out, layer.first_column * y.dtype.itemsize),
         )
-        turn = [
+        iteration = [
             *([within(from_input, {rows: in_turn(x, rows.nbytes, sample)})] if target.is_device else []),
             within(from_hidden, {previous: own_hidden}),
             *_cell(layer, params, operands, temporaries[2:], target),
         ]
-        parts.append(repeated(steps, turn))
+        parts.append(repeated(steps, iteration))
     return in_sequence(parts, temporaries, target)
 
 

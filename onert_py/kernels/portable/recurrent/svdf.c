@@ -35,11 +35,11 @@ static inline int svdf_quantized(const SvdfFilterParams *p, void *const *io, siz
   int8_t *out = (int8_t *)io[2];
   memmove(state, state + size, (filters * memory - 1) * size);
   for (size_t filter = 0; filter < filters; filter++) {
-    const int32_t code = svdf_load(io[0], filter, size) + p->state_zero_point;
+    const int32_t quantized = svdf_load(io[0], filter, size) + p->state_zero_point;
     if (size == 1) {
-      ((uint8_t *)state)[(filter + 1) * memory - 1] = (uint8_t)code;
+      ((uint8_t *)state)[(filter + 1) * memory - 1] = (uint8_t)quantized;
     } else {
-      ((uint16_t *)(void *)state)[(filter + 1) * memory - 1] = (uint16_t)code;
+      ((uint16_t *)(void *)state)[(filter + 1) * memory - 1] = (uint16_t)quantized;
     }
   }
   for (int32_t sample = 0; sample < p->batch; sample++) {
@@ -49,13 +49,13 @@ static inline int svdf_quantized(const SvdfFilterParams *p, void *const *io, siz
       if (saturates) {
         int64_t sum = ((const int64_t *)p->bias)[unit];
         for (size_t k = 0; k < span; k++) sum += svdf_load(state, k, size) * svdf_load(weights, k, size);
-        steps = om_rescale_saturating(sum, p->multiplier, p->shift);
+        steps = om_requantize_saturating(sum, p->multiplier, p->shift);
       } else {
         uint32_t sum = (uint32_t)((const int32_t *)p->bias)[unit];
         for (size_t k = 0; k < span; k++) sum += (uint32_t)(svdf_load(state, k, size) * svdf_load(weights, k, size));
-        steps = om_rescale((int32_t)sum, p->multiplier, p->shift);
+        steps = om_requantize((int32_t)sum, p->multiplier, p->shift);
       }
-      *out++ = (int8_t)om_output_code(steps, p->output_zero_point, p->lowest_code, p->highest_code);
+      *out++ = (int8_t)om_output_value(steps, p->output_zero_point, p->quantized_min, p->quantized_max);
     }
   }
   return 0;

@@ -32,8 +32,8 @@ class SvdfFilterParams:
     multiplier: I32 = 0
     shift: I32 = 0
     output_zero_point: I32 = 0
-    lowest_code: I32 = 0
-    highest_code: I32 = 0
+    quantized_min: I32 = 0
+    quantized_max: I32 = 0
 
 
 @lowers(svdf_float)
@@ -84,8 +84,8 @@ def lower_quantized_svdf(step: Step[QuantizedSvdf], target: Target) -> Lowered |
         multiplier=quant.effective_scale_2_a,
         shift=quant.effective_scale_2_b,
         output_zero_point=quant.output_zero_point,
-        lowest_code=params.activation_range[0],
-        highest_code=params.activation_range[1],
+        quantized_min=params.activation_range[0],
+        quantized_max=params.activation_range[1],
     )
     features = lower(dense_step(dense, x, params.feature_weights, None, newest), target)
     kernel = f"om_svdf_{'saturating_' * params.filter_saturates}s{8 * state.dtype.itemsize}"

@@ -6,7 +6,7 @@ typedef void OM_FOURIER(FourierComplex)(const FourierAxis *axis, OM_REAL *x, siz
 
 /* For a power of two, in place. */
 static void OM_FOURIER(fourier_radix_2)(const FourierAxis *axis, OM_REAL *x, size_t count, size_t stride, OM_REAL *spare) {
-  const OM_REAL *turns = (const OM_REAL *)axis->turns;
+  const OM_REAL *twiddles = (const OM_REAL *)axis->twiddles;
   (void)spare;
   for (size_t i = 1, reversed = 0; i < count; i++) {
     size_t bit = count / 2;
@@ -19,9 +19,9 @@ static void OM_FOURIER(fourier_radix_2)(const FourierAxis *axis, OM_REAL *x, siz
     b[0] = real, b[1] = imaginary;
   }
   for (size_t half = 1; half < count; half *= 2) {
-    const size_t span = half * stride, turn_step = (size_t)axis->length / half;
+    const size_t span = half * stride, twiddle_step = (size_t)axis->length / half;
     for (size_t k = 0; k < half; k++) {
-      const OM_REAL cosine = turns[k * turn_step], sine = turns[k * turn_step + 1];
+      const OM_REAL cosine = twiddles[k * twiddle_step], sine = twiddles[k * twiddle_step + 1];
       for (size_t at = k * stride; at < count * stride; at += 2 * span) {
         OM_REAL *a = x + at, *b = a + span;
         const OM_REAL real = b[0] * cosine - b[1] * sine, imaginary = b[0] * sine + b[1] * cosine;
@@ -36,24 +36,25 @@ static void OM_FOURIER(fourier_radix_2)(const FourierAxis *axis, OM_REAL *x, siz
 /* For any count, by Stockham's method: a pass for each prime factor, to and fro between x and `count` spare numbers.
  * Before a pass, bin k of the transform of every `groups`-th number from s on lies at k * groups + s. */
 static void OM_FOURIER(fourier_mixed_radix)(const FourierAxis *axis, OM_REAL *x, size_t count, size_t stride, OM_REAL *spare) {
-  const OM_REAL *turns = (const OM_REAL *)axis->turns;
+  const OM_REAL *twiddles = (const OM_REAL *)axis->twiddles;
   const size_t period = (size_t)axis->length;
   OM_REAL *from = x;
   for (size_t groups = count, radix = 2; groups > 1; groups /= radix) {
     while (groups % radix) radix++;
     OM_REAL *const to = from == x ? spare : x;
     const size_t from_stride = from == x ? stride : 2, to_stride = from == x ? 2 : stride;
-    const size_t merged = groups / radix, bins = count / groups, turn_step = period / (bins * radix);
+    const size_t merged = groups / radix, bins = count / groups, twiddle_step = period / (bins * radix);
     for (size_t k = 0; k < bins * radix; k++) {
       const OM_REAL *term = from + k % bins * groups * from_stride;
       OM_REAL *const sums = to + k * merged * to_stride, *sum = sums;
       for (size_t s = 0; s < merged; s++, term += from_stride, sum += to_stride) sum[0] = term[0], sum[1] = term[1];
-      for (size_t j = 1, turn = 0; j < radix; j++) {
-        turn += k * turn_step;
-        turn -= turn < period ? 0 : period;
+      for (size_t j = 1, twiddle = 0; j < radix; j++) {
+        twiddle += k * twiddle_step;
+        twiddle -= twiddle < period ? 0 : period;
         OM_REAL cosine = -1, sine = 0;
-        if (2 * turn < period) cosine = turns[2 * turn], sine = turns[2 * turn + 1];
-        if (2 * turn > period) cosine = turns[2 * (period - turn)], sine = -turns[2 * (period - turn) + 1];
+        if (2 * twiddle < period) cosine = twiddles[2 * twiddle], sine = twiddles[2 * twiddle + 1];
+        if (2 * twiddle > period)
+          cosine = twiddles[2 * (period - twiddle)], sine = -twiddles[2 * (period - twiddle) + 1];
         sum = sums;
         for (size_t s = 0; s < merged; s++, term += from_stride, sum += to_stride) {
           const OM_REAL real = term[0], imaginary = term[1];
@@ -79,16 +80,16 @@ static inline void OM_FOURIER(fourier_real)(const FourierAxis *axis, OM_REAL *x,
     return;
   }
   transform(axis, x, half, 2, spare);
-  const OM_REAL *turn = (const OM_REAL *)axis->turns;
+  const OM_REAL *twiddle = (const OM_REAL *)axis->twiddles;
   x[2 * half] = x[0] - x[1];
   x[0] += x[1];
   x[1] = 0;
   for (OM_REAL *a = x + 2, *b = x + 2 * half - 2; a <= b; a += 2, b -= 2) {
-    turn += 2;
+    twiddle += 2;
     const OM_REAL even_real = (a[0] + b[0]) / 2, even_imaginary = (a[1] - b[1]) / 2;
     const OM_REAL odd_real = (a[1] + b[1]) / 2, odd_imaginary = (b[0] - a[0]) / 2;
-    const OM_REAL real = odd_real * turn[0] - odd_imaginary * turn[1];
-    const OM_REAL imaginary = odd_real * turn[1] + odd_imaginary * turn[0];
+    const OM_REAL real = odd_real * twiddle[0] - odd_imaginary * twiddle[1];
+    const OM_REAL imaginary = odd_real * twiddle[1] + odd_imaginary * twiddle[0];
     a[0] = even_real + real, a[1] = even_imaginary + imaginary;
     b[0] = even_real - real, b[1] = imaginary - even_imaginary;
   }

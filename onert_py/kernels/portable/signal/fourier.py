@@ -29,7 +29,7 @@ _PART_KERNELS: dict[Callable[[Array], Array], str] = {
 @dataclass(frozen=True, kw_only=True)
 class FourierAxis:
     length: I32
-    turns: AnyArray
+    twiddles: AnyArray
     """exp(-2 pi i k / length) for each k below length / 2, as its two parts."""
 
 
@@ -114,7 +114,7 @@ def _has_small_factors(length: int) -> bool:
 
 def _axis(length: int, real: DType) -> FourierAxis:
     angles = -2 * np.pi * np.arange((length + 1) // 2 if length > 1 else 0) / length
-    return FourierAxis(length=length, turns=np.exp(1j * angles).view(FLOAT64).astype(real))
+    return FourierAxis(length=length, twiddles=np.exp(1j * angles).view(FLOAT64).astype(real))
 
 
 @lowers(complex_part)

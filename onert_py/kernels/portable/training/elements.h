@@ -19,15 +19,15 @@
 #define TRAIN_NEGLIGIBLE 1e-30f
 
 /* io: the output's gradient, the value that decides, the input's gradient. */
-static inline int train_ramp_gradient(const RampSlope *p, void *const *io) {
-  const RampSlope q = *p;
-  const float *slope = (const float *)io[0], *value = (const float *)io[1];
+static inline int train_ramp_gradient(const RampGradient *p, void *const *io) {
+  const RampGradient q = *p;
+  const float *gradient = (const float *)io[0], *value = (const float *)io[1];
   float *out = (float *)io[2];
   const TrainLanes low = train_splat(q.low), high = train_splat(q.high), outside = train_splat(q.outside);
   TRAIN_EACH(q.count, {
     const TrainLanes x = train_load(value + i, n);
     const TrainLanes below_top = train_where_less(x, high, train_splat(1.0f), outside);
-    train_store(out + i, train_load(slope + i, n) * train_where_less(low, x, below_top, outside), n);
+    train_store(out + i, train_load(gradient + i, n) * train_where_less(low, x, below_top, outside), n);
   });
   return 0;
 }
@@ -35,14 +35,14 @@ static inline int train_ramp_gradient(const RampSlope *p, void *const *io) {
 /* io: the output's gradient, the input's gradient. */
 static inline int train_average_pool_gradient(const SlidingWindow *p, void *const *io) {
   const SlidingWindow w = *p;
-  const float *slope = (const float *)io[0];
+  const float *gradient = (const float *)io[0];
   float *out = (float *)io[1];
   memset(out, 0, train_input_bytes(&w));
-  for (TrainCursor at = {0, 0, 0}; at.image < w.images; train_move_on(&w, &at, 1), slope += w.output_c) {
+  for (TrainCursor at = {0, 0, 0}; at.image < w.images; train_move_on(&w, &at, 1), gradient += w.output_c) {
     const TrainTaps taps = train_taps(&w, &at);
     const float count = (float)((taps.end_line - taps.first_line) * (taps.end_column - taps.first_column));
     TRAIN_EACH(w.output_c, {
-      const TrainLanes share = train_load(slope + i, n) / train_splat(count);
+      const TrainLanes share = train_load(gradient + i, n) / train_splat(count);
       TRAIN_EACH_TAP(taps) {
         float *to = out + train_tap_offset(&w, &taps, line, column) + i;
         train_store(to, train_load(to, n) + share, n);
@@ -55,13 +55,14 @@ static inline int train_average_pool_gradient(const SlidingWindow *p, void *cons
 /* io: the output's gradient, input, output, the input's gradient. */
 static inline int train_max_pool_gradient(const SlidingWindow *p, void *const *io) {
   const SlidingWindow w = *p;
-  const float *slope = (const float *)io[0], *x = (const float *)io[1], *y = (const float *)io[2];
+  const float *gradient = (const float *)io[0], *x = (const float *)io[1], *y = (const float *)io[2];
   float *out = (float *)io[3];
   memset(out, 0, train_input_bytes(&w));
-  for (TrainCursor at = {0, 0, 0}; at.image < w.images; train_move_on(&w, &at, 1), slope += w.output_c, y += w.output_c) {
+  for (TrainCursor at = {0, 0, 0}; at.image < w.images; train_move_on(&w, &at, 1), gradient += w.output_c,
+       y += w.output_c) {
     const TrainTaps taps = train_taps(&w, &at);
     TRAIN_EACH(w.output_c, {
-      TrainLanes unclaimed = train_load(slope + i, n);
+      TrainLanes unclaimed = train_load(gradient + i, n);
       TRAIN_EACH_TAP(taps) {
         const ptrdiff_t place = train_tap_offset(&w, &taps, line, column) + i;
         const TrainLanes claimed = train_where_equal(train_load(x + place, n), train_load(y + i, n), unclaimed);
@@ -104,11 +105,11 @@ static inline int train_gru_loop(const Recurrence *p, void *const *io) {
  * the state's terms and of the initial state. */
 static inline int train_gru_loop_gradient(const Recurrence *p, void *const *io) {
   const int32_t units = p->units;
-  const float *slope = (const float *)io[0];
+  const float *gradient = (const float *)io[0];
   for (ptrdiff_t sample = 0; sample < p->batch; sample++) {
     float *carried = (float *)io[6] + sample * units;
     memset(carried, 0, sizeof(float) * units);
-    if (!p->returns_sequences) train_add(carried, slope + sample * units, units);
+    if (!p->returns_sequences) train_add(carried, gradient + sample * units, units);
     for (ptrdiff_t step = p->steps - 1; step >= 0; step--) {
       const ptrdiff_t row = train_row_of(p, sample, step);
       const float *previous = (const float *)io[2] + row * units, *gates = (const float *)io[3] + row * 4 * units;
@@ -116,7 +117,7 @@ static inline int train_gru_loop_gradient(const Recurrence *p, void *const *io) 
       const TrainProduct back = {
           .a = of_state, .a_depth = 1, .b = (const float *)io[1], .b_row = units, .b_column = 1, .start = carried, .c = carried,
           .rows = 1, .columns = units, .depth = 3 * units};
-      if (p->returns_sequences) train_add(carried, slope + row * units, units);
+      if (p->returns_sequences) train_add(carried, gradient + row * units, units);
       TRAIN_EACH(units, {
         const TrainLanes keep = train_load(gates + i, n);
         const TrainLanes reset = train_load(gates + units + i, n);

@@ -5,7 +5,7 @@
 #include "kernels/params/ops_gradients.h"
 #include "elements.h"
 
-/* In the order of slopes.py's Curve. */
+/* In the order of gradients.py's Curve. */
 static inline float train_derivative(int32_t curve, float v) {
   switch (curve) {
     case 0: return v * (1 - v);
@@ -23,23 +23,23 @@ static inline float train_derivative(int32_t curve, float v) {
 }
 
 /* io: the output's gradient, the curve's output or input, the input's gradient. */
-OM_KERNEL int om_train_curve_gradient(const CurveSlope *p, void *const *io) {
-  const CurveSlope q = *p;
-  const float *slope = (const float *)io[0], *value = (const float *)io[1];
+OM_KERNEL int om_train_curve_gradient(const CurveGradient *p, void *const *io) {
+  const CurveGradient q = *p;
+  const float *gradient = (const float *)io[0], *value = (const float *)io[1];
   float *out = (float *)io[2];
-  for (int32_t i = 0; i < q.count; i++) out[i] = slope[i] * train_derivative(q.curve, value[i]);
+  for (int32_t i = 0; i < q.count; i++) out[i] = gradient[i] * train_derivative(q.curve, value[i]);
   return 0;
 }
 
 /* io: the output's gradient, output, the input's gradient. */
-OM_KERNEL int om_train_softmax_gradient(const SoftmaxSlope *p, void *const *io) {
-  const float *slope = (const float *)io[0], *y = (const float *)io[1];
+OM_KERNEL int om_train_softmax_gradient(const SoftmaxGradient *p, void *const *io) {
+  const float *gradient = (const float *)io[0], *y = (const float *)io[1];
   float *out = (float *)io[2];
-  for (int32_t row = 0, n = p->row_size; row < p->num_rows; row++, slope += n, y += n, out += n) {
+  for (int32_t row = 0, n = p->row_size; row < p->num_rows; row++, gradient += n, y += n, out += n) {
     float total = 0;
-    for (int32_t i = 0; i < n; i++) total += p->is_logarithm ? slope[i] : slope[i] * y[i];
+    for (int32_t i = 0; i < n; i++) total += p->is_logarithm ? gradient[i] : gradient[i] * y[i];
     for (int32_t i = 0; i < n; i++) {
-      out[i] = p->is_logarithm ? slope[i] - expf(y[i]) * total : p->beta * y[i] * (slope[i] - total);
+      out[i] = p->is_logarithm ? gradient[i] - expf(y[i]) * total : p->beta * y[i] * (gradient[i] - total);
     }
   }
   return 0;

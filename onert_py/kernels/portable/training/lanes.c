@@ -9,7 +9,9 @@ OM_KERNEL int om_train_bias_gradient(const TrainedLayer *p, void *const *io) { r
 OM_KERNEL int om_train_depthwise(const TrainedLayer *p, void *const *io) { return train_depthwise(p, io); }
 OM_KERNEL int om_train_depthwise_weights_gradient(const TrainedLayer *p, void *const *io) { return train_depthwise_weights_gradient(p, io); }
 OM_KERNEL int om_train_depthwise_input_gradient(const TrainedLayer *p, void *const *io) { return train_depthwise_input_gradient(p, io); }
-OM_KERNEL int om_train_ramp_gradient(const RampSlope *p, void *const *io) { return train_ramp_gradient(p, io); }
+OM_KERNEL int om_train_ramp_gradient(const RampGradient *p, void *const *io) {
+  return train_ramp_gradient(p, io);
+}
 OM_KERNEL int om_train_average_pool_gradient(const SlidingWindow *p, void *const *io) { return train_average_pool_gradient(p, io); }
 OM_KERNEL int om_train_max_pool_gradient(const SlidingWindow *p, void *const *io) { return train_max_pool_gradient(p, io); }
 OM_KERNEL int om_train_gru_loop(const Recurrence *p, void *const *io) { return train_gru_loop(p, io); }

@@ -118,10 +118,10 @@ static inline int train_layer_weights_gradient(const TiledLayer *p, void *const 
     TrainCursor at = {0, 0, 0};
     for (int32_t row = 0; first < end && row < s.rows; row += s.tile) {
       const int32_t count = om_min(s.tile, s.rows - row);
-      const float *slope = (const float *)io[1] + (ptrdiff_t)row * channels + first;
+      const float *gradient = (const float *)io[1] + (ptrdiff_t)row * channels + first;
       float *total = (float *)io[2] + (ptrdiff_t)(first - lowest) * s.depth;
       const TrainProduct product = {
-          .a = slope, .a_row = 1, .a_depth = channels, .b = patches, .b_row = s.depth, .b_column = 1,
+          .a = gradient, .a_row = 1, .a_depth = channels, .b = patches, .b_row = s.depth, .b_column = 1,
           .start = total, .start_row = s.depth, .c = total, .c_row = s.depth,
           .rows = end - first, .columns = s.depth, .depth = count};
       if (p->tile_rows) train_gather(&p->layer, &at, count, (float *)io[0] + group * s.inputs, patches);
@@ -142,9 +142,9 @@ static inline int train_layer_input_gradient(const TiledLayer *p, void *const *i
     TrainCursor at = {0, 0, 0};
     for (int32_t row = 0; row < s.rows; row += s.tile) {
       const int32_t count = om_min(s.tile, s.rows - row);
-      const float *slope = (const float *)io[0] + (ptrdiff_t)row * channels + group * s.outputs;
+      const float *gradient = (const float *)io[0] + (ptrdiff_t)row * channels + group * s.outputs;
       const TrainProduct product = {
-          .a = slope, .a_row = channels, .a_depth = 1, .b = filters, .b_row = s.depth, .b_column = 1,
+          .a = gradient, .a_row = channels, .a_depth = 1, .b = filters, .b_row = s.depth, .b_column = 1,
           .c = patches, .c_row = s.depth, .rows = count, .columns = s.depth, .depth = s.outputs};
       train_multiply(&product);
       if (p->tile_rows) train_move_patches(&p->layer, &at, count, (float *)io[2] + group * s.inputs, patches, 1);

@@ -9,15 +9,24 @@ from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.training import gradients, layers, learning, recurrence
-from onert_py.ops.training.gradients import CurveSlope, RampSlope, SoftmaxSlope
+from onert_py.ops.training.gradients import CurveGradient, RampGradient, SoftmaxGradient
 from onert_py.ops.training.layers import SlidingWindow, TrainedLayer
 from onert_py.ops.training.learning import BatchEnd, LossParams, UpdateParams
 from onert_py.ops.training.recurrence import Recurrence
 
 # Naming a struct here gives it a header.
-_STRUCTS = BatchEnd, CurveSlope, LossParams, RampSlope, Recurrence, SlidingWindow, SoftmaxSlope, UpdateParams
+_STRUCTS = (
+    BatchEnd,
+    CurveGradient,
+    LossParams,
+    RampGradient,
+    Recurrence,
+    SlidingWindow,
+    SoftmaxGradient,
+    UpdateParams,
+)
 
-_PATCH_BYTES_ON_DEVICE, _PATCH_BYTES_ON_HOST = 5 << 9, 1 << 16
+_IM2COL_BYTES_ON_DEVICE, _IM2COL_BYTES_ON_HOST = 5 << 9, 1 << 16
 # With fewer rows, transposing the weights costs more than it saves.
 _MANY_ROWS = 8
 
@@ -64,13 +73,13 @@ def direct_call(step: Step, suffix: str = "") -> Lowered:
 
 def tiled_call(step: Step[TrainedLayer], target: Target, suffix: str = "") -> Lowered:
     layer, window = step.params, step.params.window
-    patch_bytes = window.taps * window.input_c // layer.groups * FLOAT32.itemsize
-    room, multiple = (_PATCH_BYTES_ON_DEVICE, 4) if target.is_device else (_PATCH_BYTES_ON_HOST, 8)
-    most = max(room // patch_bytes // multiple, 1) * multiple
+    im2col_row_bytes = window.taps * window.input_c // layer.groups * FLOAT32.itemsize
+    room, multiple = (_IM2COL_BYTES_ON_DEVICE, 4) if target.is_device else (_IM2COL_BYTES_ON_HOST, 8)
+    most = max(room // im2col_row_bytes // multiple, 1) * multiple
     tile_rows = 0 if window.is_pointwise and layer.groups == 1 else min(window.rows, most)
     params = TiledLayer(layer=layer, tile_rows=tile_rows, has_many_rows=window.rows >= _MANY_ROWS)
     transposes = step.kernel is layers.layer and params.has_many_rows and bool(suffix)
     # The kernel always has a last operand.
-    scratch_bytes = max(patch_bytes * (tile_rows + transposes * window.output_c), FLOAT32.itemsize)
+    scratch_bytes = max(im2col_row_bytes * (tile_rows + transposes * window.output_c), FLOAT32.itemsize)
     kernel = f"om_train_{step.kernel.__name__}{suffix}"
     return one_call(kernel, params, *step.inputs, *step.outputs, scratch_bytes=scratch_bytes)

@@ -4,7 +4,7 @@ from onert_py.base.arrays import INT16
 from onert_py.graph import Activation, Tensor
 from onert_py.runtimes.legalize.building import activated, clamped, in_float32
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
-from onert_py.runtimes.legalize.formats import codes
+from onert_py.runtimes.legalize.formats import quantized
 from onert_py.runtimes.legalize.patch import Patch, need
 from onert_py.runtimes.tflm import TFLM_TARGETS
 
@@ -16,7 +16,7 @@ _BOUNDS = {"RELU": (0, float("inf")), "RELU6": (0, 6), "RELU_0_TO_1": (0, 1), "R
 @rewrites(_FUSING, "Made its fused activation an operator of its own.")
 def _unfuse(p: Patch) -> Tensor:
     activation = p.options.fused_activation_function
-    # Codes on the output's scale cannot hold what goes into a TANH.
+    # Quantized values on the output's scale cannot hold what goes into a TANH.
     need(activation and (activation != Activation.TANH or p.y.stored_type == "FLOAT32"))
     (y,) = p.again(fused_activation_function=Activation.NONE)
     if p.y.dtype.kind == "f" or p.y.quantization:
@@ -34,9 +34,9 @@ def _unfuse(p: Patch) -> Tensor:
 def _unfuse_on_int16(p: Patch) -> Tensor:
     need(p.options.fused_activation_function == Activation.TANH and p.takes("INT8"))
     need(p.draft.target in TFLM_TARGETS)
-    x = p.convert(p.x, codes(INT16, p.x.scale))
-    (y,) = p.again({0: x}, [codes(INT16, 2**-12)], fused_activation_function=Activation.NONE)
-    return p.add("TANH", y, like=codes(INT16, 2**-15))
+    x = p.convert(p.x, quantized(INT16, p.x.scale))
+    (y,) = p.again({0: x}, [quantized(INT16, 2**-12)], fused_activation_function=Activation.NONE)
+    return p.add("TANH", y, like=quantized(INT16, 2**-15))
 
 
 @rewrites("RELU_0_TO_1 RELU_N1_TO_1", "Made it a MAXIMUM and a MINIMUM.")

@@ -4,9 +4,9 @@ import numpy as np
 
 from onert_py.base.arrays import BOOL, FLOAT32, INT8, INT16, INT32, INT64
 from onert_py.graph import Tensor
-from onert_py.runtimes.legalize.building import clamped, within_codes
+from onert_py.runtimes.legalize.building import clamped, within_quantized_range
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
-from onert_py.runtimes.legalize.formats import FLOATS, INDICES, MASK, codes, have_one_format, is_real
+from onert_py.runtimes.legalize.formats import FLOATS, INDICES, MASK, have_one_format, is_real, quantized
 from onert_py.runtimes.legalize.patch import Declined, Patch, need
 from onert_py.runtimes.node_view import is_per_channel
 
@@ -56,21 +56,25 @@ def _stay_real(p: Patch) -> Tensor:
     if writer is None or writer.op != "QUANTIZE" or is_per_channel(p.x):
         raise Declined
     need(p.x.dtype == INT16)
-    return within_codes(p, p.real(writer.x), p.x)
+    return within_quantized_range(p, p.real(writer.x), p.x)
 
 
-@rewrites("DEQUANTIZE", "Kept its four-bit codes in int8.")
-def _widen_codes(p: Patch) -> Tensor:
+@rewrites("DEQUANTIZE", "Kept its four-bit values in int8.")
+def _widen_quantized(p: Patch) -> Tensor:
     writer = p.draft.writer(p.x)
     if writer is None or writer.op != "QUANTIZE" or not writer.takes("FLOAT32"):
         raise Declined
     need(p.takes("INT4"))
     return p.add(
-        "QUANTIZE", within_codes(p, writer.x, p.x, (-8, 7)), like=codes(INT8, p.x.scale, p.x.zero_point)
+        "QUANTIZE",
+        within_quantized_range(p, writer.x, p.x, (-8, 7)),
+        like=quantized(INT8, p.x.scale, p.x.zero_point),
     )
 
 
-@rewrites("QUANTIZE", "Applied its scales with DIV, and made the codes with ROUND and CAST.", Cost.NEAR)
+@rewrites(
+    "QUANTIZE", "Applied its scales with DIV, and made the quantized values with ROUND and CAST.", Cost.NEAR
+)
 def _quantize_channels(p: Patch) -> Tensor:
     if p.y.quantization is None:
         raise Declined

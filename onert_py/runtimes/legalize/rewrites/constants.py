@@ -2,7 +2,7 @@
 
 from onert_py.graph import Tensor
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
-from onert_py.runtimes.legalize.formats import codes
+from onert_py.runtimes.legalize.formats import quantized
 from onert_py.runtimes.legalize.patch import NEEDS_ITS_MODEL, Patch, need
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
 
@@ -33,4 +33,4 @@ def _fold_inputs(p: Patch) -> list[Tensor]:
 def _scale_zeros(p: Patch) -> list[Tensor]:
     zeros = [position for position in range(len(p.node.inputs)) if p[position].has_zero_scale]
     need(zeros and p.y.quantization)
-    return p.again({i: p.filled(p.data(i).shape, 0, codes(p[i].dtype, p.y.scale)) for i in zeros})
+    return p.again({i: p.filled(p.data(i).shape, 0, quantized(p[i].dtype, p.y.scale)) for i in zeros})

@@ -6,25 +6,25 @@ from dataclasses import replace
 from onert_py.graph import ABSENT, Node, Tensor
 from onert_py.runtimes.legalize.catalog import Phase, rewrites
 from onert_py.runtimes.legalize.patch import Declined, Patch, need
-from onert_py.runtimes.node_view import NOTHING, Site
+from onert_py.runtimes.node_view import NOTHING, NodeView
 from onert_py.runtimes.tflm import TFLM_TARGETS
 
 _UNROLLED = "Unrolled the loop."
 # Each operator takes some 100 bytes of the arena, so a longer loop stays one if it can.
-_FEW_TURNS = 32
-_MOST_TURNS, _MOST_NODES = 4096, 20_000
+_FEW_ITERATIONS = 32
+_MOST_ITERATIONS, _MOST_NODES = 4096, 20_000
 
 
 @rewrites("WHILE", _UNROLLED, phase=Phase.PATTERNS)
 @rewrites("IF", "Kept only the branch that is taken.", phase=Phase.PATTERNS)
 @rewrites("STABLEHLO_COMPOSITE", "Wrote out the operators that it stands for.", phase=Phase.PATTERNS)
 def _write_out(p: Patch) -> Sequence[Tensor]:
-    return _Inliner(p, _FEW_TURNS).results()
+    return _Inliner(p, _FEW_ITERATIONS).results()
 
 
 @rewrites("WHILE", _UNROLLED, phase=Phase.LAST_RESORT)
 def _write_out_at_length(p: Patch) -> Sequence[Tensor]:
-    return _Inliner(p, _MOST_TURNS).results()
+    return _Inliner(p, _MOST_ITERATIONS).results()
 
 
 @rewrites("CONCATENATION", "Made it and its two slices a DYNAMIC_UPDATE_SLICE.", phase=Phase.WITHIN_LOOPS)
@@ -41,7 +41,7 @@ def _update_in_place(p: Patch) -> Tensor:
     return p.add("DYNAMIC_UPDATE_SLICE", rows, p[1], p.add("MAXIMUM", head[2], [0]))
 
 
-def _written_by(p: Patch, x: Tensor, op: str) -> Site:
+def _written_by(p: Patch, x: Tensor, op: str) -> NodeView:
     if (writer := p.draft.writer(x)) is None or writer.op != op:
         raise Declined
     return writer
@@ -57,11 +57,11 @@ def _first_entry(p: Patch, vector: Tensor, others: list[int]) -> Tensor:
 class _Inliner:
     """Counters are constants once a body is written out, so what depends only on them folds away."""
 
-    def __init__(self, patch: Patch, most_turns: int) -> None:
+    def __init__(self, patch: Patch, most_iterations: int) -> None:
         self.patch = patch
-        self.turns_left = most_turns
+        self.iterations_left = most_iterations
         self.own: dict[Tensor, Tensor] = {}
-        """The subgraphs' constants and variables, which all turns share."""
+        """The subgraphs' constants and variables, which all iterations share."""
 
     def results(self) -> Sequence[Tensor]:
         if (results := self.expand(self.patch.node, self.patch.inputs)) is None:
@@ -82,8 +82,8 @@ class _Inliner:
         while (goes_on := self.call(options.cond_subgraph_index, inputs)[0].data) is not None:
             if not goes_on:
                 return inputs
-            self.turns_left -= 1
-            need(self.turns_left >= 0 and len(self.patch.nodes) <= _MOST_NODES)
+            self.iterations_left -= 1
+            need(self.iterations_left >= 0 and len(self.patch.nodes) <= _MOST_NODES)
             inputs = self.call(options.body_subgraph_index, inputs)
         del self.patch.nodes[count:]
         return None

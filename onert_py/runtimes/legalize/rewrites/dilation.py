@@ -3,19 +3,19 @@
 import numpy as np
 
 from onert_py.graph import Padding, Tensor
-from onert_py.ops.through_float import share_codes
+from onert_py.ops.through_float import share_quantization
 from onert_py.runtimes.legalize.building import padded, sliced
 from onert_py.runtimes.legalize.catalog import Cost, Phase, rewrites
 from onert_py.runtimes.legalize.patch import Declined, Patch, need
-from onert_py.runtimes.node_view import Site
+from onert_py.runtimes.node_view import NodeView
 
 _CONVOLUTIONS = "CONV_2D DEPTHWISE_CONV_2D"
 
 
-def _source(p: Patch, x: Tensor, ops: str) -> Site:
+def _source(p: Patch, x: Tensor, ops: str) -> NodeView:
     """The node that computes `x`, but for changes of shape."""
     while (writer := p.draft.writer(x)) and writer.op in ("EXPAND_DIMS", "RESHAPE", "SQUEEZE"):
-        need(share_codes(writer.x, writer.y))
+        need(share_quantization(writer.x, writer.y))
         x = writer.x
     if writer is None or writer.op not in ops.split():
         raise Declined
@@ -34,13 +34,13 @@ def _fuse_blocks(p: Patch) -> Tensor:
     steps = (options.stride_h, options.stride_w, options.dilation_h_factor, options.dilation_w_factor)
     need(blocks == p.values(1) and len(blocks) == split.x.rank - 2 and split.values(2) and p.values(2))
     need(steps == (1, 1, 1, 1) and options.padding == Padding.VALID)
-    need(share_codes(split.x, split.y) and share_codes(p.x, p.y))
+    need(share_quantization(split.x, split.y) and share_quantization(p.x, p.y))
     # A sequence becomes an image of one row, or of one column.
     axes = [1, 2] if len(blocks) == 2 else [2] if layer.x.shape[1] == layer[1].shape[1] == 1 else [1]
     for image, blocked in ((layer.x, split.y), (layer.y, p.x)):
         need(_as_image(blocked, axes) == image.shape)
     x = p.reshape(split.x, _as_image(split.x, axes))
-    margins, crops = (np.reshape(site.values(2), (-1, 2)) for site in (split, p))
+    margins, crops = (np.reshape(view.values(2), (-1, 2)) for view in (split, p))
     # Padding that only feeds what is cropped is left out.
     spare = np.minimum(margins, crops)
     margins, crops = margins - spare, crops - spare

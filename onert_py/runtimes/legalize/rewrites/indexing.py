@@ -6,7 +6,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT32, INT64
 from onert_py.graph import Tensor
-from onert_py.ops.through_float import share_codes
+from onert_py.ops.through_float import share_quantization
 from onert_py.runtimes.legalize.building import in_float32, joined, moved_axis
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
 from onert_py.runtimes.legalize.formats import (
@@ -14,12 +14,12 @@ from onert_py.runtimes.legalize.formats import (
     INDICES,
     MASK,
     SCHEMA_INT32,
-    codes,
     have_one_format,
     is_real,
+    quantized,
 )
 from onert_py.runtimes.legalize.patch import Declined, Patch, need
-from onert_py.runtimes.node_view import Site
+from onert_py.runtimes.node_view import NodeView
 
 _COMPARISONS_AT_ONCE, _MOST_ROUNDS = 4096, 256
 _WHOLE_FLOATS = 1 << 24
@@ -32,7 +32,7 @@ def _lookup_as_gather(p: Patch) -> Tensor:
     return p.add("GATHER", p[1], p[0], like=p.y)
 
 
-@rewrites("GATHER", "Gathered int8 codes and their scales, and multiplied them afterwards.")
+@rewrites("GATHER", "Gathered int8 values and their scales, and multiplied them afterwards.")
 def _gather_then_scale(p: Patch) -> Tensor:
     """The table stays as small as it was."""
     if (quantization := p.x.quantization) is None:
@@ -41,7 +41,7 @@ def _gather_then_scale(p: Patch) -> Tensor:
     axis, (scales, zero_points) = p.options.axis % p.x.rank, quantization.for_rank(p.x.rank)
     need(not quantization.is_per_channel or quantization.axis == axis)
     lowest = -128 if p.x.dtype == INT8 else 0
-    table = p.constant(p.data(0).astype(INT32) - lowest - 128, codes(INT8, 1))
+    table = p.constant(p.data(0).astype(INT32) - lowest - 128, quantized(INT8, 1))
 
     def gathered(values: Tensor) -> Tensor:
         return p.add("GATHER", values, p[1], axis=axis) if values.size > 1 else p.reshape(values, (1,))
@@ -87,20 +87,22 @@ def _cast_by_counting(p: Patch) -> Tensor:
     """For values that serve only as indices, and so have a known range."""
     need(p.y.dtype == INT32)
     carried, size = {p.y.index}, 0
-    for site in (Site(p.subgraph, node) for node in p.subgraph.nodes if carried.intersection(node.inputs)):
-        if site.op in ("GATHER", "GATHER_ND") and site.x.index not in carried:
-            size = max(size, _indexed_size(site))
+    for view in (
+        NodeView(p.subgraph, node) for node in p.subgraph.nodes if carried.intersection(node.inputs)
+    ):
+        if view.op in ("GATHER", "GATHER_ND") and view.x.index not in carried:
+            size = max(size, _indexed_size(view))
         else:
-            need(site.op in _CARRYING and site.x.dtype == INT32)
-            carried.update(site.node.outputs)
+            need(view.op in _CARRYING and view.x.dtype == INT32)
+            carried.update(view.node.outputs)
     need(carried.isdisjoint(p.subgraph.outputs))
     return p.add("CAST", _counted(p, p.x, size), like=INDICES)
 
 
-def _indexed_size(site: Site) -> int:
-    shape = site.x.shape
+def _indexed_size(view: NodeView) -> int:
+    shape = view.x.shape
     return (
-        shape[int(site.options.axis)] if site.op == "GATHER" else max(shape[: site[1].shape[-1]], default=0)
+        shape[int(view.options.axis)] if view.op == "GATHER" else max(shape[: view[1].shape[-1]], default=0)
     )
 
 
@@ -151,8 +153,8 @@ def _segment_sum(p: Patch) -> Tensor:
 
 @rewrites("SCATTER_ND", "Made it a product with a matrix of ones and zeros.", Cost.NEAR)
 def _scatter(p: Patch) -> Tensor:
-    """Codes are added as plain integers, which wrap."""
-    need(p[1].dtype == p.y.dtype and share_codes(p[1], p.y))
+    """Quantized values are added as plain integers, which wrap."""
+    need(p[1].dtype == p.y.dtype and share_quantization(p[1], p.y))
     sizes = p.y.shape[: p[0].shape[-1]]
     values = p.add("CAST", p[1], like=FLOATS) if p[1].quantization else p[1]
     total = _summed_by_index(p, values, _flat_indices(p, p[0], sizes), math.prod(sizes))

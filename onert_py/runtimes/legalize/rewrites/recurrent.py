@@ -7,7 +7,7 @@ from onert_py.base.arrays import FLOAT32, INT16
 from onert_py.graph import Activation, Tensor
 from onert_py.runtimes.legalize.building import activated, clamped, joined, sliced
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
-from onert_py.runtimes.legalize.formats import codes
+from onert_py.runtimes.legalize.formats import quantized
 from onert_py.runtimes.legalize.patch import Patch, need
 from onert_py.runtimes.tflm import TFLM_TARGETS
 
@@ -139,18 +139,18 @@ def _quantized_lstm(p: Patch) -> Tensor:
     need(p.takes("INT8", "INT16") and p.x.shape[_time_axis(p)] <= _MOST_INTEGER_STEPS)
     need(p.options.fused_activation_function == Activation.TANH and p.draft.target in TFLM_TARGETS)
     need(list(filter(p.has, range(len(p.node.inputs)))) == _PLAIN_LSTM_INPUTS)
-    sums, unit, cell_format = codes(INT16, 2**-12), codes(INT16, 2**-15), p[19]
+    sums, unit, cell_format = quantized(INT16, 2**-12), quantized(INT16, 2**-15), p[19]
 
     def dense(x: Tensor, weights: int, bias: int | None = None) -> Tensor:
         offsets = (
             None
             if bias is None
-            else p.constant(p.data(bias), codes(p[bias].dtype, x.scale * p[weights].scale))
+            else p.constant(p.data(bias), quantized(p[bias].dtype, x.scale * p[weights].scale))
         )
         return p.add("FULLY_CONNECTED", x, p[weights], offsets, like=sums)
 
     def cell(x: Tensor, states: list[Tensor]) -> list[Tensor]:
-        x, hidden = (p.convert(each, codes(INT16, each.scale)) for each in (x, states[0]))
+        x, hidden = (p.convert(each, quantized(INT16, each.scale)) for each in (x, states[0]))
         totals = (
             p.add("ADD", dense(x, 1 + i, 1 + _BIASES + i), dense(hidden, 1 + _RECURRENT + i))
             for i in range(4)

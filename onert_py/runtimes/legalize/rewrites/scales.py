@@ -4,7 +4,7 @@ from onert_py.base.arrays import INT8, INT16
 from onert_py.graph import Tensor
 from onert_py.ops.through_float import is_quantized
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
-from onert_py.runtimes.legalize.formats import codes, have_one_format
+from onert_py.runtimes.legalize.formats import have_one_format, quantized
 from onert_py.runtimes.legalize.patch import Patch, need
 from onert_py.runtimes.node_view import is_per_channel
 
@@ -25,7 +25,7 @@ _FIXED_OUTPUTS = {
 }
 
 
-def _need_unlike_codes(p: Patch) -> None:
+def _need_unlike_scales(p: Patch) -> None:
     operands = [*map(p.__getitem__, p.value_positions), *p.outputs]
     need(all(is_quantized(x) and x.dtype == p.y.dtype and not is_per_channel(x) for x in operands))
     need(not all(have_one_format(x, p.y) for x in operands))
@@ -34,14 +34,14 @@ def _need_unlike_codes(p: Patch) -> None:
 @rewrites(_MERGING, _BEFORE)
 @rewrites("MAXIMUM MINIMUM RELU6 SELECT_V2", _BEFORE, Cost.NEAR)
 def _requantize_inputs(p: Patch) -> list[Tensor]:
-    _need_unlike_codes(p)
+    _need_unlike_scales(p)
     return p.again({position: p.convert(p[position], p.y) for position in p.value_positions})
 
 
 @rewrites(_COPYING, _AFTER)
 @rewrites("GATHER GATHER_ND MAX_POOL_2D REDUCE_MAX REDUCE_MIN", _AFTER, Cost.NEAR)
 def _requantize_outputs(p: Patch) -> list[Tensor]:
-    _need_unlike_codes(p)
+    _need_unlike_scales(p)
     return p.again(outputs=[p.x] * len(p.outputs))
 
 
@@ -52,7 +52,7 @@ def _requantize_outputs(p: Patch) -> list[Tensor]:
 )
 def _fixed_output(p: Patch) -> list[Tensor]:
     need((p.op, p.x.dtype) in _FIXED_OUTPUTS and p.draft.target != "onert-micro")
-    fixed = codes(p.x.dtype, *_FIXED_OUTPUTS[p.op, p.x.dtype])
+    fixed = quantized(p.x.dtype, *_FIXED_OUTPUTS[p.op, p.x.dtype])
     # Finer steps than the kernel's would be lost, and so would a logarithm below its range.
     need(p.y.scale > fixed.scale / 2 and (p.op != "LOG_SOFTMAX" or p.y.scale <= fixed.scale))
     return p.again(outputs=[fixed])

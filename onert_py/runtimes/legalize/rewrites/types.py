@@ -5,9 +5,9 @@ from dataclasses import replace
 from onert_py.base.arrays import BOOL, FLOAT32, INT32, INT64, UINT8
 from onert_py.graph import Tensor
 from onert_py.ops.registry import OPERATORS
-from onert_py.ops.through_float import is_quantized, share_codes
+from onert_py.ops.through_float import is_quantized, share_quantization
 from onert_py.runtimes.accumulators import accumulations
-from onert_py.runtimes.legalize.building import REDUCTIONS, within_codes
+from onert_py.runtimes.legalize.building import REDUCTIONS, within_quantized_range
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
 from onert_py.runtimes.legalize.formats import FLOATS, INDICES, SCHEMA_INT32, have_one_format, is_real, signed
 from onert_py.runtimes.legalize.patch import NEEDS_ITS_MODEL, Patch, need
@@ -15,7 +15,7 @@ from onert_py.runtimes.legalize.rewrites.weights import LAYERS, bias_position, r
 from onert_py.runtimes.node_view import BROADCASTING, is_per_channel
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
 
-# C leaves open which code a float far outside the range becomes.
+# C leaves open which quantized value a float far outside the range becomes.
 _UNBOUNDED = ("DIV", "EXP", "FLOOR_DIV", "LOG", "POW", "REDUCE_PROD", "RSQRT")
 _FINE_SCALE = 2.0**-24
 _OF_POSITIVES = ("LOG", "RSQRT", "SQRT")
@@ -31,7 +31,7 @@ _ON_INTEGERS = (
 
 
 def _is_mover(p: Patch) -> bool:
-    return OPERATORS[p.op].codes == "moved" or p.op in (
+    return OPERATORS[p.op].quantized == "moved" or p.op in (
         "EMBEDDING_LOOKUP",
         "GATHER",
         "GATHER_ND",
@@ -40,13 +40,11 @@ def _is_mover(p: Patch) -> bool:
 
 
 def _need_plain_operator(p: Patch) -> None:
-    need(p.op in OPERATORS and p.op not in NEEDS_ITS_MODEL and OPERATORS[p.op].codes != "raw")
+    need(p.op in OPERATORS and p.op not in NEEDS_ITS_MODEL and OPERATORS[p.op].quantized != "raw")
     need(not p.node.is_custom or p.op == "TFLite_Detection_PostProcess")
 
 
-@rewrites(
-    EVERY_OPERATOR, "Ran it on int8 in place of uint8: the same values, with codes 128 lower.", Cost.NEAR
-)
+@rewrites(EVERY_OPERATOR, "Ran it on int8 in place of uint8: the same values, stored 128 lower.", Cost.NEAR)
 def _on_int8(p: Patch) -> list[Tensor] | Tensor:
     need(
         any(x.dtype == UINT8 and x.quantization for x in p.operands)
@@ -77,10 +75,10 @@ def _in_float(p: Patch) -> list[Tensor] | Tensor:
         return p.real(p.x)
     _need_plain_operator(p)
     need(any(is_real(x) and x.dtype != FLOAT32 for x in (*map(p.__getitem__, p.value_positions), p.x, p.y)))
-    need(p.op != "SCATTER_ND" or not share_codes(p[1], p.y))
+    need(p.op != "SCATTER_ND" or not share_quantization(p[1], p.y))
     p.is_exact = (
         _is_mover(p)
-        and share_codes(*p.operands)
+        and share_quantization(*p.operands)
         and all(x.dtype == p.y.dtype for x in p.operands if is_real(x))
     )
     inputs = {i: _as_float(p, i) for i in range(len(p.node.inputs)) if p.has(i)}
@@ -89,7 +87,7 @@ def _in_float(p: Patch) -> list[Tensor] | Tensor:
     p.node = replace(p.node, intermediates=())
     results = p.again(inputs, [FLOATS if is_real(y) else y for y in p.outputs], quantized_bias_type=0)
     if is_quantized(p.y) and not is_per_channel(p.y) and _may_outgrow_int32(p):
-        return within_codes(p, results[0], p.y)
+        return within_quantized_range(p, results[0], p.y)
     return results
 
 

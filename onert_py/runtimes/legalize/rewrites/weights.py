@@ -6,7 +6,7 @@ from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, Ar
 from onert_py.base.fixedpoint import round_half_away
 from onert_py.graph import Quantization, Tensor
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
-from onert_py.runtimes.legalize.formats import codes
+from onert_py.runtimes.legalize.formats import quantized
 from onert_py.runtimes.legalize.patch import Declined, Patch, need
 from onert_py.runtimes.node_view import is_per_channel
 
@@ -56,7 +56,7 @@ def _bias_for(p: Patch, scales: Array) -> Tensor:
     real = real_bias(p, (p.x, p[1])) if p.has(bias_position(p)) else np.zeros(p[1].shape[_channel_axis(p)])
     values = round_half_away(np.divide(real, products, out=np.zeros_like(real), where=products > 0))
     need(np.abs(values).max() < np.iinfo(dtype).max)
-    return p.constant(values, codes(dtype, products))
+    return p.constant(values, quantized(dtype, products))
 
 
 @rewrites(LAYERS, "Stored its weights as int8 with no zero point. Their values are the same.")
@@ -64,14 +64,14 @@ def _widen_and_centre(p: Patch) -> list[Tensor]:
     centred, quantization = _centred(p), _quantization(p)
     need(p[1].dtype.itemsize == 1 and centred.min() >= -128 and centred.max() <= 127)
     need(p[1].stored_type != "INT8" or quantization.zero_points.any())
-    return p.again({1: p.constant(centred, codes(INT8, quantization.scales, 0, _channel_axis(p)))})
+    return p.again({1: p.constant(centred, quantized(INT8, quantization.scales, 0, _channel_axis(p)))})
 
 
 @rewrites("CONV_2D DEPTHWISE_CONV_2D", "Repeated the weights' one scale for each channel.", Cost.FREE)
 def _repeat_the_scale(p: Patch) -> list[Tensor]:
     scales = np.repeat(_quantization(p).scales, p.y.shape[3])
     need(not is_per_channel(p[1]) and scales.size > 1 and p[1].stored_type == "INT8")
-    return p.again({1: p.constant(p.data(1), codes(INT8, scales, p[1].zero_point, _channel_axis(p)))})
+    return p.again({1: p.constant(p.data(1), quantized(INT8, scales, p[1].zero_point, _channel_axis(p)))})
 
 
 @rewrites(LAYERS, "Gave it a bias of the type and scale that the kernel takes for granted.")
@@ -103,7 +103,9 @@ def _means_the_same(old: Tensor, new: Tensor, y: Tensor) -> bool:
 def _plain_svdf_bias(p: Patch) -> list[Tensor]:
     """The bias is added as it is, so only its label changes."""
     values = p.data(3) if p.has(3) else np.zeros(p.y.shape[-1])
-    return p.again({3: p.constant(values, codes(INT32, p[4].scale * p[2].scale) if p.takes("INT8") else p.y)})
+    return p.again(
+        {3: p.constant(values, quantized(INT32, p[4].scale * p[2].scale) if p.takes("INT8") else p.y)}
+    )
 
 
 @rewrites(
@@ -124,7 +126,7 @@ def _quantize_symmetrically(p: Patch) -> list[Tensor]:
     errors = [np.square(fitted(each) * each - centred).sum(others, keepdims=True) for each in choices]
     stretch = np.take_along_axis(choices, np.argmin(errors, axis=0)[None], 0)[0]
     scales = (_quantization(p).scales * stretch.ravel()).astype(FLOAT32)
-    weights = p.constant(fitted(stretch), codes(INT8, scales, 0, axis))
+    weights = p.constant(fitted(stretch), quantized(INT8, scales, 0, axis))
     return p.again({1: weights, bias_position(p): _bias_for(p, scales)})
 
 
@@ -136,7 +138,8 @@ def _float_weights(p: Patch) -> list[Tensor]:
             if p.options.quantizes_hybrid_input and x.dtype.itemsize == 1:
                 # LiteRT reads them as signed, and ignores their zero points.
                 x = p.constant(
-                    p.data(position).view(INT8), codes(INT8, x.quantization.scales, 0, x.quantization.axis)
+                    p.data(position).view(INT8),
+                    quantized(INT8, x.quantization.scales, 0, x.quantization.axis),
                 )
             weights[position] = p.real(x)
     need(p.takes("FLOAT32") and weights)

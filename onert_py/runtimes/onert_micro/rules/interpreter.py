@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from onert_py.graph import Activation
 from onert_py.runtimes.findings import REQUANTIZE, Issue
-from onert_py.runtimes.node_view import COMPARISONS, Site, is_per_channel
+from onert_py.runtimes.node_view import COMPARISONS, NodeView, is_per_channel
 from onert_py.runtimes.onert_micro.rules import ONERT_MICRO
 from onert_py.runtimes.onert_micro.support import KERNELS
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
@@ -28,14 +28,14 @@ _INDEX_POSITIONS = {
 
 
 @ONERT_MICRO.checks(" ".join(KERNELS))
-def _operand_issues(site: Site) -> Iterator[Issue]:
-    if len(site.node.inputs) > MOST_INPUTS or len(site.outputs) > MOST_OUTPUTS:
+def _operand_issues(view: NodeView) -> Iterator[Issue]:
+    if len(view.node.inputs) > MOST_INPUTS or len(view.outputs) > MOST_OUTPUTS:
         summary = f"onert-micro holds at most {MOST_INPUTS} inputs and {MOST_OUTPUTS} outputs of an operator."
         yield Issue("limit", summary, "Do its work in several rounds.")
-    if any(tensor.rank > HIGHEST_RANK for tensor in site.operands):
+    if any(tensor.rank > HIGHEST_RANK for tensor in view.operands):
         summary = f"onert-micro's shapes have at most {HIGHEST_RANK} dimensions."
         yield Issue("limit", summary, "Merge neighbouring dimensions.")
-    if any(site[position].stored_type != "INT32" for position in _INDEX_POSITIONS.get(site.op, ())):
+    if any(view[position].stored_type != "INT32" for position in _INDEX_POSITIONS.get(view.op, ())):
         yield Issue("type", "onert-micro takes only int32 for axes and indices.", "Make them int32.")
 
 
@@ -44,8 +44,8 @@ def _operand_issues(site: Site) -> Iterator[Issue]:
     "It reads only plain constants inside the flatbuffer: none that is sparse, compressed or kept elsewhere.",
     "Write the model with dense constants, inside the flatbuffer.",
 )
-def _has_an_encoded_constant(site: Site) -> bool:
-    return any(x.encoding for x in site.inputs)
+def _has_an_encoded_constant(view: NodeView) -> bool:
+    return any(x.encoding for x in view.inputs)
 
 
 @ONERT_MICRO.refuses(
@@ -54,10 +54,10 @@ def _has_an_encoded_constant(site: Site) -> bool:
     "Bring them to one type first.",
     kind="type",
 )
-def _mixes_types(site: Site) -> bool:
-    values = [site[position] for position in site.value_positions]
+def _mixes_types(view: NodeView) -> bool:
+    values = [view[position] for position in view.value_positions]
     return (
-        len({x.stored_type for x in (*values, *([] if site.op in COMPARISONS.split() else site.outputs))}) > 1
+        len({x.stored_type for x in (*values, *([] if view.op in COMPARISONS.split() else view.outputs))}) > 1
     )
 
 
@@ -66,8 +66,8 @@ def _mixes_types(site: Site) -> bool:
     "It takes one scale for a tensor of values that has one per channel, or refuses it.",
     "Quantize it with one scale.",
 )
-def _has_scales_per_channel(site: Site) -> bool:
-    values = (*(site[position] for position in site.value_positions), *site.outputs)
+def _has_scales_per_channel(view: NodeView) -> bool:
+    values = (*(view[position] for position in view.value_positions), *view.outputs)
     return any(is_per_channel(x) and x.dtype.itemsize == 1 for x in values)
 
 
@@ -76,16 +76,16 @@ def _has_scales_per_channel(site: Site) -> bool:
     "onert-micro gives a variable tensor no memory.",
     "Pass the state in and out of the model yourself.",
 )
-def _has_a_variable(site: Site) -> bool:
-    return any(x.is_variable for x in site.operands)
+def _has_a_variable(view: NodeView) -> bool:
+    return any(x.is_variable for x in view.operands)
 
 
 @ONERT_MICRO.refuses(
     EVERY_OPERATOR, "onert-micro cannot allocate a tensor with no elements.", "Take the empty tensor out."
 )
-def _has_empty_activation(site: Site) -> bool:
-    fed = [x for x in site.inputs if x.index in site.subgraph.inputs]
-    return not all(tensor.size for tensor in (*fed, *site.outputs))
+def _has_empty_activation(view: NodeView) -> bool:
+    fed = [x for x in view.inputs if x.index in view.subgraph.inputs]
+    return not all(tensor.size for tensor in (*fed, *view.outputs))
 
 
 @ONERT_MICRO.refuses(
@@ -94,15 +94,15 @@ def _has_empty_activation(site: Site) -> bool:
     "Write the file again with a tool that gives every operator its options.",
     kind="format",
 )
-def _lacks_options(site: Site) -> bool:
-    return not site.options.given.keys() - {"quantizes_hybrid_input"}
+def _lacks_options(view: NodeView) -> bool:
+    return not view.options.given.keys() - {"quantizes_hybrid_input"}
 
 
 @ONERT_MICRO.refuses(
     _FUSING, "onert-micro fuses only the ReLU family.", "Apply the activation as its own operator."
 )
-def _fuses_a_curve(site: Site) -> bool:
-    return bool(site.options.fused_activation_function > Activation.RELU6)
+def _fuses_a_curve(view: NodeView) -> bool:
+    return bool(view.options.fused_activation_function > Activation.RELU6)
 
 
 @ONERT_MICRO.refuses(
@@ -111,8 +111,8 @@ def _fuses_a_curve(site: Site) -> bool:
     "Give the output the input's shape.",
     kind="shape",
 )
-def _changes_shape(site: Site) -> bool:
-    return (site.x.shape or (1,)) != (site.y.shape or (1,))
+def _changes_shape(view: NodeView) -> bool:
+    return (view.x.shape or (1,)) != (view.y.shape or (1,))
 
 
 @ONERT_MICRO.refuses(
@@ -122,8 +122,8 @@ def _changes_shape(site: Site) -> bool:
     REQUANTIZE,
     kind="type",
 )
-def _lacks_scale(site: Site) -> bool:
-    return any(x.stored_type in ("INT8", "UINT8") and x.quantization is None for x in site.operands)
+def _lacks_scale(view: NodeView) -> bool:
+    return any(x.stored_type in ("INT8", "UINT8") and x.quantization is None for x in view.operands)
 
 
 @ONERT_MICRO.refuses(
@@ -131,8 +131,8 @@ def _lacks_scale(site: Site) -> bool:
     "All its inputs are constants, and onert-micro aborts when it looks for one to overwrite.",
     "Store its result as a constant.",
 )
-def _has_nothing_to_overwrite(site: Site) -> bool:
-    return all(x.data is not None for x in site.inputs)
+def _has_nothing_to_overwrite(view: NodeView) -> bool:
+    return all(x.data is not None for x in view.inputs)
 
 
 @ONERT_MICRO.is_wrong(
@@ -140,13 +140,13 @@ def _has_nothing_to_overwrite(site: Site) -> bool:
     "It writes its output over its first computed input, although that one is broadcast, and so too small.",
     "Give that input fewer dimensions than the output, or put the larger input first.",
 )
-def _overwrites_a_smaller_input(site: Site) -> bool:
-    computed = [x for x in site.inputs if x.data is None]
-    if not computed or computed[0].size >= site.y.size or any(x.rank != site.y.rank for x in computed):
+def _overwrites_a_smaller_input(view: NodeView) -> bool:
+    computed = [x for x in view.inputs if x.data is None]
+    if not computed or computed[0].size >= view.y.size or any(x.rank != view.y.rank for x in computed):
         return False
-    reads = [index for node in site.subgraph.nodes for index in node.inputs]
+    reads = [index for node in view.subgraph.nodes for index in node.inputs]
     return all(
-        reads.count(x.index) <= 1 and x.index not in site.subgraph.outputs for x in (*computed, site.y)
+        reads.count(x.index) <= 1 and x.index not in view.subgraph.outputs for x in (*computed, view.y)
     )
 
 
@@ -155,5 +155,5 @@ def _overwrites_a_smaller_input(site: Site) -> bool:
     "It copies four bytes for each element that the loop carries, whatever the type.",
     "Carry only float32 and int32 tensors.",
 )
-def _carries_other_widths(site: Site) -> bool:
-    return any(x.dtype.itemsize != 4 for x in site.inputs)
+def _carries_other_widths(view: NodeView) -> bool:
+    return any(x.dtype.itemsize != 4 for x in view.inputs)

@@ -1,8 +1,8 @@
 """onert-micro's operators that only move values."""
 
-from onert_py.ops.through_float import share_codes
+from onert_py.ops.through_float import share_quantization
 from onert_py.runtimes.findings import FIX_SHAPES
-from onert_py.runtimes.node_view import Site
+from onert_py.runtimes.node_view import NodeView
 from onert_py.runtimes.onert_micro.rules import ALIKE, ONERT_MICRO
 
 _FROM_ZERO = "Count it from 0."
@@ -12,25 +12,25 @@ _EVERY_AXIS = "Index every axis explicitly, and add axes with RESHAPE."
 @ONERT_MICRO.refuses(
     "CONCATENATION GATHER", "onert-micro asks for the very same scale and zero point throughout.", ALIKE
 )
-def _differs_in_scale(site: Site) -> bool:
-    codes = [x for x in site.operands if x.stored_type == "INT8"]
-    return len({(x.scale, x.zero_point) for x in codes}) > 1
+def _differs_in_scale(view: NodeView) -> bool:
+    quantized = [x for x in view.operands if x.stored_type == "INT8"]
+    return len({(x.scale, x.zero_point) for x in quantized}) > 1
 
 
 @ONERT_MICRO.is_wrong(
     "EXPAND_DIMS PACK RESHAPE SPACE_TO_DEPTH SPLIT STRIDED_SLICE TRANSPOSE UNPACK",
-    "It copies codes without rescaling when its operands differ in scale or zero point.",
+    "It copies the raw values without requantizing when its operands differ in scale or zero point.",
     ALIKE,
 )
-def _rescales(site: Site) -> bool:
-    return not share_codes(*site.operands)
+def _requantizes(view: NodeView) -> bool:
+    return not share_quantization(*view.operands)
 
 
 @ONERT_MICRO.refuses(
     "CONCATENATION", "onert-micro's kernel fuses no activation.", "Apply the activation as its own operator."
 )
-def _has_activation(site: Site) -> bool:
-    return bool(site.options.fused_activation_function)
+def _has_activation(view: NodeView) -> bool:
+    return bool(view.options.fused_activation_function)
 
 
 @ONERT_MICRO.refuses(
@@ -38,15 +38,15 @@ def _has_activation(site: Site) -> bool:
     "onert-micro's kernel takes at most 5 dimensions.",
     "Merge neighbouring dimensions around it.",
 )
-def _has_six_dimensions(site: Site) -> bool:
-    return max(site.x.rank, site.y.rank if site.op == "BATCH_MATMUL" else 0) > 5
+def _has_six_dimensions(view: NodeView) -> bool:
+    return max(view.x.rank, view.y.rank if view.op == "BATCH_MATMUL" else 0) > 5
 
 
 @ONERT_MICRO.refuses(
     "PAD SLICE STRIDED_SLICE TRANSPOSE", "onert-micro's kernel takes no scalar.", "Take the operator out."
 )
-def _moves_a_scalar(site: Site) -> bool:
-    return not site.x.rank
+def _moves_a_scalar(view: NodeView) -> bool:
+    return not view.x.rank
 
 
 @ONERT_MICRO.refuses(
@@ -55,15 +55,15 @@ def _moves_a_scalar(site: Site) -> bool:
     FIX_SHAPES,
     kind="shape",
 )
-def _lacks_a_constant_shape(site: Site) -> bool:
-    return not site.values(1)
+def _lacks_a_constant_shape(view: NodeView) -> bool:
+    return not view.values(1)
 
 
 @ONERT_MICRO.refuses(
     "EXPAND_DIMS SPLIT SPLIT_V", "onert-micro needs its axis as a constant.", FIX_SHAPES, kind="shape"
 )
-def _computes_its_axis(site: Site) -> bool:
-    return site[{"EXPAND_DIMS": 1, "SPLIT": 0, "SPLIT_V": 2}[site.op]].data is None
+def _computes_its_axis(view: NodeView) -> bool:
+    return view[{"EXPAND_DIMS": 1, "SPLIT": 0, "SPLIT_V": 2}[view.op]].data is None
 
 
 @ONERT_MICRO.refuses(
@@ -72,18 +72,18 @@ def _computes_its_axis(site: Site) -> bool:
     FIX_SHAPES,
     kind="shape",
 )
-def _computes_its_size(site: Site) -> bool:
-    return site[2].data is None and bool(site.y.open_axes)
+def _computes_its_size(view: NodeView) -> bool:
+    return view[2].data is None and bool(view.y.open_axes)
 
 
 @ONERT_MICRO.refuses(
     "PACK SPLIT SPLIT_V TRANSPOSE UNPACK", "onert-micro misreads a negative axis.", _FROM_ZERO
 )
-def _has_negative_axis(site: Site) -> bool:
-    if site.op == "PACK":
-        return bool(site.options.axis < -max(site.x.rank, 1))
-    position = {"SPLIT": 0, "SPLIT_V": 2, "TRANSPOSE": 1}.get(site.op)
-    return bool(min([site.options.axis] if position is None else site.values(position), default=0) < 0)
+def _has_negative_axis(view: NodeView) -> bool:
+    if view.op == "PACK":
+        return bool(view.options.axis < -max(view.x.rank, 1))
+    position = {"SPLIT": 0, "SPLIT_V": 2, "TRANSPOSE": 1}.get(view.op)
+    return bool(min([view.options.axis] if position is None else view.values(position), default=0) < 0)
 
 
 @ONERT_MICRO.is_wrong(
@@ -91,43 +91,43 @@ def _has_negative_axis(site: Site) -> bool:
     "It trusts the count in its options, which is not the number of its operands.",
     "Set `values_count`, `num_splits` or `num` to that number.",
 )
-def _has_a_stale_count(site: Site) -> bool:
-    options = site.options
-    stated = {"PACK": options.values_count, "SPLIT": options.num_splits, "UNPACK": options.num}[site.op]
-    return bool(stated != len(site.inputs if site.op == "PACK" else site.outputs))
+def _has_a_stale_count(view: NodeView) -> bool:
+    options = view.options
+    stated = {"PACK": options.values_count, "SPLIT": options.num_splits, "UNPACK": options.num}[view.op]
+    return bool(stated != len(view.inputs if view.op == "PACK" else view.outputs))
 
 
 @ONERT_MICRO.refuses("GATHER GATHER_ND", "onert-micro refuses a negative index.", _FROM_ZERO)
-def _has_negative_index(site: Site) -> bool:
-    return (indices := site[1].data) is not None and bool((indices < 0).any())
+def _has_negative_index(view: NodeView) -> bool:
+    return (indices := view[1].data) is not None and bool((indices < 0).any())
 
 
 @ONERT_MICRO.refuses(
     "GATHER_ND", "onert-micro takes at most 5 coordinates in an index.", "Flatten the tensor and use GATHER."
 )
-def _has_long_indices(site: Site) -> bool:
-    return site[1].shape[-1] > 5
+def _has_long_indices(view: NodeView) -> bool:
+    return view[1].shape[-1] > 5
 
 
 @ONERT_MICRO.is_wrong(
     "SPLIT_V", "It gives every output the size of the first.", "Take each part with STRIDED_SLICE."
 )
-def _splits_unequally(site: Site) -> bool:
-    return len({y.size for y in site.outputs}) > 1
+def _splits_unequally(view: NodeView) -> bool:
+    return len({y.size for y in view.outputs}) > 1
 
 
 @ONERT_MICRO.is_wrong(
     "PAD", "It cannot pad with a value of the model's choice.", "Join constant borders to it instead."
 )
-def _has_a_value(site: Site) -> bool:
-    return site.has(2)
+def _has_a_value(view: NodeView) -> bool:
+    return view.has(2)
 
 
 @ONERT_MICRO.is_wrong(
     "SLICE STRIDED_SLICE", "It reads an index for every axis, past the end of a shorter list.", _EVERY_AXIS
 )
-def _has_short_lists(site: Site) -> bool:
-    return site[1].size < site.x.rank
+def _has_short_lists(view: NodeView) -> bool:
+    return view[1].size < view.x.rank
 
 
 @ONERT_MICRO.is_wrong(
@@ -135,9 +135,9 @@ def _has_short_lists(site: Site) -> bool:
     "It ignores `ellipsis_mask`, `new_axis_mask` and `offset`, and takes no single index backwards.",
     _EVERY_AXIS,
 )
-def _needs_more_masks(site: Site) -> bool:
-    options, axes = site.options, (1 << site.x.rank) - 1
-    backwards = sum((stride < 0) << axis for axis, stride in enumerate(site.values(3)))
+def _needs_more_masks(view: NodeView) -> bool:
+    options, axes = view.options, (1 << view.x.rank) - 1
+    backwards = sum((stride < 0) << axis for axis, stride in enumerate(view.values(3)))
     ignored = options.ellipsis_mask | options.new_axis_mask | (options.shrink_axis_mask & backwards)
     lengths = ~(options.end_mask | options.shrink_axis_mask) if options.offset else 0
     return bool((ignored | lengths) & axes)
@@ -148,5 +148,5 @@ def _needs_more_masks(site: Site) -> bool:
     "onert-micro takes 3 or 4 dimensions, with a block size for each but the first and last.",
     "Reshape the tensor around it.",
 )
-def _has_other_blocks(site: Site) -> bool:
-    return site.x.rank not in (3, 4) or site[1].size != site.x.rank - 2
+def _has_other_blocks(view: NodeView) -> bool:
+    return view.x.rank not in (3, 4) or view[1].size != view.x.rank - 2

@@ -4,18 +4,18 @@ import math
 
 from onert_py.base.arrays import round_up
 from onert_py.graph import Padding
-from onert_py.runtimes.node_view import Site, is_per_channel
+from onert_py.runtimes.node_view import NodeView, is_per_channel
 from onert_py.runtimes.tflm.needs import reference
 from onert_py.runtimes.tflm.needs.plain import WORD, Amendment, Needs, size_along
 
 
-def paddings(site: Site) -> tuple[int, int]:
+def paddings(view: NodeView) -> tuple[int, int]:
     """Before a convolution's first row, and before its first column."""
-    options = site.options
+    options = view.options
 
     def along(axis: int, stride: int, dilation: int) -> int:
-        reach = (size_along(site[1], axis) - 1) * dilation + 1
-        return max((size_along(site.y, axis) - 1) * stride + reach - size_along(site.x, axis), 0) // 2
+        reach = (size_along(view[1], axis) - 1) * dilation + 1
+        return max((size_along(view.y, axis) - 1) * stride + reach - size_along(view.x, axis), 0) // 2
 
     if options.padding != Padding.SAME:
         return 0, 0
@@ -25,86 +25,86 @@ def paddings(site: Site) -> tuple[int, int]:
     )
 
 
-def is_dilated(site: Site) -> bool:
-    return (site.options.dilation_h_factor, site.options.dilation_w_factor) != (1, 1)
+def is_dilated(view: NodeView) -> bool:
+    return (view.options.dilation_h_factor, view.options.dilation_w_factor) != (1, 1)
 
 
-def is_reversed_convolution(site: Site) -> bool:
+def is_reversed_convolution(view: NodeView) -> bool:
     """Whether a transposed convolution runs as an ordinary one, with its filter turned round."""
-    return size_along(site.x, 3) > 16 and max(site.options.stride_h, site.options.stride_w) <= 2
+    return size_along(view.x, 3) > 16 and max(view.options.stride_h, view.options.stride_w) <= 2
 
 
-def _window(site: Site) -> int:
-    return math.prod(site[1].shape[1:3]) * size_along(site.x, 3)
+def _window(view: NodeView) -> int:
+    return math.prod(view[1].shape[1:3]) * size_along(view.x, 3)
 
 
-def _two_columns(site: Site) -> int:
+def _two_columns(view: NodeView) -> int:
     """Two windows, widened to int16."""
-    return 4 * (round_up(_window(site), 4) if site.takes("INT8") else _window(site))
+    return 4 * (round_up(_window(view), 4) if view.takes("INT8") else _window(view))
 
 
-def _convolution(site: Site, needs: Needs) -> None:
+def _convolution(view: NodeView, needs: Needs) -> None:
     needs.initial = [60]
-    if not site.takes("FLOAT32"):
-        needs.prepared = reference.multipliers(site)
-        is_pointwise = site[1].shape[1:] == (1, 1, size_along(site.x, 3)) and not is_dilated(site)
-        needs.scratch = [] if is_pointwise and site.takes("INT8") else [_two_columns(site)]
+    if not view.takes("FLOAT32"):
+        needs.prepared = reference.multipliers(view)
+        is_pointwise = view[1].shape[1:] == (1, 1, size_along(view.x, 3)) and not is_dilated(view)
+        needs.scratch = [] if is_pointwise and view.takes("INT8") else [_two_columns(view)]
 
 
-def _depthwise(site: Site, needs: Needs) -> None:
+def _depthwise(view: NodeView, needs: Needs) -> None:
     needs.initial = [60]
-    if not site.takes("FLOAT32"):
-        needs.prepared = reference.multipliers(site)
-    is_plain = site.x.shape[::3] == (1, size_along(site.y, 3)) and not is_dilated(site)
-    is_3x3 = site[1].stored_type == "INT8" and site[1].shape[1:3] == (3, 3) and max(paddings(site)) <= 1
-    if site.takes("INT8") and is_plain and not is_3x3:
-        needs.scratch = [2 * _window(site)]
+    if not view.takes("FLOAT32"):
+        needs.prepared = reference.multipliers(view)
+    is_plain = view.x.shape[::3] == (1, size_along(view.y, 3)) and not is_dilated(view)
+    is_3x3 = view[1].stored_type == "INT8" and view[1].shape[1:3] == (3, 3) and max(paddings(view)) <= 1
+    if view.takes("INT8") and is_plain and not is_3x3:
+        needs.scratch = [2 * _window(view)]
 
 
-def runs_as_convolution(site: Site) -> bool:
+def runs_as_convolution(view: NodeView) -> bool:
     """Whether a dense layer runs as a 1x1 convolution, which wants a multiplier for each channel."""
-    is_int8 = site.takes("INT8") and site[1].stored_type == "INT8"
-    return is_int8 and site.y.rank > 2 and size_along(site[1], -1) % 4 == 0
+    is_int8 = view.takes("INT8") and view[1].stored_type == "INT8"
+    return is_int8 and view.y.rank > 2 and size_along(view[1], -1) % 4 == 0
 
 
-def _dense(site: Site, needs: Needs) -> None:
-    reference.dense(site, needs)
+def _dense(view: NodeView, needs: Needs) -> None:
+    reference.dense(view, needs)
     needs.initial = [72]
-    repeats_its_multiplier = runs_as_convolution(site) and not is_per_channel(site[1])
-    needs.scratch = [2 * WORD * size_along(site.y, -1)] if repeats_its_multiplier else []
+    repeats_its_multiplier = runs_as_convolution(view) and not is_per_channel(view[1])
+    needs.scratch = [2 * WORD * size_along(view.y, -1)] if repeats_its_multiplier else []
 
 
-def _transposed_convolution(site: Site, needs: Needs) -> None:
-    reference.transposed_convolution(site, needs)
+def _transposed_convolution(view: NodeView, needs: Needs) -> None:
+    reference.transposed_convolution(view, needs)
     needs.initial = [76]
-    if site.takes("INT8") and is_reversed_convolution(site):
-        needs.scratch = [_two_columns(site), site[1].size]
-    elif site.takes("INT8"):
-        stride_h, stride_w = max(site.options.stride_h, 0), max(site.options.stride_w, 0)
+    if view.takes("INT8") and is_reversed_convolution(view):
+        needs.scratch = [_two_columns(view), view[1].size]
+    elif view.takes("INT8"):
+        stride_h, stride_w = max(view.options.stride_h, 0), max(view.options.stride_w, 0)
         # It is the stride down the image that the library takes here, though this is a width.
-        width = max(size_along(site.x, 2) - 1, 0) * stride_w + max(size_along(site[1], 2), stride_h)
-        needs.scratch = [WORD * size_along(site.y, 3) * width * max(size_along(site[1], 1), stride_h), 0]
+        width = max(size_along(view.x, 2) - 1, 0) * stride_w + max(size_along(view[1], 2), stride_h)
+        needs.scratch = [WORD * size_along(view.y, 3) * width * max(size_along(view[1], 1), stride_h), 0]
 
 
-def _pool(site: Site, needs: Needs) -> None:
+def _pool(view: NodeView, needs: Needs) -> None:
     needs.initial = [36]
-    if site.op == "AVERAGE_POOL_2D":
+    if view.op == "AVERAGE_POOL_2D":
         needs.opened *= 2
-        needs.scratch = [] if site.takes("FLOAT32") else [WORD * size_along(site.x, 3)]
+        needs.scratch = [] if view.takes("FLOAT32") else [WORD * size_along(view.x, 3)]
 
 
-def _lstm(site: Site, needs: Needs) -> None:
-    reference.lstm(site, needs)
+def _lstm(view: NodeView, needs: Needs) -> None:
+    reference.lstm(view, needs)
     needs.initial = [912]
-    if not site.takes("FLOAT32"):
+    if not view.takes("FLOAT32"):
         # The sums of each matrix's rows, as wide as the biases.
-        needs.prepared = [(4 if site.takes("INT8") else 8) * size_along(site[18], 1)] * 8
+        needs.prepared = [(4 if view.takes("INT8") else 8) * size_along(view[18], 1)] * 8
         del needs.scratch[3:]
 
 
 def _with_data(size: int, amend: Amendment) -> Amendment:
-    def amended(site: Site, needs: Needs) -> None:
-        amend(site, needs)
+    def amended(view: NodeView, needs: Needs) -> None:
+        amend(view, needs)
         needs.initial = [size]
 
     return amended

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from onert_py.graph import Tensor
-from onert_py.runtimes.node_view import Site
+from onert_py.runtimes.node_view import NodeView
 
 WORD = 4
 """The bytes of an int, and of a pointer."""
@@ -26,7 +26,7 @@ class Needs:
     scratch: list[int] = field(default_factory=list)
 
 
-Amendment: TypeAlias = Callable[[Site, Needs], None]
+Amendment: TypeAlias = Callable[[NodeView, Needs], None]
 
 
 def _by_operator(groups: dict[int, str]) -> dict[str, int]:
@@ -76,31 +76,31 @@ _DATA = _by_operator(
 )
 
 # The kernels whose Prepare does not open each operand once.
-_OPENED: dict[str, Callable[[Site], list[Tensor]]] = {
+_OPENED: dict[str, Callable[[NodeView], list[Tensor]]] = {
     """ARG_MAX ARG_MIN CALL_ONCE FLOOR LOGICAL_AND LOGICAL_OR MAXIMUM MINIMUM NEG PACK SHAPE UNPACK
-        VAR_HANDLE WHILE""": lambda site: [],
-    "IF READ_VARIABLE RELU6 SPLIT ethos-u": lambda site: [site[0]],
-    "ASSIGN_VARIABLE": lambda site: [site[1]],
-    "SPLIT_V": lambda site: [site[2]],
-    "EQUAL GREATER GREATER_EQUAL LESS LESS_EQUAL NOT_EQUAL TFLite_Detection_PostProcess": lambda site: (
-        site.inputs
+        VAR_HANDLE WHILE""": lambda view: [],
+    "IF READ_VARIABLE RELU6 SPLIT ethos-u": lambda view: [view[0]],
+    "ASSIGN_VARIABLE": lambda view: [view[1]],
+    "SPLIT_V": lambda view: [view[2]],
+    "EQUAL GREATER GREATER_EQUAL LESS LESS_EQUAL NOT_EQUAL TFLite_Detection_PostProcess": lambda view: (
+        view.inputs
     ),
-    "BATCH_TO_SPACE_ND RESHAPE SPACE_TO_BATCH_ND": lambda site: [site.x, site.y],
-    "CONCATENATION TANH": lambda site: [site.x, *site.operands],
-    "CONV_2D DEPTHWISE_CONV_2D": lambda site: [site.x, site[1], site.y, *site.operands],
-    "TRANSPOSE_CONV": lambda site: (
-        [site.x, site[1], site.y] + ([] if site.takes("FLOAT32") else site.operands[1:])
+    "BATCH_TO_SPACE_ND RESHAPE SPACE_TO_BATCH_ND": lambda view: [view.x, view.y],
+    "CONCATENATION TANH": lambda view: [view.x, *view.operands],
+    "CONV_2D DEPTHWISE_CONV_2D": lambda view: [view.x, view[1], view.y, *view.operands],
+    "TRANSPOSE_CONV": lambda view: (
+        [view.x, view[1], view.y] + ([] if view.takes("FLOAT32") else view.operands[1:])
     ),
-    _REDUCTIONS: lambda site: [*site.operands, *(site.operands if site.takes("INT8") else site.inputs)],
+    _REDUCTIONS: lambda view: [*view.operands, *(view.operands if view.takes("INT8") else view.inputs)],
 }
 _OPENED = {op: opened for ops, opened in _OPENED.items() for op in ops.split()}
 
 
-def plain_needs(site: Site) -> Needs:
+def plain_needs(view: NodeView) -> Needs:
     return Needs(
-        options=_OPTIONS.get(site.op, 0),
-        initial=[_DATA[site.op]] if site.op in _DATA else [],
-        opened=list(_OPENED[site.op](site) if site.op in _OPENED else site.operands),
+        options=_OPTIONS.get(view.op, 0),
+        initial=[_DATA[view.op]] if view.op in _DATA else [],
+        opened=list(_OPENED[view.op](view) if view.op in _OPENED else view.operands),
     )
 
 
@@ -109,7 +109,7 @@ def size_along(tensor: Tensor, axis: int) -> int:
     return tensor.shape[axis] if -tensor.rank <= axis < tensor.rank else 0
 
 
-def count_option(site: Site, name: str) -> int:
+def count_option(view: NodeView, name: str) -> int:
     """A custom operator's option, which may hold anything."""
-    value = site.options.custom(name)
+    value = view.options.custom(name)
     return max(value, 0) if isinstance(value, int) else 0

@@ -10,7 +10,7 @@ from onert_py.ops.elementwise.sigmoid import suits_fixed_point
 from onert_py.ops.fused_activation import quantized_range
 from onert_py.ops.overflow import reach
 from onert_py.runtimes.findings import REQUANTIZE, Issue
-from onert_py.runtimes.node_view import Site, has_zero_point
+from onert_py.runtimes.node_view import NodeView, has_zero_point
 from onert_py.runtimes.tflm.rules import (
     ALIKE,
     CMSIS_NN,
@@ -49,8 +49,8 @@ _FIXED_OUTPUTS = {
 
 
 @TFLM.checks("LOG_SOFTMAX LOGISTIC SOFTMAX TANH")
-def _fixed_output(site: Site) -> Iterator[Issue]:
-    y, fixed = site.y, _FIXED_OUTPUTS.get((site.op, site.x.stored_type, site.y.stored_type))
+def _fixed_output(view: NodeView) -> Iterator[Issue]:
+    y, fixed = view.y, _FIXED_OUTPUTS.get((view.op, view.x.stored_type, view.y.stored_type))
     if fixed and (y.zero_point != fixed.zero_point or abs(y.scale / fixed.scale - 1) > fixed.tolerance):
         summary = f"TFLM needs an output scale of 1/{1 / fixed.scale:g}, with zero point {fixed.zero_point}."
         yield Issue("limit", summary, REQUANTIZE)
@@ -64,8 +64,8 @@ def _fixed_output(site: Site) -> Iterator[Issue]:
 @CMSIS_NN.refuses(
     "ADD CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED", "CMSIS-NN needs int16 zero points of 0.", SYMMETRIC
 )
-def has_int16_zero_points(site: Site) -> bool:
-    return site.takes("INT16") and any(x.dtype == INT16 and has_zero_point(x) for x in site.operands)
+def has_int16_zero_points(view: NodeView) -> bool:
+    return view.takes("INT16") and any(x.dtype == INT16 and has_zero_point(x) for x in view.operands)
 
 
 @TFLM.is_wrong(
@@ -73,8 +73,8 @@ def has_int16_zero_points(site: Site) -> bool:
     "It ignores a fused activation that is not a clamp, such as TANH.",
     OWN_ACTIVATION,
 )
-def _fuses_a_function(site: Site) -> bool:
-    return bool(site.options.fused_activation_function > Activation.RELU6)
+def _fuses_a_function(view: NodeView) -> bool:
+    return bool(view.options.fused_activation_function > Activation.RELU6)
 
 
 @TFLM.refuses(
@@ -82,30 +82,30 @@ def _fuses_a_function(site: Site) -> bool:
     "TFLM cannot place a fused RELU6 or RELU_N1_TO_1 whose bound is 2^31 output steps or more from 0.",
     "Give its output a coarser scale, or calibrate with data that reaches this operator.",
 )
-def _cannot_place_its_clamp(site: Site) -> bool:
-    bound = _CLAMP_BOUNDS.get(site.options.fused_activation_function)
-    if bound is None or not site.takes("INT8", "INT16"):
+def _cannot_place_its_clamp(view: NodeView) -> bool:
+    bound = _CLAMP_BOUNDS.get(view.options.fused_activation_function)
+    if bound is None or not view.takes("INT8", "INT16"):
         return False
-    return bound / site.y.scale + abs(site.y.zero_point) + _FLOAT32_ROUNDING >= 2**31
+    return bound / view.y.scale + abs(view.y.zero_point) + _FLOAT32_ROUNDING >= 2**31
 
 
 @TFLM.refuses("CONCATENATION L2_NORMALIZATION", "TFLM's kernel takes no fused activation.", OWN_ACTIVATION)
-def fuses_an_activation(site: Site) -> bool:
-    return bool(site.options.fused_activation_function != Activation.NONE)
+def fuses_an_activation(view: NodeView) -> bool:
+    return bool(view.options.fused_activation_function != Activation.NONE)
 
 
-def activation_matters(site: Site) -> bool:
-    """Whether the fused activation of a quantized operator changes any code."""
-    activation = site.options.fused_activation_function
-    return fuses_an_activation(site) and (
-        _fuses_a_function(site)
-        or quantized_range(activation, site.y) != quantized_range(Activation.NONE, site.y)
+def activation_matters(view: NodeView) -> bool:
+    """Whether the fused activation of a quantized operator changes any value."""
+    activation = view.options.fused_activation_function
+    return fuses_an_activation(view) and (
+        _fuses_a_function(view)
+        or quantized_range(activation, view.y) != quantized_range(Activation.NONE, view.y)
     )
 
 
 @TFLM.is_wrong("ADD", "It ignores the fused activation of an int32 ADD.", OWN_ACTIVATION)
-def _is_int32_with_activation(site: Site) -> bool:
-    return site.takes("INT32") and fuses_an_activation(site)
+def _is_int32_with_activation(view: NodeView) -> bool:
+    return view.takes("INT32") and fuses_an_activation(view)
 
 
 @TFLM.refuses(
@@ -113,11 +113,11 @@ def _is_int32_with_activation(site: Site) -> bool:
     "TFLM aborts on an output that is so much finer than the inputs: 2^19 times for int8, 2^14 for int16.",
     _COARSER_OUTPUT,
 )
-def _has_too_fine_an_output(site: Site) -> bool:
-    if not site.takes("INT8", "INT16"):
+def _has_too_fine_an_output(view: NodeView) -> bool:
+    if not view.takes("INT8", "INT16"):
         return False
-    coarsest = max(x.scale for x in (site.inputs[:1] if site.op == "CUMSUM" else site.inputs))
-    return 2 * coarsest / site.y.scale >= 2 ** (15 if site.takes("INT16") else 20)
+    coarsest = max(x.scale for x in (view.inputs[:1] if view.op == "CUMSUM" else view.inputs))
+    return 2 * coarsest / view.y.scale >= 2 ** (15 if view.takes("INT16") else 20)
 
 
 @TFLM.is_wrong(
@@ -125,44 +125,45 @@ def _has_too_fine_an_output(site: Site) -> bool:
     "Its 32-bit arithmetic wraps round where the output is far too fine for the inputs' range.",
     _COARSER_OUTPUT,
 )
-def _wraps_round(site: Site) -> bool:
-    if site.takes("FLOAT32") or not (site.takes("INT8", "INT16") or site.op == "QUANTIZE"):
+def _wraps_round(view: NodeView) -> bool:
+    if view.takes("FLOAT32") or not (view.takes("INT8", "INT16") or view.op == "QUANTIZE"):
         return False
     return any(
-        largest << max(math.frexp(scale / site.y.scale)[1], 0) > 2**31 for scale, largest in _rescaled(site)
+        largest << max(math.frexp(scale / view.y.scale)[1], 0) > 2**31
+        for scale, largest in _requantized(view)
     )
 
 
-def _rescaled(site: Site) -> Iterator[tuple[float, int]]:
+def _requantized(view: NodeView) -> Iterator[tuple[float, int]]:
     """The scale and the largest magnitude of each value that the kernel brings to the output's scale."""
-    x, other = site.x, site[1]
-    if site.op in ("MUL", "PRELU"):
+    x, other = view.x, view[1]
+    if view.op in ("MUL", "PRELU"):
         yield x.scale * other.scale, reach(x) * reach(other)
-    if site.op == "SQUARED_DIFFERENCE":
-        common = 2 * max(x.scale, other.scale) / (128 if site.takes("INT8") else 1)
+    if view.op == "SQUARED_DIFFERENCE":
+        common = 2 * max(x.scale, other.scale) / (128 if view.takes("INT8") else 1)
         yield common**2, int((x.scale * reach(x) + other.scale * reach(other)) / common) ** 2
-    elif site.op != "MUL":
+    elif view.op != "MUL":
         # An int32 input is a sum of products, which is far from filling its type.
-        yield x.scale * max(abs(site.options.alpha), 1), min(reach(x), 2**16)
+        yield x.scale * max(abs(view.options.alpha), 1), min(reach(x), 2**16)
 
 
 @TFLM.is_wrong(
     "AVERAGE_POOL_2D MAX_POOL_2D",
-    "It cannot place a fused activation on codes that have no scale.",
+    "It cannot place a fused activation on quantized values that have no scale.",
     OWN_ACTIVATION,
 )
-def _clamps_plain_codes(site: Site) -> bool:
-    return site.takes("INT8", "INT16") and not site.y.quantization and fuses_an_activation(site)
+def _clamps_unscaled_integers(view: NodeView) -> bool:
+    return view.takes("INT8", "INT16") and not view.y.quantization and fuses_an_activation(view)
 
 
 @TFLM.refuses("ADD_N", "TFLM needs its inputs quantized alike.", ALIKE)
-def _adds_unlike_codes(site: Site) -> bool:
-    return site.takes("INT8") and len({(x.scale, x.zero_point) for x in site.inputs}) > 1
+def _adds_unlike_scales(view: NodeView) -> bool:
+    return view.takes("INT8") and len({(x.scale, x.zero_point) for x in view.inputs}) > 1
 
 
 @TFLM.refuses("ADD_N", "TFLM's kernel takes two inputs or more, all of one shape.", "Use ADD.")
-def _is_no_plain_sum(site: Site) -> bool:
-    return len(site.inputs) < 2 or len({x.shape for x in site.inputs}) > 1
+def _is_no_plain_sum(view: NodeView) -> bool:
+    return len(view.inputs) < 2 or len({x.shape for x in view.inputs}) > 1
 
 
 @TFLM.is_wrong(
@@ -170,31 +171,31 @@ def _is_no_plain_sum(site: Site) -> bool:
     "On int8 it subtracts the input's zero point once too often.",
     "Quantize its input with a zero point of 0.",
 )
-def _sums_with_a_zero_point(site: Site) -> bool:
-    return site.takes("INT8") and has_zero_point(site.x)
+def _sums_with_a_zero_point(view: NodeView) -> bool:
+    return view.takes("INT8") and has_zero_point(view.x)
 
 
 @TFLM.is_wrong(
     "DIV",
-    "On int8, a quotient below half a step, but not zero, trips an assertion or comes out as any code.",
+    "On int8, a quotient below half a step, but not zero, trips an assertion or comes out as any value.",
     IN_FLOAT,
     is_minor=True,
 )
-def _can_shift_by_over_31_bits(site: Site) -> bool:
+def _can_shift_by_over_31_bits(view: NodeView) -> bool:
     # The shift is longest for a dividend of one step and a divisor of 128 steps or more.
-    return site.takes("INT8") and site[0].scale / 64 < site[1].scale * site.y.scale
+    return view.takes("INT8") and view[0].scale / 64 < view[1].scale * view.y.scale
 
 
 @TFLM.is_wrong(
-    "DIV", "On int8, a divisor of 0 gives any code.", "Keep the divisor away from 0.", is_minor=True
+    "DIV", "On int8, a divisor of 0 gives any value.", "Keep the divisor away from 0.", is_minor=True
 )
-def _can_divide_by_zero(site: Site) -> bool:
-    return site.takes("INT8") and (site[1].data is None or site[1].zero_point in site[1].data)
+def _can_divide_by_zero(view: NodeView) -> bool:
+    return view.takes("INT8") and (view[1].data is None or view[1].zero_point in view[1].data)
 
 
 @TFLM.refuses("FLOOR_DIV", "TFLM's kernel refuses a divisor of 0.", "Take the zeros out of the constant.")
-def _divides_by_zero(site: Site) -> bool:
-    return site[1].data is not None and not site[1].data.all()
+def _divides_by_zero(view: NodeView) -> bool:
+    return view[1].data is not None and not view[1].data.all()
 
 
 @TFLM.refuses(
@@ -202,18 +203,18 @@ def _divides_by_zero(site: Site) -> bool:
     "TFLM aborts on an int8 scale of 1 or more.",
     "Compare in float32, after a DEQUANTIZE of each input.",
 )
-def _compares_coarse_codes(site: Site) -> bool:
-    return site.takes("INT8") and any(x.scale >= 1 for x in site.inputs)
+def _compares_coarse_scales(view: NodeView) -> bool:
+    return view.takes("INT8") and any(x.scale >= 1 for x in view.inputs)
 
 
 @TFLM.is_wrong(
     COMPARISONS,
-    "It rounds int8 values to 1/256 first, so at a finer scale it takes neighbouring codes for equal.",
+    "It rounds int8 values to 1/256 first, so at a finer scale it takes neighbouring values for equal.",
     "Compare in float32, after a DEQUANTIZE of each input.",
     is_minor=True,
 )
-def _loses_the_order(site: Site) -> bool:
-    return site.takes("INT8") and any(x.scale < 1 / 256 for x in site.inputs)
+def _loses_the_order(view: NodeView) -> bool:
+    return view.takes("INT8") and any(x.scale < 1 / 256 for x in view.inputs)
 
 
 @TFLM.is_wrong(
@@ -221,8 +222,8 @@ def _loses_the_order(site: Site) -> bool:
     "On int16 it never sets its multipliers, so the result is whatever the arena held.",
     "Compare in float32, after a DEQUANTIZE of each input.",
 )
-def _compares_int16(site: Site) -> bool:
-    return site.takes("INT16")
+def _compares_int16(view: NodeView) -> bool:
+    return view.takes("INT16")
 
 
 @TFLM.is_wrong(
@@ -231,30 +232,30 @@ def _compares_int16(site: Site) -> bool:
     "Put a RELU before it, if its input can be negative.",
     is_minor=True,
 )
-def _can_be_negative(site: Site) -> bool:
-    return site.takes("INT8") and site.x.zero_point > -128
+def _can_be_negative(view: NodeView) -> bool:
+    return view.takes("INT8") and view.x.zero_point > -128
 
 
 @TFLM.is_wrong(
     "RELU6", "It overflows where 6 is over 2^31 steps from 0.", "Use RELU, which does the same there."
 )
-def _cannot_place_six(site: Site) -> bool:
-    return site.takes("INT8", "INT16") and 6 / site.x.scale >= 2**31
+def _cannot_place_six(view: NodeView) -> bool:
+    return view.takes("INT8", "INT16") and 6 / view.x.scale >= 2**31
 
 
 @TFLM.refuses("HARD_SWISH", "TFLM needs an input step below 128 output steps.", _COARSER_OUTPUT)
-def _magnifies_too_much(site: Site) -> bool:
-    return site.takes("INT8") and site.x.scale / site.y.scale >= 128
+def _magnifies_too_much(view: NodeView) -> bool:
+    return view.takes("INT8") and view.x.scale / view.y.scale >= 128
 
 
 @TFLM.refuses("PRELU", "TFLM's kernel takes float32 slopes with float32, and else int8.", REQUANTIZE, "type")
-def _has_other_slopes(site: Site) -> bool:
-    return site[1].stored_type != ("FLOAT32" if site.takes("FLOAT32") else "INT8")
+def _has_other_slopes(view: NodeView) -> bool:
+    return view[1].stored_type != ("FLOAT32" if view.takes("FLOAT32") else "INT8")
 
 
 @TFLM.refuses("QUANTIZE", "TFLM's kernel gives one scale for the whole output.", "Quantize it per tensor.")
-def _quantizes_per_channel(site: Site) -> bool:
-    return not site.y.quantization or site.y.quantization.is_per_channel
+def _quantizes_per_channel(view: NodeView) -> bool:
+    return not view.y.quantization or view.y.quantization.is_per_channel
 
 
 @TFLM.is_wrong(
@@ -262,10 +263,10 @@ def _quantizes_per_channel(site: Site) -> bool:
     "It assumes the fixed output scale and zero point, and overflows on a very coarse input scale.",
     "Quantize the model with TensorFlow Lite's converter, which sets the fixed ones.",
 )
-def _has_other_scales(site: Site) -> bool:
-    return site.x.dtype in (INT8, INT16) and not suits_fixed_point(site.op, site.x, site.y)
+def _has_other_scales(view: NodeView) -> bool:
+    return view.x.dtype in (INT8, INT16) and not suits_fixed_point(view.op, view.x, view.y)
 
 
 @TFLM.refuses("LOGISTIC TANH", "TFLM aborts on an int16 input scale above 8/3.", IN_FLOAT)
-def _overflows_its_table(site: Site) -> bool:
-    return site.takes("INT16") and site.x.scale * 3 * 4096 >= 32768
+def _overflows_its_table(view: NodeView) -> bool:
+    return view.takes("INT16") and view.x.scale * 3 * 4096 >= 32768

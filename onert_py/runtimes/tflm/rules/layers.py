@@ -7,7 +7,7 @@ import numpy as np
 from onert_py.graph import ABSENT, Tensor
 from onert_py.runtimes.accumulators import AVOID_WRAPPING, MAY_WRAP, WRAPS, rarely_wraps, usually_wraps
 from onert_py.runtimes.findings import REQUANTIZE, Issue
-from onert_py.runtimes.node_view import Site, has_zero_point, is_per_channel
+from onert_py.runtimes.node_view import NodeView, has_zero_point, is_per_channel
 from onert_py.runtimes.tflm.rules import (
     CMSIS_NN,
     LAYERS,
@@ -26,25 +26,25 @@ _ONE_DENSE_SCALE = "Convert with _experimental_disable_per_channel_quantization_
 _BIAS_SCALE = "Give the bias the scale of the products that it is added to."
 
 
-def _bias(site: Site) -> Tensor:
-    return site[3 if site.op == "TRANSPOSE_CONV" else 2]
+def _bias(view: NodeView) -> Tensor:
+    return view[3 if view.op == "TRANSPOSE_CONV" else 2]
 
 
-def _is_quantized(site: Site) -> bool:
-    return site.takes("INT8", "INT16") and site[1].stored_type in ("INT4", "INT8")
+def _is_quantized(view: NodeView) -> bool:
+    return view.takes("INT8", "INT16") and view[1].stored_type in ("INT4", "INT8")
 
 
 @TFLM.checks(f"{LAYERS} SVDF {LSTM}")
-def _weight_types(site: Site) -> Iterator[Issue]:
-    weights = site[2 if site.op == LSTM else 1]
-    types = (site.x.stored_type, weights.stored_type)
-    takes_int4 = types == ("INT8", "INT4") and site.op in ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")
+def _weight_types(view: NodeView) -> Iterator[Issue]:
+    weights = view[2 if view.op == LSTM else 1]
+    types = (view.x.stored_type, weights.stored_type)
+    takes_int4 = types == ("INT8", "INT4") and view.op in ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")
     if takes_int4 or types in (("FLOAT32", "FLOAT32"), ("INT8", "INT8"), ("INT16", "INT8")):
         return
     summary = f"TFLM has no kernel for {weights.stored_type.lower()} weights with these activations"
-    if site.takes("FLOAT32"):
+    if view.takes("FLOAT32"):
         yield Issue("hybrid", f"{summary} (a hybrid operator).", REQUANTIZE)
-    elif site.takes("INT8", "INT16"):
+    elif view.takes("INT8", "INT16"):
         yield Issue("type", f"{summary}.", INT8_WEIGHTS)
 
 
@@ -54,15 +54,15 @@ def _weight_types(site: Site) -> Iterator[Issue]:
     "Quantize this layer's weights per tensor, or to int8.",
     "type",
 )
-def _is_int4_per_channel(site: Site) -> bool:
-    return site[1].stored_type == "INT4" and is_per_channel(site[1])
+def _is_int4_per_channel(view: NodeView) -> bool:
+    return view[1].stored_type == "INT4" and is_per_channel(view[1])
 
 
 @CMSIS_NN.refuses(
     "FULLY_CONNECTED", "With int16, CMSIS-NN takes one scale for all weights.", _ONE_DENSE_SCALE
 )
-def _is_16x8_per_channel(site: Site) -> bool:
-    return site.takes("INT16") and is_per_channel(site[1])
+def _is_16x8_per_channel(view: NodeView) -> bool:
+    return view.takes("INT16") and is_per_channel(view[1])
 
 
 @TFLM.is_wrong(
@@ -70,10 +70,10 @@ def _is_16x8_per_channel(site: Site) -> bool:
     "It takes the weights' scales for those of the output channels, and any other operand's first for all.",
     "Quantize the weights per output channel, and the activations per tensor.",
 )
-def _has_scales_along_another_axis(site: Site) -> bool:
-    axis = site[1].quantization.axis if site[1].quantization and is_per_channel(site[1]) else None
-    is_astray = axis not in (None, 3 if site.op == "DEPTHWISE_CONV_2D" else 0)
-    return _is_quantized(site) and (is_astray or is_per_channel(site.x) or is_per_channel(site.y))
+def _has_scales_along_another_axis(view: NodeView) -> bool:
+    axis = view[1].quantization.axis if view[1].quantization and is_per_channel(view[1]) else None
+    is_astray = axis not in (None, 3 if view.op == "DEPTHWISE_CONV_2D" else 0)
+    return _is_quantized(view) and (is_astray or is_per_channel(view.x) or is_per_channel(view.y))
 
 
 @TFLM.is_wrong(
@@ -81,25 +81,25 @@ def _has_scales_along_another_axis(site: Site) -> bool:
     "It ignores the zero points of the weights, or aborts on them.",
     "Quantize the weights symmetrically.",
 )
-def _has_weight_zero_points(site: Site) -> bool:
-    positions = {LSTM: range(1, 9), "SVDF": (1, 2)}.get(site.op, (1,))
-    return site.takes("INT8", "INT16") and any(has_zero_point(site[position]) for position in positions)
+def _has_weight_zero_points(view: NodeView) -> bool:
+    positions = {LSTM: range(1, 9), "SVDF": (1, 2)}.get(view.op, (1,))
+    return view.takes("INT8", "INT16") and any(has_zero_point(view[position]) for position in positions)
 
 
 @TFLM.is_wrong("TRANSPOSE_CONV", "It ignores the zero points of int16 activations.", SYMMETRIC)
 @REFERENCE.is_wrong(
     "CONV_2D DEPTHWISE_CONV_2D", "It ignores the zero points of int16 activations.", SYMMETRIC
 )
-def _has_activation_zero_points(site: Site) -> bool:
-    return has_int16_zero_points(site)
+def _has_activation_zero_points(view: NodeView) -> bool:
+    return has_int16_zero_points(view)
 
 
 @TFLM.is_wrong(
     "DEPTHWISE_CONV_2D TRANSPOSE_CONV", "With int16 activations it reads an int32 bias as int64.", _INT64_BIAS
 )
 @CMSIS_NN.is_wrong("FULLY_CONNECTED", "With int16 activations it reads an int32 bias as int64.", _INT64_BIAS)
-def _is_16x8_with_int32_bias(site: Site) -> bool:
-    return site.takes("INT16") and _bias(site).stored_type == "INT32"
+def _is_16x8_with_int32_bias(view: NodeView) -> bool:
+    return view.takes("INT16") and _bias(view).stored_type == "INT32"
 
 
 @TFLM.is_wrong(
@@ -107,61 +107,61 @@ def _is_16x8_with_int32_bias(site: Site) -> bool:
     "It reads any bias as float32 with float32 activations, as int32 with int8, and as int64 with int16.",
     "Give the bias that type.",
 )
-def _has_another_bias_type(site: Site) -> bool:
-    wide = ("INT32", "INT64", *(["INT16"] if site.op == "TRANSPOSE_CONV" else []))
-    taken = {"FLOAT32": ("FLOAT32",), "INT8": ("INT32",), "INT16": wide}.get(site.x.stored_type)
-    return taken is not None and _bias(site).stored_type not in ("", *taken)
+def _has_another_bias_type(view: NodeView) -> bool:
+    wide = ("INT32", "INT64", *(["INT16"] if view.op == "TRANSPOSE_CONV" else []))
+    taken = {"FLOAT32": ("FLOAT32",), "INT8": ("INT32",), "INT16": wide}.get(view.x.stored_type)
+    return taken is not None and _bias(view).stored_type not in ("", *taken)
 
 
 @TFLM.refuses("FULLY_CONNECTED", "TFLM needs the bias's scale to be the product of the others.", _BIAS_SCALE)
-def _fails_the_bias_test(site: Site) -> bool:
-    if not _is_quantized(site) or not site.has(2) or is_per_channel(site[1]):
+def _fails_the_bias_test(view: NodeView) -> bool:
+    if not _is_quantized(view) or not view.has(2) or is_per_channel(view[1]):
         return False
-    scale = site[2].quantization.scales[0] if site[2].quantization else 0
-    return bool(abs(site.x.scale * site[1].scale - scale) > 0.02 * site.y.scale)
+    scale = view[2].quantization.scales[0] if view[2].quantization else 0
+    return bool(abs(view.x.scale * view[1].scale - scale) > 0.02 * view.y.scale)
 
 
 @TFLM.is_wrong(
     f"{LAYERS} SVDF", "It adds the bias as if its scale were the product of the others.", _BIAS_SCALE
 )
-def _has_a_bias_with_its_own_scale(site: Site) -> bool:
-    x, weights, bias = (site[4], site[2], site[3]) if site.op == "SVDF" else (site.x, site[1], _bias(site))
-    if not (_is_quantized(site) and bias.quantization and weights.quantization):
+def _has_a_bias_with_its_own_scale(view: NodeView) -> bool:
+    x, weights, bias = (view[4], view[2], view[3]) if view.op == "SVDF" else (view.x, view[1], _bias(view))
+    if not (_is_quantized(view) and bias.quantization and weights.quantization):
         return False
     products = x.scale * weights.quantization.scales.astype(float)
     if products.size not in (1, bias.size) or not bias.quantization.scales.all():
         return False
-    is_shared = sum(bias.index in other.inputs for other in site.subgraph.nodes) > 1
+    is_shared = sum(bias.index in other.inputs for other in view.subgraph.nodes) > 1
     gaps = np.abs(bias.quantization.scales - products)
     # The converter shares one bias among the steps of an unrolled layer, and means it to be added as it is.
-    is_near = gaps.max() <= 0.02 * site.y.scale and (is_shared or (gaps <= 0.02 * products).all())
+    is_near = gaps.max() <= 0.02 * view.y.scale and (is_shared or (gaps <= 0.02 * products).all())
     if not has_zero_point(bias) and (is_near or (gaps <= 1e-5 * products).all()):
         return False
     if bias.data is None:
         return True
-    codes = bias.data.ravel().astype(float)
-    meant = (codes - bias.quantization.zero_points) * bias.quantization.scales
-    return bool(np.abs(meant - codes * products).max() >= site.y.scale)
+    quantized = bias.data.ravel().astype(float)
+    meant = (quantized - bias.quantization.zero_points) * bias.quantization.scales
+    return bool(np.abs(meant - quantized * products).max() >= view.y.scale)
 
 
 @TFLM.refuses("DEPTHWISE_CONV_2D", "TFLM's kernel crashes when its bias has the index -1.", ZERO_BIAS)
-def _names_an_absent_bias(site: Site) -> bool:
-    return site.node.inputs[2:3] == (ABSENT,)
+def _names_an_absent_bias(view: NodeView) -> bool:
+    return view.node.inputs[2:3] == (ABSENT,)
 
 
 @TFLM.refuses("DEPTHWISE_CONV_2D", _ASSERTS_A_BIAS, ZERO_BIAS)
-def _is_float_without_bias(site: Site) -> bool:
-    return site.takes("FLOAT32") and _lacks_biases(site)
+def _is_float_without_bias(view: NodeView) -> bool:
+    return view.takes("FLOAT32") and _lacks_biases(view)
 
 
 @REFERENCE.refuses("DEPTHWISE_CONV_2D", _ASSERTS_A_BIAS, ZERO_BIAS)
-def _is_quantized_without_bias(site: Site) -> bool:
-    return _is_quantized(site) and _lacks_biases(site)
+def _is_quantized_without_bias(view: NodeView) -> bool:
+    return _is_quantized(view) and _lacks_biases(view)
 
 
-def _lacks_biases(site: Site) -> bool:
+def _lacks_biases(view: NodeView) -> bool:
     # The shape of no tensor counts as one value.
-    return len(site.node.inputs) == 2 and site[1].shape[3] > 1
+    return len(view.node.inputs) == 2 and view[1].shape[3] > 1
 
 
 @TFLM.refuses(
@@ -169,8 +169,8 @@ def _lacks_biases(site: Site) -> bool:
     "TFLM trusts depth_multiplier, which is not the ratio of the channels here.",
     "Set depth_multiplier to the output's channels over the input's.",
 )
-def _has_a_stale_multiplier(site: Site) -> bool:
-    return bool(site.options.depth_multiplier * site.x.shape[-1] != site[1].shape[-1])
+def _has_a_stale_multiplier(view: NodeView) -> bool:
+    return bool(view.options.depth_multiplier * view.x.shape[-1] != view[1].shape[-1])
 
 
 @TFLM.refuses(
@@ -178,11 +178,11 @@ def _has_a_stale_multiplier(site: Site) -> bool:
     "With int16, TFLM aborts where a step of the sum is 128 output steps or more.",
     "Give its output a coarser scale.",
 )
-def _has_too_large_a_multiplier(site: Site) -> bool:
-    sums_in_int32 = site.op in ("CONV_2D", "FULLY_CONNECTED") and site[2].stored_type == "INT32"
-    if not (site.takes("INT16") and site[1].quantization) or sums_in_int32:
+def _has_too_large_a_multiplier(view: NodeView) -> bool:
+    sums_in_int32 = view.op in ("CONV_2D", "FULLY_CONNECTED") and view[2].stored_type == "INT32"
+    if not (view.takes("INT16") and view[1].quantization) or sums_in_int32:
         return False
-    return bool(site.x.scale * site[1].quantization.scales.max() / site.y.scale >= 128)
+    return bool(view.x.scale * view[1].quantization.scales.max() / view.y.scale >= 128)
 
 
 TFLM.is_wrong(f"BATCH_MATMUL {LAYERS} SVDF {LSTM}", WRAPS, AVOID_WRAPPING)(usually_wraps)
@@ -190,8 +190,8 @@ TFLM.is_wrong(f"BATCH_MATMUL {LAYERS} SVDF {LSTM}", MAY_WRAP, AVOID_WRAPPING, is
 
 
 @TFLM.is_wrong("FULLY_CONNECTED", "It reads shuffled weights in their plain order.", "Store them unshuffled.")
-def _has_shuffled_weights(site: Site) -> bool:
-    return bool(site.options.weights_format)
+def _has_shuffled_weights(view: NodeView) -> bool:
+    return bool(view.options.weights_format)
 
 
 @TFLM.refuses(
@@ -200,8 +200,8 @@ def _has_shuffled_weights(site: Site) -> bool:
     "Write its shape into the file.",
     "shape",
 )
-def _has_another_output_size(site: Site) -> bool:
-    left, right = site[0].shape, site[1].shape
-    rows, columns = left[-1 if site.options.adj_x else -2], right[-2 if site.options.adj_y else -1]
+def _has_another_output_size(view: NodeView) -> bool:
+    left, right = view[0].shape, view[1].shape
+    rows, columns = left[-1 if view.options.adj_x else -2], right[-2 if view.options.adj_y else -1]
     batches = np.broadcast_shapes(left[:-2], right[:-2])
-    return site.y.size != np.prod([*batches, rows, columns]) or site.y.rank < len(batches) + 2
+    return view.y.size != np.prod([*batches, rows, columns]) or view.y.rank < len(batches) + 2

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from onert_py.graph import Tensor
 from onert_py.runtimes.findings import FIX_SHAPES, REQUANTIZE, Issue, by_operator
-from onert_py.runtimes.node_view import Site, is_per_channel
+from onert_py.runtimes.node_view import NodeView, is_per_channel
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
 from onert_py.runtimes.tflm.rules import CMSIS_NN, COMPARISONS, FEWER_AXES, LAYERS, LSTM, TFLM
 from onert_py.runtimes.tflm.support import KERNELS, is_own_affair
@@ -84,13 +84,13 @@ def _name(tensor: Tensor) -> str:
     return tensor.stored_type.lower()
 
 
-def _has_kernel(site: Site) -> bool:
-    return site.op in KERNELS and (not KERNELS[site.op] or _name(site.x) in KERNELS[site.op])
+def _has_kernel(view: NodeView) -> bool:
+    return view.op in KERNELS and (not KERNELS[view.op] or _name(view.x) in KERNELS[view.op])
 
 
 @TFLM.checks(EVERY_OPERATOR)
-def _storage(site: Site) -> Iterator[Issue]:
-    for tensor in site.operands:
+def _storage(view: NodeView) -> Iterator[Issue]:
+    for tensor in view.operands:
         if tensor.stored_type in _SIZELESS_TYPES:
             remedy = REQUANTIZE if tensor.quantization else "Keep tensors of this type out of the model."
             yield Issue("type", f"TFLM cannot hold a tensor of the type {_name(tensor)}.", remedy)
@@ -101,7 +101,7 @@ def _storage(site: Site) -> Iterator[Issue]:
 
 for _encoding, _summary in _ENCODINGS.items():
     TFLM.is_wrong(EVERY_OPERATOR, _summary, "Write the model with dense constants, inside the flatbuffer.")(
-        lambda site, encoding=_encoding: any(x.encoding == encoding for x in site.inputs)
+        lambda view, encoding=_encoding: any(x.encoding == encoding for x in view.inputs)
     )
 
 
@@ -110,67 +110,67 @@ for _encoding, _summary in _ENCODINGS.items():
     "It takes a tensor that has scales but no list of zero points for one that is not quantized.",
     "Write the zero points into the file, even if they are 0.",
 )
-def _lacks_zero_points(site: Site) -> bool:
-    # It copies the codes of any other operator, and adds a bias as it is.
-    return site.op in _NEED_SCALES.split() and any(
+def _lacks_zero_points(view: NodeView) -> bool:
+    # It copies the raw values of any other operator, and adds a bias as it is.
+    return view.op in _NEED_SCALES.split() and any(
         x.dtype.itemsize <= 2 and x.quantization and not x.quantization.states_zero_points
-        for x in site.operands
+        for x in view.operands
     )
 
 
 @TFLM.checks(EVERY_OPERATOR)
-def _types(site: Site) -> Iterator[Issue]:
-    if not _has_kernel(site) or is_own_affair(site):
+def _types(view: NodeView) -> Iterator[Issue]:
+    if not _has_kernel(view) or is_own_affair(view):
         return
-    taken = _name(site.x)
-    given = _OUTPUT_TYPES.get(site.op) or _CHANGES_OF_TYPE.get((site.op, taken), (taken,))
-    for other in sorted({_name(y) for y in site.outputs}.difference(given)):
+    taken = _name(view.x)
+    given = _OUTPUT_TYPES.get(view.op) or _CHANGES_OF_TYPE.get((view.op, taken), (taken,))
+    for other in sorted({_name(y) for y in view.outputs}.difference(given)):
         summary = f"TFLM's kernel gives only {', '.join(given)}, not {other}."
-        if other == "uint8" and site.y.quantization:
+        if other == "uint8" and view.y.quantization:
             yield Issue("uint8", summary, REQUANTIZE)
         else:
             yield Issue("type", summary, f"Ask for {given[0]} output when you build the model.")
-    if len({_name(x) for x in site.inputs[_VALUE_INPUTS.get(site.op, slice(0))]}) > 1:
-        is_hybrid = site.op == "BATCH_MATMUL" and taken == "float32"
+    if len({_name(x) for x in view.inputs[_VALUE_INPUTS.get(view.op, slice(0))]}) > 1:
+        is_hybrid = view.op == "BATCH_MATMUL" and taken == "float32"
         remedy = REQUANTIZE if is_hybrid else "Bring them to one type first, with QUANTIZE or CAST."
         yield Issue("hybrid" if is_hybrid else "type", "TFLM's kernel takes only inputs of one type.", remedy)
 
 
 @TFLM.checks(" ".join(_INT32_INPUTS))
-def _indices(site: Site) -> Iterator[Issue]:
-    for position in map(int, _INT32_INPUTS[site.op]):
-        if site[position].stored_type != "INT32":
-            summary = f"TFLM needs input {position} as int32, not {_name(site[position])}."
+def _indices(view: NodeView) -> Iterator[Issue]:
+    for position in map(int, _INT32_INPUTS[view.op]):
+        if view[position].stored_type != "INT32":
+            summary = f"TFLM needs input {position} as int32, not {_name(view[position])}."
             yield Issue("type", summary, "Give the operator int32 indices when you build the model.")
 
 
 @TFLM.checks(" ".join(_CONSTANT_INPUTS))
-def _constants(site: Site) -> Iterator[Issue]:
-    for position in map(int, _CONSTANT_INPUTS[site.op]):
+def _constants(view: NodeView) -> Iterator[Issue]:
+    for position in map(int, _CONSTANT_INPUTS[view.op]):
         # An empty constant has no buffer, so TFLM takes it for a computed tensor.
-        if site[position].data is None or not site[position].size:
+        if view[position].data is None or not view[position].size:
             yield Issue("shape", f"TFLM needs input {position} to be a constant.", FIX_SHAPES)
 
 
-def _rank_issues(site: Site, highest: int, whose: str = "TFLM's") -> Iterator[Issue]:
-    if max((tensor.rank for tensor in site.operands), default=0) > highest:
+def _rank_issues(view: NodeView, highest: int, whose: str = "TFLM's") -> Iterator[Issue]:
+    if max((tensor.rank for tensor in view.operands), default=0) > highest:
         takes = "asserts that it has" if highest == _MOST_AXES else "takes"
         yield Issue("limit", f"{whose} kernel {takes} at most {highest} dimensions.", FEWER_AXES)
 
 
 @TFLM.checks(EVERY_OPERATOR)
-def _ranks(site: Site) -> Iterator[Issue]:
-    is_flat = site.op in ("LOGISTIC", "QUANTIZE") and not site.takes("FLOAT32")
-    if site.op == "PRELU" and site.takes("FLOAT32"):
-        yield from _rank_issues(site, 4)
-    elif site.op in KERNELS and not is_flat:
-        for highest in _HIGHEST_RANKS.get(site.op, (_MOST_AXES,)):
-            yield from _rank_issues(site, int(highest))
+def _ranks(view: NodeView) -> Iterator[Issue]:
+    is_flat = view.op in ("LOGISTIC", "QUANTIZE") and not view.takes("FLOAT32")
+    if view.op == "PRELU" and view.takes("FLOAT32"):
+        yield from _rank_issues(view, 4)
+    elif view.op in KERNELS and not is_flat:
+        for highest in _HIGHEST_RANKS.get(view.op, (_MOST_AXES,)):
+            yield from _rank_issues(view, int(highest))
 
 
 @CMSIS_NN.checks("BATCH_MATMUL MAXIMUM MINIMUM")
-def _ranks_in_cmsis_nn(site: Site) -> Iterator[Issue]:
-    return _rank_issues(site, 4, "CMSIS-NN's")
+def _ranks_in_cmsis_nn(view: NodeView) -> Iterator[Issue]:
+    return _rank_issues(view, 4, "CMSIS-NN's")
 
 
 @TFLM.refuses(
@@ -179,13 +179,13 @@ def _ranks_in_cmsis_nn(site: Site) -> Iterator[Issue]:
     "Leave the empty tensor out of the model.",
     "shape",
 )
-def _has_an_empty_output(site: Site) -> bool:
-    return any(0 in y.shape and y.shape != (0,) for y in site.outputs)
+def _has_an_empty_output(view: NodeView) -> bool:
+    return any(0 in y.shape and y.shape != (0,) for y in view.outputs)
 
 
 @TFLM.refuses(EVERY_OPERATOR, "TFLM takes only empty intermediate tensors.", "Give them the shape [0].")
-def _has_intermediates(site: Site) -> bool:
-    return any(site.subgraph.tensors[index].size for index in site.node.intermediates)
+def _has_intermediates(view: NodeView) -> bool:
+    return any(view.subgraph.tensors[index].size for index in view.node.intermediates)
 
 
 @TFLM.refuses(
@@ -195,23 +195,23 @@ def _has_intermediates(site: Site) -> bool:
     "type",
 )
 @TFLM.is_wrong("MUL", "It gives zeros for int8 or int16 operands that have no scale.", "Cast them to int32.")
-def _lacks_a_scale(site: Site) -> bool:
+def _lacks_a_scale(view: NodeView) -> bool:
     # A tensor of zeros, to which the converter gives a scale of 0, does no harm as an input.
-    return _has_kernel(site) and any(
-        x.stored_type in ("INT8", "INT16") and not x.quantization and not _is_harmless_zero(site, x)
-        for x in (site.x, *site.inputs[_VALUE_INPUTS.get(site.op, slice(0))], site.y)
+    return _has_kernel(view) and any(
+        x.stored_type in ("INT8", "INT16") and not x.quantization and not _is_harmless_zero(view, x)
+        for x in (view.x, *view.inputs[_VALUE_INPUTS.get(view.op, slice(0))], view.y)
     )
 
 
-def _is_harmless_zero(site: Site, x: Tensor) -> bool:
+def _is_harmless_zero(view: NodeView, x: Tensor) -> bool:
     return (
-        x.has_zero_scale and x is not site.y and site.op not in ("ADD", "ADD_N", "SUB", "SQUARED_DIFFERENCE")
+        x.has_zero_scale and x is not view.y and view.op not in ("ADD", "ADD_N", "SUB", "SQUARED_DIFFERENCE")
     )
 
 
 @TFLM.refuses("ABS", "TFLM's kernel takes int8 only with a scale.", "Cast its input to float32.", "type")
-def _is_plain_int8(site: Site) -> bool:
-    return site.takes("INT8") and not site.x.quantization
+def _is_plain_int8(view: NodeView) -> bool:
+    return view.takes("INT8") and not view.x.quantization
 
 
 @TFLM.refuses(
@@ -220,9 +220,9 @@ def _is_plain_int8(site: Site) -> bool:
     "Drop the tensors' quantization.",
     "type",
 )
-def _is_quantized_int32(site: Site) -> bool:
-    return site.takes("INT32") and any(
-        x.quantization for x in (site.operands if site.op == "SUB" else site.inputs)
+def _is_quantized_int32(view: NodeView) -> bool:
+    return view.takes("INT32") and any(
+        x.quantization for x in (view.operands if view.op == "SUB" else view.inputs)
     )
 
 
@@ -233,7 +233,7 @@ def _is_quantized_int32(site: Site) -> bool:
     "It takes the first scale of an operand that has one per channel for them all.",
     "Quantize its operands with one scale each.",
 )
-def _has_scales_per_channel(site: Site) -> bool:
-    return any(is_per_channel(x) and x.dtype.itemsize <= 2 for x in site.operands) or (
-        site.op in ("DEQUANTIZE", "QUANTIZE") and is_per_channel(site.x)
+def _has_scales_per_channel(view: NodeView) -> bool:
+    return any(is_per_channel(x) and x.dtype.itemsize <= 2 for x in view.operands) or (
+        view.op in ("DEQUANTIZE", "QUANTIZE") and is_per_channel(view.x)
     )

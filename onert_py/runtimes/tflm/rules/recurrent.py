@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 
 from onert_py.graph import Activation
-from onert_py.ops.through_float import share_codes
+from onert_py.ops.through_float import share_quantization
 from onert_py.runtimes.findings import Issue, by_operator
-from onert_py.runtimes.node_view import Site, has_zero_point
+from onert_py.runtimes.node_view import NodeView, has_zero_point
 from onert_py.runtimes.tflm.rules import CMSIS_NN, LSTM, OWN_ACTIVATION, TFLM
 from onert_py.runtimes.tflm.rules.elementwise import activation_matters
 
@@ -36,34 +36,34 @@ _SIGNAL_OPTIONS = by_operator(
 _TYPE_CODES = {"FLOAT32": 0, "INT32": 2, "INT16": 7}
 
 
-def _is_quantized(site: Site) -> bool:
-    return site.takes("INT8", "INT16")
+def _is_quantized(view: NodeView) -> bool:
+    return view.takes("INT8", "INT16")
 
 
 @TFLM.refuses(
     LSTM, "TFLM's LSTM has four full gates, and no peepholes, projection or layer normalization.", _UNROLL
 )
-def _is_no_plain_lstm(site: Site) -> bool:
-    present = set(filter(site.has, range(len(site.node.inputs))))
-    is_full = len(site.node.inputs) == _LSTM_INPUT_COUNT and not site.options.diagonal_recurrent_tensors
+def _is_no_plain_lstm(view: NodeView) -> bool:
+    present = set(filter(view.has, range(len(view.node.inputs))))
+    is_full = len(view.node.inputs) == _LSTM_INPUT_COUNT and not view.options.diagonal_recurrent_tensors
     return not is_full or present != _PLAIN_LSTM_INPUTS
 
 
 @TFLM.refuses(LSTM, "TFLM's LSTM has no activation but TANH.", _UNROLL)
-def _has_another_activation(site: Site) -> bool:
-    return bool(site.options.fused_activation_function != Activation.TANH)
+def _has_another_activation(view: NodeView) -> bool:
+    return bool(view.options.fused_activation_function != Activation.TANH)
 
 
 @TFLM.refuses(
     LSTM, "TFLM's LSTM takes an input of three dimensions.", "Reshape it to batch, time and features."
 )
-def _has_no_time_axis(site: Site) -> bool:
-    return site.x.rank != 3
+def _has_no_time_axis(view: NodeView) -> bool:
+    return view.x.rank != 3
 
 
 @TFLM.refuses(f"{LSTM} SVDF", "TFLM needs the state to be a variable tensor.", "Set is_variable on it.")
-def _has_a_plain_state(site: Site) -> bool:
-    return not all(site[position].is_variable for position in ((4,) if site.op == "SVDF" else (18, 19)))
+def _has_a_plain_state(view: NodeView) -> bool:
+    return not all(view[position].is_variable for position in ((4,) if view.op == "SVDF" else (18, 19)))
 
 
 @TFLM.is_wrong(
@@ -71,11 +71,11 @@ def _has_a_plain_state(site: Site) -> bool:
     "It reads the biases as int32 under int8 and as int64 under int16, and the cell state as int16.",
     "Quantize the layer with TensorFlow Lite's converter, which gives those types.",
 )
-def _has_other_lstm_types(site: Site) -> bool:
-    bias, cell = {"INT8": ("INT32", "INT16"), "INT16": ("INT64", "INT16")}.get(site.x.stored_type, ("", ""))
+def _has_other_lstm_types(view: NodeView) -> bool:
+    bias, cell = {"INT8": ("INT32", "INT16"), "INT16": ("INT64", "INT16")}.get(view.x.stored_type, ("", ""))
     wanted = {**dict.fromkeys(range(1, 9), "INT8"), **dict.fromkeys(range(12, 16), bias), 19: cell}
-    wanted[18] = site.x.stored_type
-    return _is_quantized(site) and any(site[i].stored_type not in ("", name) for i, name in wanted.items())
+    wanted[18] = view.x.stored_type
+    return _is_quantized(view) and any(view[i].stored_type not in ("", name) for i, name in wanted.items())
 
 
 @TFLM.is_wrong(
@@ -83,11 +83,11 @@ def _has_other_lstm_types(site: Site) -> bool:
     "It takes the cell's scale for a power of two, and the output's quantization for the hidden state's.",
     "Quantize the layer with TensorFlow Lite's converter, which makes them so.",
 )
-def _has_other_lstm_scales(site: Site) -> bool:
-    if not _is_quantized(site):
+def _has_other_lstm_scales(view: NodeView) -> bool:
+    if not _is_quantized(view):
         return False
-    power = math.log2(site[19].scale)
-    return abs(power - round(power)) > 1e-3 or not share_codes(site[18], site.y)
+    power = math.log2(view[19].scale)
+    return abs(power - round(power)) > 1e-3 or not share_quantization(view[18], view.y)
 
 
 @CMSIS_NN.is_wrong(
@@ -96,13 +96,13 @@ def _has_other_lstm_scales(site: Site) -> bool:
     "Build TFLM with the reference kernel for this operator, or keep it in float32. "
     "If you reset before each call anyway, the results are right.",
 )
-def _drops_its_state(site: Site) -> bool:
-    return _is_quantized(site)
+def _drops_its_state(view: NodeView) -> bool:
+    return _is_quantized(view)
 
 
 @TFLM.refuses("SVDF", "TFLM's kernel crashes without a bias.", "Give it a bias of zeros.")
-def _has_no_bias(site: Site) -> bool:
-    return not site.has(3)
+def _has_no_bias(view: NodeView) -> bool:
+    return not view.has(3)
 
 
 @TFLM.refuses(
@@ -110,21 +110,21 @@ def _has_no_bias(site: Site) -> bool:
     "TFLM needs an int32 bias whose scale is the state's times that of the time weights.",
     "Give the bias that type and scale.",
 )
-def _has_another_bias(site: Site) -> bool:
-    if not (site.takes("INT8") and site.has(3)):
+def _has_another_bias(view: NodeView) -> bool:
+    if not (view.takes("INT8") and view.has(3)):
         return False
-    scale = site[3].quantization.scales[0] if site[3].quantization else 0
-    return site[3].stored_type != "INT32" or bool(abs(scale - site[4].scale * site[2].scale) >= 1e-5)
+    scale = view[3].quantization.scales[0] if view[3].quantization else 0
+    return view[3].stored_type != "INT32" or bool(abs(scale - view[4].scale * view[2].scale) >= 1e-5)
 
 
 @TFLM.is_wrong("SVDF", "It takes the state to have the type of the time weights.", "Give the two one type.")
-def _has_another_state_type(site: Site) -> bool:
-    return site[2].stored_type != site[4].stored_type and site.takes(site[1].stored_type)
+def _has_another_state_type(view: NodeView) -> bool:
+    return view[2].stored_type != view[4].stored_type and view.takes(view[1].stored_type)
 
 
 @TFLM.is_wrong("SVDF", "On int8 it ignores the fused activation.", OWN_ACTIVATION)
-def _drops_its_activation(site: Site) -> bool:
-    return site.takes("INT8") and activation_matters(site)
+def _drops_its_activation(view: NodeView) -> bool:
+    return view.takes("INT8") and activation_matters(view)
 
 
 @CMSIS_NN.is_wrong(
@@ -133,24 +133,24 @@ def _drops_its_activation(site: Site) -> bool:
     "Quantize the state symmetrically, or run it on silence after each reset.",
     is_minor=True,
 )
-def _has_a_state_zero_point(site: Site) -> bool:
-    return has_zero_point(site[4])
+def _has_a_state_zero_point(view: NodeView) -> bool:
+    return has_zero_point(view[4])
 
 
 @TFLM.refuses(
     "SignalOverlapAdd", "TFLM's kernel divides by the number of frames.", "Give it a frame or more."
 )
-def _has_no_frames(site: Site) -> bool:
-    return 0 in site.x.shape[-2:]
+def _has_no_frames(view: NodeView) -> bool:
+    return 0 in view.x.shape[-2:]
 
 
 @TFLM.checks(" ".join(_SIGNAL_OPTIONS))
-def _signal_options(site: Site) -> Iterator[Issue]:
-    names = _SIGNAL_OPTIONS[site.op]
-    if tuple(sorted(site.options.given))[: len(names)] != names:
+def _signal_options(view: NodeView) -> Iterator[Issue]:
+    names = _SIGNAL_OPTIONS[view.op]
+    if tuple(sorted(view.options.given))[: len(names)] != names:
         summary = f"TFLM reads its options by their place, and needs these first: {', '.join(names)}."
         yield Issue("limit", summary, "Give it exactly those options.")
-    elif "T" in names and site.options.custom("T") != _TYPE_CODES.get(site.x.stored_type):
+    elif "T" in names and view.options.custom("T") != _TYPE_CODES.get(view.x.stored_type):
         yield Issue("type", "TFLM needs the option T to name the input's type.", "Set T to that type's code.")
 
 
@@ -160,8 +160,8 @@ def _signal_options(site: Site) -> Iterator[Issue]:
     "Set is_variable on the output.",
     is_minor=True,
 )
-def _has_a_plain_output(site: Site) -> bool:
-    return not site.y.is_variable
+def _has_a_plain_output(view: NodeView) -> bool:
+    return not view.y.is_variable
 
 
 @TFLM.is_wrong(
@@ -170,8 +170,8 @@ def _has_a_plain_output(site: Site) -> bool:
     "Take that status for no error, and wait for the next run.",
     is_minor=True,
 )
-def _may_skip_runs(site: Site) -> bool:
-    return bool(site.options.custom("cycles_max") != 1)
+def _may_skip_runs(view: NodeView) -> bool:
+    return bool(view.options.custom("cycles_max") != 1)
 
 
 @TFLM.is_wrong(
@@ -180,9 +180,9 @@ def _may_skip_runs(site: Site) -> bool:
     "Use the output only if the second one, the flag, is true.",
     is_minor=True,
 )
-def _may_lack_a_frame(site: Site) -> bool:
-    option = site.options.custom
-    if site.op == "SignalFramer":
+def _may_lack_a_frame(view: NodeView) -> bool:
+    option = view.options.custom
+    if view.op == "SignalFramer":
         return not option("prefill") and bool(option("frame_size") > option("frame_step"))
     return bool(option("stacker_right_context") or option("stacker_step") > 1)
 
@@ -193,5 +193,5 @@ def _may_lack_a_frame(site: Site) -> bool:
     "Clamp the samples to -32767.",
     is_minor=True,
 )
-def _forgets_the_peak(site: Site) -> bool:
+def _forgets_the_peak(view: NodeView) -> bool:
     return True

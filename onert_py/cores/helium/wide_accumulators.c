@@ -1,5 +1,5 @@
 /* Layers that keep their weights as the portable kernels do, and take only their products in vectors: 16x8
- * sums that may outgrow 32 bits, and hybrid layers. Each stands in for its namesake in portable/. */
+ * accumulators that may outgrow 32 bits, and hybrid layers. Each overrides its namesake in portable/. */
 #include "floats.h"
 #include "kernels/portable/layers/layer.h"
 
@@ -12,7 +12,8 @@ OM_HELIUM_INLINE int32_t dot_s16_by_s8(const void *x, const void *w, int32_t dep
   return (int32_t)sum;
 }
 
-/* Defines a kernel that stores `result`, an expression in the patch `x`, channel `c` and its weights `w`. */
+/* Defines a kernel that stores `result`, an expression in the im2col row `x`, channel `c` and its weights
+ * `w`. */
 #define OM_HELIUM_ROWS(kernel, In, Out, result)                                                                   \
   static void kernel##_rows(const LayerParams *p, int32_t group, const void *rows, int32_t count, void *output) { \
     const int32_t depth = p->depth, first = group * p->group_channels, end = first + p->group_channels;           \
@@ -32,9 +33,10 @@ OM_HELIUM_INLINE int64_t long_dot(const int16_t *x, const int8_t *w, int32_t dep
 
 /* `offset` is added to each weight. */
 OM_HELIUM_INLINE float dot_f32_by_s8(const void *x, const void *w, int32_t depth, int32_t offset) {
-  OmVector sums = om_splat(0);
-  OM_FOR_VECTORS(depth, 4, sums = om_plus_product_f32(sums, om_to_floats(om_plus(om_load_s8(&w, n), offset)), om_load_f32(&x, n)););
-  return om_float_at(sums, 0) + om_float_at(sums, 1) + om_float_at(sums, 2) + om_float_at(sums, 3);
+  OmVector acc = om_splat(0);
+  OM_FOR_VECTORS(depth, 4, acc = om_plus_product_f32(acc, om_to_floats(om_plus(om_load_s8(&w, n), offset)),
+                                                     om_load_f32(&x, n)););
+  return om_float_at(acc, 0) + om_float_at(acc, 1) + om_float_at(acc, 2) + om_float_at(acc, 3);
 }
 
 OM_HELIUM_ROWS(om_helium_dense_s16, int16_t, int16_t, om_layer_requantize_exact(p, c, long_dot(x, w, depth)))

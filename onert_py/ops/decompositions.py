@@ -1,4 +1,4 @@
-"""One operator as several simpler steps. A pass takes the chain apart, so that each is lowered."""
+"""An operator decomposed into simpler steps. A pass splits them up, so that each is lowered."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from onert_py.ops.through_float import is_quantized
 
 
 class Link(NamedTuple):
-    """A step, and the places of its operands among the chain's inputs, outputs and own tensors."""
+    """A step, and the places of its operands among the decomposition's inputs, outputs and own tensors."""
 
     step: Step
     inputs: tuple[int | None, ...]
@@ -24,7 +24,7 @@ class Link(NamedTuple):
 
 
 @record()
-class Chain:
+class Decomposition:
     links: tuple[Link, ...]
     own: tuple[Tensor, ...]
     """The constants that only the links read, and the values that they pass to each other."""
@@ -32,7 +32,7 @@ class Chain:
     """It quantizes floats whose last bits C may round otherwise, so only NumPy runs it."""
 
 
-def run_chain(params: Chain, *operands: Array | None) -> None:
+def run_decomposition(params: Decomposition, *operands: Array | None) -> None:
     values = [*operands, *(tensor.data for tensor in params.own)]
     for step, inputs, outputs in params.links:
         results = evaluate(step, [None if place is None else values[place] for place in inputs])
@@ -43,12 +43,12 @@ def run_chain(params: Chain, *operands: Array | None) -> None:
                 out[...] = result
 
 
-def chained(
+def decomposed(
     steps: Sequence[Step],
     inputs: Sequence[Tensor | None],
     results: Sequence[Tensor],
     stays_whole: bool = False,
-) -> Step[Chain]:
+) -> Step[Decomposition]:
     """The steps, which read `inputs` and give `results`, as one."""
     steps, written, outputs = list(steps), {y for step in steps for y in step.outputs}, []
     for result in results:
@@ -66,9 +66,9 @@ def chained(
         )
         for step in steps
     )
-    params, macs = Chain(links, own, stays_whole), sum(step.macs for step in steps)
+    params, macs = Decomposition(links, own, stays_whole), sum(step.macs for step in steps)
     inner_work = sum(step.work for step in steps) - macs
-    return Step(run_chain, params, tuple(inputs), tuple(outputs), macs, other_work=inner_work)
+    return Step(run_decomposition, params, tuple(inputs), tuple(outputs), macs, other_work=inner_work)
 
 
 def reformatted(tensor: Tensor, dtype: DType, quantization: Quantization | None = None) -> Tensor:
@@ -137,9 +137,9 @@ class ChainBuilder:
         self.node.context.limits.check("unpacked_bytes", y.nbytes, "the size of a converted constant")
         return replace(y, data=evaluate(self.steps.pop(), [x.data])[0])
 
-    def finish(self, results: Sequence[Tensor], stays_whole: bool = False) -> Step[Chain]:
+    def finish(self, results: Sequence[Tensor], stays_whole: bool = False) -> Step[Decomposition]:
         """One step that gives `results`, each converted to the format of the node's own output."""
         node = self.node
         converted = [self.convert(y, node.declared_output(position)) for position, y in enumerate(results)]
-        step = chained(self.steps, given_inputs(node), converted, stays_whole)
+        step = decomposed(self.steps, given_inputs(node), converted, stays_whole)
         return replace(step, outputs=tuple(node.output(i, y.shape) for i, y in enumerate(converted)))

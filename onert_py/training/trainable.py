@@ -1,6 +1,6 @@
-"""Parts a program into what is frozen, which runs as it is, and the tail, which runs in float.
+"""Parts a program into what is frozen, which runs as it is, and the trainable layers, which run in float.
 
-The tail is the layers that learn and all that depends on them. Its layers read their weights from state.
+"Trainable layers" are those that learn, and all that depends on them. They read their weights from state.
 """
 
 from collections.abc import Mapping
@@ -86,7 +86,7 @@ def _in_float(tensor: Tensor) -> Tensor:
     return replace(tensor, dtype=FLOAT32, stored_type="FLOAT32", quantization=None)
 
 
-class Tail:
+class TrainableLayers:
     """`ranks` names the layers that learn. `moments` names the states that the optimizer keeps for each."""
 
     def __init__(self, loaded: LoadedModel, ranks: Mapping[Node, Rank], moments: tuple[str, ...]) -> None:
@@ -97,11 +97,11 @@ class Tail:
         self._before, self._steps = (Steps(self.ids, next(iter(ranks))) for _ in range(2))
         self.frozen, self.stages = self._before.stages, self._steps.stages
         self.features: list[Tensor] = []
-        """What the tail reads of the frozen part."""
+        """What the trainable layers read of the frozen part."""
         self.parameters: dict[int, Parameter] = {}
         """By the file's index."""
         self.written: dict[int, Tensor] = {}
-        """The tail's float form of each of the file's tensors that it writes."""
+        """The trainable layers' float form of each of the file's tensors that it writes."""
         self._read: dict[int, Tensor] = {}
         self.nodes: list[Node] = []
         self.problems: list[Problem] = []
@@ -147,8 +147,12 @@ class Tail:
         if tensor.index in self.written:
             return self.written[tensor.index]
         if tensor.data is not None:
-            is_coded = tensor.quantization is not None and tensor.dtype in (INT8, UINT8, INT16)
-            return self._steps.constant(real_values(tensor.data, tensor.quantization)) if is_coded else tensor
+            holds_quantized = tensor.quantization is not None and tensor.dtype in (INT8, UINT8, INT16)
+            return (
+                self._steps.constant(real_values(tensor.data, tensor.quantization))
+                if holds_quantized
+                else tensor
+            )
         if tensor.index not in self._read:
             self._read[tensor.index] = self._feature(tensor)
         return self._read[tensor.index]

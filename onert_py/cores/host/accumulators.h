@@ -10,13 +10,13 @@ typedef enum {
   DOT8,   /* bytes in, bytes out */
   DOT16,  /* bytes widened to int16, bytes out */
   HALVES, /* int16 operands, int16 out */
-  WIDE,   /* the same, with 64-bit sums */
+  WIDE,   /* the same, with 64-bit accumulators */
   FLOAT,
-  SUMS8,  /* bytes in, plain 32-bit sums out */
-  SUMS16  /* the same, from int16 */
+  ACC8,  /* bytes in, plain 32-bit accumulators out */
+  ACC16  /* the same, from int16 */
 } Format;
 
-INLINE int gives_sums(Format format) { return format == SUMS8 || format == SUMS16; }
+INLINE int gives_acc(Format format) { return format == ACC8 || format == ACC16; }
 INLINE int has_byte_output(Format format) { return format == DOT8 || format == DOT16; }
 
 /* `Channels`, as the WIDE format fills it. */
@@ -24,8 +24,8 @@ typedef struct {
   int64_t bias[LANES], multiplier[LANES], shift[LANES];
 } WideChannels;
 
-/* fixedpoint.rescale, after any left shift, of a value to which 2**31 has been added. */
-INLINE Words rescale(Words x, const Channels *channels) {
+/* fixedpoint.requantize, after any left shift, of a value to which 2**31 has been added. */
+INLINE Words requantize(Words x, const Channels *channels) {
   const Words tie = shift_right_or_clear(x, channels->sign_shift);
   return plus(high_products(x, channels), tie) >> channels->right_shift;
 }
@@ -41,7 +41,7 @@ typedef struct {
 
 INLINE Words splat_bytes(int32_t byte) { return splat((int32_t)((uint8_t)byte * 0x01010101u)); }
 
-/* uint8 codes are packed as int8, and then flipped. */
+/* uint8 values are packed as int8, and then flipped. */
 INLINE Output byte_output(const OutputRange *range) {
   const int32_t flip = range->is_unsigned ? 128 : 0;
   return (Output){splat((int32_t)((uint16_t)(range->offset - flip) * 0x00010001u)), splat_bytes(range->min - flip),
@@ -55,75 +55,78 @@ INLINE Output output_of(const OutputRange *range, Format format) {
                   .high = splat(range->max - range->offset)};
 }
 
-INLINE Words first_sums(const Channels *channels, Format format) {
+INLINE Words first_acc(const Channels *channels, Format format) {
   return format == WIDE ? splat(0) : channels->bias;
 }
 
-INLINE Words accumulate(Words sums, Words x, Words w, Format format) {
+INLINE Words accumulate(Words acc, Words x, Words w, Format format) {
 #ifdef HAS_ROW_DOT8
-  if (format == DOT8 || format == SUMS8) return dot8(sums, x, w);
+  if (format == DOT8 || format == ACC8) return dot8(acc, x, w);
 #endif
-  if (format == FLOAT) return multiply_add(sums, x, w);
-  return dot16(sums, x, w);
+  if (format == FLOAT) return multiply_add(acc, x, w);
+  return dot16(acc, x, w);
 }
 
-INLINE Words rescale_wide(const int64_t *sums, const Channels *channels) {
+INLINE Words requantize_wide(const int64_t *acc, const Channels *channels) {
   const WideChannels *wide = (const WideChannels *)channels;
   int32_t scaled[LANES];
   for (int lane = 0; lane < LANES; ++lane) {
-    const uint64_t product = ((uint64_t)sums[lane] + (uint64_t)wide->bias[lane]) * (uint64_t)wide->multiplier[lane];
+    const uint64_t product =
+        ((uint64_t)acc[lane] + (uint64_t)wide->bias[lane]) * (uint64_t)wide->multiplier[lane];
     /* Shifting in two steps rounds without a constant. */
     scaled[lane] = (int32_t)((((int64_t)product >> (wide->shift[lane] - 1)) + 1) >> 1);
   }
   return load_words(scaled);
 }
 
-INLINE Words rescale_widened(Words sums, const Channels *channels) {
+INLINE Words requantize_widened(Words acc, const Channels *channels) {
   int64_t widened[LANES];
-  for (int lane = 0; lane < LANES; ++lane) widened[lane] = sums[lane];
-  return rescale_wide(widened, channels);
+  for (int lane = 0; lane < LANES; ++lane) widened[lane] = acc[lane];
+  return requantize_wide(widened, channels);
 }
 
 #ifdef HAS_FLOORS
-INLINE Words rescale_in_floats(Words sums, const Channels *c, int heeds_sign) {
-  const Floats x = to_floats(sums), half = heeds_sign ? by_sign((Floats)sums, c->below, c->above) : c->above;
+INLINE Words requantize_in_floats(Words acc, const Channels *c, int heeds_sign) {
+  const Floats x = to_floats(acc), half = heeds_sign ? by_sign((Floats)acc, c->below, c->above) : c->above;
   return floored(fused_down(x, c->coarse, fused_down(x, c->fine, half)));
 }
 #endif
 
 /* Brings `count` sums of the same channels, `step` apart, to the output's scale. They get no offset or clamp yet. */
-INLINE void scale_sums(Words *sums, int count, int step, const Channels *channels, Format format) {
-  if (format == FLOAT || gives_sums(format)) return;
+INLINE void scale_acc(Words *acc, int count, int step, const Channels *channels, Format format) {
+  if (format == FLOAT || gives_acc(format)) return;
 #define EACH_SUM(result)                             \
   UNROLL for (int i = 0; i < count; ++i) {           \
-    const Words x = sums[i * step];                  \
-    sums[i * step] = result;                         \
+    const Words x = acc[i * step];                   \
+    acc[i * step] = result;                          \
   }
-  const int32_t rescaling = channels->rescaling[0];
+  const int32_t requantization = channels->requantization[0];
   if (format == WIDE) {
-    EACH_SUM(rescale_widened(x, channels))
+    EACH_SUM(requantize_widened(x, channels))
 #ifdef HAS_FLOORS
-  } else if (has_byte_output(format) && __builtin_expect(rescaling == IN_FLOATS_FROM_ZERO, 1)) {
-    EACH_SUM(rescale_in_floats(x, channels, 0))
-  } else if (has_byte_output(format) && rescaling == IN_FLOATS) {
-    EACH_SUM(rescale_in_floats(x, channels, 1))
+  } else if (has_byte_output(format) && __builtin_expect(requantization == IN_FLOATS_FROM_ZERO, 1)) {
+    EACH_SUM(requantize_in_floats(x, channels, 0))
+  } else if (has_byte_output(format) && requantization == IN_FLOATS) {
+    EACH_SUM(requantize_in_floats(x, channels, 1))
 #endif
   } else {
-    if (__builtin_expect(rescaling == IN_INTEGERS_SHIFTED, 0)) EACH_SUM(shift_biased_left(x, channels))
-    EACH_SUM(rescale(x, channels))
+    if (__builtin_expect(requantization == IN_INTEGERS_SHIFTED, 0)) EACH_SUM(shift_biased_left(x, channels))
+    EACH_SUM(requantize(x, channels))
   }
 }
 
-INLINE Words byte_codes(const Words *four, const Output *output) {
-  return minimum_bytes(maximum_bytes(pack_codes(four, output->offset), output->low), output->high) ^ output->flip;
+INLINE Words byte_values(const Words *four, const Output *output) {
+  return minimum_bytes(maximum_bytes(pack_values(four, output->offset), output->low),
+                       output->high) ^ output->flip;
 }
 
-/* Writes a tile of scaled sums, [rows][vectors], with `n` outputs in each row. Reads up to 3 vectors more. */
+/* Writes a tile of scaled accumulators, [rows][vectors], with `n` outputs in each row. Reads up to 3 vectors
+ * more. */
 INLINE void store_tile(void *out, const ptrdiff_t *row_starts, const Words *tile, int rows, int vectors, int32_t n,
                        const Output *output, Format format) {
   /* Bytes are packed four vectors at a time, and stored in the largest pieces that stay within a row. */
   const int piece = !has_byte_output(format) ? 1 : vectors % 4 == 0 ? 4 : vectors % 2 == 0 ? 2 : 1;
-  Words codes = {0};
+  Words quantized = {0};
   UNROLL for (int i = 0; i < rows * vectors; i += piece) {
     const int v = i % vectors;
     const ptrdiff_t at = row_starts[i / vectors] + v * LANES;
@@ -131,11 +134,11 @@ INLINE void store_tile(void *out, const ptrdiff_t *row_starts, const Words *tile
     if (format == FLOAT) {
       const Floats clamped = clamp_floats((Floats)tile[i], (Floats)output->low, (Floats)output->high);
       store_words((float *)out + at, (Words)clamped, count);
-    } else if (gives_sums(format)) {
+    } else if (gives_acc(format)) {
       store_words((int32_t *)out + at, tile[i], count);
     } else if (has_byte_output(format)) {
-      if (i % 4 == 0) codes = byte_codes(tile + i, output);
-      store_quarters((int8_t *)out + at, codes, i % 4, piece, count);
+      if (i % 4 == 0) quantized = byte_values(tile + i, output);
+      store_quarters((int8_t *)out + at, quantized, i % 4, piece, count);
     } else {
       store_halves((int16_t *)out + at, minimum(maximum(tile[i], output->low), output->high) + output->offset, count);
     }
@@ -148,7 +151,7 @@ INLINE void store_tile(void *out, const ptrdiff_t *row_starts, const Words *tile
     body(p, io, format);                        \
     return 0;                                   \
   }
-/* The same for one whose channels may be rescaled in floats. */
+/* The same for one whose channels may be requantized in floats. */
 #ifdef HAS_FLOORS
 #define FLOORING_KERNEL_FOR(name, Params, body, format) \
   KERNEL(name)(const Params *p, void *const *io) {      \
