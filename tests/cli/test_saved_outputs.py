@@ -117,7 +117,7 @@ def test_termination_leaves_no_draft(tmp_path):
     process = started("eval", DIGITS, tmp_path / "d.npz", "--backend", "numpy", "-o", tmp_path / "out.csv")
 
     # The first note comes with the first sample, by when the draft is there.
-    assert "int8 values" in process.stderr.readline() and len(os.listdir(tmp_path)) == 2
+    assert "read as quantized values" in process.stderr.readline() and len(os.listdir(tmp_path)) == 2
     process.terminate()
     process.communicate()
 

@@ -82,7 +82,10 @@ def test_only_the_channels_that_count_are_computed(dtype, seed):
         ops.append(layer(rng, op, x, (channels, *taps, x.shape[-1]), live))
         live = rng.permutation(channels)[: rng.integers(1, 20)]
         for _ in range(rng.integers(3)):
-            ops.append(between(rng, *ops[-1].outputs))
+            following = between(rng, *ops[-1].outputs)
+            # Another pass would make one view of two.
+            if not following.name == ops[-1].name == "RESHAPE":
+                ops.append(following)
         wanted += [min(-(-len(live) // 8) * 8, channels)] * (len(ops) - 1 - len(wanted))
     model, wanted = (model_of(ops), [5, *wanted]) if dtype == FLOAT32 else (model_of(ops[1:]), wanted)
     runs = [random_inputs(rng, model)]
