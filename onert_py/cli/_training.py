@@ -67,7 +67,8 @@ def training_options(*, optional: bool) -> Callable[[_Command], _Command]:
 
 
 def _context(given: dict[str, Any]) -> "OMTrainingContext":
-    from onert_py.training.context import OMTrainingContext, config_of
+    from onert_py.training.context import OMTrainingContext
+    from onert_py.training.settings import config_of
 
     config, ranks = given.pop("--config", None), given.pop("--rank", ())
     if config is not None and ranks:

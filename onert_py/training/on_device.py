@@ -14,8 +14,8 @@ from onert_py.formats.training_files import VERSION, WEIGHTS_MAGIC
 from onert_py.kernels.target import Target
 from onert_py.ops.training.learning import Loss
 from onert_py.training.checkpoints import Contents
-from onert_py.training.context import OMTrainingContext
 from onert_py.training.programs import Training, update_params
+from onert_py.training.settings import Settings
 
 _HEAD_AND_TAIL_BYTES = 28
 
@@ -23,7 +23,7 @@ _HEAD_AND_TAIL_BYTES = 28
 class OnDevice:
     """An `export.training.DeviceTraining`."""
 
-    def __init__(self, loaded: LoadedModel, context: OMTrainingContext) -> None:
+    def __init__(self, loaded: LoadedModel, context: Settings) -> None:
         self.training, self._limits = Training(loaded, context), loaded.limits
         self.program = self.training.inference()
         self._compiled = cache(self._compile)

@@ -20,8 +20,8 @@ from onert_py.ops.movement.copies import broadcast
 from onert_py.ops.training import learning
 from onert_py.ops.training.learning import BatchEnd, Loss, LossParams, UpdateParams
 from onert_py.training.backward import Backward
-from onert_py.training.context import OMTrainingContext
 from onert_py.training.selection import trainable_layers
+from onert_py.training.settings import Settings
 from onert_py.training.steps import Steps
 from onert_py.training.trainable import TrainableLayers
 from onert_py.training.weights import Parameter
@@ -41,7 +41,7 @@ class Head(NamedTuple):
 class Training:
     """A model, and the stages that train it. Its programs share their states."""
 
-    def __init__(self, loaded: LoadedModel, context: OMTrainingContext) -> None:
+    def __init__(self, loaded: LoadedModel, context: Settings) -> None:
         self.trainable = trainable = trainable_layers(loaded, context)
         losses = [context.loss or natural_loss(trainable, y) for y in trainable.outputs]
         self.context = replace(context, loss=losses[0]) if len(set(losses)) == 1 else context
@@ -164,7 +164,7 @@ class Training:
         return Head(loss, y, params.row_size, target)
 
 
-def update_params(parameter: Parameter, context: OMTrainingContext) -> UpdateParams:
+def update_params(parameter: Parameter, context: Settings) -> UpdateParams:
     shape, axis = parameter.value.shape, parameter.axis
     inner = math.prod(shape[axis + 1 :])
     is_whole = len(parameter.channels) == shape[axis]

@@ -9,7 +9,7 @@ from onert_py.formats.training_files import Rank, read_config
 from onert_py.graph import ABSENT, Node
 from onert_py.graph.program import Problem, Program, Stage, raise_problems, require_supported
 from onert_py.training.backward import rule_for
-from onert_py.training.context import OMTrainingContext
+from onert_py.training.settings import Settings
 from onert_py.training.trainable import NO_GRADIENT, TrainableLayers
 from onert_py.training.weights import WEIGHT_INPUTS
 
@@ -19,7 +19,7 @@ def last_operators(program: Program, count: int) -> tuple[Node, ...]:
     return program.subgraph.nodes[-count:]
 
 
-def chosen_operators(program: Program, context: OMTrainingContext) -> dict[Node, Rank]:
+def chosen_operators(program: Program, context: Settings) -> dict[Node, Rank]:
     """Those without weights too."""
     nodes = program.subgraph.nodes
     if context.training_config_info_data is None:
@@ -32,7 +32,7 @@ def chosen_operators(program: Program, context: OMTrainingContext) -> dict[Node,
     return {nodes[index]: ranks[index] for index in sorted(ranks)}
 
 
-def trainable_layers(loaded: LoadedModel, context: OMTrainingContext) -> TrainableLayers:
+def trainable_layers(loaded: LoadedModel, context: Settings) -> TrainableLayers:
     program = loaded.main()
     require_supported(program)
     if program.may_end_early:
@@ -51,7 +51,7 @@ def trainable_layers(loaded: LoadedModel, context: OMTrainingContext) -> Trainab
 
 
 def _attempt(
-    loaded: LoadedModel, chosen: Mapping[Node, Rank], context: OMTrainingContext
+    loaded: LoadedModel, chosen: Mapping[Node, Rank], context: Settings
 ) -> tuple[TrainableLayers | None, list[Problem]]:
     program = loaded.main()
     running = {stage.node for stage in program.stages}
@@ -86,7 +86,7 @@ def _blocked(trainable: TrainableLayers) -> Iterator[tuple[Node, str]]:
             yield stage.node, NO_GRADIENT
 
 
-def _advice(loaded: LoadedModel, context: OMTrainingContext) -> str:
+def _advice(loaded: LoadedModel, context: Settings) -> str:
     """The counts of operators that would work. A count fails if a smaller one does."""
     program = loaded.main()
     nodes = program.subgraph.nodes

@@ -19,21 +19,21 @@ from onert_py.graph.program import Program
 from onert_py.kernels.target import Target
 from onert_py.ops.training.learning import HAS_MOMENTS, NUM_EPOCH, NUM_STEP, SAMPLES
 from onert_py.training.checkpoints import Contents
-from onert_py.training.context import OMTrainingContext
 from onert_py.training.programs import Training
 from onert_py.training.provenance import Provenance, model_digest, provenance_path, read_provenance
 from onert_py.training.saving import trained_file
+from onert_py.training.settings import Settings
 
 Row: TypeAlias = tuple[Array, ...]
 """One sample: an array for each of a program's inputs."""
 
 
 class Session:
-    def __init__(self, loaded: LoadedModel, context: OMTrainingContext, target: Target) -> None:
+    def __init__(self, loaded: LoadedModel, context: Settings, target: Target) -> None:
         self.target, self._origin = target, loaded.model
         self._start(loaded, context)
 
-    def _start(self, loaded: LoadedModel, context: OMTrainingContext) -> None:
+    def _start(self, loaded: LoadedModel, context: Settings) -> None:
         self.training = training = Training(loaded, context)
         self.contents = Contents(training)
         self._executor = Executor(loaded.configurer, self.target)
@@ -46,7 +46,7 @@ class Session:
             vars(self).pop(name, None)
 
     @property
-    def context(self) -> OMTrainingContext:
+    def context(self) -> Settings:
         step, epoch = self.counters[[NUM_STEP, NUM_EPOCH]].tolist()
         return replace(self.training.context, num_step=step, num_epoch=epoch)
 

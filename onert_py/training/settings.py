@@ -5,7 +5,7 @@ import numbers
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,10 +13,6 @@ from onert_py.base.files import FilePath
 from onert_py.errors import InputError
 from onert_py.formats.training_files import Rank, config_bytes, opened, read_config
 from onert_py.limits import DEFAULT_LIMITS, Limits
-
-if TYPE_CHECKING:
-    from onert_py.compiler.loaded import LoadedModel
-    from onert_py.training.on_device import OnDevice
 
 OPTIMIZERS = ("sgd", "adam")
 LOSSES = ("mse", "mae", "cross_entropy", "sparse_cross_entropy", "binary_cross_entropy")
@@ -30,8 +26,8 @@ _MOST_OPERATORS = 1 << 16
 
 
 @dataclass(frozen=True, kw_only=True)
-class OMTrainingContext:
-    """onert-micro's struct of that name, with other defaults."""
+class Settings:
+    """The fields of onert-micro's OMTrainingContext, with other defaults."""
 
     batch_size: int = 16
     num_of_train_layers: int = 0
@@ -63,12 +59,6 @@ class OMTrainingContext:
                 raise InputError(f"{name} must be at least 0 and less than 1, not {getattr(self, name)!r}")
         if not 0 < _single(self.epsilon) < math.inf:
             raise InputError(f"epsilon must be a finite number above 0, not {self.epsilon!r}")
-
-    def _on_device(self, loaded: "LoadedModel") -> "OnDevice":
-        """How `export_c`, which is below this package, reaches it."""
-        from onert_py.training.on_device import OnDevice
-
-        return OnDevice(loaded, self)
 
 
 def config_of(ranks: Ranks | None, limits: Limits = DEFAULT_LIMITS) -> bytes | None:

@@ -21,11 +21,12 @@ from onert_py.graph.specs import InputChecker, InputShapes, main_signature, tens
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.ops.training.learning import NUM_EPOCH
 from onert_py.training.batches import input_columns, sample_count, target_columns
-from onert_py.training.context import OMTrainingContext, Ranks, config_of
+from onert_py.training.context import OMTrainingContext
 from onert_py.training.final_relu import needs_final_relu, with_final_relu
 from onert_py.training.metrics import metrics
 from onert_py.training.provenance import Provenance, provenance_path, write_checkpoint
 from onert_py.training.session import Row, Session
+from onert_py.training.settings import Ranks, config_of
 
 _DEFAULTS = OMTrainingContext()
 _REMEMBERED_BYTES = 256 << 20
@@ -94,7 +95,7 @@ class Trainer:
     @property
     def context(self) -> OMTrainingContext:
         """The settings, and the counts of steps and epochs so far."""
-        return self._session.context
+        return OMTrainingContext(**vars(self._session.context))
 
     @property
     def weights(self) -> dict[int, Array]:

@@ -11,7 +11,7 @@ from onert_py.export import export_c
 from onert_py.export.packages import PACKAGES
 from onert_py.formats.source import WithWeights, files_of
 from onert_py.training import Trainer
-from onert_py.training.context import config_of
+from onert_py.training.settings import config_of
 from tests.support.commands import MODELS, invoke
 
 DIGITS, SAMPLES = MODELS / "digits.tflite", MODELS / "samples"

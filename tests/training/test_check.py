@@ -6,7 +6,7 @@ import pytest
 
 from onert_py.analysis import check_model
 from onert_py.training import OMTrainingContext
-from onert_py.training.context import config_of
+from onert_py.training.settings import config_of
 from tests.support.commands import MODELS, invoke, invoke_json
 from tests.support.models import const
 from tests.training.nets import RELU, RELU6, SAME, VALID, Net

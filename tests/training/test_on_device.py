@@ -7,7 +7,7 @@ from onert_py.errors import InputError
 from onert_py.export import TARGETS, export_c
 from onert_py.formats.training_files import read_checkpoint
 from onert_py.training import OMTrainingContext, Trainer
-from onert_py.training.context import config_of
+from onert_py.training.settings import config_of
 from tests.fuzzing.files import damaged
 from tests.support.commands import MODELS, invoke, invoke_json
 from tests.support.exported import CC, STRICT, call
