@@ -15,12 +15,12 @@ from onert_py.formats.training_files import Rank
 from onert_py.graph import ABSENT, Node, Options, Tensor, invented, real_values
 from onert_py.graph.program import Problem, Stage
 from onert_py.graph.step import State, Step
+from onert_py.graph.windows import sweep
 from onert_py.kernel_data import Pool2DParams
 from onert_py.ops.elementwise.lookup import unary
 from onert_py.ops.elementwise.quantize import dequantize
 from onert_py.ops.elementwise.real_functions import quantization_of
 from onert_py.ops.fused_activation import float_range
-from onert_py.ops.layers.windows import sweep
 from onert_py.ops.movement.views import view, view_step
 from onert_py.ops.recurrent.weights_and_state import batch_size
 from onert_py.ops.training.layers import SlidingWindow, TrainedLayer, depthwise, layer

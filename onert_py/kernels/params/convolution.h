@@ -3,7 +3,7 @@
 #define OM_KERNELS_PARAMS_CONVOLUTION_H
 
 #include <stdint.h>
-#include "kernels/params/layer.h"
+#include "layer.h"
 
 typedef struct {
   LayerWindow window;

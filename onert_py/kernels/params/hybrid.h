@@ -3,7 +3,7 @@
 #define OM_KERNELS_PARAMS_HYBRID_H
 
 #include <stdint.h>
-#include "kernels/params/layer.h"
+#include "layer.h"
 
 typedef struct {
   int32_t samples;

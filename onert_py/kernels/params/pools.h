@@ -3,7 +3,7 @@
 #define OM_KERNELS_PARAMS_POOLS_H
 
 #include <stdint.h>
-#include "kernels/params/kernel_data.h"
+#include "kernel_data.h"
 
 typedef struct {
   Pool2DParams window;

@@ -6,12 +6,12 @@ from onert_py.base.arrays import FLOAT32, INT16, Array, Shape
 from onert_py.errors import ModelError
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.graph.windows import Window, check_window_memory, sweep
 from onert_py.kernel_data import ConvQuant, FloatConv2D
 from onert_py.ops.layers import weighted_sums as sums
 from onert_py.ops.layers.conv_layer import ConvLayer, ConvParams
 from onert_py.ops.layers.hybrid import ScaledMatrix
 from onert_py.ops.layers.weighted_sums import WeightMatrix
-from onert_py.ops.layers.windows import check_window_memory, sweep, windows
 from onert_py.ops.node_view import NodeView
 from onert_py.ops.registry import operator
 
@@ -58,7 +58,7 @@ def _layer(node: NodeView, x: Tensor, weights: Tensor, is_depthwise: bool) -> Co
     rows = sweep(x.shape[1], filter_h, options.stride_h, options.dilation_h_factor, options.padding)
     columns = sweep(x.shape[2], filter_w, options.stride_w, options.dilation_w_factor, options.padding)
     work = check_window_memory(
-        node, x, (rows, columns), copied_taps=0 if is_depthwise else filter_h * filter_w
+        node.context.limits, x, (rows, columns), copied_taps=0 if is_depthwise else filter_h * filter_w
     )
     y = node.output(0, (x.shape[0], rows.positions, columns.positions, channels), x.dtype)
     return ConvLayer(
@@ -110,15 +110,7 @@ def depthwise_quantized(params: ConvQuant, x: Array, weights: WeightMatrix, out:
 
 
 def _patches(params: ConvParams, x: Array, output_shape: Shape, zero: int) -> Array:
-    return windows(
-        x,
-        output_shape[1:3],
-        (params.filter_h, params.filter_w),
-        (params.stride_h, params.stride_w),
-        (params.dilation_height_factor, params.dilation_width_factor),
-        (params.pad_h, params.pad_w),
-        fill=zero,
-    )
+    return Window.of(params, x.shape, output_shape).patches(x, zero)
 
 
 def _convolve(patches: Array, columns: Array) -> Array:

@@ -10,10 +10,10 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, Array, Shape
 from onert_py.graph import Options
 from onert_py.graph.step import Step
+from onert_py.graph.windows import check_window_memory, sweep, windows
 from onert_py.limits import WORK_PER_CALL, WORK_PER_TAP
 from onert_py.ops.fused_activation import float_range
 from onert_py.ops.layers import weighted_sums as sums
-from onert_py.ops.layers.windows import check_window_memory, sweep, windows
 from onert_py.ops.movement.spreading import landing
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator
@@ -34,7 +34,7 @@ def configure_conv_3d(node: NodeView) -> Step:
     require(weights.size and depth == x.shape[4], f"its filter {weights} does not suit {x}")
     strides, dilations = _steps(options)
     sweeps = list(map(partial(sweep, padding=options.padding), x.shape[1:4], taps, strides, dilations))
-    work = check_window_memory(node, x, sweeps, copied_taps=weights.size // (depth * channels))
+    work = check_window_memory(node.context.limits, x, sweeps, copied_taps=weights.size // (depth * channels))
     positions, pads = zip(*sweeps, strict=True)
     y = node.output(0, (x.shape[0], *positions, channels), FLOAT32)
     params = Conv3DParams(strides, dilations, pads, float_range(options.fused_activation_function))

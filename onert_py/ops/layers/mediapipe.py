@@ -9,10 +9,10 @@ from onert_py.base.arrays import FLOAT32, INT32, INT64, Array, Shape
 from onert_py.errors import InputError
 from onert_py.graph import Node, Padding
 from onert_py.graph.step import Step
+from onert_py.graph.windows import check_window_memory, sweep, windows
 from onert_py.limits import WORK_PER_ELEMENT
 from onert_py.ops.decompositions import Variant
 from onert_py.ops.fused_activation import float_range
-from onert_py.ops.layers.windows import check_window_memory, sweep, windows
 from onert_py.ops.movement.copies import constant
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import OPERATORS, operator
@@ -69,7 +69,7 @@ def configure_max_pool_with_places(node: NodeView) -> Step:
     x, (padding, params) = node.input(0, rank=4), _pool_options(node)
     rows, columns = (sweep(x.shape[1 + i], params.taps[i], params.strides[i], 1, padding) for i in (0, 1))
     taps = params.taps[0] * params.taps[1]
-    check_window_memory(node, x, (rows, columns), copied_taps=taps)
+    check_window_memory(node.context.limits, x, (rows, columns), copied_taps=taps)
     y, places = (
         node.output(i, (x.shape[0], rows.positions, columns.positions, x.shape[3]), FLOAT32) for i in (0, 1)
     )

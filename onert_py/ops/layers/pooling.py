@@ -7,10 +7,10 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT64, UINT8, Array, Shape
 from onert_py.graph.step import Step
+from onert_py.graph.windows import Axis, Window, sweep
 from onert_py.kernel_data import Pool2DParams
 from onert_py.limits import WORK_PER_TAP
 from onert_py.ops.fused_activation import float_range, integer_range, quantized_range
-from onert_py.ops.layers.windows import sweep, windows
 from onert_py.ops.node_view import NodeView
 from onert_py.ops.registry import operator
 from onert_py.ops.through_float import share_quantization, through_float
@@ -37,21 +37,21 @@ def _configure_pool(
     node: NodeView, float_kernel: Callable[..., None], quantized_kernel: Callable[..., None] | None
 ) -> Step:
     x, options = node.input(0, rank=4), node.options
-    rows, filter_h, pad_h = _sweep(x.shape[1], options.filter_height, options.stride_h, options.padding)
-    columns, filter_w, pad_w = _sweep(x.shape[2], options.filter_width, options.stride_w, options.padding)
-    y = node.output(0, (x.shape[0], rows, columns, x.shape[3]), x.dtype)
+    rows = _sweep(x.shape[1], options.filter_height, options.stride_h, options.padding)
+    columns = _sweep(x.shape[2], options.filter_width, options.stride_w, options.padding)
+    y = node.output(0, (x.shape[0], rows.positions, columns.positions, x.shape[3]), x.dtype)
     low, high = float_range(options.fused_activation_function)
     params = Pool2DParams(
         stride_w=options.stride_w,
         stride_h=options.stride_h,
-        filter_h=filter_h,
-        filter_w=filter_w,
-        pad_h=pad_h,
-        pad_w=pad_w,
+        filter_h=rows.taps,
+        filter_w=columns.taps,
+        pad_h=rows.pad,
+        pad_w=columns.pad,
         activation_min=low,
         activation_max=high,
     )
-    work = WORK_PER_TAP * (x.size + y.size * filter_h * filter_w)
+    work = WORK_PER_TAP * (x.size + y.size * rows.taps * columns.taps)
     in_float = Step(float_kernel, params, (x,), (y,), other_work=work)
     if x.dtype == FLOAT32:
         return in_float
@@ -64,11 +64,11 @@ def _configure_pool(
     return replace(in_float, kernel=quantized_kernel, params=params)
 
 
-def _sweep(size: int, taps: int, stride: int, padding: int) -> tuple[int, int, int]:
-    """The positions, taps and leading padding of a window, less the taps that never meet the image."""
-    positions, pad = sweep(size, taps, stride, 1, padding)
-    useful_pad = min(pad, max(positions - 1, 0) * stride)
-    return positions, useful_pad + min(taps - pad, size), useful_pad
+def _sweep(size: int, taps: int, stride: int, padding: int) -> Axis:
+    """A window's path, less the taps that never meet the image."""
+    axis = sweep(size, taps, stride, 1, padding)
+    useful_pad = min(axis.pad, max(axis.positions - 1, 0) * stride)
+    return axis._replace(taps=useful_pad + min(taps - axis.pad, size), pad=useful_pad)
 
 
 def max_pool_float(params: Pool2DParams, x: Array, out: Array) -> None:
@@ -106,14 +106,13 @@ def average_pool_quantized(params: Pool2DParams, x: Array, out: Array) -> None:
 
 
 def _windows(params: Pool2DParams, x: Array, output_shape: Shape, fill: float) -> Array:
-    taps, strides = (params.filter_h, params.filter_w), (params.stride_h, params.stride_w)
-    return windows(x, output_shape[1:3], taps, strides, (1, 1), (params.pad_h, params.pad_w), fill)
+    return Window.of(params, x.shape, output_shape).patches(x, fill)
 
 
 def _taps_inside(params: Pool2DParams, input_shape: Shape, output_shape: Shape) -> Array:
     """How many of each window's taps fall on the image: padding does not count towards a mean."""
-    top = np.arange(output_shape[1]) * params.stride_h - params.pad_h
-    left = np.arange(output_shape[2]) * params.stride_w - params.pad_w
-    rows = np.minimum(top + params.filter_h, input_shape[1]) - np.maximum(top, 0)
-    columns = np.minimum(left + params.filter_w, input_shape[2]) - np.maximum(left, 0)
+    rows, columns = (
+        np.minimum(axis.starts() + axis.taps, axis.size) - np.maximum(axis.starts(), 0)
+        for axis in Window.of(params, input_shape, output_shape).axes
+    )
     return np.outer(rows, columns)[..., None]

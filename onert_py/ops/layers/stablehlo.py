@@ -11,10 +11,10 @@ from onert_py.base.arrays import BOOL, Array, Shape
 from onert_py.errors import UnsupportedError
 from onert_py.graph import invented
 from onert_py.graph.step import Step
+from onert_py.graph.windows import windows
 from onert_py.limits import WORK_PER_ELEMENT
 from onert_py.ops.decompositions import ChainBuilder, Variant
 from onert_py.ops.elementwise.arithmetic import NUMBER_TYPES
-from onert_py.ops.layers.windows import windows
 from onert_py.ops.movement.copies import single_input
 from onert_py.ops.movement.spreading import spread, spread_of
 from onert_py.ops.node_view import NodeView, require

@@ -8,13 +8,13 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT16, INT32, INT64, Array, Shape
 from onert_py.graph.step import Step
+from onert_py.graph.windows import sweep
 from onert_py.kernel_data import ConvQuant, FloatConv2D
 from onert_py.limits import WORK_PER_CALL
 from onert_py.ops.layers import weighted_sums as sums
 from onert_py.ops.layers.conv_layer import ConvLayer, ConvParams
 from onert_py.ops.layers.hybrid import ScaledMatrix
 from onert_py.ops.layers.weighted_sums import WeightMatrix
-from onert_py.ops.layers.windows import sweep
 from onert_py.ops.movement.spreading import landing
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator

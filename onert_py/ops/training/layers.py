@@ -10,7 +10,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, FLOAT64, Array
 from onert_py.base.c_fields import F32, I32
-from onert_py.ops.layers.windows import windows
+from onert_py.graph.windows import windows
 
 
 @dataclass(frozen=True, kw_only=True)

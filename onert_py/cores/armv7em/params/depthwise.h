@@ -3,7 +3,7 @@
 #define OM_CORES_ARMV7EM_PARAMS_DEPTHWISE_H
 
 #include <stdint.h>
-#include "cores/armv7em/params/requantization.h"
+#include "requantization.h"
 #include "cores/common/params/windows.h"
 
 typedef struct {

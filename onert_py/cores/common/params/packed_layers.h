@@ -3,7 +3,7 @@
 #define OM_CORES_COMMON_PARAMS_PACKED_LAYERS_H
 
 #include <stdint.h>
-#include "cores/common/params/windows.h"
+#include "windows.h"
 
 typedef struct {
   int32_t lowest;

@@ -8,8 +8,8 @@ import numpy as np
 
 from onert_py.base.arrays import INT64, Array
 from onert_py.graph import Padding, Tensor
+from onert_py.graph.windows import sweep
 from onert_py.ops.layers.mediapipe import custom_options
-from onert_py.ops.layers.windows import sweep
 from onert_py.runtimes.legalize.building import activated, broadcast, joined, moved_axis, padded, sliced
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
 from onert_py.runtimes.legalize.patch import Patch, need
@@ -126,7 +126,8 @@ def _convolve_each_layer(p: Patch) -> Tensor:
     options, weights = p.options, p.data(1)
     need(p.takes("FLOAT32") and p[1].stored_type == "FLOAT32")
     (batch, depth, *image), stride, dilation = p.x.shape, options.stride_d, options.dilation_d_factor
-    positions, before = sweep(depth, len(weights), stride, dilation, options.padding)
+    path = sweep(depth, len(weights), stride, dilation, options.padding)
+    positions, before = path.positions, path.pad
     span = (positions - 1) * stride + 1
     after = max(span + (len(weights) - 1) * dilation - before - depth, 0)
     x = padded(p, p.reshape(p.x, (batch, depth, math.prod(image))), {1: (before, after)})
