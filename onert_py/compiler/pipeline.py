@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
-from typing import TYPE_CHECKING
 
 from onert_py.base.processor import rounding_to_nearest
 from onert_py.compiler.blockers import all_blockers, why_not_lowered
@@ -17,6 +15,7 @@ from onert_py.compiler.passes.padding import fold_padding
 from onert_py.compiler.passes.split_decompositions import split_decompositions
 from onert_py.compiler.passes.tables import merge_tables, tabulate_pairs
 from onert_py.compiler.passes.transposes import merge_transposes
+from onert_py.compiler.planning import best_planned, planned
 from onert_py.cores.host.core import NUMPY
 from onert_py.graph.program import Problem, Program, Stage, raise_problems
 from onert_py.graph.step import Aliasing
@@ -25,12 +24,6 @@ from onert_py.kernels.lowerings import lower
 from onert_py.kernels.target import Target
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.memory.lifetimes import in_arena
-from onert_py.memory.placement import QUICK, THOROUGH
-from onert_py.memory.planner import plan_arena
-from onert_py.memory.reordering import better_order
-
-if TYPE_CHECKING:
-    from onert_py.compiler.schedule.scheduler import Scheduler
 
 # A common subexpression is known by its node, so that pass goes before those that change a node's step.
 PASSES = (
@@ -54,23 +47,17 @@ def compile(program: Program, target: Target, limits: Limits = DEFAULT_LIMITS) -
     """For a device, one UnsupportedError lists every step that has no C."""
     if not target.is_device:
         return _kept_in_cache(_on_whole_tensors(program, target, limits))
-    found = replace(_scheduled(program, replace(target, ram=None), limits), target=target)
+    # The host seldom needs the scheduler, whose import would slow every start-up.
+    from onert_py.compiler.schedule.scheduler import ram_bytes, require_fit, scheduled
+
+    found = replace(scheduled(_on_whole_tensors(program, replace(target, ram=None), limits)), target=target)
     if target.ram is None:
         return found
-    from onert_py.compiler.schedule.scheduler import ram_bytes, require_fit
-
     if target.ram == "min" or ram_bytes(found) > target.ram:
         # Under a budget some layers take other kernels, which do not always need less.
-        found = min(found, _scheduled(program, target, limits), key=ram_bytes)
+        found = min(found, scheduled(_on_whole_tensors(program, target, limits)), key=ram_bytes)
     require_fit(found)
     return found
-
-
-def _scheduled(program: Program, target: Target, limits: Limits) -> Compiled:
-    whole = _on_whole_tensors(program, target, limits)
-    scheduler = cache(partial(_scheduler, whole))
-    fitted = scheduler().fitted() if target.ram is not None or target.pushes_rows else whole
-    return replace(fitted, trade_offs=lambda: scheduler().trade_offs())
 
 
 def _kept_in_cache(whole: Compiled) -> Compiled:
@@ -90,12 +77,6 @@ def _kept_in_cache(whole: Compiled) -> Compiled:
     return min(planned(program, stages, target), whole, key=lambda choice: choice.plan.arena_bytes)
 
 
-def _scheduler(whole: Compiled) -> "Scheduler":
-    from onert_py.compiler.schedule.scheduler import Scheduler
-
-    return Scheduler(whole, planned)
-
-
 def _on_whole_tensors(program: Program, target: Target, limits: Limits) -> Compiled:
     lowered = _lowered(program, target, limits)
     if target.is_device:
@@ -104,7 +85,7 @@ def _on_whole_tensors(program: Program, target: Target, limits: Limits) -> Compi
             from onert_py.compiler.early_end import keep_last_outputs
 
             lowered = keep_last_outputs(lowered)
-    return _best_planned(lowered, target, limits)
+    return best_planned(lowered, target, limits)
 
 
 def blockers(program: Program, target: Target, limits: Limits = DEFAULT_LIMITS) -> list[Problem]:
@@ -135,7 +116,7 @@ def _lowered(program: Program, target: Target, limits: Limits) -> LoweredProgram
             continue
         inner = [problem for callee in callees for problem in callee.blockers]
         problems += inner or [Problem(program.subgraph, stage.node, why_not_lowered(stage.step))]
-        called = () if target.is_device else tuple(_best_planned(each, target, limits) for each in callees)
+        called = () if target.is_device else tuple(best_planned(each, target, limits) for each in callees)
         stages.append(CompiledStage(stage, None, called))
     return LoweredProgram(program, stages, problems)
 
@@ -154,34 +135,3 @@ def _calls(stage: Stage, callees: Sequence[LoweredProgram], target: Target) -> L
     if target.is_device and step.aliasing is Aliasing.VIEW and in_arena(step.operands[0]):
         return Lowered(())
     return lower(step, target.for_node(stage.node))
-
-
-def _best_planned(lowered: LoweredProgram, target: Target, limits: Limits) -> Compiled:
-    program, stages, _ = lowered
-    compiled = planned(program, stages, target)
-    scratch = compiled.plan.scratch_bytes
-    if not program.may_end_early and (
-        order := better_order(program, scratch, target.alignment, _effort(target))
-    ):
-        reordered = planned(program, [stages[position] for position in order], target)
-        compiled = min(compiled, reordered, key=lambda choice: choice.plan.arena_bytes)
-    limits.check("arena_bytes", compiled.plan.arena_bytes, "the arena's size in bytes")
-    return compiled
-
-
-def planned(program: Program, stages: Sequence[CompiledStage], target: Target) -> Compiled:
-    program = replace(program, stages=tuple(each.stage for each in stages))
-    overlap_offsets = {
-        position: each.lowered.overlap_offset
-        for position, each in enumerate(stages)
-        if target.is_device and each.lowered and each.lowered.overlap_offset is not None
-    }
-    scratch = [each.scratch_bytes for each in stages]
-    plan = plan_arena(program, scratch, target.alignment, overlap_offsets, _effort(target))
-    return Compiled(
-        program=program, target=target, stages=tuple(stages), plan=plan, overlap_offsets=overlap_offsets
-    )
-
-
-def _effort(target: Target) -> int:
-    return THOROUGH if target.is_device else QUICK

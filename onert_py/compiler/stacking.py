@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from onert_py.base.arrays import FLOAT32
 from onert_py.compiler.compiled import Compiled, CompiledStage
-from onert_py.compiler.pipeline import planned
+from onert_py.compiler.planning import planned
 from onert_py.cores.host.long_dots import LongDotsParams
 from onert_py.graph import Tensor
 from onert_py.graph.program import Program

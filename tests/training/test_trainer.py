@@ -7,7 +7,8 @@ from onert_py import Interpreter
 from onert_py.cli._training import LOSSES
 from onert_py.errors import InputError, OnertError, UnsupportedError
 from onert_py.formats import read_model
-from onert_py.training import Trainer, context
+from onert_py.training import Trainer
+from onert_py.training.settings import LOSSES as TRAINERS_LOSSES
 from tests.fuzzing.files import damaged
 from tests.support.models import T, const
 from tests.training.nets import Net, checkpoint_of, classifier, outputs_of, trainer, written_by
@@ -156,7 +157,7 @@ def test_bad_settings(settings, cause):
 
 
 def test_the_command_offers_the_trainers_losses():
-    assert LOSSES == context.LOSSES
+    assert LOSSES == TRAINERS_LOSSES
 
 
 @pytest.mark.parametrize(

@@ -1,27 +1,31 @@
 """Fits a compiled program to its target's RAM. The search only estimates; the planner gives the real size."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from typing import NamedTuple
 
 from onert_py.compiler.compiled import Compiled, CompiledStage
+from onert_py.compiler.planning import planned
 from onert_py.compiler.schedule.loop import RowLoop, as_stage
 from onert_py.compiler.schedule.pushing import fed_first, with_pushed_input
 from onert_py.compiler.schedule.search import Piece, Search
 from onert_py.compiler.schedule.values import is_view, padded_size
 from onert_py.errors import UnsupportedError
-from onert_py.graph.program import Program
-from onert_py.kernels.target import Target
 from onert_py.memory.lifetimes import in_arena
 from onert_py.memory.placement import ALIGNMENT
 from onert_py.memory.planner import bytes_in_use
 from onert_py.memory.row_checker import check_rows
 
-Planner: TypeAlias = Callable[[Program, Sequence[CompiledStage], Target], Compiled]
-
 # The planner may not reach the least peak, so these shares above it are tried until it does better.
 _SLACKS = (0, 0.005, 0.01, 0.02, 0.04, 0.07, 0.12, 0.2)
 _MOST_RETRIES = 6
+
+
+def scheduled(whole: Compiled) -> Compiled:
+    """With the loops over rows that its target's `ram` and `pushes_rows` call for."""
+    scheduler, target = cache(partial(Scheduler, whole)), whole.target
+    fitted = scheduler().fitted() if target.ram is not None or target.pushes_rows else whole
+    return replace(fitted, trade_offs=lambda: scheduler().trade_offs())
 
 
 class Schedule(NamedTuple):
@@ -33,10 +37,10 @@ class Schedule(NamedTuple):
 
 
 class Scheduler:
-    def __init__(self, whole: Compiled, planned: Planner) -> None:
+    def __init__(self, whole: Compiled) -> None:
         if whole.target.pushes_rows:
             whole = planned(whole.program, fed_first(whole), whole.target)
-        self._whole, self._planned = whole, planned
+        self._whole = whole
         self._search = Search(whole)
         self._least_peak = self._search.least_peak()
         self._tried: dict[tuple[Piece, ...], Schedule] = {}
@@ -91,7 +95,7 @@ class Scheduler:
                 band = pieces[0].height if search.streams_input else None
                 program, stages = with_pushed_input(program, stages, search.pushed_rows, band)
             is_changed = search.pushed or any(piece.height for piece in pieces)
-            compiled = self._planned(program, stages, whole.target) if is_changed else whole
+            compiled = planned(program, stages, whole.target) if is_changed else whole
             instructions = round(sum(piece.cost for piece in pieces))
             self._tried[pieces] = Schedule(compiled, ram_bytes(compiled), instructions)
         return self._tried[pieces]
