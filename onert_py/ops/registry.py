@@ -12,6 +12,7 @@ from onert_py.base.families import import_all, read_index
 from onert_py.errors import ModelError, UnsupportedError
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.graph.traits import FixedScale, OperatorTraits, Scale, Weights
 from onert_py.ops.fused_activation import CannotFuse
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.through_float import share_quantization
@@ -20,6 +21,7 @@ Configure: TypeAlias = Callable[[NodeView], Step]
 QuantizedMode: TypeAlias = Literal["real", "moved", "raw"]
 
 MANY = sys.maxsize
+_NO_TRAITS = OperatorTraits()
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Operator:
     takes_dynamic_inputs: bool
     is_custom: bool
     quantized: QuantizedMode = "real"
+    traits: OperatorTraits = _NO_TRAITS
 
     def configure(self, node: NodeView) -> Step:
         """Validate the node, infer its shapes, fill its params and name its kernel."""
@@ -113,6 +116,11 @@ class _Operators(Mapping[str, Operator]):
 OPERATORS = _Operators()
 
 
+def operator_traits(op: str) -> OperatorTraits:
+    """An operator that we do not know declares nothing."""
+    return OPERATORS[op].traits if op in OPERATORS else _NO_TRAITS
+
+
 def operator(
     name: str,
     types: Sequence[DType],
@@ -123,6 +131,10 @@ def operator(
     takes_dynamic_inputs: bool = False,
     is_custom: bool = False,
     quantized: QuantizedMode = "real",
+    scale: Scale | FixedScale | None = None,
+    weights: Sequence[Weights] = (),
+    fuses_activation: bool = False,
+    keeps_values: bool = False,
 ) -> Callable[[Configure], Configure]:
     """Register a configure function.
 
@@ -132,7 +144,15 @@ def operator(
 
     `quantized` says what it does with quantized operands, and so what adapters.py may do where its kernels
     fall short: it computes on the `real` values, they are `moved` unchanged, or it reads the `raw` bits.
+
+    The rest are its `OperatorTraits`. Unless `scale` is given, only values that are `moved` keep theirs.
     """
+    traits = OperatorTraits(
+        scale=scale or (Scale.KEPT if quantized == "moved" else Scale.OWN),
+        weights=tuple(weights),
+        fuses_activation=fuses_activation,
+        keeps_values=keeps_values,
+    )
 
     def register(configure: Configure) -> Configure:
         _REGISTERED[name] = Operator(
@@ -145,6 +165,7 @@ def operator(
             takes_dynamic_inputs,
             is_custom,
             quantized,
+            traits,
         )
         return configure
 

@@ -7,15 +7,22 @@ from dataclasses import replace
 import numpy as np
 
 from onert_py.graph import Activation, Node, Options, Subgraph
+from onert_py.graph.traits import FixedScale, Scale
+from onert_py.ops.registry import operator_traits
 
-FUSING = ("FULLY_CONNECTED", "CONV_2D", "DEPTHWISE_CONV_2D", "ADD", "SUB", "MUL", "DIV")
-_FORWARDING = ("QUANTIZE", "DEQUANTIZE", "RESHAPE", "SQUEEZE", "EXPAND_DIMS")
-_SQUASHING = ("SOFTMAX", "LOG_SOFTMAX", "LOGISTIC", "TANH")
+
+def fuses_clamp(node: Node) -> bool:
+    """Whether it can fuse a clamp, and its output has a range of its own that may imply one."""
+    traits = operator_traits(node.op)
+    return traits.fuses_activation and traits.scale is Scale.OWN
 
 
 def implied_activation(graph: Subgraph, node: Node) -> Activation | None:
     """The clamp that the operator's output gets from its range alone."""
-    if node.op not in (*FUSING, "QUANTIZE") or node.options.fused_activation_function != Activation.NONE:
+    if (
+        not (fuses_clamp(node) or node.op == "QUANTIZE")
+        or node.options.fused_activation_function != Activation.NONE
+    ):
         return None
     y = graph.tensors[node.outputs[0]]
     if y.quantization is None or y.dtype.kind not in "iu" or y.quantization.is_per_channel:
@@ -31,10 +38,11 @@ def gives_final_scores(graph: Subgraph, node: Node) -> bool:
     carrying = set(node.outputs)
     for reader in graph.nodes[node.index + 1 :]:
         if not carrying.isdisjoint(reader.inputs):
-            if reader.op not in (*_FORWARDING, *_SQUASHING):
-                return False
-            if reader.op in _FORWARDING:
+            traits = operator_traits(reader.op)
+            if traits.keeps_values:
                 carrying.update(reader.outputs)
+            elif not isinstance(traits.scale, FixedScale):
+                return False
     return True
 
 
@@ -48,7 +56,7 @@ def with_final_clamps(graph: Subgraph, nodes: Iterable[Node]) -> Subgraph | None
     fused = {
         node.index: with_activation(node, activation)
         for node in nodes
-        if node.op in FUSING and (activation := implied_activation(graph, node))
+        if fuses_clamp(node) and (activation := implied_activation(graph, node))
         if gives_final_scores(graph, node)
     }
     return replace(graph, nodes=tuple(fused.get(node.index, node) for node in graph.nodes)) if fused else None

@@ -9,39 +9,14 @@ from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT16, INT64, UINT8, Ar
 from onert_py.base.fixedpoint import round_half_away
 from onert_py.formats.tensors import PACKED_BITS
 from onert_py.graph import ABSENT, Quantization, Tensor
+from onert_py.graph.traits import FixedScale, Scale
+from onert_py.ops.registry import operator_traits
 from onert_py.ops.through_float import share_quantization
-from onert_py.training.trainable import CONVERSIONS, TrainableLayers
+from onert_py.training.trainable import TrainableLayers
 
 Ranges = Mapping[int, tuple[float, float]]
 """The least and the greatest real value of each tensor, by the file's index."""
 
-_FIXED_OUTPUTS = ("SOFTMAX", "LOG_SOFTMAX", "LOGISTIC", "TANH")
-# Any other trainable operator moves values unchanged, if its tensors have one scale.
-_REQUANTIZING = (
-    *(
-        *_FIXED_OUTPUTS,
-        *CONVERSIONS,
-        "FULLY_CONNECTED",
-        "CONV_2D",
-        "DEPTHWISE_CONV_2D",
-        "ADD",
-        "SUB",
-        "MUL",
-        "DIV",
-    ),
-    *(
-        "LEAKY_RELU",
-        "PRELU",
-        "HARD_SWISH",
-        "ELU",
-        "GELU",
-        "SUM",
-        "SQUARE",
-        "SQUARED_DIFFERENCE",
-        "SQRT",
-        "RSQRT",
-    ),
-)
 # A tensor that the samples leave at zero says nothing of its range.
 _NARROWEST_RANGE = 1e-12
 # A bias leaves as much of its accumulator again for the products.
@@ -54,9 +29,10 @@ def calibrated(trainable: TrainableLayers, ranges: Ranges) -> dict[int, Tensor]:
     groups = {index: {index} for index in ranges}
     pinned: set[int] = set()
     for node in trainable.nodes:
-        if node.op in _FIXED_OUTPUTS or (node.op in CONVERSIONS and node.inputs[0] in pinned):
+        traits = operator_traits(node.op)
+        if isinstance(traits.scale, FixedScale) or (traits.converts and node.inputs[0] in pinned):
             pinned.update(node.outputs)
-        elif node.op not in _REQUANTIZING and (y := tensors[node.outputs[0]]).quantization:
+        elif traits.scale is not Scale.OWN and (y := tensors[node.outputs[0]]).quantization:
             operands = [tensors[index] for index in (*node.inputs, *node.outputs) if index != ABSENT]
             alike = {
                 x.index

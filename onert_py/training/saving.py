@@ -13,7 +13,7 @@ from onert_py.graph import Node, Subgraph, Tensor
 from onert_py.training import requantizing
 from onert_py.training.requantizing import Ranges, encoded
 from onert_py.training.trainable import TrainableLayers
-from onert_py.training.weights import WEIGHT_INPUTS, operand, real_constant
+from onert_py.training.weights import operand, real_constant, weight_inputs
 
 _Readers = dict[tuple[Node, int], Tensor]
 """What each layer is to read in one of its places."""
@@ -26,7 +26,7 @@ def trained_file(trainable: TrainableLayers, values: Mapping[int, Array], ranges
     tensors = [requantized.get(tensor.index, tensor) for tensor in graph.tensors]
     wanted: dict[int, _Readers] = defaultdict(dict)
     for node in trainable.nodes:
-        for first in WEIGHT_INPUTS.get(node.op, ()):
+        for first in weight_inputs(node):
             for position, tensor in _layer_constants(trainable, node, first, values, tensors[node.inputs[0]]):
                 wanted[node.inputs[position]][node, position] = tensor
     return with_main_subgraph(

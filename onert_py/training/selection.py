@@ -11,7 +11,7 @@ from onert_py.graph.program import Problem, Program, Stage, raise_problems, requ
 from onert_py.training.backward import rule_for
 from onert_py.training.settings import Settings
 from onert_py.training.trainable import NO_GRADIENT, TrainableLayers
-from onert_py.training.weights import WEIGHT_INPUTS
+from onert_py.training.weights import LEARNING_LAYERS
 
 
 def last_operators(program: Program, count: int) -> tuple[Node, ...]:
@@ -55,7 +55,7 @@ def _attempt(
 ) -> tuple[TrainableLayers | None, list[Problem]]:
     program = loaded.main()
     running = {stage.node for stage in program.stages}
-    ranks = {node: rank for node, rank in chosen.items() if node.op in WEIGHT_INPUTS and node in running}
+    ranks = {node: rank for node, rank in chosen.items() if node.op in LEARNING_LAYERS and node in running}
     reasons = {
         stage.node: "its weights cannot be trained"
         for stage in program.stages
@@ -95,10 +95,10 @@ def _advice(loaded: LoadedModel, context: Settings) -> str:
         return bool(_attempt(loaded, dict.fromkeys(nodes[-count:], Rank.ALL), context)[1])
 
     most = bisect_left(range(1, len(nodes) + 1), True, key=fails)
-    least = min((len(nodes) - node.index for node in nodes if node.op in WEIGHT_INPUTS), default=most + 1)
+    least = min((len(nodes) - node.index for node in nodes if node.op in LEARNING_LAYERS), default=most + 1)
     if least > most:
         return (
-            f"No --layers would work: only {', '.join(WEIGHT_INPUTS)} learn, and a gradient must reach one."
+            f"No --layers would work: only {', '.join(LEARNING_LAYERS)} learn, and a gradient must reach one."
         )
     return f"The largest that would work is --layers {most} (num_of_train_layers={most})" + (
         f", and the smallest {least}." if least < most else "."

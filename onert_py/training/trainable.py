@@ -23,12 +23,18 @@ from onert_py.ops.elementwise.real_functions import quantization_of
 from onert_py.ops.fused_activation import float_range
 from onert_py.ops.movement.views import view, view_step
 from onert_py.ops.recurrent.weights_and_state import batch_size
+from onert_py.ops.registry import operator_traits
 from onert_py.ops.training.layers import SlidingWindow, TrainedLayer, depthwise, layer
 from onert_py.ops.training.recurrence import KEPT_PER_UNIT, Recurrence, gru_loop
-from onert_py.training.implied_clamps import FUSING, gives_final_scores, implied_activation, with_activation
+from onert_py.training.implied_clamps import (
+    fuses_clamp,
+    gives_final_scores,
+    implied_activation,
+    with_activation,
+)
 from onert_py.training.steps import Steps
 from onert_py.training.weights import (
-    WEIGHT_INPUTS,
+    LEARNING_LAYERS,
     Parameter,
     channel_axis,
     learning_channels,
@@ -36,7 +42,6 @@ from onert_py.training.weights import (
     real_constant,
 )
 
-CONVERSIONS = ("QUANTIZE", "DEQUANTIZE")
 NO_GRADIENT = "no gradient passes through it"
 
 
@@ -128,9 +133,9 @@ class TrainableLayers:
             if dead := next((x for x in operands if x.has_zero_scale), None):
                 raise UnsupportedError(f"tensor {dead.index} has a scale of zero")
             outputs, clamped = tuple(map(_in_float, stage.step.outputs)), self._with_implied_clamp(node)
-            if node.op in WEIGHT_INPUTS:
+            if node.op in LEARNING_LAYERS:
                 self._layer(stage, clamped.options.fused_activation_function, outputs[0])
-            elif clamped.op in CONVERSIONS:
+            elif operator_traits(clamped.op).converts:
                 self._steps.append(view_step(self._real(self.source.tensors[node.inputs[0]]), outputs[0]))
             else:
                 inputs = [None if i == ABSENT else self._real(self.source.tensors[i]) for i in node.inputs]
@@ -200,7 +205,7 @@ class TrainableLayers:
         graph = self.source.subgraph
         if (activation := implied_activation(graph, node)) is None or gives_final_scores(graph, node):
             return node
-        return with_activation(node, activation) if node.op in FUSING else replace(node, op=activation.name)
+        return with_activation(node, activation) if fuses_clamp(node) else replace(node, op=activation.name)
 
     def _gru(self, stage: Stage, x: Tensor, weights: Tensor, bias: Tensor | None, y: Tensor) -> None:
         steps, time_major = self._steps, bool(stage.node.options.time_major)

@@ -10,9 +10,10 @@ from onert_py.graph import ABSENT, Node, Tensor, real_values
 from onert_py.graph.program import Program
 from onert_py.graph.step import State
 from onert_py.ops.layers.weighted_sums import channel_quantization
+from onert_py.ops.registry import operator_traits
 
-WEIGHT_INPUTS = {"FULLY_CONNECTED": (1,), "CONV_2D": (1,), "DEPTHWISE_CONV_2D": (1,), "GRU": (1, 3)}
-"""The places of each layer's weights. A bias follows each."""
+LEARNING_LAYERS = ("FULLY_CONNECTED", "CONV_2D", "DEPTHWISE_CONV_2D", "GRU")
+"""The operators for whose weights there is a gradient kernel."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -33,8 +34,13 @@ class Parameter:
         return (*[slice(None)] * self.axis, slice(self.channels.start, self.channels.stop))
 
 
+def weight_inputs(node: Node) -> list[int]:
+    """The positions of the weights that can learn. A bias follows each."""
+    return [each.position for each in operator_traits(node.op).weights if node.op in LEARNING_LAYERS]
+
+
 def channel_axis(node: Node) -> int:
-    return 3 if node.op == "DEPTHWISE_CONV_2D" else 0
+    return operator_traits(node.op).weights[0].channel_axis(node.options)
 
 
 def learning_channels(rank: Rank, channels: int) -> range:
@@ -59,7 +65,7 @@ def real_constant(program: Program, node: Node, position: int) -> Array:
     assert tensor.data is not None
     if tensor.dtype == FLOAT32:
         return tensor.data
-    if position not in WEIGHT_INPUTS[node.op]:
+    if position not in weight_inputs(node):
         x, weights = (program.tensors[node.inputs[place]] for place in (0, position - 1))
         scales, _ = channel_quantization(weights, channel_axis(node))
         return np.asarray(tensor.data * (x.scale * scales).reshape(tensor.shape), FLOAT32)

@@ -8,6 +8,7 @@ from onert_py.base.arrays import INT32, Array
 from onert_py.errors import UnsupportedError
 from onert_py.graph import UNNUMBERED, Model, Subgraph, Tensor
 from onert_py.graph.step import Runtime, State, Step, constant_step
+from onert_py.graph.traits import Scale
 from onert_py.ops.movement.copies import Copies, Pairs
 from onert_py.ops.movement.views import MOVABLE_TYPES, view
 from onert_py.ops.node_view import Callee, NodeView, require
@@ -23,7 +24,7 @@ def configure_var_handle(node: NodeView) -> Step:
     return constant_step([node.output(0, (), INT32)], [np.array(number)])
 
 
-@operator("READ_VARIABLE", MOVABLE_TYPES, typed_by="output", quantized="raw")
+@operator("READ_VARIABLE", MOVABLE_TYPES, typed_by="output", quantized="raw", scale=Scale.KEPT)
 def configure_read_variable(node: NodeView) -> Step:
     variable = _variable(node, node.declared_output(0))
     return Step(view, None, (variable,), (node.output(0, variable.shape),))

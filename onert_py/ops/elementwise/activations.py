@@ -18,6 +18,7 @@ from onert_py.base.fixedpoint import (
 )
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.graph.traits import Scale
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.lookup import unary
 from onert_py.ops.elementwise.quantize import requantize, requantize_params
@@ -74,7 +75,7 @@ def configure_clamp(bounds: tuple[float, float], node: NodeView) -> Step:
 
 
 for _name, _bounds in _CLAMPS.items():
-    operator(_name, REAL_TYPES)(partial(configure_clamp, _bounds))
+    operator(_name, REAL_TYPES, scale=Scale.EITHER)(partial(configure_clamp, _bounds))
 
 
 def clamp(params: ClampParams, x: Array, out: Array) -> None:

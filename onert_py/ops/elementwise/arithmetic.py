@@ -21,12 +21,12 @@ from onert_py.ops.through_float import is_quantized, through_float
 NUMBER_TYPES = (FLOAT32, INT8, UINT8, INT16, INT32, INT64)
 
 
-@operator("ADD", NUMBER_TYPES, inputs=2)
+@operator("ADD", NUMBER_TYPES, inputs=2, fuses_activation=True)
 def configure_add(node: NodeView) -> Step:
     return _configure_sum(node, add_float, add_integer, add_quantized)
 
 
-@operator("SUB", NUMBER_TYPES, inputs=2)
+@operator("SUB", NUMBER_TYPES, inputs=2, fuses_activation=True)
 def configure_sub(node: NodeView) -> Step:
     return _configure_sum(node, sub_float, sub_integer, sub_quantized)
 
@@ -53,7 +53,7 @@ def _configure_sum(
     )
 
 
-@operator("MUL", (*NUMBER_TYPES, UINT32, COMPLEX64), inputs=2)
+@operator("MUL", (*NUMBER_TYPES, UINT32, COMPLEX64), inputs=2, fuses_activation=True)
 def configure_mul(node: NodeView) -> Step:
     a, b, y = binary_operands(node)
     activation = node.options.fused_activation_function

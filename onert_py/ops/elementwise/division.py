@@ -14,7 +14,7 @@ from onert_py.ops.registry import operator
 from onert_py.ops.through_float import is_quantized
 
 
-@operator("DIV", NUMBER_TYPES, inputs=2)
+@operator("DIV", NUMBER_TYPES, inputs=2, fuses_activation=True)
 def configure_div(node: NodeView) -> Step:
     activation = node.options.fused_activation_function
     if node.input(0).dtype in (INT32, INT64) and node.declared_output(0).dtype == FLOAT32:

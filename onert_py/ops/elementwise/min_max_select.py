@@ -7,6 +7,7 @@ import numpy as np
 from onert_py.base.arrays import BOOL, UINT32, Array
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step, elementwise
+from onert_py.graph.traits import Scale
 from onert_py.ops.elementwise.arithmetic import NUMBER_TYPES
 from onert_py.ops.elementwise.broadcasting import binary_operands, broadcast_shape
 from onert_py.ops.node_view import NodeView, require
@@ -16,26 +17,26 @@ from onert_py.ops.through_float import share_quantization, through_float
 _SELECTABLE_TYPES = (*NUMBER_TYPES, UINT32, BOOL)
 
 
-@operator("MAXIMUM", NUMBER_TYPES, inputs=2)
+@operator("MAXIMUM", NUMBER_TYPES, inputs=2, scale=Scale.KEPT)
 def configure_maximum(node: NodeView) -> Step:
     a, b, y = binary_operands(node)
     return _choice(maximum, (a, b), y)
 
 
-@operator("MINIMUM", NUMBER_TYPES, inputs=2)
+@operator("MINIMUM", NUMBER_TYPES, inputs=2, scale=Scale.KEPT)
 def configure_minimum(node: NodeView) -> Step:
     a, b, y = binary_operands(node)
     return _choice(minimum, (a, b), y)
 
 
-@operator("SELECT_V2", _SELECTABLE_TYPES, inputs=3, typed_by=1)
+@operator("SELECT_V2", _SELECTABLE_TYPES, inputs=3, typed_by=1, scale=Scale.KEPT)
 def configure_select_v2(node: NodeView) -> Step:
     condition, a = node.input(0, BOOL), node.input(1)
     inputs = (condition, a, node.input(2, a.dtype))
     return _choice(select, inputs, node.output(0, broadcast_shape(*inputs), a.dtype))
 
 
-@operator("SELECT", _SELECTABLE_TYPES, inputs=3, typed_by=1)
+@operator("SELECT", _SELECTABLE_TYPES, inputs=3, typed_by=1, scale=Scale.KEPT)
 def configure_select(node: NodeView) -> Step:
     """The same as SELECT_V2, except that a vector of conditions picks whole rows."""
     condition, a = node.input(0, BOOL), node.input(1)

@@ -82,7 +82,7 @@ def _value_range(tensor: Tensor) -> tuple[int, int]:
     return low, low + (1 << bits) - 1
 
 
-@operator("QUANTIZE", (FLOAT32, *_QUANTIZED_TYPES), quantized="raw")
+@operator("QUANTIZE", (FLOAT32, *_QUANTIZED_TYPES), quantized="raw", keeps_values=True)
 def configure_quantize(node: NodeView) -> Step:
     x = node.input(0)
     y = node.output(0, x.shape, *_QUANTIZED_TYPES)
@@ -139,7 +139,7 @@ def requantize(params: RequantizeParams, x: Array, out: Array) -> None:
     out[...] = np.clip(quantized, params.quantized_activation_min, params.quantized_activation_max)
 
 
-@operator("DEQUANTIZE", (*_QUANTIZED_TYPES, INT64, FLOAT16, FLOAT32), quantized="raw")
+@operator("DEQUANTIZE", (*_QUANTIZED_TYPES, INT64, FLOAT16, FLOAT32), quantized="raw", keeps_values=True)
 def configure_dequantize(node: NodeView) -> Step:
     x = node.input(0)
     y = node.output(0, x.shape, FLOAT32)

@@ -14,6 +14,7 @@ from onert_py.base.c_fields import I32
 from onert_py.base.fixedpoint import INT32_MAX, Multiplier, rounding_shift_right
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.graph.traits import FixedScale
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.lookup import unary
 from onert_py.ops.elementwise.real_functions import REAL_TYPES, input_and_output, real_step
@@ -21,7 +22,7 @@ from onert_py.ops.elementwise.sigmoid_int16 import logistic_int16, tanh_int16
 from onert_py.ops.node_view import NodeView
 from onert_py.ops.registry import operator
 
-_INT8_OUTPUTS = {"LOGISTIC": (1 / 256, -128), "TANH": (1 / 128, 0)}
+_OUTPUTS = {"LOGISTIC": FixedScale(1 / 256, -128, 2**-15), "TANH": FixedScale(1 / 128, 0, 2**-15)}
 _INTEGER_BITS = 4
 # What the 16-bit table counts as an input of 1.0.
 _TABLE_UNITS = 3 * 4096
@@ -41,7 +42,7 @@ class Sigmoid16Params:
     shift: I32
 
 
-@operator("LOGISTIC", REAL_TYPES)
+@operator("LOGISTIC", REAL_TYPES, scale=_OUTPUTS["LOGISTIC"])
 def configure_logistic(node: NodeView) -> Step:
     x, y = input_and_output(node)
     if not suits_fixed_point("LOGISTIC", x, y):
@@ -51,7 +52,7 @@ def configure_logistic(node: NodeView) -> Step:
     return unary(logistic_16bit, _16bit_params(x, exact_powers=(-12,)), x, y)
 
 
-@operator("TANH", REAL_TYPES)
+@operator("TANH", REAL_TYPES, scale=_OUTPUTS["TANH"])
 def configure_tanh(node: NodeView) -> Step:
     x, y = input_and_output(node)
     if not suits_fixed_point("TANH", x, y):
@@ -64,7 +65,7 @@ def configure_tanh(node: NodeView) -> Step:
 def suits_fixed_point(op: str, x: Tensor, y: Tensor) -> bool:
     """Whether the output is within about a step of the fixed quantization, and the input cannot overflow."""
     if x.dtype == INT8:
-        scale, zero_point = _INT8_OUTPUTS[op]
+        scale, zero_point, _ = _OUTPUTS[op]
         return x.scale < 8 and y.zero_point == zero_point and math.isclose(y.scale, scale, rel_tol=2**-7)
     return (
         x.dtype == INT16

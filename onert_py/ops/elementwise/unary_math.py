@@ -7,6 +7,7 @@ import numpy as np
 from onert_py.base import fixedpoint
 from onert_py.base.arrays import BOOL, FLOAT32, FLOAT64, INT16, INT32, INT64, Array
 from onert_py.graph.step import Step
+from onert_py.graph.traits import Scale
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.lookup import RealFunction, unary
 from onert_py.ops.elementwise.quantize import RequantizeParams, requantization_params, requantize_params
@@ -41,7 +42,8 @@ def configure_function(function: RealFunction, node: NodeView) -> Step:
 
 
 for _name, _function in (_OF_REALS | _OF_REALS_AND_INTEGERS).items():
-    operator(_name, REAL_TYPES if _name in _OF_REALS else _SIGNED_TYPES)(
+    _scale = Scale.EITHER if _name == "NEG" else Scale.OWN
+    operator(_name, REAL_TYPES if _name in _OF_REALS else _SIGNED_TYPES, scale=_scale)(
         partial(configure_function, _function)
     )
 

@@ -8,6 +8,7 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, Array, Shape
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.graph.traits import Weights
 from onert_py.kernel_data import FullyConnectedParams
 from onert_py.ops.layers import weighted_sums as sums
 from onert_py.ops.layers.fully_connected import dense_quant
@@ -38,7 +39,12 @@ class QuantizedMatMulParams(MatMulParams):
     dense: FullyConnectedParams
 
 
-@operator("BATCH_MATMUL", sums.ACTIVATION_TYPES, inputs=2)
+@operator(
+    "BATCH_MATMUL",
+    sums.ACTIVATION_TYPES,
+    inputs=2,
+    weights=[Weights(axis=lambda options: -2 if options.adj_y else -1)],
+)
 def configure_batch_matmul(node: NodeView) -> Step:
     left = node.input(0)
     right = node.input(1, *_RIGHT_TYPES[left.dtype])

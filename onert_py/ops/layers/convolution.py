@@ -6,6 +6,7 @@ from onert_py.base.arrays import FLOAT32, INT16, Array, Shape
 from onert_py.errors import ModelError
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.graph.traits import Weights
 from onert_py.graph.windows import Window, check_window_memory, sweep
 from onert_py.kernel_data import ConvQuant, FloatConv2D
 from onert_py.ops.layers import weighted_sums as sums
@@ -16,7 +17,7 @@ from onert_py.ops.node_view import NodeView
 from onert_py.ops.registry import operator
 
 
-@operator("CONV_2D", sums.ACTIVATION_TYPES, inputs=(2, 3))
+@operator("CONV_2D", sums.ACTIVATION_TYPES, inputs=(2, 3), weights=[Weights(bias=2)], fuses_activation=True)
 def configure_conv_2d(node: NodeView) -> Step:
     x = node.input(0, rank=4)
     weights = sums.weights_of(node, x, rank=4)
@@ -34,7 +35,13 @@ def configure_conv_2d(node: NodeView) -> Step:
     return layer.hybrid_step(conv_2d_hybrid, asymmetric=groups > 1 or bool(np.ptp(scales)))
 
 
-@operator("DEPTHWISE_CONV_2D", sums.ACTIVATION_TYPES, inputs=(2, 3))
+@operator(
+    "DEPTHWISE_CONV_2D",
+    sums.ACTIVATION_TYPES,
+    inputs=(2, 3),
+    weights=[Weights(bias=2, axis=3)],
+    fuses_activation=True,
+)
 def configure_depthwise_conv_2d(node: NodeView) -> Step:
     x = node.input(0, rank=4)
     weights = sums.weights_of(node, x, rank=4)

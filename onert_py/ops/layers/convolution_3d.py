@@ -10,6 +10,7 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, Array, Shape
 from onert_py.graph import Options
 from onert_py.graph.step import Step
+from onert_py.graph.traits import Weights
 from onert_py.graph.windows import check_window_memory, sweep, windows
 from onert_py.limits import WORK_PER_CALL, WORK_PER_TAP
 from onert_py.ops.fused_activation import float_range
@@ -27,7 +28,7 @@ class Conv3DParams:
     activation_range: tuple[float, float]
 
 
-@operator("CONV_3D", (FLOAT32,), inputs=(2, 3))
+@operator("CONV_3D", (FLOAT32,), inputs=(2, 3), weights=[Weights(bias=2, axis=4)], fuses_activation=True)
 def configure_conv_3d(node: NodeView) -> Step:
     options, x, weights = node.options, node.input(0, rank=5), node.input(1, FLOAT32, rank=5)
     *taps, depth, channels = weights.shape
@@ -54,7 +55,14 @@ def conv_3d(params: Conv3DParams, x: Array, weights: Array, bias: Array | None, 
     np.clip(total if bias is None else total + bias.ravel(), *params.activation_range, out=out)
 
 
-@operator("CONV_3D_TRANSPOSE", (FLOAT32,), inputs=(3, 4), typed_by=2)
+@operator(
+    "CONV_3D_TRANSPOSE",
+    (FLOAT32,),
+    inputs=(3, 4),
+    typed_by=2,
+    weights=[Weights(bias=3, input=2, axis=3)],
+    fuses_activation=True,
+)
 def configure_conv_3d_transposed(node: NodeView) -> Step:
     options, x, weights = node.options, node.input(2, rank=5), node.input(1, FLOAT32, rank=5)
     (*taps, channels, depth), sizes = weights.shape, node.integers(0)[1:-1]

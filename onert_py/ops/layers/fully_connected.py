@@ -10,6 +10,7 @@ from onert_py.base.arrays import FLOAT32, INT16, UINT8, Array, DType
 from onert_py.errors import UnsupportedError
 from onert_py.graph import Activation, Tensor
 from onert_py.graph.step import Step
+from onert_py.graph.traits import Weights
 from onert_py.kernel_data import FullyConnectedParams
 from onert_py.ops.decompositions import ChainBuilder
 from onert_py.ops.fused_activation import float_range, quantized_range
@@ -23,7 +24,14 @@ _SHUFFLED = 1
 _SHUFFLED_TILE = (4, 16)
 
 
-@operator("FULLY_CONNECTED", sums.ACTIVATION_TYPES, inputs=(2, 3), outputs=(1, 2))
+@operator(
+    "FULLY_CONNECTED",
+    sums.ACTIVATION_TYPES,
+    inputs=(2, 3),
+    outputs=(1, 2),
+    weights=[Weights(bias=2)],
+    fuses_activation=True,
+)
 def configure_fully_connected(node: NodeView) -> Step:
     if node.options.weights_format:
         return _unshuffled(node)

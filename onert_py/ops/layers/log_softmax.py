@@ -6,6 +6,7 @@ from onert_py.base import fixedpoint
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT64, UINT8, Array
 from onert_py.base.fixedpoint import INT32_MIN, Multiplier
 from onert_py.graph.step import Step
+from onert_py.graph.traits import FixedScale
 from onert_py.kernel_data import LogSoftmaxParams, SoftmaxParams
 from onert_py.ops.elementwise.real_functions import input_and_output
 from onert_py.ops.layers.last_axis import row_maxima, row_step, rows_of
@@ -18,7 +19,7 @@ from onert_py.ops.through_float import float_or_through_float
 _OUTPUT_FRACTION_BITS = 4
 
 
-@operator("LOG_SOFTMAX", (FLOAT32, INT8, UINT8, INT16))
+@operator("LOG_SOFTMAX", (FLOAT32, INT8, UINT8, INT16), scale=FixedScale(2**-_OUTPUT_FRACTION_BITS, 127))
 def configure_log_softmax(node: NodeView) -> Step:
     x, y = input_and_output(node)
     num_rows, row_size = rows_of(x)

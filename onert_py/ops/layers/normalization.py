@@ -10,6 +10,7 @@ from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT16, INT64, UINT8, Ar
 from onert_py.base.c_fields import F32, I32
 from onert_py.graph import Activation, Tensor
 from onert_py.graph.step import Step
+from onert_py.graph.traits import FixedScale
 from onert_py.kernel_data import L2NormalizationParams
 from onert_py.limits import WORK_PER_TAP
 from onert_py.ops.elementwise.real_functions import input_and_output
@@ -51,7 +52,7 @@ class RmsNormParams:
     epsilon: F32
 
 
-@operator("L2_NORMALIZATION", _TYPES)
+@operator("L2_NORMALIZATION", _TYPES, scale=FixedScale(2**-_L2_FRACTION_BITS, 0))
 def configure_l2_normalization(node: NodeView) -> Step:
     x, y = input_and_output(node)
     if node.options.fused_activation_function != Activation.NONE:

@@ -7,6 +7,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT64, UINT8, Array, Shape
 from onert_py.graph.step import Step
+from onert_py.graph.traits import Scale
 from onert_py.graph.windows import Axis, Window, sweep
 from onert_py.kernel_data import Pool2DParams
 from onert_py.limits import WORK_PER_TAP
@@ -18,17 +19,17 @@ from onert_py.ops.through_float import share_quantization, through_float
 _POOL_TYPES = (FLOAT32, INT8, UINT8, INT16)
 
 
-@operator("AVERAGE_POOL_2D", _POOL_TYPES)
+@operator("AVERAGE_POOL_2D", _POOL_TYPES, scale=Scale.KEPT, fuses_activation=True)
 def configure_average_pool(node: NodeView) -> Step:
     return _configure_pool(node, average_pool_float, average_pool_quantized)
 
 
-@operator("MAX_POOL_2D", _POOL_TYPES)
+@operator("MAX_POOL_2D", _POOL_TYPES, scale=Scale.KEPT, fuses_activation=True)
 def configure_max_pool(node: NodeView) -> Step:
     return _configure_pool(node, max_pool_float, max_pool_quantized)
 
 
-@operator("L2_POOL_2D", _POOL_TYPES)
+@operator("L2_POOL_2D", _POOL_TYPES, fuses_activation=True)
 def configure_l2_pool(node: NodeView) -> Step:
     return _configure_pool(node, l2_pool_float, None)
 

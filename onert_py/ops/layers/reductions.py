@@ -18,6 +18,7 @@ from onert_py.base.fixedpoint import (
 from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.graph.traits import Scale
 from onert_py.limits import WORK_PER_CALL, WORK_PER_ELEMENT
 from onert_py.ops.elementwise.arithmetic import NUMBER_TYPES
 from onert_py.ops.node_view import NodeView, normalize_axis
@@ -71,7 +72,7 @@ def configure_sum(node: NodeView) -> Step:
     return _quantized(step, sum_quantized, x, y, Multiplier.from_real(x.scale / y.scale))
 
 
-@operator("MEAN", NUMBER_TYPES, inputs=2)
+@operator("MEAN", NUMBER_TYPES, inputs=2, scale=Scale.EITHER)
 def configure_mean(node: NodeView) -> Step:
     x, y, step = _reduction(node, mean)
     if not is_quantized(y):
@@ -99,14 +100,14 @@ def configure_reduce_prod(node: NodeView) -> Step:
     return through_float(step)
 
 
-@operator("REDUCE_MAX", (*NUMBER_TYPES, BOOL), inputs=2)
+@operator("REDUCE_MAX", (*NUMBER_TYPES, BOOL), inputs=2, scale=Scale.KEPT)
 @operator("REDUCE_ANY", (BOOL,), inputs=2)
 def configure_reduce_max(node: NodeView) -> Step:
     x, y, step = _reduction(node, reduce_max)
     return step if share_quantization(x, y) else through_float(step)
 
 
-@operator("REDUCE_MIN", (*NUMBER_TYPES, BOOL), inputs=2)
+@operator("REDUCE_MIN", (*NUMBER_TYPES, BOOL), inputs=2, scale=Scale.KEPT)
 @operator("REDUCE_ALL", (BOOL,), inputs=2)
 def configure_reduce_min(node: NodeView) -> Step:
     x, y, step = _reduction(node, reduce_min)

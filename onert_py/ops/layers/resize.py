@@ -10,6 +10,7 @@ from onert_py.base.fixedpoint import round_half_away, rounding_shift_right
 from onert_py.errors import UnsupportedError
 from onert_py.graph import Options, Tensor
 from onert_py.graph.step import Step
+from onert_py.graph.traits import Scale
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator
 from onert_py.ops.through_float import share_quantization
@@ -45,7 +46,7 @@ def configure_resize_nearest(node: NodeView) -> Step:
     return Step(resize_nearest, ResizeNearestParams(rows=rows, columns=columns), (x,), (y,))
 
 
-@operator("RESIZE_BILINEAR", (FLOAT32, INT8, UINT8, INT16), inputs=2)
+@operator("RESIZE_BILINEAR", (FLOAT32, INT8, UINT8, INT16), inputs=2, scale=Scale.KEPT)
 def configure_resize_bilinear(node: NodeView) -> Step:
     options = node.options
     require(not (options.align_corners and options.half_pixel_centers), "it aligns both corners and centres")

@@ -11,6 +11,7 @@ from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, Arra
 from onert_py.base.fixedpoint import INT32_MAX, Multiplier
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.graph.traits import FixedScale
 from onert_py.kernel_data import SoftmaxParams
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.lookup import interpolated, interpolation_table
@@ -27,7 +28,7 @@ EXP_RANGE = 10
 INT16_STEPS = 65535
 
 
-@operator("SOFTMAX", (FLOAT32, INT8, UINT8, INT16))
+@operator("SOFTMAX", (FLOAT32, INT8, UINT8, INT16), scale=FixedScale(1 / 256, -128, 2**-15))
 def configure_softmax(node: NodeView) -> Step:
     x = node.input(0)
     y = node.output(0, x.shape, x.dtype, *([INT16] if x.dtype.itemsize == 1 else []))

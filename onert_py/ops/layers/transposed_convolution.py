@@ -8,6 +8,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT16, INT32, INT64, Array, Shape
 from onert_py.graph.step import Step
+from onert_py.graph.traits import Weights
 from onert_py.graph.windows import sweep
 from onert_py.kernel_data import ConvQuant, FloatConv2D
 from onert_py.limits import WORK_PER_CALL
@@ -20,7 +21,14 @@ from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator
 
 
-@operator("TRANSPOSE_CONV", sums.ACTIVATION_TYPES, inputs=(3, 4), typed_by=2)
+@operator(
+    "TRANSPOSE_CONV",
+    sums.ACTIVATION_TYPES,
+    inputs=(3, 4),
+    typed_by=2,
+    weights=[Weights(bias=3, input=2)],
+    fuses_activation=True,
+)
 def configure_transpose_conv(node: NodeView) -> Step:
     options, x = node.options, node.input(2, rank=4)
     weights = sums.weights_of(node, x, rank=4)

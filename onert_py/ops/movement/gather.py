@@ -11,6 +11,7 @@ from onert_py.base.fixedpoint import dequantize, quantize
 from onert_py.errors import InputError
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.graph.traits import Scale
 from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NodeView, normalize_axis, require
 from onert_py.ops.registry import operator
@@ -34,7 +35,7 @@ class GatherParams:
     """The table and the output, if they differ in type or quantization."""
 
 
-@operator("GATHER", MOVABLE_TYPES, inputs=2)
+@operator("GATHER", MOVABLE_TYPES, inputs=2, scale=Scale.KEPT)
 def configure_gather(node: NodeView) -> Step:
     table, indices = node.input(0), node.input(1, *INDEX_TYPES)
     axis = normalize_axis(node.options.axis, table.rank)
@@ -55,7 +56,7 @@ def configure_gather(node: NodeView) -> Step:
     return _gather_step(node, params, indices, table, shape)
 
 
-@operator("GATHER_ND", MOVABLE_TYPES, inputs=2)
+@operator("GATHER_ND", MOVABLE_TYPES, inputs=2, scale=Scale.KEPT)
 def configure_gather_nd(node: NodeView) -> Step:
     table, indices = node.input(0), node.input(1, *INDEX_TYPES)
     require(indices.rank > 0 and indices.shape[-1] <= table.rank, f"{indices} cannot index {table}")
@@ -65,7 +66,7 @@ def configure_gather_nd(node: NodeView) -> Step:
     return _gather_step(node, params, indices, table, (*places, *rest))
 
 
-@operator("EMBEDDING_LOOKUP", MOVABLE_TYPES, inputs=2, typed_by=1)
+@operator("EMBEDDING_LOOKUP", MOVABLE_TYPES, inputs=2, typed_by=1, scale=Scale.KEPT)
 def configure_embedding_lookup(node: NodeView) -> Step:
     indices, table = node.input(0, *INDEX_TYPES), node.input(1)
     require(table.rank > 0, f"{table} has no rows")

@@ -8,6 +8,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT32, INT64, Array, DType
 from onert_py.graph.step import Step, constant_step
+from onert_py.graph.traits import Scale
 from onert_py.ops.movement.copies import Copies, Pairs, single_input, zero_of
 from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NodeView, require
@@ -51,7 +52,7 @@ def configure_fill(node: NodeView) -> Step:
     return Step(fill, None, (value,), (node.output(0, node.integers(0), value.dtype),))
 
 
-@operator("ZEROS_LIKE", MOVABLE_TYPES)
+@operator("ZEROS_LIKE", MOVABLE_TYPES, scale=Scale.KEPT)
 def configure_zeros_like(node: NodeView) -> Step:
     x = node.input(0)
     y = node.output(0, x.shape, x.dtype)

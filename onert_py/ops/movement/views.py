@@ -40,7 +40,7 @@ def view_step(x: Tensor, y: Tensor) -> Step:
     return Step(view, None, (x,), (y,), aliasing=Aliasing.VIEW)
 
 
-@operator("RESHAPE", MOVABLE_TYPES, inputs=(1, 2), quantized="moved")
+@operator("RESHAPE", MOVABLE_TYPES, inputs=(1, 2), quantized="moved", keeps_values=True)
 def configure_reshape(node: NodeView) -> Step:
     x = node.input(0)
     wanted = _requested_shape(node)
@@ -61,7 +61,7 @@ def _requested_shape(node: NodeView) -> Shape:
     return tuple(node.options.new_shape or node.declared_output(0).shape)
 
 
-@operator("SQUEEZE", MOVABLE_TYPES, quantized="moved")
+@operator("SQUEEZE", MOVABLE_TYPES, quantized="moved", keeps_values=True)
 def configure_squeeze(node: NodeView) -> Step:
     x = node.input(0)
     ones = {axis for axis, size in enumerate(x.shape) if size == 1}
@@ -71,7 +71,7 @@ def configure_squeeze(node: NodeView) -> Step:
     return view_step(x, node.output(0, shape, x.dtype))
 
 
-@operator("EXPAND_DIMS", MOVABLE_TYPES, inputs=2, quantized="moved")
+@operator("EXPAND_DIMS", MOVABLE_TYPES, inputs=2, quantized="moved", keeps_values=True)
 def configure_expand_dims(node: NodeView) -> Step:
     x = node.input(0)
     axis = normalize_axis(node.integer(1), x.rank + 1)

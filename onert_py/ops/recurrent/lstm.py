@@ -8,6 +8,7 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8, Array
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.graph.traits import Weights
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.recurrent.lstm_8_bit_gates import lstm_narrow, narrow_lstm
 from onert_py.ops.recurrent.lstm_basic import configure_basic_lstm
@@ -31,6 +32,14 @@ class BidirectionalLstm:
     backward: FloatLstm
 
 
+# Each gate's matrices for the input and for the state, then the projection.
+_WEIGHTS = (
+    *(Weights(1 + gate, bias=12 + gate) for gate in range(4)),
+    *(Weights(5 + gate, input=18) for gate in range(4)),
+    Weights(16, bias=17, input=None),
+)
+
+
 @operator("LSTM", (FLOAT32, INT8, UINT8), inputs=(5, 24), outputs=(1, 4))
 def configure_lstm(node: NodeView) -> Step:
     if node.options.kernel_type == _BASIC_KERNEL:
@@ -44,7 +53,7 @@ def configure_lstm(node: NodeView) -> Step:
     return Step(lstm_narrow, narrow_lstm(node, operands), inputs, (y,), operands.macs, time_steps=1)
 
 
-@operator("UNIDIRECTIONAL_SEQUENCE_LSTM", (FLOAT32, INT8, INT16), inputs=(20, 24))
+@operator("UNIDIRECTIONAL_SEQUENCE_LSTM", (FLOAT32, INT8, INT16), inputs=(20, 24), weights=_WEIGHTS)
 def configure_sequence_lstm(node: NodeView) -> Step:
     return _one_way(node, node.input(0, rank=3))
 

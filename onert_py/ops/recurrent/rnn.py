@@ -7,6 +7,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array
 from onert_py.graph.step import Step
+from onert_py.graph.traits import Weights
 from onert_py.ops.elementwise.real_functions import logistic
 from onert_py.ops.layers.hybrid import ScaledMatrix
 from onert_py.ops.node_view import NodeView, require
@@ -36,12 +37,15 @@ class GruParams:
     time_major: bool
 
 
-@operator("RNN", (FLOAT32,), inputs=5)
+_RNN_WEIGHTS = Weights(1, bias=3), Weights(2, input=4)
+
+
+@operator("RNN", (FLOAT32,), inputs=5, weights=_RNN_WEIGHTS)
 def configure_rnn(node: NodeView) -> Step:
     return _configure_rnn(node, rank=2)
 
 
-@operator("UNIDIRECTIONAL_SEQUENCE_RNN", (FLOAT32,), inputs=5)
+@operator("UNIDIRECTIONAL_SEQUENCE_RNN", (FLOAT32,), inputs=5, weights=_RNN_WEIGHTS)
 def configure_sequence_rnn(node: NodeView) -> Step:
     return _configure_rnn(node, rank=3)
 
@@ -69,7 +73,7 @@ def rnn(params: RnnParams, x: Array, state: Array, out: Array) -> None:
         output[...] = hidden[...] = params.activation(from_input + params.from_state.apply(hidden))
 
 
-@operator("GRU", (FLOAT32,), inputs=6)
+@operator("GRU", (FLOAT32,), inputs=6, weights=[Weights(1, bias=2), Weights(3, bias=4, input=5)])
 def configure_gru(node: NodeView) -> Step:
     options, x, initial = node.options, node.input(0, rank=3), node.input(5, FLOAT32)
     units, depth = node.input(3, rank=2).shape[1], x.shape[2]

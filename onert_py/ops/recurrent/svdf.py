@@ -9,6 +9,7 @@ from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, Array
 from onert_py.base.fixedpoint import Multiplier, requantize, requantize_unbounded, saturate
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.graph.traits import Weights
 from onert_py.kernel_data import SVDFQuantParams
 from onert_py.ops.fused_activation import quantized_range
 from onert_py.ops.layers.hybrid import ScaledMatrix
@@ -41,7 +42,7 @@ class QuantizedSvdf:
     """Whether some input would wrap TFLM's arithmetic round, in each stage."""
 
 
-@operator("SVDF", (FLOAT32, INT8), inputs=5)
+@operator("SVDF", (FLOAT32, INT8), inputs=5, weights=[Weights(1), Weights(2, bias=3, input=4)])
 def configure_svdf(node: NodeView) -> Step:
     options, x = node.options, node.input(0, rank=2)
     (batch, depth), (filters, memory) = x.shape, node.input(2, rank=2).shape
