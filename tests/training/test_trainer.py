@@ -8,7 +8,7 @@ from onert_py.cli._training import LOSSES
 from onert_py.errors import InputError, OnertError, UnsupportedError
 from onert_py.formats import read_model
 from onert_py.training import Trainer
-from onert_py.training.settings import LOSSES as TRAINERS_LOSSES
+from onert_py.training import settings as training_settings
 from tests.fuzzing.files import damaged
 from tests.support.models import T, const
 from tests.training.nets import Net, checkpoint_of, classifier, outputs_of, trainer, written_by
@@ -157,7 +157,7 @@ def test_bad_settings(settings, cause):
 
 
 def test_the_command_offers_the_trainers_losses():
-    assert LOSSES == TRAINERS_LOSSES
+    assert LOSSES == training_settings.LOSSES
 
 
 @pytest.mark.parametrize(
@@ -270,7 +270,7 @@ def test_a_checkpoint_is_refused_by_cause():
 
 
 def test_damaged_files_are_read_or_refused():
-    net, config = classifier(), context.config_of({0: "all", 3: 2})
+    net, config = classifier(), training_settings.config_of({0: "all", 3: 2})
     learner, x = Trainer(net.model()), net.samples(4)
     learner.step(x, CLASSES)
     refused = 0
