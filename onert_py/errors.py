@@ -21,5 +21,9 @@ class AmbiguousInputError(InputError):
     """The data can be read in two ways. It stops a whole data set, where a damaged sample is left out."""
 
 
+class MissingLabelsError(InputError):
+    """The data has no labels. It may still serve a task that needs none."""
+
+
 class LimitError(OnertError):
     """A stated limit was passed; see `Limits`."""

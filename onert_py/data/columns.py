@@ -8,7 +8,7 @@ import numpy as np
 
 from onert_py.data.fitting import without_ones
 from onert_py.data.tables import LABEL_HEADINGS, Table, is_number
-from onert_py.errors import AmbiguousInputError, InputError
+from onert_py.errors import AmbiguousInputError, InputError, MissingLabelsError
 from onert_py.graph.specs import TensorSpec
 
 _BOOKKEEPING = re.compile(
@@ -59,7 +59,7 @@ def label_columns(table: Table, inputs: Sequence[int], *, are_classes: bool) -> 
     if not found and are_classes:
         found = [place for place, cell in enumerate(next(table.rows())[1]) if not is_number(cell)]
     if len(found) != 1:
-        raise InputError(
+        raise (InputError if found else MissingLabelsError)(
             "it is ambiguous which column holds the labels. Head it `label`, or pass --label-column."
         )
     return found

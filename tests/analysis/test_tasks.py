@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from onert_py import Interpreter
+from onert_py import InputError, Interpreter
 from onert_py.analysis import evaluate_model
 from onert_py.analysis.evaluation import evaluate, sample_specs
 from onert_py.data import InputReader
@@ -353,3 +353,32 @@ def test_an_executor_changes_nothing(executor, tmp_path):
 
     assert (matrix, outcomes, notes) == seen(None)
     assert (len(outcomes), len(notes)) == (24, 40)
+
+
+@pytest.mark.parametrize("form", ["x.npy", "x.npz", "x.csv", "folder", "labelled.npz"])
+def test_against_gives_the_snr_and_the_agreement_with_or_without_labels(form):
+    x, (exact, noise) = RNG(0).normal(size=(50, 4)).astype(np.float32), RNG(1).normal(size=(2, 3, 4))
+    np.save("x.npy", x), np.savez("x.npz", x), np.savetxt("x.csv", x, delimiter=",")
+    np.savez("labelled.npz", x=x, y=np.arange(50) % 3)
+    os.mkdir("folder")
+    for number, sample in enumerate(x):
+        np.save(f"folder/{number}.npy", sample)
+
+    result = invoke_json("eval", linear("a", exact + noise / 3), form, "--against", linear("b", exact))
+
+    ours, theirs = x @ (exact + noise / 3).T, x @ exact.T
+    assert result["task"] == ("classification" if form == "labelled.npz" else "comparison")
+    assert result["snr_db"] == pytest.approx(10 * np.log10((theirs**2).sum() / ((ours - theirs) ** 2).sum()))
+    assert result["agreement"] == np.mean(ours.argmax(1) == theirs.argmax(1)) < 1
+
+
+def test_data_in_memory_is_measured_as_its_file_is():
+    x, y = RNG(0).normal(size=(30, 3)), RNG(1).integers(0, 3, 30)
+    model = linear("m", np.eye(3))
+
+    assert evaluate_model(model, (x, y)).accuracy == np.mean(x.argmax(1) == y)
+    assert evaluate_model(model, (x.tolist(), np.eye(3)[y])).accuracy == np.mean(x.argmax(1) == y)
+    assert evaluate_model(model, x, against=model).main_figures() == {"snr_db": 200, "agreement": 1}
+    for data, message in ((x, "no labels"), ((x, y[1:]), "differ in number"), (None, "must be an array")):
+        with pytest.raises(InputError, match=message):
+            evaluate_model(model, data)

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -11,6 +12,7 @@ from typing import Any
 
 from onert_py.analysis.evaluation.anomaly import find_anomalies
 from onert_py.analysis.evaluation.classification import Evaluation, evaluate, sample_specs, score_count
+from onert_py.analysis.evaluation.comparison import compare_outputs
 from onert_py.analysis.evaluation.regression import regress
 from onert_py.analysis.evaluation.requirements import Condition
 from onert_py.analysis.evaluation.results import Prediction, TaskResult, Unreadable, Watcher
@@ -19,14 +21,14 @@ from onert_py.analysis.evaluation.scores import last_operator
 from onert_py.analysis.evaluation.wake_word import listen_to_all
 from onert_py.base.files import FilePath
 from onert_py.data.classes import are_values, class_numbers, positive_labels
-from onert_py.data.datasets import DataSet, open_data_set
+from onert_py.data.datasets import DataSet, DataSource, LabelKind, open_data_set
 from onert_py.data.encoding import Unrounded, ignore
 from onert_py.data.front_end_choice import reader_for
 from onert_py.data.inputs import InputReader
 from onert_py.data.labels import own_labels, read_labels
 from onert_py.data.streams import FEW_ROWS
 from onert_py.data.wake_words import Listener, manifest_listener
-from onert_py.errors import InputError
+from onert_py.errors import InputError, MissingLabelsError
 from onert_py.formats import ModelSource
 from onert_py.formats.manifest import Manifest, read_manifest
 from onert_py.interpreter import Interpreter
@@ -37,15 +39,17 @@ _MEASURES: dict[str, Callable[..., TaskResult]] = {
     "regression": regress,
     "anomaly": find_anomalies,
     "wake-word": listen_to_all,
+    "comparison": compare_outputs,
 }
 TASKS = tuple(_MEASURES)
 
+_LABEL_KINDS: dict[str | None, LabelKind] = {"regression": "values", "comparison": "none"}
 _WAKE_WORD_LABELS = ("wake", "wake word")
 
 
 def evaluate_model(
     source: ModelSource | Interpreter,
-    data: FilePath,
+    data: DataSource,
     task: str | None = None,
     *,
     labels: FilePath | Sequence[str] | None = None,
@@ -71,11 +75,14 @@ def evaluate_model(
 ) -> TaskResult:
     """`task` is one of `TASKS`, and the other arguments are as the command's options.
 
+    `data` is a path, or `(x, y)` in memory. With `against`, it needs no labels, and may be `x` alone.
     `labels` are the classes' names, a file of them, or the .npy file of labels for a .npy file of samples.
     `opened` sees the data set before it runs, and `watch` each sample's outcome.
     """
     if task not in (None, *TASKS):
         raise InputError(f"the task is one of {', '.join(TASKS)}, not {task!r}")
+    if task == "comparison" and not against:
+        raise InputError("a comparison needs a second model, as --against")
     if cutoff is not None and not math.isfinite(cutoff):
         raise InputError(f"the cutoff must be a finite number, not {cutoff}")
     conditions = [Condition.parse(text) for text in ([require] if isinstance(require, str) else require)]
@@ -84,7 +91,7 @@ def evaluate_model(
     reader = reader_for(b"" if isinstance(source, Interpreter) else source, reader, backend, limits)
     names, label_array = _names_or_array(labels)
     task = task or ("wake-word" if manifest else None)
-    if task == "wake-word" and (window or not Path(data).is_dir()):
+    if task == "wake-word" and (window or not isinstance(data, str | os.PathLike) or not Path(data).is_dir()):
         raise InputError("a wake word is measured on folders of whole recordings, with no --window")
     specs, output = sample_specs(net), _scores_output(net) if output is None else output
     if other:
@@ -95,7 +102,13 @@ def evaluate_model(
     open_data = partial(
         open_data_set, data, specs, reader, label_array=label_array, label_column=label_column, **cuts
     )
-    samples = open_data(label_kind="values" if task == "regression" else "classes")
+    try:
+        samples = open_data(label_kind=_LABEL_KINDS.get(task, "classes"))
+    except MissingLabelsError:
+        if task or label_column or not other:
+            raise
+        reader.note("no labels were found, so only the two models' outputs are compared")
+        task, samples = "comparison", open_data(label_kind="none")
     if task is None and not names and are_values(samples.labels):
         reader.note("the labels are values, not classes, so the task is regression")
         task, samples = "regression", open_data(label_kind="values")
@@ -103,7 +116,7 @@ def evaluate_model(
         raise InputError(
             f"the task is not clear: {alternative}. For a classifier, pass --task classification."
         )
-    if cutoff is not None and task in ("regression", "anomaly"):
+    if cutoff is not None and task in ("regression", "anomaly", "comparison"):
         raise InputError(f"a cutoff is for a classifier or a wake word, not for {task}")
     opened(samples)
     settings: dict[str, Any] = {"output": output}
@@ -121,13 +134,15 @@ def evaluate_model(
             hop=hop,
         )
         settings = listening(net, manifest)
+    elif task == "comparison":
+        settings |= {"reference": other}
     elif task != "regression":
         settings |= {"labels": names, "top_k": top_k, "cutoff": cutoff}
     measure = partial(_MEASURES[task or "classification"], threads=threads, executor=executor)
     allows_unreadable = any(condition.bounds_unreadable for condition in conditions)
     ours, theirs = _LeftOut(watch), _LeftOut(ignore)
     result = measure(net, samples, watch=ours, skip_failures=allows_unreadable, **settings)
-    if other:
+    if other and task != "comparison":
         if isinstance(result, Evaluation):
             settings["labels"] = result.classes
         if task == "wake-word" and (other_manifest := read_manifest(against)):
@@ -145,6 +160,19 @@ def evaluate_model(
             raise InputError(f"with the model of --against, {error}") from error
         _require_same_samples(ours.reasons, theirs.reasons)
         result = _beside(result, other_result)
+        if task != "wake-word":
+            close = compare_outputs(
+                net,
+                quiet,
+                reference=other,
+                output=output,
+                threads=threads,
+                executor=executor,
+                watch=ignore,
+                skip_failures=True,
+            )
+            agreement = close.agreement if isinstance(result, Evaluation) else None
+            result = replace(result, snr_db=close.snr_db, agreement=agreement)
     return replace(result, requirements=[each.judged(result, allows_unreadable) for each in conditions])
 
 

@@ -40,7 +40,7 @@ class Condition(NamedTuple):
     def judged(self, result: TaskResult, allows_unreadable: bool) -> Requirement:
         """A metric that each class has must hold for every class that the data has."""
         if self.part and result.against is None:
-            raise InputError(f"the requirement {self.text!r} needs --against")
+            raise InputError(f"the requirement {self.text!r} needs --against, and data with labels")
         owner = result.against if self.part == "against" and result.against else result
         metrics = _metrics(owner)
         if self.part == "difference":

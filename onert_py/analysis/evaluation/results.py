@@ -57,6 +57,10 @@ class TaskResult:
     """The result of another model on the same data."""
     difference: dict[str, float] = field(default_factory=dict)
     """This model's main metrics, less that one's."""
+    snr_db: float | None = None
+    """Of this model's output, with that one's as the signal."""
+    agreement: float | None = None
+    """The share of samples on which the two have the same top class."""
     requirements: list[Requirement] = field(default_factory=list)
 
     def main_figures(self) -> dict[str, float | None]:
@@ -75,6 +79,9 @@ class TaskResult:
                 for name, value in self.main_figures().items()
             ]
             yield Table("Against the other model", ["Metric", "This model", "The other", "Difference"], rows)
+            figures = {"snr_db": self.snr_db, "agreement": self.agreement}
+            if rows := [[name, metric_text(value)] for name, value in figures.items() if value is not None]:
+                yield Table("How close the two models' outputs are", ["Outputs compared", "Value"], rows)
         if self.requirements:
             rows = [
                 [x.text, metric_text(x.value), "met" if x.is_met else "FAILED"] for x in self.requirements

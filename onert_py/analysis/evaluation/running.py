@@ -143,14 +143,18 @@ class RealOutputs:
     subtracts_input: bool = False
 
     def __call__(self, samples: Sequence[Sample]) -> Done[Array]:
+        return self.run(samples, self.read(samples))
+
+    def read(self, samples: Sequence[Sample]) -> list[list[Array] | InputError]:
         if self.threads == 1:
-            read = _read(samples)
-        else:
-            # A thread takes a whole share: handing over each sample costs more than most take to read.
-            share = -(-len(samples) // self.threads)
-            with ThreadPoolExecutor(self.threads) as pool:
-                shares = pool.map(_read, [samples[i : i + share] for i in range(0, len(samples), share)])
-                read = [inputs for part in shares for inputs in part]
+            return _read(samples)
+        # A thread takes a whole share: handing over each sample costs more than most take to read.
+        share = -(-len(samples) // self.threads)
+        with ThreadPoolExecutor(self.threads) as pool:
+            shares = pool.map(_read, [samples[i : i + share] for i in range(0, len(samples), share)])
+            return [inputs for part in shares for inputs in part]
+
+    def run(self, samples: Sequence[Sample], read: Sequence[list[Array] | InputError]) -> Done[Array]:
         batch = [(x, inputs) for x, inputs in zip(samples, read, strict=True) if isinstance(inputs, list)]
         seconds: list[float] = []
         results = iter(self._results(batch, seconds) if batch else ())
