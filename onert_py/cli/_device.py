@@ -50,6 +50,13 @@ push_rows_option = click.option(
     help="Take the first input a row at a time, so that it is never whole in RAM.",
 )
 
+step_work_option = click.option(
+    "--step-work",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Add a call that runs a piece of the model and returns: about N multiply-adds at most.",
+)
+
 # Each gives the keyword of its own name to `export_c` and `measure_on_target`.
 _FITTING_OPTIONS = [
     ram_option,

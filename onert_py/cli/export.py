@@ -4,12 +4,14 @@ from typing import Any
 
 import click
 
-from onert_py.cli._device import fitting_options
+from onert_py.cli._device import fitting_options, step_work_option
+from onert_py.cli._front_end import shipped_front_end_options
 from onert_py.cli._like import like_option
 from onert_py.cli._limits import limits_option
 from onert_py.cli._printing import model_argument, print_line
-from onert_py.cli._reading import chosen_front_end, front_end_options
+from onert_py.cli._reading import labels_option
 from onert_py.cli._training import training_options
+from onert_py.data.labels import read_labels
 from onert_py.export import TARGETS, Export, export_c
 from onert_py.export.packages import PACKAGES
 
@@ -20,22 +22,23 @@ from onert_py.export.packages import PACKAGES
 @click.option("--name", default="net", show_default=True, help="Starts every file name, function and macro.")
 @click.option("--target", type=click.Choice(list(TARGETS)), help="Choose the kernels for this core.")
 @fitting_options
+@step_work_option
+@click.option("--separate-state", is_flag=True, help="Add calls that take the state apart from the arena.")
 @click.option("--signature", metavar="KEY", help="Export this signature in place of the first subgraph.")
 @click.option("--package", type=click.Choice(list(PACKAGES)), help="Add build files and an example.")
 @click.option("--hooks", is_flag=True, help="Add callbacks round each operator, and a dump of every tensor.")
 @click.option("--self-test", is_flag=True, help="Add a test that holds the model to the interpreter.")
-@front_end_options
-@click.option(
-    "--hop", type=click.IntRange(min=1), help="Rows of features for each run to add; by default, all."
-)
+@labels_option
+@shipped_front_end_options
 @like_option
 @training_options(optional=True)
 @limits_option
-def command(model: str, folder: str, name: str, package: str | None, **options: Any) -> None:
+def command(
+    model: str, folder: str, name: str, package: str | None, labels: str | None, **options: Any
+) -> None:
     """Write the model as plain C for a microcontroller."""
-    choice = (options["front_end"], [model], options.pop("front_end_hop"), options.pop("rate"))
-    options["front_end"] = chosen_front_end(*choice, "auto", options["limits"])
-    exported = export_c(model, folder, name=name, package=package, **options)
+    names = read_labels(labels) if labels else None
+    exported = export_c(model, folder, name=name, package=package, labels=names, **options)
     use = f"add it to your {package} project" if package else f"compile {name}.c"
     print_line(f"Wrote {folder}: {use} and include {name}.h.")
     _print_sizes(exported)

@@ -69,6 +69,11 @@ class Image:
     def state_bytes(self) -> int:
         return sum(round_up(state.nbytes, ALIGNMENT) for state in self.states)
 
+    @property
+    def scratch_bytes(self) -> int:
+        """The part of the arena before the state, which holds nothing from one run to the next."""
+        return self.arena_bytes - self.state_bytes
+
     @cached_property
     def code(self) -> tuple[LinkedCode, ...]:
         """For each stage. It is empty if the stage runs in NumPy, or has nothing to do."""

@@ -19,7 +19,7 @@ from onert_py.compiler.planning import best_planned, planned
 from onert_py.cores.host.core import NUMPY
 from onert_py.graph.program import Problem, Program, Stage, raise_problems
 from onert_py.graph.step import Aliasing
-from onert_py.kernels.form import Lowered
+from onert_py.kernels.form import Lowered, Section
 from onert_py.kernels.lowerings import lower
 from onert_py.kernels.target import Target
 from onert_py.limits import DEFAULT_LIMITS, Limits
@@ -49,14 +49,17 @@ def compile(program: Program, target: Target, limits: Limits = DEFAULT_LIMITS) -
         return _kept_in_cache(_on_whole_tensors(program, target, limits))
     # The host seldom needs the scheduler, whose import would slow every start-up.
     from onert_py.compiler.schedule.scheduler import ram_bytes, require_fit, scheduled
+    from onert_py.kernels.long_steps import require_short_calls
 
     found = replace(scheduled(_on_whole_tensors(program, replace(target, ram=None), limits)), target=target)
-    if target.ram is None:
-        return found
-    if target.ram == "min" or ram_bytes(found) > target.ram:
-        # Under a budget some layers take other kernels, which do not always need less.
-        found = min(found, scheduled(_on_whole_tensors(program, target, limits)), key=ram_bytes)
-    require_fit(found)
+    if target.ram is not None:
+        if target.ram == "min" or ram_bytes(found) > target.ram:
+            # Under a budget some layers take other kernels, which do not always need less.
+            found = min(found, scheduled(_on_whole_tensors(program, target, limits)), key=ram_bytes)
+        require_fit(found)
+    if target.step_work:
+        code = (Section(program.subgraph, x.stage, x.lowered.calls) for x in found.stages if x.lowered)
+        require_short_calls(code, target.step_work)
     return found
 
 
@@ -134,4 +137,8 @@ def _calls(stage: Stage, callees: Sequence[LoweredProgram], target: Target) -> L
     # The plan puts a view on top of its source.
     if target.is_device and step.aliasing is Aliasing.VIEW and in_arena(step.operands[0]):
         return Lowered(())
+    if target.step_work:
+        from onert_py.kernels.long_steps import lower_bounded
+
+        return lower_bounded(step, target.for_node(stage.node), may_loop=True)
     return lower(step, target.for_node(stage.node))

@@ -40,8 +40,11 @@ def device_target(
     ram: int | Literal["min"] | None = None,
     flash: int | None = None,
     push_rows: bool = False,
+    step_work: int | None = None,
 ) -> Target:
     core = ANY_CORE if chip is None else chip_named(chip)
     if ram not in (None, "min") and not (isinstance(ram, int) and ram >= 0):
         raise InputError(f'ram must be a number of bytes or "min", not {ram!r}')
-    return Target(core=core, ram=ram, flash=flash, pushes_rows=push_rows)
+    if step_work is not None and not (isinstance(step_work, int) and step_work > 0):
+        raise InputError(f"step_work must be a whole number above 0, not {step_work!r}")
+    return Target(core=core, ram=ram, flash=flash, pushes_rows=push_rows, step_work=step_work)

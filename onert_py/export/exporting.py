@@ -15,7 +15,8 @@ from onert_py.cores.table import TARGETS, device_target
 from onert_py.errors import InputError
 from onert_py.export.flash import Flash, fitted_export, flash_use, object_bytes
 from onert_py.export.folder import remove_stale_self_tests, spare_users_files
-from onert_py.export.front_end import Joinable, with_front_end
+from onert_py.export.front_end import Joinable, require_own_front_end, with_front_end
+from onert_py.export.header import with_labels
 from onert_py.export.hooks import hooks_extra
 from onert_py.export.packages import PACKAGES, Layout, package_files
 from onert_py.export.planning import ExportPlan
@@ -79,6 +80,9 @@ def export_c(
     ram: int | Literal["min"] | None = None,
     flash: int | None = None,
     push_rows: bool = False,
+    step_work: int | None = None,
+    separate_state: bool = False,
+    labels: Sequence[str] | None = None,
     package: str | None = None,
     hooks: bool = False,
     self_test: bool = False,
@@ -96,6 +100,8 @@ def export_c(
     suit any core. `flash` limits the object file's bytes. `package` names an ecosystem to lay the files out
     for. `input_shapes` and `like` are as for an Interpreter. With a `front_end`, the C takes the signal
     itself; `hop` is as for its `joined_to`. `train` is an `OMTrainingContext`, and adds the calls that train.
+    `step_work` adds a call that does at most so much work, and `separate_state` calls that take the state
+    apart from the arena. `labels` names the classes in the header.
     """
     _check_name(name)
     if package is not None and package not in PACKAGES:
@@ -103,12 +109,16 @@ def export_c(
     if hooks and push_rows:
         raise InputError("hooks need each tensor whole, so they cannot be combined with pushing rows")
     device = replace(
-        device_target(target, ram=ram, flash=flash, push_rows=push_rows), keeps_every_tensor=hooks
+        device_target(target, ram=ram, flash=flash, push_rows=push_rows, step_work=step_work),
+        keeps_every_tensor=hooks,
     )
     if (hop and not front_end) or (front_end and (signature or input_shapes)):
         raise InputError("a hop needs a front end, and a front end feeds the first subgraph at its own shape")
     if train and (signature or hooks or push_rows or front_end or ram is not None):
         raise InputError("training cannot be combined with a signature, hooks, a row schedule or a front end")
+    if train and step_work:
+        raise InputError("training cannot be run in steps")
+    require_own_front_end(model, front_end)
     source, macros = with_front_end(model, front_end, hop, limits) if front_end else (model, None)
     loaded = LoadedModel(
         source, limits, input_shapes=input_shapes if train else None, roundings=roundings_like(like)
@@ -117,6 +127,8 @@ def export_c(
     program = loaded.configurer.program(names.subgraph, chosen_shapes(loaded.model, input_shapes, names))
     extras: list[Extra] = ([macros] if macros else []) + [hooks_extra] * hooks + [self_test_extra] * self_test
     specs, training = _specs(loaded, program, names), train._on_device(loaded) if train else None
+    if labels is not None:
+        specs[1] = with_labels(specs[1], labels)
     if training:
         program, extras = training.program, [*extras, training.extra]
 
@@ -124,7 +136,7 @@ def export_c(
         return training.widened(plan) if training else plan
 
     def printer(plan: Image) -> ModelSources:
-        return model_sources(whole(plan), name, extras, specs=specs)
+        return model_sources(whole(plan), name, extras, specs=specs, separate_state=separate_state)
 
     image = fitted_export(program, device, limits, printer)
 

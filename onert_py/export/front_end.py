@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from onert_py.base.files import FilePath
+from onert_py.errors import InputError
 from onert_py.export.sources import Addition, Extra
 from onert_py.formats import ModelSource
 from onert_py.formats.manifest import read_manifest
@@ -17,6 +18,14 @@ class Joinable(Protocol):
     def joined_to(
         self, model: ModelSource, hop: int | None = None, *, limits: Limits = ...
     ) -> tuple[bytes, int, int | None]: ...
+
+
+def require_own_front_end(model: ModelSource, front_end: Joinable | None) -> None:
+    if not front_end and (manifest := read_manifest(model)):
+        raise InputError(
+            "a manifest names a front end: pass front_end=onert_py.data.open_front_end(manifest), "
+            f"or export {manifest.model} for C that takes features"
+        )
 
 
 def with_front_end(

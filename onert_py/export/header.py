@@ -1,14 +1,18 @@
 """What the header says of each input and output: its type, shape, name, labels and conversions."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, describe
+from onert_py.errors import InputError
 from onert_py.export.literals import c_number, c_string, c_type, comment_text
+from onert_py.formats.labels import fitted_labels
 from onert_py.graph.specs import TensorSpec
 
 Side: TypeAlias = Literal["input", "output"]
@@ -19,8 +23,8 @@ _LONGEST_NAME = 200
 # and NaN is told by its bits.
 _QUANTIZE = """\
 static inline {tensor}_t {tensor}_quantize(float real) {{
-  const volatile float scale = {TENSOR}_SCALE;
-  const volatile float quotient = real / scale;
+  const volatile float dividend = real, scale = {TENSOR}_SCALE;
+  const volatile float quotient = dividend / scale;
   const float steps = quotient;
   uint32_t bits;
   memcpy(&bits, &steps, sizeof bits);
@@ -39,6 +43,24 @@ static inline float {tensor}_normalize(float raw, int channel) {{
   const volatile float centred = raw - means[channel % {means}], deviation = deviations[channel % {stds}];
   return centred / deviation;
 }}"""
+
+
+def with_labels(outputs: Sequence[TensorSpec], labels: Sequence[str]) -> list[TensorSpec]:
+    """The labels name each output that has so many classes, in place of any that the model has."""
+    if isinstance(labels, str) or not isinstance(labels, Iterable):
+        raise InputError(
+            "labels are a list of names, which onert_py.data.labels.read_labels reads from a file"
+        )
+    names = [str(label) for label in labels]
+    counts = [{*y.shape[-1:], math.prod(y.shape[1:] or y.shape)} for y in outputs]
+    fitted = [fitted_labels(names, *each) for each in counts]
+    if not any(fitted):
+        classes = " or ".join(map(str, sorted(set().union(*counts))))
+        raise InputError(f"there are {len(names)} labels, but the model tells {classes} classes apart")
+    return [
+        replace(y, about=replace(y.about, labels=tuple(own))) if own else y
+        for y, own in zip(outputs, fitted, strict=True)
+    ]
 
 
 def describe_side(name: str, side: Side, specs: Sequence[TensorSpec]) -> Iterator[str]:

@@ -5,6 +5,7 @@ A file's headers are those that it includes. Everything is static, so the compil
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,10 @@ PACKAGE = Path(__file__).parents[1]
 SYMBOLS = "symbols.json"
 
 _INCLUDE = '#include "'
+# GCC has no pragma for a section, so each function takes an attribute. Even an inline one may be outlined.
+# Kernels have no mutable globals, so whatever is static is a function, unless it is a table.
+_FUNCTION = re.compile(r"^\s*(#define \w+(\([^)]*\))? +)?static (?!const [^(]*[=\[])")
+_NO_SECTION = "#ifndef OM_PLACED_CODE\n#define OM_PLACED_CODE\n#endif\n\n"
 # Parts of the names of the kernels that take integers through floats.
 _THROUGH_FLOATS = ("_in_float", "softmax_any_scale", "resize_bilinear_u8", "bucketize", "om_detect_")
 
@@ -49,12 +54,12 @@ def kernel_source(kernels: Iterable[str]) -> str:
                 name = line.split('"')[1]
                 yield from paste(PACKAGE / name if "/" in name else path.with_name(name))
             else:
-                yield line
+                yield _FUNCTION.sub(r"\g<0>OM_PLACED_CODE ", line)
         yield ""
 
     kernels = sorted(set(kernels))
     assert set(kernels) <= set(files), f"run `make generated` to find {set(kernels) - set(files)}"
-    return "\n".join(line for kernel in kernels for line in paste(files[kernel]))
+    return _NO_SECTION + "\n".join(line for kernel in kernels for line in paste(files[kernel]))
 
 
 @cache

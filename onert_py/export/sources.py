@@ -1,7 +1,7 @@
 """An image as C files: a header, the calls in order, the constants, and the kernels."""
 
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import chain
@@ -9,11 +9,11 @@ from string import Template
 from typing import NamedTuple, TypeAlias
 
 from onert_py.compiler.link import Image
-from onert_py.export import push_rows
+from onert_py.export.entry_points import EntryPoints
 from onert_py.export.header import describe_side
 from onert_py.export.kernels import computes_in_float, kernel_source
 from onert_py.export.literals import Constants
-from onert_py.export.statements import Around, Writer, local_variables
+from onert_py.export.statements import Around, Writer
 from onert_py.graph.specs import TensorSpec, tensor_spec
 from onert_py.kernels.form import all_calls
 
@@ -62,24 +62,25 @@ def model_sources(
     extras: Sequence[Extra] = (),
     around: Around = lambda stage, statements: statements,
     specs: Sequence[Sequence[TensorSpec]] = (),
+    *,
+    separate_state: bool = False,
 ) -> ModelSources:
     """`specs` describes the inputs, then the outputs, where the model says more than their tensors do."""
     program, writer = image.program, Writer(image, Constants(image.constants, "OM_PLACED"), around)
     inputs, outputs = specs or (
         [tensor_spec(x, {}) for x in side] for side in (program.inputs, program.outputs)
     )
+    entries = EntryPoints(image, writer.constants, name, around, separate_state=separate_state)
     parts = {
-        "reset": indented(writer.reset()),
+        "reset": entries.reset,
         "input_addresses": _cases([writer.address(x) for x in program.inputs]),
         "output_addresses": _cases([writer.address(y) for y in program.outputs]),
         "input_sizes": _cases([x.nbytes for x in program.inputs]),
         "output_sizes": _cases([y.nbytes for y in program.outputs]),
-        "invoke": invoke_body(writer),
+        "running": entries.running,
     }
-    additions, pushing = [extra(writer, name) for extra in extras], ""
-    if pushed := next((each.pushed for each in image.compiled.stages), None):
-        additions.insert(0, Addition(push_rows.declarations(pushed, name)))
-        pushing = "".join(f"{line}\n" for line in push_rows.definitions(pushed, writer, name))
+    additions = [*map(Addition, _optional_declarations(entries, image, name))]
+    additions += [extra(writer, name) for extra in extras]
     kernels = [call.kernel for call in image.calls()]
     kernels += [kernel for each in additions for kernel in each.kernels]
     calls = (call for each in image.compiled.stages for call in all_calls(each.lowered or ()))
@@ -101,7 +102,6 @@ def model_sources(
             name,
             **parts,
             strict_floats=template("net_strict_floats.h") if has_floats else "",
-            pushing=pushing,
             definitions=_paragraphs(x.definitions for x in additions),
         ),
         f"{name}_constants.h": fill("net_constants.h", name),
@@ -112,12 +112,23 @@ def model_sources(
 
 def invoke_body(writer: Writer) -> str:
     """Of a function that runs the model in its argument `arena`."""
-    head = local_variables(writer.image.calls())
-    return indented([*head, *writer.steps(), "return 0;"])
+    return indented(writer.body(writer.image.calls(), writer.steps()))
 
 
 def indented(statements: Iterable[str]) -> str:
     return textwrap.indent("".join(f"{statement}\n" for statement in statements), "  ")
+
+
+def _optional_declarations(entries: EntryPoints, image: Image, name: str) -> Iterator[str]:
+    if pushed := entries.pushed:
+        yield fill("net_push_rows.h", name, rows=pushed.rows, row_bytes=pushed.row_bytes)
+    if entries.is_stepped:
+        yield fill("net_step.h", name, depth=entries.loop_depth)
+    if pushed and entries.is_stepped:
+        yield fill("net_push_row_step.h", name)
+    if entries.with_state:
+        sizes = {"scratch_bytes": image.scratch_bytes, "state_bytes": image.state_bytes}
+        yield fill("net_state.h", name, **sizes, prototypes="\n".join(entries.with_state))
 
 
 def _paragraphs(texts: Iterable[str]) -> str:

@@ -34,9 +34,16 @@ class Writer:
     """Writes statements, and adds the constants that they name to `constants`."""
 
     def __init__(
-        self, image: Image, constants: Constants, around: Around = lambda stage, statements: statements
+        self,
+        image: Image,
+        constants: Constants,
+        around: Around = lambda stage, statements: statements,
+        *,
+        separate_state: bool = False,
     ) -> None:
         self.image, self.constants, self.around = image, constants, around
+        self.separate_state = separate_state
+        """State is found from a variable `state`, not from the arena's `base`."""
 
     def address(self, tensor: Tensor) -> str:
         return self.pointer(self.image.address(tensor), Scope(f"tensor{tensor.index}"))
@@ -50,6 +57,8 @@ class Writer:
             name = self.constants.name_of(region, f"{scope.prefix}_operand".replace("-", "_"))
             return f"(uint8_t *){name} + {offset}{moved}" if offset or moved else f"(void *){name}"
         start = self.image.state_offsets[region.key] if isinstance(region, State) else 0
+        if isinstance(region, State) and self.separate_state:
+            return f"(uint8_t *)state + {start - self.image.scratch_bytes + offset}{moved}"
         return f"base + {start + offset}{moved}"
 
     def reset(self) -> Iterator[str]:
@@ -83,13 +92,37 @@ class Writer:
         for loop in calls:
             assert isinstance(loop, Repeat)
             if (first := -(-pushed.rows // pushed.band)) < loop.times:
-                iteration = [
-                    "const int status = run_iteration(arena, iteration);",
-                    "if (status) return status;",
-                ]
-                yield from _block(
-                    f"for (uint32_t iteration = {first}; iteration < {loop.times}; iteration++)", iteration
-                )
+                yield from self.last_iterations(range(first, loop.times))
+
+    def last_iterations(self, iterations: range) -> Iterator[str]:
+        """Those of the loop over pushed rows that come after the last row."""
+        call = f"const int status = run_iteration({self.memory}, iteration);"
+        head = f"for (uint32_t iteration = {iterations.start}; iteration < {iterations.stop}; iteration++)"
+        return block(head, [call, "if (status) return status;"])
+
+    @property
+    def memory(self) -> str:
+        """The arguments that say where the model's memory is."""
+        return "arena, state" if self.separate_state else "arena"
+
+    def signature(self, function: str, *parameters: str) -> str:
+        """Of a function that takes the model's memory first."""
+        memory = ["void *arena", "void *state"] if self.separate_state else ["void *arena"]
+        return f"{function}({', '.join([*memory, *parameters])})"
+
+    def body(self, calls: Iterable[LinkedCall], statements: Iterable[str]) -> list[str]:
+        """Of such a function, whose statements make these calls."""
+        operands = max([1, *(len(call.operands) for call in calls)])
+        unused = "(void)base, (void)io, (void)state;" if self.separate_state else "(void)base, (void)io;"
+        variables = ["uint8_t *const base = (uint8_t *)arena;", f"void *io[{operands}];", unused]
+        return [*variables, *statements, "return 0;"]
+
+    def after_call(self) -> Iterable[str]:
+        return ()
+
+    def counter(self, depth: int) -> tuple[str, str]:
+        """A loop's counter as it is declared, and as it is used."""
+        return f"uint32_t iteration{depth}", f"iteration{depth}"
 
     def scope(self, position: int) -> Scope:
         node = self.image.program.stages[position].node
@@ -106,36 +139,29 @@ class Writer:
                     yield f"io[{position}] = {self.pointer(operand, scope)};"
                 name = self.constants.name_of(params, scope.prefix)
                 yield f"if ({kernel}(&{name}, io)) return {scope.status};"
+                yield from self.after_call()
             case Section(subgraph, stage, body):
                 yield _heading(stage)
                 prefix = f"graph{subgraph.index}_op" if subgraph.index else "op"
                 own = list(self.code(body, scope._replace(prefix=f"{prefix}{stage.node.index}")))
                 yield from self.around(stage, own) if subgraph is self.image.program.subgraph else own
             case Repeat(times, body):
-                iteration = f"iteration{scope.depth}"
+                declared, iteration = self.counter(scope.depth)
                 inside = self.code(body, scope._replace(iteration=iteration, depth=scope.depth + 1))
-                yield from _block(
-                    f"for (uint32_t {iteration} = 0; {iteration} < {times}; {iteration}++)", inside
-                )
+                yield from block(f"for ({declared} = 0; {iteration} < {times}; {iteration}++)", inside)
             case Every(iterations, body):
                 condition, number = _among(scope.iteration, iterations)
-                yield from _block(f"if ({condition})", self.code(body, scope._replace(iteration=number)))
+                yield from block(f"if ({condition})", self.code(body, scope._replace(iteration=number)))
             case While(test, flag, body):
                 leave = f"if (!{self._flag(flag, scope)}) break;"
-                yield from _block("for (;;)", [*self.code(test, scope), leave, *self.code(body, scope)])
+                yield from block("for (;;)", [*self.code(test, scope), leave, *self.code(body, scope)])
             case Branch(flag, body, otherwise):
-                yield from _block(f"if ({self._flag(flag, scope)})", self.code(body, scope))
+                yield from block(f"if ({self._flag(flag, scope)})", self.code(body, scope))
                 if otherwise:
-                    yield from _block("else", self.code(otherwise, scope))
+                    yield from block("else", self.code(otherwise, scope))
 
     def _flag(self, flag: Address, scope: Scope) -> str:
         return f"*(const uint8_t *)({self.pointer(flag, scope)})"
-
-
-def local_variables(calls: Iterable[LinkedCall]) -> list[str]:
-    """Those of a function that makes these calls in its argument `arena`."""
-    operands = max([1, *(len(call.operands) for call in calls)])
-    return ["uint8_t *const base = (uint8_t *)arena;", f"void *io[{operands}];", "(void)base, (void)io;"]
 
 
 def _heading(stage: Stage) -> str:
@@ -144,7 +170,7 @@ def _heading(stage: Stage) -> str:
     return f"/* {nodes}{''.join(f' -> {y}' for y in stage.step.outputs[:1])} */"
 
 
-def _block(head: str, body: Iterable[str]) -> Iterator[str]:
+def block(head: str, body: Iterable[str]) -> Iterator[str]:
     yield f"{head} {{"
     yield from (f"  {line}" for line in body)
     yield "}"

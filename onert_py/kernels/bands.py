@@ -14,7 +14,7 @@ from onert_py.graph.step import Step
 from onert_py.kernels.form import Call, Lowered
 from onert_py.kernels.lowerings import lower
 from onert_py.kernels.portable.layers.accumulators import can_accumulate
-from onert_py.kernels.target import Target
+from onert_py.kernels.target import Lowering, Target
 from onert_py.ops.layers import convolution
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_quantized
 from onert_py.ops.layers.reductions import ReduceParams
@@ -48,6 +48,7 @@ class RowRule:
 
     stage: Stage
     target: Target
+    lowering: Lowering
     axes: dict[int, int]
     """The axis of rows, by the position of each operand that is taken in bands. Others are read whole."""
     reach: int = 1
@@ -93,7 +94,7 @@ class RowRule:
             params = self.padded(step.params, before, len(window) - held - before)
             part = replace(step, params=params, inputs=inputs, outputs=(self._band(OUTPUT, len(band)),))
             macs, other_work = (n * len(band) // self.rows(OUTPUT) for n in (step.macs, step.other_work))
-            calls = lower(
+            calls = self.lowering(
                 replace(part, macs=macs, other_work=other_work), self.target.for_node(self.stage.node)
             )
             # A loop of its own would move the band's operands by the wrong count.
@@ -111,15 +112,15 @@ def inside(window: range, rows: int) -> range:
     return range(min(max(window.start, 0), rows), max(min(window.stop, rows), 0))
 
 
-def row_rule(stage: Stage, target: Target) -> RowRule | None:
+def row_rule(stage: Stage, target: Target, lowering: Lowering = lower) -> RowRule | None:
     step = stage.step
     if len(step.outputs) != 1 or step.state_keys or not all(x.size for x in step.operands):
         return None
     if (fields := _banded(step)) is not None:
-        rule = RowRule(stage=stage, target=target, **fields)
+        rule = RowRule(stage=stage, target=target, lowering=lowering, **fields)
         by_rows = (rule.operand(position).quantization for position in rule.axes)
         return None if any(each and each.is_per_channel for each in by_rows) else rule
-    return RowRule(stage=stage, target=target, axes={}) if can_accumulate(step) else None
+    return RowRule(stage=stage, target=target, lowering=lowering, axes={}) if can_accumulate(step) else None
 
 
 def _keeps_rows(step: Step, axis: int) -> bool:

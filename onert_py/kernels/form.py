@@ -45,6 +45,8 @@ class Call(Generic[P, X]):
     """A dataclass whose fields have C layouts."""
     operands: tuple[X | None, ...]
     """Activations, states or constants; None is a null pointer."""
+    work: int = 0
+    """An upper estimate. It is only set for a target with `step_work`."""
 
 
 @record()

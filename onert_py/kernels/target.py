@@ -81,6 +81,8 @@ class Target:
     """The nodes whose compactness is higher than that, and what it is."""
     pushes_rows: bool = False
     """The caller hands over the first input a row at a time."""
+    step_work: int | None = None
+    """The most work in one call of a kernel, as `Step.work` counts it. Longer layers are split."""
     keeps_every_tensor: bool = False
     """Someone looks at each operator's outputs, so no pass may merge or remove one."""
 

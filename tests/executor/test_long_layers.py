@@ -9,7 +9,6 @@ from onert_py import Interpreter, Limits
 from onert_py.base.arrays import FLOAT32, INT8
 from onert_py.cores.host import core, gemm, matmul
 from onert_py.graph import Padding
-from onert_py.kernels import long_steps
 from onert_py.kernels.form import all_calls
 from onert_py.kernels.portable.layers import batch_matmul
 from tests.executor.test_embedding import interrupted
@@ -61,7 +60,7 @@ MODELS = {
 def test_the_pieces_give_what_the_whole_does(engine, name, dtype, monkeypatch):
     model = MODELS[name](dtype)
     whole = load(model, engine)
-    for module in (core, long_steps, batch_matmul, gemm):
+    for module in (core, batch_matmul, gemm):
         monkeypatch.setattr(module, "LONGEST_CALL", 4000)
     monkeypatch.setattr(matmul, "LONGEST_CALL", 0)
     split = load(model, engine)

@@ -3,6 +3,7 @@ import pytest
 
 from onert_py import InputError, Interpreter
 from onert_py.data import InputReader, open_front_end, stream
+from onert_py.export import export_c
 from tests.support.commands import invoke
 from tests.support.exported import run_exported
 from tests.support.metadata import with_files
@@ -58,6 +59,11 @@ def test_the_exported_c_gives_the_hosts_features(name, hop, tmp_path):
     outputs = run_exported(joined.content, [[frame] for frame in frames[:: joined.step]])
 
     np.testing.assert_array_equal([y for (y,) in outputs[-len(expected) :]], expected)
+
+
+def test_a_manifests_front_end_is_not_left_out(tmp_path):
+    with pytest.raises(InputError, match="open_front_end"):
+        export_c(tone_word(tmp_path), tmp_path / "c")
 
 
 def test_the_header_says_how_to_feed_it(tmp_path):

@@ -106,3 +106,21 @@ def test_a_macro_places_the_weights_in_a_section(tmp_path):
     )
     assert int(sizes[".external"]) > 4500
     assert call([tmp_path / "test"], tmp_path) == b"net: self-test passed\n"
+
+
+def test_labels_come_from_a_file(tmp_path):
+    (tmp_path / "labels.txt").write_text("".join(f'"digit" */ {n}\n' for n in range(10)))
+    invoke("export", MODELS / "digits.tflite", "-o", tmp_path, "--labels", tmp_path / "labels.txt")
+
+    printed = run_with_header(tmp_path, "const char *const names[] = NET_OUTPUT0_LABELS; puts(names[9]);")
+
+    assert printed == b'"digit" */ 9\n'
+
+
+@pytest.mark.parametrize(
+    ("labels", "words"),
+    [(["a", "b"], "2 labels, but the model tells 10"), ([], "0 labels"), ("labels.txt", "a list of names")],
+)
+def test_labels_must_fit_an_output(tmp_path, labels, words):
+    with pytest.raises(InputError, match=words):
+        export_c(MODELS / "digits.tflite", tmp_path, labels=labels)

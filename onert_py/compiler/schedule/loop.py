@@ -1,6 +1,7 @@
 """A cascade as one stage: a loop whose scratch holds its ring buffers and its steps' scratch."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from onert_py.base.arrays import Array
@@ -246,6 +247,8 @@ class _Loop:
             clear, add, finish = lower_accumulating(
                 step, stream.rows, band, parts[band_id(0)], Scratch(total.offset)
             )
+            if self._target.step_work:
+                add = replace(add, work=step.work * len(band) // stream.rows)
             if numbers[0] == 0:
                 self._add(stream, range(1), (clear,), {}, [total])
             self._add(stream, numbers, self._own((add,)), spans | {OUTPUT: total}, [])

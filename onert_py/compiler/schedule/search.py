@@ -11,6 +11,7 @@ from onert_py.compiler.schedule.cost import whole_cost
 from onert_py.compiler.schedule.values import Values, is_view
 from onert_py.graph import Tensor
 from onert_py.kernels.bands import OUTPUT, RowRule, row_axis, row_rule
+from onert_py.kernels.long_steps import lower_bounded
 from onert_py.memory.planner import bytes_in_use
 
 _HEIGHTS = (1, 2, 4, 8, 16, 64, 256, 1024)
@@ -40,7 +41,9 @@ class Search:
         self.values = Values(whole.program)
         self._others = whole.program.inputs[1:]
         is_observed = target.keeps_every_tensor or whole.program.may_end_early
-        self._rules = [None if is_observed else row_rule(stage, target) for stage in whole.program.stages]
+        self._rules = [
+            None if is_observed else row_rule(stage, target, lower_bounded) for stage in whole.program.stages
+        ]
         self._let_shortcuts_wait()
         self.pushed = whole.program.inputs[0] if target.pushes_rows else None
         self.pushed_rows = self._rows_to_push(self.pushed) if self.pushed else 0

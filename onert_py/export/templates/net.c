@@ -9,11 +9,7 @@ ${strict_floats}
 
 #include "${net}_constants.h"
 
-void ${net}_reset(void *arena) {
-  uint8_t *const base = (uint8_t *)arena;
-  (void)base;
-$reset}
-
+$reset
 void *${net}_input(void *arena, int index) {
   uint8_t *const base = (uint8_t *)arena;
   (void)base;
@@ -42,6 +38,4 @@ $output_sizes    default: return 0;
   }
 }
 
-${pushing}int ${net}_invoke(void *arena) {
-$invoke}
-$definitions
+$running$definitions
