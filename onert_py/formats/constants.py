@@ -10,10 +10,9 @@ import numpy as np
 from onert_py.base.arrays import UINT8
 from onert_py.formats.editor import Editor, children
 from onert_py.formats.fields import appended_bytes, vector
+from onert_py.formats.metadata import OFFLINE_PLAN
 from onert_py.formats.reader import reading
 from onert_py.graph import Model, Subgraph
-
-_OFFLINE_PLAN = "OfflineMemoryAllocation"
 
 
 def with_main_subgraph(content: bytes, model: Model, changed: Subgraph) -> bytes:
@@ -24,7 +23,7 @@ def with_main_subgraph(content: bytes, model: Model, changed: Subgraph) -> bytes
 
     has_more_tensors = len(changed.tensors) != len(model.subgraphs[0].tensors)
     metadata = {
-        name: data for name, data in model.metadata.items() if name != _OFFLINE_PLAN or not has_more_tensors
+        name: data for name, data in model.metadata.items() if name != OFFLINE_PLAN or not has_more_tensors
     }
     written = serialize(replace(model, subgraphs=(changed, *model.subgraphs[1:]), metadata=metadata))
     return with_zipped_files_of(content, written)
@@ -68,5 +67,7 @@ def with_zipped_files_of(original: bytes, written: bytes) -> bytes:
             start = min(member.header_offset for member in archive.infolist())
     except (zipfile.BadZipFile, OSError, RuntimeError, ValueError, OverflowError):
         return written
-    # A zip file is found from its end, so its readers allow for a prefix of another length.
-    return written.ljust(start, b"\0") + original[start:]
+    with zipfile.ZipFile(file := io.BytesIO(written + original[start:]), "a") as archive:
+        # Setting the comment has the directory written anew, with the members' new offsets.
+        archive.comment = archive.comment
+    return file.getvalue()

@@ -4,7 +4,8 @@ import io
 import math
 import struct
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Literal
@@ -16,6 +17,9 @@ from onert_py.graph import Model, Subgraph, Tensor
 from onert_py.graph.about import About
 from onert_py.graph.ranges import RealRange
 from onert_py.graph.specs import TensorSpec
+
+OFFLINE_PLAN = "OfflineMemoryAllocation"
+"""The entry that holds an embedded plan of the arena."""
 
 # Slots and tags, numbered as in TFLite's metadata schema. A union takes two slots: its tag, then its table.
 _SUBGRAPHS = 3
@@ -103,6 +107,21 @@ def output_label_files(model: Model) -> list[str]:
         return [file.text(_FILE_NAME) for file in files if file.number(_FILE_TYPE, "Uint8") in kinds]
     except _DAMAGE:
         return []
+
+
+def without_descriptions(
+    metadata: Mapping[str, bytes], side: Literal["inputs", "outputs"]
+) -> dict[str, bytes]:
+    """A model's metadata, where TFLITE_METADATA has an empty list of its inputs, or of its outputs."""
+    entries = dict(metadata)
+    with suppress(*_DAMAGE):
+        raw = entries.get("TFLITE_METADATA", b"")
+        start, count = _listed(QuickTable.root(raw), _SUBGRAPHS)[0].span(
+            _INPUTS if side == "inputs" else _OUTPUTS
+        )
+        if count:
+            entries["TFLITE_METADATA"] = raw[: start - 4] + bytes(4) + raw[start:]
+    return entries
 
 
 def _side(subgraph: QuickTable, slot: int, count: int, zipped: "_ZippedLabels") -> list[About]:

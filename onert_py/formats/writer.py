@@ -11,6 +11,7 @@ from typing import Any
 import flatbuffers
 import numpy as np
 from circle_schema.v0_10 import circle
+from flatbuffers import flexbuffers
 
 from onert_py.base.arrays import OPAQUE, UINT8, Array
 from onert_py.errors import UnsupportedError
@@ -154,7 +155,10 @@ class _Writer:
             intermediates=list(node.intermediates) or None,
         )
         if node.is_custom:
-            table.customOptions = np.frombuffer(node.custom_options, UINT8) if node.custom_options else None
+            # A node that no file held has only named options. The reader adds this one itself.
+            given = {name: x for name, x in node.options.given.items() if name != "quantizes_hybrid_input"}
+            raw = node.custom_options or (flexbuffers.Dumps(given) if given else b"")
+            table.customOptions = np.frombuffer(bytes(raw), UINT8) if raw else None
         elif found := _options_table(node.op):
             field, tag, name = found
             vars(table).update({field: _options(name, node), f"{field}Type": tag})

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import field, replace
 from enum import IntEnum
 from typing import Any, Literal
 
@@ -163,6 +163,14 @@ class Node:
     custom_options: bytes = b""
     version: int = 1
     """The least version of the operator that a runtime must have."""
+
+    def renumbered(self, numbers: Mapping[int, int]) -> "Node":
+        """The same node, where each tensor has the index that `numbers` gives for its old one."""
+        inputs, outputs, intermediates = (
+            tuple(numbers.get(index, ABSENT) for index in side)
+            for side in (self.inputs, self.outputs, self.intermediates)
+        )
+        return replace(self, inputs=inputs, outputs=outputs, intermediates=intermediates)
 
 
 @record(kw_only=True)

@@ -5,7 +5,12 @@ from dataclasses import replace
 
 from onert_py.base.arrays import Array
 from onert_py.graph import ABSENT, Model, Node, Options, Signature, Subgraph, Tensor
-from onert_py.runtimes.legalize.patch import NEEDS_ITS_MODEL
+
+NEEDS_ITS_MODEL = (
+    *("CALL_ONCE", "IF", "STABLEHLO_CASE", "STABLEHLO_COMPOSITE", "WHILE"),
+    *("ASSIGN_VARIABLE", "READ_VARIABLE", "VAR_HANDLE"),
+)
+"""These call a subgraph or use a resource variable, so they cannot be configured alone."""
 
 _CALLS = ("body", "cond", "decomposition", "else", "init", "then")
 _CALLING_OPTIONS = (*(f"{call}_subgraph_index" for call in _CALLS), "branch_subgraph_indices")
@@ -21,7 +26,7 @@ def needed_nodes(nodes: Sequence[Node], tensors: Sequence[Tensor], outputs: Sequ
     wanted, kept = set(outputs), []
     for node in reversed(nodes):
         operands = [tensors[index] for index in (*node.inputs, *node.outputs) if index != ABSENT]
-        has_effect = node.op in NEEDS_ITS_MODEL or any(x.is_variable for x in operands)
+        has_effect = node.op in NEEDS_ITS_MODEL or not node.outputs or any(x.is_variable for x in operands)
         if has_effect or wanted.intersection(node.outputs):
             kept.append(node)
             wanted.update(node.inputs)
@@ -58,13 +63,7 @@ def renumbered(model: Model, first_new: Sequence[int]) -> Model:
             return tuple(numbers[graph.index].get(index, ABSENT) for index in indices)
 
         nodes = tuple(
-            replace(
-                _calling(node, places),
-                index=position,
-                inputs=moved(node.inputs),
-                outputs=moved(node.outputs),
-                intermediates=moved(node.intermediates),
-            )
+            replace(_calling(node, places).renumbered(numbers[graph.index]), index=position)
             for position, node in enumerate(graph.nodes)
         )
         tensors = tuple(tensor(graph, old) for old in numbers[graph.index])

@@ -5,13 +5,17 @@ from dataclasses import replace
 import numpy as np
 import numpy.typing as npt
 
-from onert_py.base.arrays import BOOL, FLOAT32, INT8, INT32, INT64, UINT8, DType
+from onert_py.base.arrays import BOOL, COMPLEX64, FLOAT32, INT8, INT32, INT64, UINT8, DType
 from onert_py.graph import Quantization, Tensor, invented
 from onert_py.ops.through_float import is_quantized
 
-FLOATS, INDICES, MASK = (invented(dtype, ()) for dtype in (FLOAT32, INT32, BOOL))
+FLOATS, COMPLEX, INDICES, MASK = (invented(dtype, ()) for dtype in (FLOAT32, COMPLEX64, INT32, BOOL))
 SCHEMA_INT32 = 2
 """How an option names the type."""
+
+
+def plain(dtype: DType) -> Tensor:
+    return invented(dtype, ())
 
 
 def quantized(dtype: DType, scales: npt.ArrayLike, zero_points: npt.ArrayLike = 0, axis: int = 0) -> Tensor:

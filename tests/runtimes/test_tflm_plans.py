@@ -8,7 +8,8 @@ import pytest
 from onert_py import ModelError
 from onert_py.analysis import check_model, embed_plan, plan_memory
 from onert_py.formats import read_model
-from onert_py.runtimes.tflm.arena import OFFLINE_PLAN, offline_plan_bytes
+from onert_py.formats.metadata import OFFLINE_PLAN
+from onert_py.runtimes.tflm.arena import offline_plan_bytes
 from tests.support.models import Graph, Op, T, build_model, const, one_op_model
 from tests.support.networks import MODELS, branchy, chain, dense, fan, floats
 from tests.support.table import random_inputs

@@ -3,27 +3,25 @@
 A loop runs the front end on one frame after another, so its memory is that of one frame.
 """
 
-import io
 import math
-import zipfile
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from onert_py.base.arrays import BOOL, FLOAT32, INT16, INT32, OPAQUE, describe
+from onert_py.base.arrays import FLOAT32, describe
+from onert_py.compiler.loaded import LoadedModel
+from onert_py.compiler.model_builder import ModelBuilder
 from onert_py.data.fitting import is_regrouping, without_ones
-from onert_py.data.front_ends.building import PCM, GraphBuilder, Operand
+from onert_py.data.front_ends.settings import PCM
 from onert_py.data.streams import FrontEnd, require_settings
 from onert_py.errors import InputError, UnsupportedError
 from onert_py.formats import read_model
-from onert_py.formats.metadata import self_description
-from onert_py.formats.writer import serialize
-from onert_py.graph import Subgraph, Tensor
-from onert_py.graph.specs import main_signature, tensor_spec
+from onert_py.graph import Tensor
+from onert_py.graph.specs import tensor_spec
 from onert_py.limits import Limits
-
-_INPUT_NAME = "samples"
+from onert_py.ops.graph_builder import GraphBuilder
+from onert_py.ops.number_formats import FLOATS, INDICES, MASK
 
 
 class Joined(NamedTuple):
@@ -36,8 +34,8 @@ class Joined(NamedTuple):
 
 def join(front_end: FrontEnd, content: bytes, hop: int | None, limits: Limits) -> Joined:
     """With a `hop`, a run makes only so many rows of features, and keeps the earlier ones as state."""
-    model = read_model(content, limits)
-    main, first_new = model.subgraphs[0], len(model.subgraphs)
+    loaded = LoadedModel(content, limits)
+    main = loaded.model.subgraphs[0]
     if len(main.inputs) != 1:
         raise InputError(f"a front end feeds a model with one input, but this has {len(main.inputs)}")
     features = replace(main.tensors[main.inputs[0]], open_axes=())
@@ -55,27 +53,16 @@ def join(front_end: FrontEnd, content: bytes, hop: int | None, limits: Limits) -
             "features of clips that are scaled by their peak cannot be kept. Pass normalize=none."
         )
 
-    graph = GraphBuilder(main)
-    graph.tensors[features.index] = features
-    loop = _Loop(front_end, features, new_rows, limits)
+    graph, loop = ModelBuilder(loaded), _Loop(front_end, features, new_rows, limits)
     samples = loop.samples(graph)
-    row_values = loop.run(graph, samples, first_new)
-    subgraphs = [*model.subgraphs[1:], loop.condition(first_new), loop.body(first_new + 1)]
+    row_values = loop.run(graph, samples)
     if new_rows < rows:
-        row_values = _after_earlier_rows(graph, row_values, features, first_new + 2)
-        subgraphs.append(_first_history(features, row_values.size - new_rows * width, first_new + 2))
-    graph.add("RESHAPE", [row_values, np.array(features.shape, INT32)], [features])
-    graph.take_nodes_of(main)
-
-    names = main_signature(model)
-    joined = replace(
-        model,
-        subgraphs=(graph.subgraph([samples], [main.tensors[index] for index in main.outputs]), *subgraphs),
-        signatures=(replace(names, inputs={_INPUT_NAME: samples.index}),) if names.key else (),
-        metadata={},
-    )
-    labels = next((about.labels for about in self_description(content, model)[1] if about.labels), ())
-    return Joined(_with_labels(serialize(joined), labels), new_rows * front_end.hop, front_end.rate)
+        row_values = _after_earlier_rows(graph, row_values, features.size)
+    graph.substitute(features.index, graph.reshape(row_values, features.shape))
+    for node in main.nodes:
+        graph.keep(node)
+    graph.set_inputs({"samples": samples})
+    return Joined(graph.to_bytes(), new_rows * front_end.hop, front_end.rate)
 
 
 class _Loop:
@@ -93,97 +80,59 @@ class _Loop:
 
     def samples(self, graph: GraphBuilder) -> Tensor:
         size = self._frame.size + (self._rows - 1) * self._front_end.hop * self._step_size
-        if self._takes_pcm:
-            return graph.tensor(INT16, (size,), _INPUT_NAME, PCM)
-        return graph.tensor(self._frame.dtype, (size,), _INPUT_NAME, self._frame.quantization)
+        return graph.tensor(PCM if self._takes_pcm else self._frame, (size,))
 
     def _variables(self, graph: GraphBuilder) -> list[Tensor]:
-        shape = (self._rows * self._width,)
-        features = graph.tensor(self._features.dtype, shape, quantization=self._features.quantization)
-        peak = [graph.tensor(FLOAT32, (1,))] if self._front_end.scales_by_peak else []
-        return [graph.tensor(INT32, ()), features, self.samples(graph), *peak]
+        features = graph.tensor(self._features, (self._rows * self._width,))
+        peak = [graph.tensor(FLOATS, (1,))] if self._front_end.scales_by_peak else []
+        return [graph.tensor(INDICES), features, self.samples(graph), *peak]
 
-    def run(self, graph: GraphBuilder, samples: Tensor, condition: int) -> Tensor:
-        results, peak = self._variables(graph), []
+    def run(self, graph: ModelBuilder, samples: Tensor) -> Tensor:
+        start = [graph.constant(0), _zeros(graph, self._rows * self._width, self._features), samples]
         if self._front_end.scales_by_peak:
-            graph.add(
-                "REDUCE_MAX",
-                [samples, np.zeros(1, INT32)],
-                [top := graph.like(samples, (1,))],
-                keep_dims=True,
-            )
-            peak = [graph.op("MAXIMUM", graph.op("DEQUANTIZE", top, dtype=FLOAT32), PCM.scales)]
-        start: list[Operand] = [np.int32(0), graph.zeros_like(results[1]), samples, *peak]
-        graph.add("WHILE", start, results, cond_subgraph_index=condition, body_subgraph_index=condition + 1)
-        return results[1]
+            top = graph.add("REDUCE_MAX", samples, [0], keep_dims=True)
+            start.append(graph.add("MAXIMUM", graph.real(top), [PCM.scale]))
+        condition, body = self._condition(graph), self._body(graph)
+        return graph.add_node("WHILE", start, start, cond_subgraph_index=condition, body_subgraph_index=body)[
+            1
+        ]
 
-    def condition(self, index: int) -> Subgraph:
-        variables = self._variables(graph := GraphBuilder())
-        goes_on = graph.op("LESS", variables[0], np.int32(self._rows), dtype=BOOL)
-        return graph.subgraph(variables, [goes_on], index)
+    def _condition(self, model: ModelBuilder) -> int:
+        variables = self._variables(graph := GraphBuilder(model.configure))
+        return model.add_subgraph(graph, variables, [graph.add("LESS", variables[0], self._rows, like=MASK)])
 
-    def body(self, index: int) -> Subgraph:
-        graph, frame = GraphBuilder(self._front), self._frame
+    def _body(self, model: ModelBuilder) -> int:
+        graph, frame = GraphBuilder(model.configure), self._frame
         number, features, samples, *peak = variables = self._variables(graph)
-
-        def offset(step: int) -> Tensor:
-            return graph.op("MUL", number, np.array([step], INT32), shape=(1,))
-
-        x = graph.like(samples, (frame.size,))
-        begin = offset(self._front_end.hop * self._step_size)
-        graph.add("SLICE", [samples, begin, np.array(x.shape, INT32)], [x])
+        begin = graph.add("MUL", number, [self._front_end.hop * self._step_size])
+        x = graph.add("SLICE", samples, begin, [frame.size])
         if self._takes_pcm:
-            x = graph.op("DEQUANTIZE", x, dtype=FLOAT32)
+            x = graph.real(x)
         for divisor in peak:
-            x = graph.op("DIV", x, divisor)
-        graph.add("RESHAPE", [x, np.array(frame.shape, INT32)], [frame])
-        graph.take_nodes_of(self._front)
-        row = graph.reshaped(self._converted(graph, graph.tensors[self._front.outputs[0]]), (self._width,))
-        graph.add(
-            "DYNAMIC_UPDATE_SLICE", [features, row, offset(self._width)], [filled := graph.like(features)]
-        )
-        return graph.subgraph(
-            variables, [graph.op("ADD", number, np.int32(1)), filled, samples, *peak], index
-        )
+            x = graph.add("DIV", x, divisor)
+        row = graph.include(self._front, [graph.reshape(x, frame.shape)])[0]
+        row = graph.reshape(self._converted(graph, row), (self._width,))
+        filled = graph.add("DYNAMIC_UPDATE_SLICE", features, row, graph.add("MUL", number, [self._width]))
+        return model.add_subgraph(graph, variables, [graph.add("ADD", number, 1), filled, samples, *peak])
 
     def _converted(self, graph: GraphBuilder, row: Tensor) -> Tensor:
         """As the reader does it: floats are real values, and integers with no scale are quantized values."""
         wanted = self._features
         if row.quantization:
-            row = graph.op("DEQUANTIZE", row, dtype=FLOAT32)
+            row = graph.add("DEQUANTIZE", row, like=FLOATS)
         if row.dtype == wanted.dtype and not wanted.quantization:
             return row
-        op = "QUANTIZE" if row.dtype == FLOAT32 and wanted.quantization else "CAST"
-        graph.add(op, [row], [converted := graph.like(wanted, row.shape)])
-        return converted
+        return graph.add(
+            "QUANTIZE" if row.dtype == FLOAT32 and wanted.quantization else "CAST", row, like=wanted
+        )
 
 
-def _handle(graph: GraphBuilder) -> Tensor:
-    handle = graph.tensor(OPAQUE, ())
-    graph.tensors[handle.index] = replace(handle, stored_type="RESOURCE")
-    graph.add("VAR_HANDLE", [], [handle], shared_name="front end/features")
-    return handle
-
-
-def _after_earlier_rows(graph: GraphBuilder, new: Tensor, features: Tensor, initializer: int) -> Tensor:
-    earlier, kept = (graph.like(features, (features.size - new.size,)) for _ in range(2))
-    graph.add("CALL_ONCE", [], [], init_subgraph_index=initializer)
-    graph.add("READ_VARIABLE", [handle := _handle(graph)], [earlier])
-    graph.add("CONCATENATION", [earlier, new], [every := graph.like(features, (features.size,))])
-    graph.add("SLICE", [every, np.array(new.shape, INT32), np.array(kept.shape, INT32)], [kept])
-    graph.add("ASSIGN_VARIABLE", [handle, kept], [])
+def _after_earlier_rows(graph: ModelBuilder, new: Tensor, size: int) -> Tensor:
+    history = graph.variable("front end/features", _zeros(graph, size - new.size, new))
+    every = graph.add("CONCATENATION", graph.read(history), new)
+    graph.assign(history, graph.add("SLICE", every, new.shape, history.initial.shape))
     return every
 
 
-def _first_history(features: Tensor, size: int, index: int) -> Subgraph:
-    graph = GraphBuilder()
-    graph.add("ASSIGN_VARIABLE", [_handle(graph), graph.zeros_like(replace(features, shape=(size,)))], [])
-    return graph.subgraph([], [], index)
-
-
-def _with_labels(content: bytes, labels: tuple[str, ...]) -> bytes:
-    file = io.BytesIO(content)
-    if labels:
-        with zipfile.ZipFile(file, "a") as archive:
-            archive.writestr(zipfile.ZipInfo("labels.txt"), "\n".join(labels))
-    return file.getvalue()
+def _zeros(graph: GraphBuilder, size: int, like: Tensor) -> Tensor:
+    return graph.constant(np.full(size, like.zero_point if like.quantization else 0), like)

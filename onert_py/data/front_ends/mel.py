@@ -5,11 +5,13 @@ from typing import Literal
 
 import numpy as np
 
-from onert_py.base.arrays import COMPLEX64, FLOAT32, INT32, Array
-from onert_py.data.front_ends.building import GraphBuilder
+from onert_py.base.arrays import FLOAT32, Array
+from onert_py.compiler.model_builder import ModelBuilder
 from onert_py.data.front_ends.settings import Settings
 from onert_py.errors import InputError
 from onert_py.graph import Tensor
+from onert_py.ops.graph_builder import GraphBuilder
+from onert_py.ops.number_formats import COMPLEX, FLOATS
 
 _LONGEST_FFT = 1 << 15
 
@@ -35,10 +37,12 @@ class LogMel(Settings):
         self.require("offset", 1e-30, 1e6)
 
     def model(self) -> bytes:
-        graph = GraphBuilder()
-        samples = graph.tensor(FLOAT32, (1, self.window), "samples")
+        graph = ModelBuilder()
+        samples = graph.tensor(FLOATS, (1, self.window))
         features = self._features(graph, samples)
-        return graph.model(samples, graph.reshaped(features, (features.size,)))
+        graph.set_inputs({"samples": samples})
+        graph.set_outputs({"features": graph.reshape(features, (features.size,))})
+        return graph.to_bytes()
 
     def _features(self, graph: GraphBuilder, samples: Tensor) -> Tensor:
         length = self.fft or self.fft_length
@@ -47,15 +51,14 @@ class LogMel(Settings):
         if not (used := np.flatnonzero(filters.any(axis=0))).size:
             raise InputError(f"the front end's bands hold no bin of a transform of {length} samples")
         filters = filters[:, used[0] : used[-1] + 1]
-        x = graph.op("MUL", samples, self._hann())
-        x = graph.op("RFFT2D", x, np.array([1, length], INT32), dtype=COMPLEX64, shape=(1, length // 2 + 1))
-        x = graph.op("COMPLEX_ABS", x, dtype=FLOAT32)
-        size = (1, filters.shape[1])
-        x = graph.op("SLICE", x, np.array([0, used[0]], INT32), np.array(size, INT32), shape=size)
+        x = graph.add("MUL", samples, self._hann())
+        x = graph.add("RFFT2D", x, [1, length], like=COMPLEX)
+        x = graph.add("COMPLEX_ABS", x, like=FLOATS)
+        x = graph.add("SLICE", x, [0, used[0]], [1, filters.shape[1]])
         if self.power == 2:
-            x = graph.op("SQUARE", x)
+            x = graph.add("SQUARE", x)
         offsets = np.full(self.bands, self.offset, FLOAT32)
-        return graph.op("LOG", graph.op("FULLY_CONNECTED", x, filters, offsets, shape=(1, self.bands)))
+        return graph.add("LOG", graph.add("FULLY_CONNECTED", x, filters, offsets))
 
     def _hann(self) -> Array:
         # TensorFlow's window is periodic only if its length is even.
@@ -83,4 +86,4 @@ class Mfcc(LogMel):
         angles = np.outer(np.arange(self.coefficients), np.arange(self.bands) + 0.5) * np.pi / self.bands
         cosines = (np.cos(angles) * np.sqrt(2 / self.bands)).astype(FLOAT32)
         logarithms = super()._features(graph, samples)
-        return graph.op("FULLY_CONNECTED", logarithms, cosines, None, shape=(1, self.coefficients))
+        return graph.add("FULLY_CONNECTED", logarithms, cosines, None)

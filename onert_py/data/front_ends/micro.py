@@ -11,10 +11,12 @@ from typing import Any, Literal
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT16, INT32, UINT32, UINT64, Array
-from onert_py.data.front_ends.building import PCM, GraphBuilder
-from onert_py.data.front_ends.settings import Settings
+from onert_py.compiler.model_builder import ModelBuilder
+from onert_py.data.front_ends.settings import PCM, Settings
 from onert_py.errors import InputError
 from onert_py.graph import Tensor
+from onert_py.ops.graph_builder import GraphBuilder
+from onert_py.ops.number_formats import FLOATS, plain
 
 _f32 = np.float32
 _WEIGHT_BITS, _NOISE_BITS, _SNR_BITS = 12, 14, 12
@@ -57,38 +59,45 @@ class Micro(Settings):
         return self.fft_length.bit_length() - 1 - _WEIGHT_BITS // 2
 
     def model(self) -> bytes:
-        graph, bands = GraphBuilder(), (self.bands,)
-        samples = graph.tensor(INT16, (self.window,), "samples", PCM)
-        x = graph.op("SignalWindow", samples, self._window(), shift=_WEIGHT_BITS)
-        graph.add("MicroFrontEndScale", [x], [scaled := graph.like(x), bits := graph.tensor(INT32, ())])
-        x = graph.op("SignalRfft", scaled, shape=(self.fft_length + 2,), fft_length=self.fft_length)
+        graph = ModelBuilder()
+        samples = graph.tensor(PCM, (self.window,))
+        x = graph.add("SignalWindow", samples, self._window(), like=plain(INT16), shift=_WEIGHT_BITS)
+        scaled, bits = graph.add_node("MicroFrontEndScale", [x], [x, plain(INT32)])
+        x = graph.add("SignalRfft", scaled, fft_length=self.fft_length)
         *filters, starts, widths = self._filters()
         band: dict[str, Any] = {"start_index": int(starts[0]), "end_index": int(starts[-1] + widths[-1])}
-        x = graph.op("SignalEnergy", x, dtype=UINT32, shape=(self.fft_length // 2 + 1,), **band)
+        x = graph.add("SignalEnergy", x, like=plain(UINT32), **band)
         tables = [table.astype(INT16) for table in (*filters, starts, starts - starts[0], widths)]
-        x = graph.op("SignalFilterBank", x, *tables, dtype=UINT64, shape=bands, num_channels=self.bands)
-        x = graph.op("SignalFilterBankSquareRoot", x, bits, dtype=UINT32)
-        cleaned, noise = graph.like(x), graph.like(x)
-        graph.add("SignalFilterBankSpectralSubtraction", [x], [cleaned, noise], **self._noise_options())
+        x = graph.add("SignalFilterBank", x, *tables, like=plain(UINT64), num_channels=self.bands)
+        x = graph.add("SignalFilterBankSquareRoot", x, bits, like=plain(UINT32))
+        cleaned, noise = graph.add_node(
+            "SignalFilterBankSpectralSubtraction", [x], [x, x], **self._noise_options()
+        )
         if self.pcan == "on":
             shift = self.gain_bits - self._correction_bits - _SNR_BITS
-            cleaned = graph.op("SignalPCAN", cleaned, noise, self._gains(), snr_shift=shift)
+            cleaned = graph.add("SignalPCAN", cleaned, noise, self._gains(), snr_shift=shift)
         bits_in, scale = self._correction_bits, 1 << self.scale_shift
-        x = graph.op(
-            "SignalFilterBankLog", cleaned, dtype=INT16, input_correction_bits=bits_in, output_scale=scale
+        x = graph.add(
+            "SignalFilterBankLog",
+            cleaned,
+            like=plain(INT16),
+            input_correction_bits=bits_in,
+            output_scale=scale,
         )
-        return graph.model(samples, self._finished(graph, x))
+        graph.set_inputs({"samples": samples})
+        graph.set_outputs({"features": self._finished(graph, x)})
+        return graph.to_bytes()
 
     def _finished(self, graph: GraphBuilder, x: Tensor) -> Tensor:
         if self.output == "raw":
             return x
         if self.output != "codes":
-            return graph.op("MUL", graph.op("CAST", x, dtype=FLOAT32), _f32(_REAL_PER_UNIT))
+            return graph.add("MUL", graph.add("CAST", x, like=FLOATS), _f32(_REAL_PER_UNIT))
         # The firmware's own arithmetic, which spreads the real values 0 to 26 over the quantized values.
-        x = graph.op("CAST", x, dtype=INT32)
+        x = graph.add("CAST", x, like=plain(INT32))
         for op, number in (("MUL", 256), ("ADD", 333), ("DIV", 666), ("MINIMUM", 255), ("ADD", -128)):
-            x = graph.op(op, x, np.int32(number))
-        return graph.op("CAST", x, dtype=INT8)
+            x = graph.add(op, x, np.int32(number))
+        return graph.add("CAST", x, like=plain(INT8))
 
     def _window(self) -> Array:
         angles = _f32(2 * np.pi) / _f32(self.window) * (np.arange(self.window, dtype=FLOAT32) + 0.5)

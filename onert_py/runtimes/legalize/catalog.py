@@ -8,11 +8,11 @@ from typing import TypeAlias
 
 from onert_py.base.families import import_all
 from onert_py.graph import Tensor
-from onert_py.runtimes.legalize.patch import Patch
+from onert_py.runtimes.legalize.replacement import Replacement
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
 
-Build: TypeAlias = Callable[[Patch], Tensor | Sequence[Tensor]]
-"""Adds nodes to the patch, and gives what stands for the node's outputs. It may raise `Declined`."""
+Build: TypeAlias = Callable[[Replacement], Tensor | Sequence[Tensor]]
+"""Adds nodes to the replacement, and gives what stands for the node's outputs. It may raise `Declined`."""
 
 
 class Cost(IntEnum):

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.formats.metadata import OFFLINE_PLAN
 from onert_py.formats.writer import serialize
 from onert_py.graph import Node, Signature, Subgraph, Tensor
+from onert_py.graph.pruning import callees, needed_nodes, reachable, renumbered
 from onert_py.runtimes.findings import Finding, Findings, Issue, Place
 from onert_py.runtimes.legalize.catalog import Phase
 from onert_py.runtimes.legalize.draft import Draft
-from onert_py.runtimes.legalize.patch import Patch
+from onert_py.runtimes.legalize.replacement import Replacement
 from onert_py.runtimes.legalize.search import Applied, Search, matters
-from onert_py.runtimes.legalize.tidying import callees, needed_nodes, reachable, renumbered
 from onert_py.runtimes.node_view import NodeView
 from onert_py.runtimes.tflm import TFLM_TARGETS
-from onert_py.runtimes.tflm.arena import OFFLINE_PLAN
 from onert_py.runtimes.verdicts import check_runtime
 
 LEGALIZE_TARGETS = (*TFLM_TARGETS, "onert-micro")
@@ -200,7 +200,7 @@ class Legalizer:
         graph, outputs = draft.graph, dict[int, int]()
         count = len(self.loaded.model.subgraphs[graph.index].tensors)
         for index in dict.fromkeys(graph.outputs):
-            old, new = draft.tensors[index], draft.tensors[draft.current(index)]
+            old, new = draft.tensors[index], draft.current(index)
             needs_copy = copies_constants and new.data is not None and self.target not in TFLM_TARGETS
             if needs_copy or (new is not old and (new.index < count or new.index in outputs.values())):
                 new = self._copied(draft, new, sources)
@@ -211,17 +211,17 @@ class Legalizer:
         return outputs
 
     def _copied(self, draft: Draft, x: Tensor, sources: dict[Node, Origin]) -> Tensor:
-        patch = Patch(draft, Node(index=0, op="output", inputs=(), outputs=()), is_exact=True)
-        y = draft.add(replace(x, data=None, is_variable=False))
+        replacement = Replacement(draft, Node(index=0, op="output", inputs=(), outputs=()), is_exact=True)
+        y = draft.adopt(replace(x, data=None, is_variable=False))
         if x.data is None:
-            op, inputs = "RESHAPE", (x, patch.constant(list(x.shape)))
+            op, inputs = "RESHAPE", (x, replacement.constant(list(x.shape)))
         elif x.rank:
-            op, inputs = "GATHER", (x, patch.constant(range(x.shape[0])))
+            op, inputs = "GATHER", (x, replacement.constant(range(x.shape[0])))
         else:
-            op, inputs = "GATHER", (patch.reshape(x, (1,)), patch.constant(0))
+            op, inputs = "GATHER", (replacement.reshape(x, (1,)), replacement.constant(0))
         node = Node(index=0, op=op, inputs=tuple(each.index for each in inputs), outputs=(y.index,))
         draft.keep(node)
-        sources[node] = next(reversed(sources.values()), Origin(Place(draft.graph.index, 0), op))
+        sources[draft.nodes[-1]] = next(reversed(sources.values()), Origin(Place(draft.graph.index, 0), op))
         return y
 
     def _adopt(

@@ -9,7 +9,7 @@ from onert_py.graph import Node, Tensor
 from onert_py.runtimes.findings import Issue
 from onert_py.runtimes.legalize.catalog import Cost, Phase, Rewrite, rewrites_of
 from onert_py.runtimes.legalize.draft import Draft
-from onert_py.runtimes.legalize.patch import Declined, Patch, need
+from onert_py.runtimes.legalize.replacement import Declined, Replacement, need
 from onert_py.runtimes.node_view import COMPARISONS, NodeView
 from onert_py.runtimes.verdicts import node_issues
 
@@ -44,10 +44,10 @@ class Search:
     def restructure(self, node: Node, phase: Phase) -> list[Applied] | None:
         for rewrite in rewrites_of(node.op, phase):
             if built := self._built(rewrite, node):
-                patch, results = built
-                for each in patch.nodes:
+                replacement, results = built
+                for each in replacement.nodes:
                     self.draft.keep(each)
-                return self._adopt(rewrite, node, patch, results)
+                return self._adopt(rewrite, node, replacement, results)
         return None
 
     def legalize(
@@ -79,44 +79,46 @@ class Search:
     ) -> list[Applied] | None:
         if self.failures > _MOST_FAILURES or not (built := self._built(rewrite, node)):
             return None
-        patch, results = built
+        replacement, results = built
         before, applied = self.obstacles(node), []
-        for each in patch.nodes:
+        for each in replacement.nodes:
             rewired = self.draft.rewired(each)
-            if each in patch.seams or not (left := self.obstacles(rewired)):
+            if each in replacement.conversions or not (left := self.obstacles(rewired)):
                 self.draft.keep(rewired)
                 continue
             is_futile = (
                 each.op == node.op
                 and left >= before
-                and NodeView(self.draft.graph, each).x.dtype == patch.x.dtype
+                and NodeView(self.draft.graph, each).x.dtype == replacement.x.dtype
             )
             if is_futile or (more := self.legalize(rewired, cost, trail)) is None:
                 self.failures += not is_futile
                 return None
             applied += more
-        return self._adopt(rewrite, node, patch, results) + applied
+        return self._adopt(rewrite, node, replacement, results) + applied
 
-    def _built(self, rewrite: Rewrite, node: Node) -> tuple[Patch, list[Tensor]] | None:
-        patch = Patch(self.draft, node, is_exact=rewrite.cost < Cost.NEAR)
+    def _built(self, rewrite: Rewrite, node: Node) -> tuple[Replacement, list[Tensor]] | None:
+        replacement = Replacement(self.draft, node, is_exact=rewrite.cost < Cost.NEAR)
         try:
-            need(not any(y.is_variable for y in patch.outputs))
-            given = rewrite.build(patch)
-            pairs = zip([given] if isinstance(given, Tensor) else given, patch.outputs, strict=True)
-            return patch, [_in_place_of(patch, new, old) for new, old in pairs]
+            need(not any(y.is_variable for y in replacement.outputs))
+            given = rewrite.build(replacement)
+            pairs = zip([given] if isinstance(given, Tensor) else given, replacement.outputs, strict=True)
+            return replacement, [_in_place_of(replacement, new, old) for new, old in pairs]
         except (Declined, OnertError):
             return None
 
-    def _adopt(self, rewrite: Rewrite, node: Node, patch: Patch, results: Sequence[Tensor]) -> list[Applied]:
+    def _adopt(
+        self, rewrite: Rewrite, node: Node, replacement: Replacement, results: Sequence[Tensor]
+    ) -> list[Applied]:
         for old, new in zip(node.outputs, results, strict=True):
             self.draft.substitute(old, new)
-        return [Applied(rewrite.summary, patch.is_exact)]
+        return [Applied(rewrite.summary, replacement.is_exact)]
 
 
-def _in_place_of(patch: Patch, new: Tensor, old: Tensor) -> Tensor:
+def _in_place_of(replacement: Replacement, new: Tensor, old: Tensor) -> Tensor:
     if new.size == old.size and not (new.is_dynamic or old.is_dynamic):
-        new = patch.reshape(new, old.shape)
-    return patch.convert(new, old)
+        new = replacement.reshape(new, old.shape)
+    return replacement.convert(new, old)
 
 
 def _likeness(view: NodeView) -> Hashable:

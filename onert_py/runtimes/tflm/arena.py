@@ -8,6 +8,7 @@ import numpy as np
 from onert_py.base.arrays import round_up
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.errors import ModelError
+from onert_py.formats.metadata import OFFLINE_PLAN
 from onert_py.graph import ABSENT, Model, Node, Subgraph, Tensor
 from onert_py.memory.blocks import Block, height
 from onert_py.memory.events import Event
@@ -17,7 +18,6 @@ from onert_py.runtimes.tflm import REFERENCE_TARGET
 from onert_py.runtimes.tflm.needs import needs_of
 from onert_py.runtimes.tflm.support import RESIZING
 
-OFFLINE_PLAN = "OfflineMemoryAllocation"
 BREAKS_PRESERVING = (
     "The model carries an offline plan, so AllocateTensors fails if preserve_all_tensors is set."
 )

@@ -4,6 +4,7 @@ from onert_py.compiler.loaded import LoadedModel
 from onert_py.errors import InputError, ModelError
 from onert_py.formats import ModelSource
 from onert_py.formats.editor import Editor
+from onert_py.formats.metadata import OFFLINE_PLAN
 from onert_py.formats.reader import reading
 from onert_py.graph import Tensor
 from onert_py.limits import DEFAULT_LIMITS, Limits
@@ -13,7 +14,7 @@ from onert_py.memory.ordering import Schedule, Task, order_for_low_peak
 from onert_py.memory.placement import THOROUGH, place
 from onert_py.runtimes.node_view import NodeView
 from onert_py.runtimes.tflm import REFERENCE_TARGET, TFLM_TARGETS
-from onert_py.runtimes.tflm.arena import CALLEES, OFFLINE_PLAN, TflmArena, offline_plan, offline_plan_bytes
+from onert_py.runtimes.tflm.arena import CALLEES, TflmArena, offline_plan, offline_plan_bytes
 from onert_py.runtimes.tflm.needs import needs_of
 
 # These only copy their input's bytes, in every kernel library, so they may copy them onto themselves.

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from onert_py.errors import ModelError
 from onert_py.graph import Model, Subgraph
+from onert_py.graph.pruning import reachable
 from onert_py.runtimes.findings import Findings, Issue
-from onert_py.runtimes.legalize.tidying import reachable
 from onert_py.runtimes.node_view import NodeView
 from onert_py.runtimes.tflm import CMSIS_NN_TARGET
 from onert_py.runtimes.tflm.arena import BREAKS_PRESERVING, CALLEES, offline_plan, places_any

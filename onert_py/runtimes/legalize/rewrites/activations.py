@@ -2,10 +2,10 @@
 
 from onert_py.base.arrays import INT16
 from onert_py.graph import Activation, Tensor
-from onert_py.runtimes.legalize.building import activated, clamped, in_float32
+from onert_py.ops.building_blocks import activated, clamped
+from onert_py.ops.number_formats import quantized
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
-from onert_py.runtimes.legalize.formats import quantized
-from onert_py.runtimes.legalize.patch import Patch, need
+from onert_py.runtimes.legalize.replacement import Replacement, in_float32, need
 from onert_py.runtimes.tflm import TFLM_TARGETS
 
 _FUSING = """ADD AVERAGE_POOL_2D CONCATENATION CONV_2D DEPTHWISE_CONV_2D DIV FULLY_CONNECTED L2_NORMALIZATION
@@ -14,16 +14,16 @@ _BOUNDS = {"RELU": (0, float("inf")), "RELU6": (0, 6), "RELU_0_TO_1": (0, 1), "R
 
 
 @rewrites(_FUSING, "Made its fused activation an operator of its own.")
-def _unfuse(p: Patch) -> Tensor:
-    activation = p.options.fused_activation_function
+def _unfuse(r: Replacement) -> Tensor:
+    activation = r.options.fused_activation_function
     # Quantized values on the output's scale cannot hold what goes into a TANH.
-    need(activation and (activation != Activation.TANH or p.y.stored_type == "FLOAT32"))
-    (y,) = p.again(fused_activation_function=Activation.NONE)
-    if p.y.dtype.kind == "f" or p.y.quantization:
-        return activated(p, y, activation)
+    need(activation and (activation != Activation.TANH or r.y.stored_type == "FLOAT32"))
+    (y,) = r.again(fused_activation_function=Activation.NONE)
+    if r.y.dtype.kind == "f" or r.y.quantization:
+        return activated(r, y, activation)
     low, high = _BOUNDS[Activation(activation).name]
-    y = p.add("MAXIMUM", y, p.constant(low, y))
-    return y if activation == Activation.RELU else p.add("MINIMUM", y, p.constant(high, y))
+    y = r.add("MAXIMUM", y, r.constant(low, y))
+    return y if activation == Activation.RELU else r.add("MINIMUM", y, r.constant(high, y))
 
 
 @rewrites(
@@ -31,27 +31,27 @@ def _unfuse(p: Patch) -> Tensor:
     "Ran it on int16, with the same weights, and made its fused TANH an operator of its own.",
     Cost.NEAR,
 )
-def _unfuse_on_int16(p: Patch) -> Tensor:
-    need(p.options.fused_activation_function == Activation.TANH and p.takes("INT8"))
-    need(p.draft.target in TFLM_TARGETS)
-    x = p.convert(p.x, quantized(INT16, p.x.scale))
-    (y,) = p.again({0: x}, [quantized(INT16, 2**-12)], fused_activation_function=Activation.NONE)
-    return p.add("TANH", y, like=quantized(INT16, 2**-15))
+def _unfuse_on_int16(r: Replacement) -> Tensor:
+    need(r.options.fused_activation_function == Activation.TANH and r.takes("INT8"))
+    need(r.draft.target in TFLM_TARGETS)
+    x = r.convert(r.x, quantized(INT16, r.x.scale))
+    (y,) = r.again({0: x}, [quantized(INT16, 2**-12)], fused_activation_function=Activation.NONE)
+    return r.add("TANH", y, like=quantized(INT16, 2**-15))
 
 
 @rewrites("RELU_0_TO_1 RELU_N1_TO_1", "Made it a MAXIMUM and a MINIMUM.")
-def _clamp(p: Patch) -> Tensor:
-    return clamped(p, p.convert(p.x, p.y), *_BOUNDS[p.op])
+def _clamp(r: Replacement) -> Tensor:
+    return clamped(r, r.convert(r.x, r.y), *_BOUNDS[r.op])
 
 
 @rewrites("PRELU", "Composed it of RELU, MINIMUM, MUL and ADD.")
-def _prelu(p: Patch) -> Tensor:
-    x = in_float32(p)
-    return p.add("ADD", p.add("MUL", p.add("MINIMUM", x, 0.0), p.real(p[1])), p.add("RELU", x))
+def _prelu(r: Replacement) -> Tensor:
+    x = in_float32(r)
+    return r.add("ADD", r.add("MUL", r.add("MINIMUM", x, 0.0), r.real(r[1])), r.add("RELU", x))
 
 
 @rewrites("HARD_SWISH", "Composed it of ADD, RELU6, MUL and DIV.", Cost.NEAR)
-def _hard_swish(p: Patch) -> Tensor:
-    x = in_float32(p)
-    gate = p.add("ADD", x, 3.0, fused_activation_function=Activation.RELU6)
-    return p.add("DIV", p.add("MUL", x, gate), 6.0)
+def _hard_swish(r: Replacement) -> Tensor:
+    x = in_float32(r)
+    gate = r.add("ADD", x, 3.0, fused_activation_function=Activation.RELU6)
+    return r.add("DIV", r.add("MUL", x, gate), 6.0)

@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from flatbuffers import flexbuffers
 
 from onert_py.base.arrays import FLOAT32, Array
-from onert_py.graph import Node, Options, Tensor
-from onert_py.runtimes.legalize.building import moved_axis, sliced
+from onert_py.graph import Tensor
+from onert_py.ops.building_blocks import moved_axis, sliced
+from onert_py.ops.number_formats import FLOATS
 from onert_py.runtimes.legalize.catalog import Cost, Phase, rewrites
-from onert_py.runtimes.legalize.formats import FLOATS
-from onert_py.runtimes.legalize.patch import Declined, Patch, need
+from onert_py.runtimes.legalize.replacement import Declined, Replacement, need
 from onert_py.runtimes.tflm import TFLM_TARGETS
 
 _RESHAPES = ("EXPAND_DIMS", "RESHAPE", "SQUEEZE")
@@ -29,53 +28,53 @@ class _Spectrum(NamedTuple):
     Cost.NEAR,
     phase=Phase.PATTERNS,
 )
-def _part_of_spectrum(p: Patch) -> Tensor:
-    spectrum = _spectrum(p, p.x)
-    if p.op == "COMPLEX_ABS":
-        return p.add("SQRT", p.add("ADD", *(p.add("MUL", part, part) for part in spectrum)))
-    return spectrum.real if p.op == "REAL" else spectrum.imaginary
+def _part_of_spectrum(r: Replacement) -> Tensor:
+    spectrum = _spectrum(r, r.x)
+    if r.op == "COMPLEX_ABS":
+        return r.add("SQRT", r.add("ADD", *(r.add("MUL", part, part) for part in spectrum)))
+    return spectrum.real if r.op == "REAL" else spectrum.imaginary
 
 
-def _spectrum(p: Patch, bins: Tensor) -> _Spectrum:
+def _spectrum(r: Replacement, bins: Tensor) -> _Spectrum:
     """The parts of a tensor that comes from an RFFT2D, through products and operators that move values."""
     if bins.data is not None:
-        return _Spectrum(p.constant(bins.data.real.copy()), p.constant(bins.data.imag.copy()))
-    writer = p.draft.writer(bins)
+        return _Spectrum(r.constant(bins.data.real.copy()), r.constant(bins.data.imag.copy()))
+    writer = r.draft.writer(bins)
     if writer is None or bins.is_dynamic:
         raise Declined
     if writer.op in _RESHAPES:
-        parts = list(_spectrum(p, writer.x))
+        parts = list(_spectrum(r, writer.x))
     elif writer.op in _MOVES:
         others = writer.inputs[1:]
-        parts = [p.copy(writer.node, [x, *others], [FLOATS])[0] for x in _spectrum(p, writer.x)]
+        parts = [r.copy(writer.node, [x, *others], [FLOATS])[0] for x in _spectrum(r, writer.x)]
     elif writer.op == "CAST" and writer.takes("FLOAT32"):
-        parts = [writer.x, p.add("ZEROS_LIKE", writer.x)]
+        parts = [writer.x, r.add("ZEROS_LIKE", writer.x)]
     elif writer.op == "MUL":
-        parts = list(_product(p, *(_spectrum(p, x) for x in writer.inputs)))
+        parts = list(_product(r, *(_spectrum(r, x) for x in writer.inputs)))
     else:
         need(writer.op == "RFFT2D" and writer.values(1) and writer.x.size and not writer.x.is_dynamic)
-        parts = list(_transform(p, writer.x, *writer.values(1)))
-    return _Spectrum(*(p.reshape(part, bins.shape) for part in parts))
+        parts = list(_transform(r, writer.x, *writer.values(1)))
+    return _Spectrum(*(r.reshape(part, bins.shape) for part in parts))
 
 
-def _product(p: Patch, a: _Spectrum, b: _Spectrum) -> _Spectrum:
-    real = p.add("SUB", p.add("MUL", a.real, b.real), p.add("MUL", a.imaginary, b.imaginary))
-    return _Spectrum(real, p.add("ADD", p.add("MUL", a.real, b.imaginary), p.add("MUL", a.imaginary, b.real)))
+def _product(r: Replacement, a: _Spectrum, b: _Spectrum) -> _Spectrum:
+    real = r.add("SUB", r.add("MUL", a.real, b.real), r.add("MUL", a.imaginary, b.imaginary))
+    return _Spectrum(real, r.add("ADD", r.add("MUL", a.real, b.imaginary), r.add("MUL", a.imaginary, b.real)))
 
 
-def _transform(p: Patch, x: Tensor, height: int, width: int) -> _Spectrum:
-    x = p.reshape(x, (x.size // (x.shape[-2] * x.shape[-1]), *x.shape[-2:]))
-    x = sliced(p, x, {1: range(min(height, x.shape[1])), 2: range(min(width, x.shape[2]))})
-    if p.draft.target in TFLM_TARGETS and _suits_signal_rfft(width):
-        across = _signal_rfft(p, x, width)
+def _transform(r: Replacement, x: Tensor, height: int, width: int) -> _Spectrum:
+    x = r.reshape(x, (x.size // (x.shape[-2] * x.shape[-1]), *x.shape[-2:]))
+    x = sliced(r, x, {1: range(min(height, x.shape[1])), 2: range(min(width, x.shape[2]))})
+    if r.draft.target in TFLM_TARGETS and _suits_signal_rfft(width):
+        across = _signal_rfft(r, x, width)
     else:
-        across = _dense_transform(p, x, width, width // 2 + 1)
+        across = _dense_transform(r, x, width, width // 2 + 1)
     if height == 1:
         return across
-    of_real, of_imaginary = (_dense_transform(p, moved_axis(p, x, 1, 2), height, height) for x in across)
-    real = p.add("SUB", of_real.real, of_imaginary.imaginary)
-    imaginary = p.add("ADD", of_real.imaginary, of_imaginary.real)
-    return _Spectrum(moved_axis(p, real, 2, 1), moved_axis(p, imaginary, 2, 1))
+    of_real, of_imaginary = (_dense_transform(r, moved_axis(r, x, 1, 2), height, height) for x in across)
+    real = r.add("SUB", of_real.real, of_imaginary.imaginary)
+    imaginary = r.add("ADD", of_real.imaginary, of_imaginary.real)
+    return _Spectrum(moved_axis(r, real, 2, 1), moved_axis(r, imaginary, 2, 1))
 
 
 def _suits_signal_rfft(length: int) -> bool:
@@ -83,26 +82,17 @@ def _suits_signal_rfft(length: int) -> bool:
     return length > 2 and length % 2 == 0 and pow(2 * 3 * 5, length.bit_length(), length) == 0
 
 
-def _signal_rfft(p: Patch, x: Tensor, length: int) -> _Spectrum:
+def _signal_rfft(r: Replacement, x: Tensor, length: int) -> _Spectrum:
     options = {"T": _SCHEMA_FLOAT32, "fft_length": length}
-    node = Node(
-        index=p.node.index,
-        op="SignalRfft",
-        inputs=(),
-        outputs=(),
-        options=Options(options),
-        is_custom=True,
-        custom_options=bytes(flexbuffers.Dumps(options)),
-    )
-    (pairs,) = p.copy(node, [x], [FLOATS])
-    return _Spectrum(*(sliced(p, pairs, {2: range(first, length + 2, 2)}) for first in (0, 1)))
+    pairs = r.add("SignalRfft", x, like=FLOATS, **options)
+    return _Spectrum(*(sliced(r, pairs, {2: range(first, length + 2, 2)}) for first in (0, 1)))
 
 
-def _dense_transform(p: Patch, x: Tensor, length: int, bins: int) -> _Spectrum:
+def _dense_transform(r: Replacement, x: Tensor, length: int, bins: int) -> _Spectrum:
     """The first bins of a transform along the last axis, as products with its matrix."""
     samples = x.shape[-1]
-    p.check_size((2, bins, samples))
+    r.check_size((2, bins, samples))
     matrix: Array = np.exp(-2j * np.pi * np.outer(np.arange(bins), np.arange(samples)) / length)
-    rows = p.reshape(x, (x.size // samples, samples))
-    products = (p.add("FULLY_CONNECTED", rows, w.astype(FLOAT32), None) for w in (matrix.real, matrix.imag))
-    return _Spectrum(*(p.reshape(product, (*x.shape[:-1], bins)) for product in products))
+    rows = r.reshape(x, (x.size // samples, samples))
+    products = (r.add("FULLY_CONNECTED", rows, w.astype(FLOAT32), None) for w in (matrix.real, matrix.imag))
+    return _Spectrum(*(r.reshape(product, (*x.shape[:-1], bins)) for product in products))

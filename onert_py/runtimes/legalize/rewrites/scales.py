@@ -2,10 +2,10 @@
 
 from onert_py.base.arrays import INT8, INT16
 from onert_py.graph import Tensor
+from onert_py.ops.number_formats import have_one_format, quantized
 from onert_py.ops.through_float import is_quantized
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
-from onert_py.runtimes.legalize.formats import have_one_format, quantized
-from onert_py.runtimes.legalize.patch import Patch, need
+from onert_py.runtimes.legalize.replacement import Replacement, need
 from onert_py.runtimes.node_view import is_per_channel
 
 _MERGING = "CONCATENATION DYNAMIC_UPDATE_SLICE FILL PACK PAD PADV2 SPACE_TO_BATCH_ND"
@@ -25,24 +25,24 @@ _FIXED_OUTPUTS = {
 }
 
 
-def _need_unlike_scales(p: Patch) -> None:
-    operands = [*map(p.__getitem__, p.value_positions), *p.outputs]
-    need(all(is_quantized(x) and x.dtype == p.y.dtype and not is_per_channel(x) for x in operands))
-    need(not all(have_one_format(x, p.y) for x in operands))
+def _need_unlike_scales(r: Replacement) -> None:
+    operands = [*map(r.__getitem__, r.value_positions), *r.outputs]
+    need(all(is_quantized(x) and x.dtype == r.y.dtype and not is_per_channel(x) for x in operands))
+    need(not all(have_one_format(x, r.y) for x in operands))
 
 
 @rewrites(_MERGING, _BEFORE)
 @rewrites("MAXIMUM MINIMUM RELU6 SELECT_V2", _BEFORE, Cost.NEAR)
-def _requantize_inputs(p: Patch) -> list[Tensor]:
-    _need_unlike_scales(p)
-    return p.again({position: p.convert(p[position], p.y) for position in p.value_positions})
+def _requantize_inputs(r: Replacement) -> list[Tensor]:
+    _need_unlike_scales(r)
+    return r.again({position: r.convert(r[position], r.y) for position in r.value_positions})
 
 
 @rewrites(_COPYING, _AFTER)
 @rewrites("GATHER GATHER_ND MAX_POOL_2D REDUCE_MAX REDUCE_MIN", _AFTER, Cost.NEAR)
-def _requantize_outputs(p: Patch) -> list[Tensor]:
-    _need_unlike_scales(p)
-    return p.again(outputs=[p.x] * len(p.outputs))
+def _requantize_outputs(r: Replacement) -> list[Tensor]:
+    _need_unlike_scales(r)
+    return r.again(outputs=[r.x] * len(r.outputs))
 
 
 @rewrites(
@@ -50,9 +50,9 @@ def _requantize_outputs(p: Patch) -> list[Tensor]:
     "Gave it the output scale that the kernel writes, and requantized its result.",
     Cost.NEAR,
 )
-def _fixed_output(p: Patch) -> list[Tensor]:
-    need((p.op, p.x.dtype) in _FIXED_OUTPUTS and p.draft.target != "onert-micro")
-    fixed = quantized(p.x.dtype, *_FIXED_OUTPUTS[p.op, p.x.dtype])
+def _fixed_output(r: Replacement) -> list[Tensor]:
+    need((r.op, r.x.dtype) in _FIXED_OUTPUTS and r.draft.target != "onert-micro")
+    fixed = quantized(r.x.dtype, *_FIXED_OUTPUTS[r.op, r.x.dtype])
     # Finer steps than the kernel's would be lost, and so would a logarithm below its range.
-    need(p.y.scale > fixed.scale / 2 and (p.op != "LOG_SOFTMAX" or p.y.scale <= fixed.scale))
-    return p.again(outputs=[fixed])
+    need(r.y.scale > fixed.scale / 2 and (r.op != "LOG_SOFTMAX" or r.y.scale <= fixed.scale))
+    return r.again(outputs=[fixed])

@@ -3,69 +3,69 @@
 import numpy as np
 
 from onert_py.graph import Tensor
-from onert_py.runtimes.legalize.building import joined
+from onert_py.ops.building_blocks import joined
 from onert_py.runtimes.legalize.catalog import Phase, rewrites
-from onert_py.runtimes.legalize.patch import Patch, need
+from onert_py.runtimes.legalize.replacement import Replacement, need
 
 _PLAIN = "Made its tensor list a plain tensor."
 
 
 @rewrites("FlexEmptyTensorList FlexTensorListReserve", _PLAIN, phase=Phase.LISTS)
-def _reserve(p: Patch) -> Tensor:
-    return _zeros(p, p.y)
+def _reserve(r: Replacement) -> Tensor:
+    return _zeros(r, r.y)
 
 
 @rewrites("FlexTensorListFromTensor FlexTensorListStack", _PLAIN, phase=Phase.LISTS)
-def _same_rows(p: Patch) -> Tensor:
-    return _rows(p) if p[0].size else _zeros(p, p.y)
+def _same_rows(r: Replacement) -> Tensor:
+    return _rows(r) if r[0].size else _zeros(r, r.y)
 
 
 @rewrites("FlexTensorListLength", _PLAIN, phase=Phase.LISTS)
-def _length(p: Patch) -> Tensor:
-    return p.constant(_rows(p).shape[0])
+def _length(r: Replacement) -> Tensor:
+    return r.constant(_rows(r).shape[0])
 
 
 @rewrites("FlexTensorListGather FlexTensorListGetItem", _PLAIN, phase=Phase.LISTS)
-def _get(p: Patch) -> Tensor:
-    return p.add("GATHER", _rows(p), p[1]) if p[0].size else _zeros(p, p.y)
+def _get(r: Replacement) -> Tensor:
+    return r.add("GATHER", _rows(r), r[1]) if r[0].size else _zeros(r, r.y)
 
 
 @rewrites("FlexTensorListSetItem", _PLAIN, phase=Phase.LISTS)
-def _set(p: Patch) -> Tensor:
-    need(not p.y.is_dynamic and _rows(p).shape[0] == p.y.shape[0])
-    row = p.reshape(p[2], (1, *p[2].shape))
-    if p.y.shape[0] == 1:
+def _set(r: Replacement) -> Tensor:
+    need(not r.y.is_dynamic and _rows(r).shape[0] == r.y.shape[0])
+    row = r.reshape(r[2], (1, *r[2].shape))
+    if r.y.shape[0] == 1:
         return row
-    start = p.add("MUL", p.reshape(p[1], (1,)), [1] + [0] * p[2].rank)
-    return p.add("DYNAMIC_UPDATE_SLICE", p[0] if p[0].size else _zeros(p, p.y), row, start)
+    start = r.add("MUL", r.reshape(r[1], (1,)), [1] + [0] * r[2].rank)
+    return r.add("DYNAMIC_UPDATE_SLICE", r[0] if r[0].size else _zeros(r, r.y), row, start)
 
 
 @rewrites("FlexTensorListPushBack", _PLAIN, phase=Phase.LISTS)
-def _push_back(p: Patch) -> Tensor:
-    need(not p.y.is_dynamic)
-    rows = p[0] if p[0].size else p.filled((p[0].shape[0], *p[1].shape), 0, p.y)
-    return joined(p, [rows, p.reshape(p[1], (1, *p[1].shape))], 0)
+def _push_back(r: Replacement) -> Tensor:
+    need(not r.y.is_dynamic)
+    rows = r[0] if r[0].size else r.filled((r[0].shape[0], *r[1].shape), 0, r.y)
+    return joined(r, [rows, r.reshape(r[1], (1, *r[1].shape))], 0)
 
 
 @rewrites("WHILE", _PLAIN, phase=Phase.LISTS)
-def _start_from_zeros(p: Patch) -> list[Tensor]:
+def _start_from_zeros(r: Replacement) -> list[Tensor]:
     """A list that gets its first item in the loop must have its full size before it."""
-    stored = p.draft.loaded.model.subgraphs[p.draft.graph.index].tensors
+    stored = r.draft.loaded.model.subgraphs[r.draft.graph.index].tensors
     unset = {
-        position: _zeros(p, y)
-        for position, (x, y) in enumerate(zip(p.inputs, p.outputs, strict=True))
+        position: _zeros(r, y)
+        for position, (x, y) in enumerate(zip(r.inputs, r.outputs, strict=True))
         if stored[y.index].is_list and y.size and not x.size
     }
     need(unset)
-    return p.again(unset)
+    return r.again(unset)
 
 
-def _rows(p: Patch) -> Tensor:
-    need(not p[0].is_dynamic)
-    return p[0]
+def _rows(r: Replacement) -> Tensor:
+    need(not r[0].is_dynamic)
+    return r[0]
 
 
-def _zeros(p: Patch, like: Tensor) -> Tensor:
+def _zeros(r: Replacement, like: Tensor) -> Tensor:
     need(not like.is_dynamic)
-    p.check_size(like.shape)
-    return p.constant(np.zeros(like.shape), like)
+    r.check_size(like.shape)
+    return r.constant(np.zeros(like.shape), like)

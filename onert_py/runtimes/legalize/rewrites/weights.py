@@ -5,9 +5,9 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, Array
 from onert_py.base.fixedpoint import round_half_away
 from onert_py.graph import Quantization, Tensor
+from onert_py.ops.number_formats import quantized
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
-from onert_py.runtimes.legalize.formats import quantized
-from onert_py.runtimes.legalize.patch import Declined, Patch, need
+from onert_py.runtimes.legalize.replacement import Declined, Replacement, need
 from onert_py.runtimes.node_view import is_per_channel
 
 LAYERS = "CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED TRANSPOSE_CONV"
@@ -16,31 +16,31 @@ _HYBRID = f"""{LAYERS} BATCH_MATMUL BIDIRECTIONAL_SEQUENCE_LSTM GRU LSTM RNN SVD
 _STRETCHES = 32
 
 
-def bias_position(p: Patch) -> int:
-    return 3 if p.op in ("SVDF", "TRANSPOSE_CONV") else 2
+def bias_position(r: Replacement) -> int:
+    return 3 if r.op in ("SVDF", "TRANSPOSE_CONV") else 2
 
 
-def _channel_axis(p: Patch) -> int:
-    return 3 if p.op == "DEPTHWISE_CONV_2D" else 0
+def _channel_axis(r: Replacement) -> int:
+    return 3 if r.op == "DEPTHWISE_CONV_2D" else 0
 
 
-def _quantization(p: Patch) -> Quantization:
+def _quantization(r: Replacement) -> Quantization:
     """That of the weights of a quantized layer."""
-    quantization = p[1].quantization
-    if not p.takes("INT8", "INT16") or quantization is None:
+    quantization = r[1].quantization
+    if not r.takes("INT8", "INT16") or quantization is None:
         raise Declined
-    need(not quantization.is_per_channel or quantization.axis == _channel_axis(p))
+    need(not quantization.is_per_channel or quantization.axis == _channel_axis(r))
     return quantization
 
 
-def _centred(p: Patch) -> Array:
-    return np.asarray(p.data(1).astype(INT32) - _quantization(p).for_rank(p[1].rank)[1])
+def _centred(r: Replacement) -> Array:
+    return np.asarray(r.data(1).astype(INT32) - _quantization(r).for_rank(r[1].rank)[1])
 
 
-def real_bias(p: Patch, factors: tuple[Tensor, Tensor]) -> Array:
+def real_bias(r: Replacement, factors: tuple[Tensor, Tensor]) -> Array:
     """In double. One with no scale of its own has the product of the `factors`' scales."""
-    bias, (x, weights) = p[bias_position(p)], factors
-    values = p.data(bias_position(p)).ravel().astype(FLOAT64)
+    bias, (x, weights) = r[bias_position(r)], factors
+    values = r.data(bias_position(r)).ravel().astype(FLOAT64)
     need(weights.quantization)
     products = x.scale * weights.quantization.scales.astype(FLOAT64) if weights.quantization else 1
     own = bias.quantization
@@ -50,40 +50,40 @@ def real_bias(p: Patch, factors: tuple[Tensor, Tensor]) -> Array:
     return np.asarray((values - own.zero_points) * np.where(own.scales, own.scales, products))
 
 
-def _bias_for(p: Patch, scales: Array) -> Tensor:
+def _bias_for(r: Replacement, scales: Array) -> Tensor:
     """The layer's bias, or zeros, for weights with these scales."""
-    products, dtype = p.x.scale * scales.astype(FLOAT64), INT64 if p.x.dtype == INT16 else INT32
-    real = real_bias(p, (p.x, p[1])) if p.has(bias_position(p)) else np.zeros(p[1].shape[_channel_axis(p)])
+    products, dtype = r.x.scale * scales.astype(FLOAT64), INT64 if r.x.dtype == INT16 else INT32
+    real = real_bias(r, (r.x, r[1])) if r.has(bias_position(r)) else np.zeros(r[1].shape[_channel_axis(r)])
     values = round_half_away(np.divide(real, products, out=np.zeros_like(real), where=products > 0))
     need(np.abs(values).max() < np.iinfo(dtype).max)
-    return p.constant(values, quantized(dtype, products))
+    return r.constant(values, quantized(dtype, products))
 
 
 @rewrites(LAYERS, "Stored its weights as int8 with no zero point. Their values are the same.")
-def _widen_and_centre(p: Patch) -> list[Tensor]:
-    centred, quantization = _centred(p), _quantization(p)
-    need(p[1].dtype.itemsize == 1 and centred.min() >= -128 and centred.max() <= 127)
-    need(p[1].stored_type != "INT8" or quantization.zero_points.any())
-    return p.again({1: p.constant(centred, quantized(INT8, quantization.scales, 0, _channel_axis(p)))})
+def _widen_and_centre(r: Replacement) -> list[Tensor]:
+    centred, quantization = _centred(r), _quantization(r)
+    need(r[1].dtype.itemsize == 1 and centred.min() >= -128 and centred.max() <= 127)
+    need(r[1].stored_type != "INT8" or quantization.zero_points.any())
+    return r.again({1: r.constant(centred, quantized(INT8, quantization.scales, 0, _channel_axis(r)))})
 
 
 @rewrites("CONV_2D DEPTHWISE_CONV_2D", "Repeated the weights' one scale for each channel.", Cost.FREE)
-def _repeat_the_scale(p: Patch) -> list[Tensor]:
-    scales = np.repeat(_quantization(p).scales, p.y.shape[3])
-    need(not is_per_channel(p[1]) and scales.size > 1 and p[1].stored_type == "INT8")
-    return p.again({1: p.constant(p.data(1), quantized(INT8, scales, p[1].zero_point, _channel_axis(p)))})
+def _repeat_the_scale(r: Replacement) -> list[Tensor]:
+    scales = np.repeat(_quantization(r).scales, r.y.shape[3])
+    need(not is_per_channel(r[1]) and scales.size > 1 and r[1].stored_type == "INT8")
+    return r.again({1: r.constant(r.data(1), quantized(INT8, scales, r[1].zero_point, _channel_axis(r)))})
 
 
 @rewrites(LAYERS, "Gave it a bias of the type and scale that the kernel takes for granted.")
-def _plain_bias(p: Patch) -> list[Tensor]:
-    position = bias_position(p)
-    if p.takes("FLOAT32"):
-        need(not p.has(position) or p[position].rank != 1)
-        bias = p.reshape(p[position], (-1,)) if p.has(position) else np.zeros(p.y.shape[-1], FLOAT32)
-        return p.again({position: bias})
-    bias = _bias_for(p, _quantization(p).scales)
-    p.is_exact = not p.has(position) or _means_the_same(p[position], bias, p.y)
-    return p.again({position: bias}, quantized_bias_type=0)
+def _plain_bias(r: Replacement) -> list[Tensor]:
+    position = bias_position(r)
+    if r.takes("FLOAT32"):
+        need(not r.has(position) or r[position].rank != 1)
+        bias = r.reshape(r[position], (-1,)) if r.has(position) else np.zeros(r.y.shape[-1], FLOAT32)
+        return r.again({position: bias})
+    bias = _bias_for(r, _quantization(r).scales)
+    r.is_exact = not r.has(position) or _means_the_same(r[position], bias, r.y)
+    return r.again({position: bias}, quantized_bias_type=0)
 
 
 def _means_the_same(old: Tensor, new: Tensor, y: Tensor) -> bool:
@@ -100,21 +100,21 @@ def _means_the_same(old: Tensor, new: Tensor, y: Tensor) -> bool:
 
 
 @rewrites("SVDF", "Gave it a bias of the type and scale that the kernel takes for granted.")
-def _plain_svdf_bias(p: Patch) -> list[Tensor]:
+def _plain_svdf_bias(r: Replacement) -> list[Tensor]:
     """The bias is added as it is, so only its label changes."""
-    values = p.data(3) if p.has(3) else np.zeros(p.y.shape[-1])
-    return p.again(
-        {3: p.constant(values, quantized(INT32, p[4].scale * p[2].scale) if p.takes("INT8") else p.y)}
+    values = r.data(3) if r.has(3) else np.zeros(r.y.shape[-1])
+    return r.again(
+        {3: r.constant(values, quantized(INT32, r[4].scale * r[2].scale) if r.takes("INT8") else r.y)}
     )
 
 
 @rewrites(
     LAYERS, "Quantized its weights anew, as int8 with no zero point and a scale per channel.", Cost.NEAR
 )
-def _quantize_symmetrically(p: Patch) -> list[Tensor]:
+def _quantize_symmetrically(r: Replacement) -> list[Tensor]:
     """A channel that fits in int8 once it is centred keeps its values."""
-    centred, axis = _centred(p), _channel_axis(p)
-    need(p.takes("INT8") and np.abs(centred).max() > 127)
+    centred, axis = _centred(r), _channel_axis(r)
+    need(r.takes("INT8") and np.abs(centred).max() > 127)
     others = tuple(each for each in range(centred.ndim) if each != axis)
     widest = np.maximum(np.abs(centred).max(others, keepdims=True) / 127, 1)
 
@@ -125,22 +125,22 @@ def _quantize_symmetrically(p: Patch) -> list[Tensor]:
     choices = np.linspace(np.ones_like(widest), widest, _STRETCHES)
     errors = [np.square(fitted(each) * each - centred).sum(others, keepdims=True) for each in choices]
     stretch = np.take_along_axis(choices, np.argmin(errors, axis=0)[None], 0)[0]
-    scales = (_quantization(p).scales * stretch.ravel()).astype(FLOAT32)
-    weights = p.constant(fitted(stretch), quantized(INT8, scales, 0, axis))
-    return p.again({1: weights, bias_position(p): _bias_for(p, scales)})
+    scales = (_quantization(r).scales * stretch.ravel()).astype(FLOAT32)
+    weights = r.constant(fitted(stretch), quantized(INT8, scales, 0, axis))
+    return r.again({1: weights, bias_position(r): _bias_for(r, scales)})
 
 
 @rewrites(_HYBRID, "Stored its weights in float32. Its input is no longer rounded to 8 bits.", Cost.NEAR)
-def _float_weights(p: Patch) -> list[Tensor]:
+def _float_weights(r: Replacement) -> list[Tensor]:
     weights = {}
-    for position in range(len(p.node.inputs)):
-        if (x := p[position]).quantization and x.dtype.kind in "iu":
-            if p.options.quantizes_hybrid_input and x.dtype.itemsize == 1:
+    for position in range(len(r.node.inputs)):
+        if (x := r[position]).quantization and x.dtype.kind in "iu":
+            if r.options.quantizes_hybrid_input and x.dtype.itemsize == 1:
                 # LiteRT reads them as signed, and ignores their zero points.
-                x = p.constant(
-                    p.data(position).view(INT8),
+                x = r.constant(
+                    r.data(position).view(INT8),
                     quantized(INT8, x.quantization.scales, 0, x.quantization.axis),
                 )
-            weights[position] = p.real(x)
-    need(p.takes("FLOAT32") and weights)
-    return p.again(weights, quantizes_hybrid_input=False, asymmetric_quantize_inputs=False)
+            weights[position] = r.real(x)
+    need(r.takes("FLOAT32") and weights)
+    return r.again(weights, quantizes_hybrid_input=False, asymmetric_quantize_inputs=False)
