@@ -1,12 +1,13 @@
 """The public object: a loaded model and its entry points."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
+from onert_py.base.arguments import explains_types
 from onert_py.base.arrays import Array, describe
 from onert_py.base.files import FilePath
 from onert_py.base.processor import rounding_to_nearest
@@ -81,24 +82,27 @@ class EntryPoint:
         """Run each sample from reset state, and stack each output over the samples.
 
         A sample is what `run` takes: an array, a tuple of arrays, or a mapping. The state that `run`
-        sees is left alone.
+        sees is left alone. If the samples lack the model's batch axis of 1, so do the outputs.
         """
+        samples, lacked_axis = self._checker.with_batch_axes(samples)
         with self._lock:
-            return run_batch(self._executor, self._frame, self._checker, samples, threads)
+            arrays = run_batch(self._executor, self._frame, self._checker, samples, threads)
+        return _without_batch_axes(arrays) if lacked_axis else arrays
 
     def predict_batch(self, samples: Iterable[Any], threads: int = 1) -> list[Array]:
         """`run_batch` on real values, as `predict` takes and gives them."""
-        samples = list(samples) if isinstance(samples, Iterator) else samples
+        samples, lacked_axis = self._checker.with_batch_axes(samples)
         quantized = self._checker.batch_from_real(samples)
         if isinstance(samples, np.ndarray) and len(self.inputs) == 1:
             self._refuse_clipping([[samples]])
         else:
-            self._refuse_clipping([x if isinstance(x, tuple | list) else [x] for x in samples])
+            self._refuse_clipping(list(samples))
         arrays = self.run_batch(quantized, threads)
-        return [
+        real = [
             real_values(y, x.quantization and replace(x.quantization, axis=x.quantization.axis + 1))
             for x, y in zip(self._program.outputs, arrays, strict=True)
         ]
+        return _without_batch_axes(real) if lacked_axis else real
 
     def _refuse_clipping(self, samples: Sequence[Sequence[Any]]) -> None:
         """The samples are judged together, so that one outlier does not stop a batch."""
@@ -151,6 +155,10 @@ class EntryPoint:
         return self._frame
 
 
+def _without_batch_axes(outputs: list[Array]) -> list[Array]:
+    return [y[:, 0] if y.shape[1:2] == (1,) else y for y in outputs]
+
+
 class Interpreter(EntryPoint):
     """A loaded model. Its own entry point is the first subgraph.
 
@@ -162,6 +170,7 @@ class Interpreter(EntryPoint):
     # A pickle names the class by its public path.
     __module__ = "onert_py"
 
+    @explains_types
     def __init__(
         self,
         model: ModelSource,
@@ -213,6 +222,7 @@ class Interpreter(EntryPoint):
     def signatures(self) -> list[str]:
         return [entry.key for entry in self._model.signatures]
 
+    @explains_types
     def signature(self, key: str) -> EntryPoint:
         names = next((entry for entry in self._model.signatures if entry.key == key), None)
         if names is None:

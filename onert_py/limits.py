@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from onert_py.base.units import byte_count
 from onert_py.errors import LimitError
 
 # About what these cost the NumPy backend, in multiply-adds.
@@ -41,6 +42,11 @@ class Limits:
     subgraph_depth: int = 16
     while_iterations: int = 100_000
     unpacked_bytes: int = 1 << 30
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not isinstance(value, int | float):
+                object.__setattr__(self, name, byte_count(value))
 
     def check(self, limit: str, amount: int, what: str) -> None:
         """Refuse an `amount` of `what` that passes the field named `limit`."""

@@ -36,7 +36,10 @@ def pictures(count):
     [
         ((), "the model takes 1 input ('x'), got 0"),
         ((1, 2), "the model takes 1 input ('x'), got 2"),
-        ((np.int8([1, 2, 3]),), "input 0 (x) takes int8[1, 3], got int8[3]"),
+        (
+            (np.int8([1, 2, 3]),),
+            "input 0 (x) takes the shape [1, 3], got [3]. Add the batch axis, as x[None].",
+        ),
         (
             (f32([[1, 2, 3]]),),
             "input 0 (x) takes int8[1, 3], got float32[1, 3]. Use predict() to pass real values.",
@@ -85,7 +88,7 @@ def test_an_open_axis_takes_any_size(engine):
     for rows in (3, 1, 0, *range(4, 24), 3):
         a = np.arange(2 * rows, dtype=np.float32).reshape(rows, 2)
         np.testing.assert_array_equal(net.run(3 * a, a)[0], 2 * a, strict=True)
-    with pytest.raises(InputError, match=r"any size along axis 0\), got float32\[1, 3\]"):
+    with pytest.raises(InputError, match=r"any size along axis 0\), got \[1, 3\]"):
         net.run(f32([[1, 2, 3]]), f32([[1, 2, 3]]))
     with pytest.raises(InputError, match=r"cannot take inputs of shape \[2, 2\], \[3, 2\]"):
         net.run(f32([[1, 2]] * 2), f32([[1, 2]] * 3))

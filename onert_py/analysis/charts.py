@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from onert_py.analysis.markup import add
 from onert_py.analysis.memory_map import MemoryMap, Moment, Region
+from onert_py.base.arguments import explains_types
 
 _WIDTH, _LEFT, _RIGHT, _TOP = 960, 84, 12, 34
 _FONT_SIZE, _LETTER_WIDTH = 12, 7
@@ -18,6 +19,7 @@ _FILLS = {
 }
 
 
+@explains_types
 def arena_svg(plan: MemoryMap) -> str:
     """The arena map as a file of its own."""
     return tostring(arena_chart(plan), encoding="unicode") + "\n"

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 from onert_py.analysis.advice import with_legalizing_advice
 from onert_py.analysis.ruinous_scales import check_scales
+from onert_py.base.arguments import explains_types
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.pipeline import blockers
-from onert_py.cores.table import device_target
+from onert_py.cores.table import TARGETS, device_target
 from onert_py.errors import InputError, ModelError, OnertError, UnsupportedError
 from onert_py.formats import ModelSource
 from onert_py.formats.manifest import Manifest, read_manifest
@@ -25,7 +26,7 @@ from onert_py.runtimes.verdicts import check_runtime, unchecked
 if TYPE_CHECKING:
     from onert_py.training import OMTrainingContext
 
-CHECK_TARGETS = ("tflm", "tflm-cmsis-nn", "onert-micro", "export", esphome.TARGET)
+CHECK_TARGETS = ("tflm", "tflm-cmsis-nn", "onert-micro", esphome.TARGET, "export", *TARGETS, "host")
 
 _FLOAT_ISLAND = Issue(
     "float_island",
@@ -49,6 +50,7 @@ class Verdict:
     """For TFLM, all the C++ that comes before the first run: arena, resolver, variables and interpreter."""
 
 
+@explains_types
 def check_model(
     source: ModelSource,
     target: str = "tflm",
@@ -61,6 +63,8 @@ def check_model(
         target = esphome.TARGET
     if train and target == esphome.TARGET:
         raise InputError("ESPHome does not train models")
+    if train and target == "host":
+        raise InputError("training is checked for a chip. On the host, `train` says what stops it.")
     if target not in CHECK_TARGETS:
         raise InputError(f"the target is one of {', '.join(CHECK_TARGETS)}, not {target!r}")
     try:
@@ -77,7 +81,9 @@ def check_model(
         return replace(verdict, blockers=with_legalizing_advice(loaded, target, verdict.blockers))
     from onert_py.analysis.trainability import training_findings
 
-    return verdict_of(loaded, target, training_findings(source, loaded, target, train))
+    return verdict_of(
+        loaded, target, training_findings(source, loaded, "export" if target in TARGETS else target, train)
+    )
 
 
 def verdict_of(loaded: LoadedModel, target: str, findings: Findings | None = None) -> Verdict:
@@ -86,8 +92,12 @@ def verdict_of(loaded: LoadedModel, target: str, findings: Findings | None = Non
         is_malformed = isinstance(error, ModelError)
         malformed = Issue("invalid", str(error), "Convert the model again from its source.")
         findings.add_for_model(malformed if is_malformed else unchecked(str(error)))
-    if target == "export":
-        _check_export(loaded, findings)
+    if target == "host":
+        for node, reason in loaded.unsupported.items():
+            subgraph = next(each for each in loaded.model.subgraphs if node in each.nodes)
+            findings.add([Issue("operator", f"{reason[:1].upper()}{reason[1:]}.", REWRITE)], subgraph, node)
+    elif target == "export" or target in TARGETS:
+        _check_export(loaded, findings, target)
     else:
         check_runtime(loaded, target, findings)
     if not loaded.errors:
@@ -130,8 +140,8 @@ def _arena_bytes(loaded: LoadedModel, target: str) -> int | None:
     return device_arena(arena, plan).total_bytes
 
 
-def _check_export(loaded: LoadedModel, findings: Findings) -> None:
-    for problem in blockers(loaded.main(), device_target()) if 0 in loaded.programs else ():
+def _check_export(loaded: LoadedModel, findings: Findings, target: str) -> None:
+    for problem in blockers(loaded.main(), device_target(target)) if 0 in loaded.programs else ():
         summary = f"{problem.reason[:1].upper()}{problem.reason[1:]}."
         findings.add([_export_issue(loaded, problem.node, summary)], problem.subgraph, problem.node)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from onert_py.analysis.divergence import DEVICE_RUNTIMES, DumpComparison, compare_dump
 from onert_py.analysis.quantization_error import ModelComparison, compare_models, quantized_first
 from onert_py.analysis.tracing import Tracer
+from onert_py.base.arguments import explains_types
 from onert_py.data.arguments import Inputs, listed, read_inputs
 from onert_py.data.dumps import Dump, is_dump
 from onert_py.data.front_end_choice import reader_for
@@ -17,6 +18,7 @@ from onert_py.graph.specs import TensorSpec
 from onert_py.limits import DEFAULT_LIMITS, Limits
 
 
+@explains_types
 def compare_layers(
     a: ModelSource,
     b: ModelSource,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from onert_py.analysis.legalizing import DEFAULT_TOLERANCE, Legalization, changes_of_dialect, legalized
+from onert_py.base.arguments import explains_types
 from onert_py.base.files import FilePath, opening, require_ours, write_folder, write_whole
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
@@ -34,6 +35,7 @@ class Conversion:
     """What was done for a `target`. If it has blockers, nothing was written."""
 
 
+@explains_types
 def convert_model(
     source: ModelSource,
     destination: FilePath,

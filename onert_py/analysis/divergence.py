@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from onert_py.analysis.tracing import Tracer
+from onert_py.base.arguments import explains_types
 from onert_py.base.arrays import Array
 from onert_py.base.views import result
 from onert_py.data.dumps import Dump
@@ -67,6 +68,7 @@ def dumped_inputs(tracer: Tracer, dump: Dump) -> list[Array]:
     return [dump.value(tracer.graph.tensors[index]) for index in tracer.graph.inputs]
 
 
+@explains_types
 def compare_dump(
     tracer: Tracer,
     dump: Dump,

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from onert_py.base.arguments import explains_types
 from onert_py.base.arrays import describe
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
@@ -77,6 +78,7 @@ class Inspection:
     """Why a subgraph could not be configured. Its shapes are then the file's."""
 
 
+@explains_types
 def inspect_model(
     source: ModelSource, *, params: bool = False, limits: Limits = DEFAULT_LIMITS
 ) -> Inspection:

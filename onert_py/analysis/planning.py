@@ -1,11 +1,13 @@
 """Will a model fit? Its memory on this host, in TFLM, or as exported C."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from onert_py.analysis.memory_map import MemoryMap
 from onert_py.analysis.program_maps import export_map, host_map
 from onert_py.analysis.tflm_map import tflm_map
+from onert_py.base.arguments import explains_types
+from onert_py.base.units import Size, byte_count
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.table import TARGETS, device_target
 from onert_py.data.front_end_choice import with_front_end
@@ -15,23 +17,25 @@ from onert_py.formats import ModelSource
 from onert_py.formats.manifest import read_manifest
 from onert_py.graph.specs import InputShapes
 from onert_py.limits import DEFAULT_LIMITS, Limits
-from onert_py.runtimes.tflm import TFLM_TARGETS
+from onert_py.runtimes import esphome
+from onert_py.runtimes.tflm import REFERENCE_TARGET, TFLM_TARGETS
 
 if TYPE_CHECKING:
     from onert_py.training import OMTrainingContext
 
-PLAN_TARGETS = ("host", *TFLM_TARGETS, "export", *TARGETS)
+PLAN_TARGETS = ("host", *TFLM_TARGETS, esphome.TARGET, "export", *TARGETS)
 
 _OUTSIDE_TFLM = "With TFLM, the front end is the firmware's own code, and its memory is outside the arena."
 
 
+@explains_types
 def plan_memory(
     source: ModelSource,
-    target: str = "host",
+    target: str | None = "host",
     *,
-    budget: int | None = None,
-    ram: int | Literal["min"] | None = None,
-    flash: int | None = None,
+    budget: Size | None = None,
+    ram: Size | None = None,
+    flash: Size | None = None,
     push_rows: bool = False,
     input_shapes: InputShapes | None = None,
     front_end: FrontEnd | None = None,
@@ -41,11 +45,16 @@ def plan_memory(
 ) -> MemoryMap:
     """`budget` is the bytes of RAM that the model may have, and `flash` the bytes of flash.
 
-    The target `export`, or a core, plans what `export_c` writes for the same `ram`, `flash`,
-    `push_rows`, `input_shapes`, `front_end`, `hop` and `train`. A manifest brings its own front end.
+    A `target` of None is the host, or `export` if any option speaks of a chip. `export`, or a
+    core, plans what `export_c` writes for the same options. A manifest brings its own front end.
     """
+    budget, flash = (None if size is None else byte_count(size) for size in (budget, flash))
+    is_for_a_chip = train or push_rows or (budget, ram, flash) != (None, None, None)
+    target = target or ("export" if is_for_a_chip else "host")
     if target not in PLAN_TARGETS:
         raise InputError(f"the target is one of {', '.join(PLAN_TARGETS)}, not {target!r}")
+    # ESPHome runs TFLM's reference kernels.
+    target = REFERENCE_TARGET if target == esphome.TARGET else target
     if input_shapes and target in TFLM_TARGETS:
         raise InputError("TFLM runs a model only at the input shapes in its file")
     if train and target in ("host", *TFLM_TARGETS):
@@ -74,9 +83,7 @@ def plan_memory(
     elif target == "host":
         plan = host_map(loaded)
     else:
-        device = device_target(
-            target if target in TARGETS else None, ram=ram, flash=flash, push_rows=push_rows
-        )
+        device = device_target(target, ram=ram, flash=flash, push_rows=push_rows)
         plan = export_map(loaded, device, train)
     if budget is not None:
         plan = replace(plan, budget_bytes=budget, fits=plan.needed_bytes <= budget)

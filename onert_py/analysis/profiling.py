@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from onert_py.base.arguments import explains_types
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.host.core import host_target
@@ -53,6 +54,7 @@ class Profile:
     operators: list[OperatorTime]
 
 
+@explains_types
 def profile_model(
     source: ModelSource,
     target: str = "host",

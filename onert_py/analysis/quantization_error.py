@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from onert_py.analysis.tracing import Tracer
+from onert_py.base.arguments import explains_types
 from onert_py.base.arrays import FLOAT64, Array, describe
 from onert_py.base.views import result
 from onert_py.data.encoding import Encoder
@@ -47,6 +48,7 @@ def quantized_first(a: Tracer, b: Tracer) -> tuple[Tracer, Tracer]:
     return (b, a) if float_share(b) < float_share(a) else (a, b)
 
 
+@explains_types
 def compare_models(quantized: Tracer, reference: Tracer, inputs: Sequence[Array]) -> ModelComparison:
     """`inputs` are the quantized model's; the reference gets their real values."""
     ours = quantized.trace(inputs)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from string import Template
-from typing import Literal
 from xml.etree.ElementTree import Element, tostring
 
 from onert_py.analysis.charts import arena_chart, live_chart
@@ -13,6 +12,8 @@ from onert_py.analysis.inspection import Inspection, inspect_model
 from onert_py.analysis.markup import add
 from onert_py.analysis.memory_map import MemoryMap, trade_off_table
 from onert_py.analysis.planning import plan_memory
+from onert_py.base.arguments import explains_types
+from onert_py.base.units import Size
 from onert_py.base.views import record_html, result
 from onert_py.data.front_end_choice import with_front_end
 from onert_py.data.streams import FrontEnd
@@ -36,12 +37,13 @@ class Report:
         return _render(title, self.model, self.plan)
 
 
+@explains_types
 def report_model(
     source: ModelSource,
-    target: str = "host",
+    target: str | None = "host",
     *,
-    ram: int | Literal["min"] | None = None,
-    flash: int | None = None,
+    ram: Size | None = None,
+    flash: Size | None = None,
     push_rows: bool = False,
     input_shapes: InputShapes | None = None,
     front_end: FrontEnd | None = None,
@@ -62,7 +64,7 @@ def report_model(
         hop=hop,
         limits=limits,
     )
-    if target not in TFLM_TARGETS:
+    if plan.target not in TFLM_TARGETS:
         model = with_front_end(model, front_end, hop, limits)
     return Report(inspect_model(model, limits=limits), plan)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from onert_py.base.arguments import explains_types
 from onert_py.base.arrays import Array
 from onert_py.base.files import FilePath, remove_stale, require_ours, write_folder
 from onert_py.base.views import result
@@ -52,6 +53,7 @@ class TraceSummary:
 class Tracer:
     """Runs a model's first subgraph, whole or an operator at a time. Values go by tensor index."""
 
+    @explains_types
     def __init__(
         self,
         model: ModelSource,
@@ -102,6 +104,7 @@ class Tracer:
     def summary(self, values: dict[int, Array]) -> TraceSummary:
         return TraceSummary([self._describe(self.graph.tensors[index], x) for index, x in values.items()])
 
+    @explains_types
     def save(self, folder: FilePath, values: dict[int, Array], inputs: Iterable[FilePath] = ()) -> None:
         """As a dump that `compare` reads: INDEX.npy for each tensor, and the summary as trace.json."""
         files = {"trace.json": json.dumps(asdict(self.summary(values)), indent=2).encode()}
@@ -134,6 +137,7 @@ class Tracer:
         )
 
 
+@explains_types
 def trace_model(
     source: ModelSource,
     inputs: Inputs = (),

@@ -1,26 +1,56 @@
 """The options that say what a model is fitted to. Every command that plans for a chip shares them."""
 
 import re
-from collections.abc import Callable
-from fractions import Fraction
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import click
 
+from onert_py.base import units
+from onert_py.errors import InputError
+from onert_py.runtimes.tflm import TFLM_TARGETS
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_UNITS = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
+_Value = TypeVar("_Value")
+
+# Every command knows every target's name. One that cannot serve a target says which commands do.
+_TARGET_USES = {
+    "host": "this machine, which `run`, `check`, `plan`, `profile` and `report` take",
+    "export": "exported C for any core, which `check`, `plan`, `report` and `export` take",
+    "onert-micro": "a runtime that allocates as it goes, which `check` and `convert --for` take",
+    "esphome": "a runtime, which `check`, `plan` and `report` take",
+    **dict.fromkeys(TFLM_TARGETS, "a runtime, which `check`, `plan`, `report` and `convert --for` take"),
+}
 
 
-def byte_count(text: str) -> int:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([KMG])I?)?B?", text.upper())
-    if match is None:
-        raise click.BadParameter(f"{text!r} is not a size such as 50000, 64K or 1.5M")
-    return int(Fraction(match[1]) * _UNITS[match[2] or ""])
+def target_option(
+    served: Iterable[str], help: str, default: str | None = None
+) -> Callable[[Command], Command]:
+    names = list(served)
+
+    def target(text: str) -> str:
+        if (name := text.lower()) in names:
+            return name
+        reason = f"{name} is {_TARGET_USES[name]}" if name in _TARGET_USES else f"{text!r} is no target"
+        raise click.BadParameter(f"{reason}. Here, choose from {', '.join(names)}.")
+
+    return click.option(
+        "--target", type=target, metavar="NAME", default=default, help=f"One of {', '.join(names)}. {help}"
+    )
 
 
-def _ram(text: str) -> int | str:
-    return "min" if text.lower() == "min" else byte_count(text)
+def _option_type(parse: Callable[[str], _Value]) -> Callable[[str], _Value]:
+    def parsed(text: str) -> _Value:
+        try:
+            return parse(text)
+        except InputError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return parsed
+
+
+byte_count = _option_type(units.byte_count)
 
 
 def _shape(text: str) -> tuple[int, ...]:
@@ -40,9 +70,19 @@ input_shape_option = click.option(
 
 ram_option = click.option(
     "--ram",
-    type=_ram,
+    type=_option_type(units.ram_limit),
     metavar="SIZE|min",
     help="Run layers a few rows at a time: the fastest schedule that fits, or the smallest.",
+)
+budget_option = click.option(
+    "--budget", type=byte_count, metavar="SIZE", help="The RAM that the model may have. 1K is 1,024."
+)
+clock_option = click.option(
+    "--clock",
+    "clock_hz",
+    type=_option_type(units.hertz),
+    metavar="64MHz",
+    help="Estimate milliseconds on an M0 or M4.",
 )
 push_rows_option = click.option(
     "--push-rows",

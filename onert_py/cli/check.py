@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from onert_py.analysis.checking import CHECK_TARGETS, check_model
+from onert_py.cli._device import target_option
 from onert_py.cli._limits import limits_option
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
 from onert_py.cli._training import training_options
@@ -18,11 +19,7 @@ if TYPE_CHECKING:
 
 @click.command("check")
 @model_argument
-@click.option(
-    "--target",
-    type=click.Choice(CHECK_TARGETS),
-    help="[default: tflm, which is esphome for a manifest; onert-micro with --train]",
-)
+@target_option(CHECK_TARGETS, "[default: tflm, which is esphome for a manifest; onert-micro with --train]")
 @json_option
 @training_options(optional=True)
 @limits_option

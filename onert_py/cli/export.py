@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from onert_py.cli._device import fitting_options, step_work_option
+from onert_py.cli._device import fitting_options, step_work_option, target_option
 from onert_py.cli._front_end import shipped_front_end_options
 from onert_py.cli._like import like_option
 from onert_py.cli._limits import limits_option
@@ -20,7 +20,7 @@ from onert_py.export.packages import PACKAGES
 @model_argument
 @click.option("-o", "--output", "folder", required=True, type=click.Path(), help="The folder to write to.")
 @click.option("--name", default="net", show_default=True, help="Starts every file name, function and macro.")
-@click.option("--target", type=click.Choice(list(TARGETS)), help="Choose the kernels for this core.")
+@target_option([*TARGETS, "export"], "It chooses the kernels. [default: export, which suits any core]")
 @fitting_options
 @step_work_option
 @click.option("--separate-state", is_flag=True, help="Add calls that take the state apart from the arena.")

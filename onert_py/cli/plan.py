@@ -10,7 +10,7 @@ from onert_py.analysis.converting import write_model
 from onert_py.analysis.memory_map import MemoryMap, trade_off_table
 from onert_py.analysis.planning import PLAN_TARGETS, plan_memory
 from onert_py.base.files import write_whole
-from onert_py.cli._device import byte_count, input_shape_option, push_rows_option, ram_option
+from onert_py.cli._device import byte_count, input_shape_option, push_rows_option, ram_option, target_option
 from onert_py.cli._front_end import joined_front_end_options
 from onert_py.cli._limits import limits_option
 from onert_py.cli._outputs import check_outputs
@@ -29,10 +29,8 @@ if TYPE_CHECKING:
 
 @click.command("plan")
 @model_argument
-@click.option(
-    "--target",
-    type=click.Choice(list(PLAN_TARGETS)),
-    help="[default: host; tflm with --embed; export with --train, --ram or --push-rows]",
+@target_option(
+    PLAN_TARGETS, "[default: host; tflm with --embed; export with a budget or an option for a chip]"
 )
 @click.option("--budget", type=byte_count, metavar="SIZE", help="Exit with 1 if more is needed. 1K is 1,024.")
 @click.option("--flash", type=byte_count, metavar="SIZE", help="Exit with 1 if more flash is needed.")
@@ -69,8 +67,8 @@ def command(
     if reorder and not embed:
         raise click.UsageError("--reorder goes with --embed.")
     check_outputs(embed, svg)
-    target = target or ("tflm" if embed else "export" if train or push_rows or ram is not None else "host")
-    content = embed_plan(model, target=target, reorder=reorder, limits=limits) if embed else None
+    target = target or ("tflm" if embed else None)
+    content = embed_plan(model, target=target, reorder=reorder, limits=limits) if embed and target else None
     plan = plan_memory(
         content or model,
         target,
@@ -120,6 +118,9 @@ def _print_plan(path: str, plan: MemoryMap) -> None:
     if plan.setup:
         click.echo("\n" + "\n".join(plan.setup))
     _print_fit("budget", plan.needed_bytes, plan.budget_bytes)
+    fitting = [each.ram_bytes for each in plan.trade_offs if each.ram_bytes <= (plan.budget_bytes or 0)]
+    if plan.fits is False and fitting:
+        print_line(f"It fits with --ram {plan.budget_bytes}, which runs some layers a few rows at a time.")
     _print_fit("flash budget", plan.flash_bytes, plan.flash_budget_bytes)
 
 

@@ -1,12 +1,11 @@
 """onert-py profile"""
 
-import re
 from typing import Any
 
 import click
 
 from onert_py.analysis.profiling import Profile, profile_model
-from onert_py.cli._device import fitting_options
+from onert_py.cli._device import clock_option, fitting_options, target_option
 from onert_py.cli._front_end import joined_front_end_options
 from onert_py.cli._limits import limits_option
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
@@ -16,18 +15,10 @@ from onert_py.export import TARGETS, Measurement
 from onert_py.limits import Limits
 
 
-def _hertz(text: str) -> float:
-    if not (match := re.fullmatch(r"(\d+(?:\.\d+)?) *([kmg]?)hz", text.lower())):
-        raise click.BadParameter(f"{text!r} is not a frequency with its unit, such as 64MHz")
-    return float(match[1]) * {"": 1, "k": 1e3, "m": 1e6, "g": 1e9}[match[2]]
-
-
 @click.command("profile")
 @model_argument
-@click.option("--target", type=click.Choice(["host", *TARGETS]), default="host", show_default=True)
-@click.option(
-    "--clock", "clock_hz", type=_hertz, metavar="64MHz", help="Estimate milliseconds on an M0 or M4."
-)
+@target_option(["host", *TARGETS], "[default: host]", "host")
+@clock_option
 @fitting_options
 @joined_front_end_options
 @backend_option

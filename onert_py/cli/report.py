@@ -9,7 +9,7 @@ from click.core import ParameterSource
 from onert_py.analysis.planning import PLAN_TARGETS
 from onert_py.analysis.report import report_model
 from onert_py.base.files import opening, require_ours, write_whole
-from onert_py.cli._device import fitting_options
+from onert_py.cli._device import fitting_options, target_option
 from onert_py.cli._front_end import joined_front_end_options
 from onert_py.cli._limits import limits_option
 from onert_py.cli._outputs import check_outputs
@@ -22,11 +22,7 @@ from onert_py.limits import Limits
 @click.command("report")
 @model_argument
 @click.option("-o", "--output", type=click.Path(), default="report.html", show_default=True)
-@click.option(
-    "--target",
-    type=click.Choice(list(PLAN_TARGETS)),
-    help="[default: host; export with --ram or --push-rows]",
-)
+@target_option(PLAN_TARGETS, "[default: host; export with a budget or an option for a chip]")
 @fitting_options
 @joined_front_end_options
 @json_option
@@ -44,7 +40,6 @@ def command(
     check_outputs(output)
     if click.get_current_context().get_parameter_source("output") == ParameterSource.DEFAULT:
         require_ours(output, ": onert-py report</title>" in opening(output), "Name the page with -o.")
-    target = target or ("export" if fitting["push_rows"] or fitting["ram"] is not None else "host")
     report = report_model(model, target, front_end=front_end, limits=limits, **fitting)
     write_whole(output, report.html(Path(model).name))
     if as_json:

@@ -1,7 +1,6 @@
 """The chips that `--target` takes."""
 
-from typing import Literal
-
+from onert_py.base.units import Size, byte_count, ram_limit
 from onert_py.cores.armv6m.core import CORTEX_M0
 from onert_py.cores.armv7em.core import CORTEX_M4, CORTEX_M7, CORTEX_M33
 from onert_py.cores.armv7m.core import CORTEX_M3
@@ -37,14 +36,18 @@ def chip_named(name: str) -> Chip:
 def device_target(
     chip: str | None = None,
     *,
-    ram: int | Literal["min"] | None = None,
-    flash: int | None = None,
+    ram: Size | None = None,
+    flash: Size | None = None,
     push_rows: bool = False,
     step_work: int | None = None,
 ) -> Target:
-    core = ANY_CORE if chip is None else chip_named(chip)
-    if ram not in (None, "min") and not (isinstance(ram, int) and ram >= 0):
-        raise InputError(f'ram must be a number of bytes or "min", not {ram!r}')
+    core = ANY_CORE if chip is None or chip == "export" else chip_named(chip)
     if step_work is not None and not (isinstance(step_work, int) and step_work > 0):
         raise InputError(f"step_work must be a whole number above 0, not {step_work!r}")
-    return Target(core=core, ram=ram, flash=flash, pushes_rows=push_rows, step_work=step_work)
+    return Target(
+        core=core,
+        ram=None if ram is None else ram_limit(ram),
+        flash=None if flash is None else byte_count(flash),
+        pushes_rows=push_rows,
+        step_work=step_work,
+    )

@@ -32,7 +32,7 @@ def require_only_inputs(table: Table, places: Sequence[int], spec: TensorSpec, *
         suspects = ["rises steadily, as times do"]
     if suspects:
         raise AmbiguousInputError(
-            f"one of its columns {suspects[0]}, and the shape of {spec.name} does not show that the model "
+            f"one of its columns {suspects[0]}, and the shape of {spec._title} does not show that the model "
             "takes it. Name the model's columns with --columns, by heading or by number from 1."
         )
 

@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from onert_py.base.arguments import explains_types
 from onert_py.base.arrays import Array
 from onert_py.base.files import FilePath
 from onert_py.data.folders import Folders
@@ -29,6 +30,7 @@ DataSource: TypeAlias = FilePath | ArrayLike | tuple[ArrayLike | Sequence[ArrayL
 """A path; or in memory, `(x, y)` or `x` alone. For several inputs, `x` is a list with an array for each."""
 
 
+@explains_types
 def open_data_set(
     path: DataSource,
     specs: Sequence[TensorSpec],

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from onert_py.base.arguments import explains_types
 from onert_py.base.arrays import Array, describe
 from onert_py.base.files import FilePath
 from onert_py.data.numbers import check_size, reading
@@ -31,6 +32,7 @@ def is_dump(path: FilePath, limits: Limits = DEFAULT_LIMITS) -> bool:
 
 
 class Dump:
+    @explains_types
     def __init__(self, path: FilePath, *, limits: Limits = DEFAULT_LIMITS) -> None:
         self.path = Path(path)
         self._stored: Mapping[int, Array | bytes] = (_read_folder if self.path.is_dir() else _read_log)(

@@ -35,7 +35,7 @@ class Encoder:
     def encode(self, array: Array, spec: TensorSpec) -> Array:
         if array.dtype.kind not in ("biufc" if spec.dtype.kind == "c" else "biuf"):
             held = "text" if array.dtype.kind in "US" else f"{array.dtype} values"
-            raise InputError(f"it holds {held}, but {spec.name} takes {spec.dtype}")
+            raise InputError(f"it holds {held}, but {spec._title} takes {spec.dtype}")
         meaning = self.values or ("pixels" if self.pixel_range else meaning_of([array], spec))
         if meaning == "pixels":
             return self.encode_pixels(array, spec)
@@ -47,9 +47,9 @@ class Encoder:
         if spec.scale is None:
             return _as_quantized(array, spec)
         if meaning == "codes":
-            self.note(f"the numbers for {spec.name} are read as quantized values, as with --values codes")
+            self.note(f"the numbers for {spec._title} are read as quantized values, as with --values codes")
             return _as_quantized(array, spec)
-        self.note(f"the numbers for {spec.name} are read as real values, and quantized")
+        self.note(f"the numbers for {spec._title} are read as real values, and quantized")
         return self._quantize(array, spec)
 
     def encode_pixels(self, pixels: Array, spec: TensorSpec) -> Array:
@@ -69,7 +69,7 @@ class Encoder:
         if not span or not (usual := span.pixel_range()):
             hint = f"its range, {span}, does not show" if span else "the model does not say"
             raise AmbiguousInputError(
-                f"{spec.name} takes real values, and {hint} which ones the pixels 0 and 255 become. Pass "
+                f"{spec._title} takes real values, and {hint} which ones the pixels 0 and 255 become. Pass "
                 "--pixel-range as in training, such as 0 1, -1 1 or 0 255"
                 + (", or --values codes to copy the pixels." if spec.dtype.itemsize == 1 else ".")
             )
@@ -124,7 +124,7 @@ class Encoder:
         if clipped > _HEAVY_CLIPPING * real.size:
             self.note(
                 f"warning: over {_HEAVY_CLIPPING:.0%} of the values were clipped to {low:.4g} to {high:.4g}, "
-                f"the range of {spec.name}. Check their scaling, --values and --pixel-range."
+                f"the range of {spec._title}. Check their scaling, --values and --pixel-range."
             )
         if isinstance(spec, Unrounded):
             return real if real.dtype.kind == "f" else real.astype(FLOAT64)
@@ -133,7 +133,7 @@ class Encoder:
 
 def warn_of_nan(values: Array, spec: TensorSpec, note: Callable[[str], None]) -> Array:
     if values.dtype.kind == "f" and np.isnan(values).any():
-        note(f"warning: the values for {spec.name} hold NaN")
+        note(f"warning: the values for {spec._title} hold NaN")
     return values
 
 

@@ -18,7 +18,9 @@ def fit(array: Array, spec: TensorSpec) -> Array:
         hint = "Their axes differ: transpose them, or flatten them if their order is right."
     else:
         hint = f"That is {array.size:,} values, not {size:,}."
-    raise InputError(f"{spec.name} takes {describe(spec.dtype, spec.shape)}, got {list(array.shape)}. {hint}")
+    raise InputError(
+        f"{spec._title} takes {describe(spec.dtype, spec.shape)}, got {list(array.shape)}. {hint}"
+    )
 
 
 def fitted_shape(shape: Shape, spec: TensorSpec) -> Shape | None:

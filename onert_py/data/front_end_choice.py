@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 
+from onert_py.base.arguments import explains_types
 from onert_py.base.files import FilePath
 from onert_py.data.inputs import InputReader
 from onert_py.data.streams import FrontEnd
@@ -16,6 +17,7 @@ from onert_py.runtimes import esphome
 _MANIFEST_RATE = 16_000
 
 
+@explains_types
 def open_front_end(
     name: FilePath,
     *,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from onert_py.base.arguments import explains_types
 from onert_py.base.arrays import FLOAT32, UINT8, Array, DType, describe
 from onert_py.base.files import FilePath
 from onert_py.data.columns import require_only_inputs
@@ -56,11 +57,13 @@ class InputReader(TableOptions, Encoder):
     """The colour behind transparent pictures, or "stored" to drop their transparency."""
     limits: Limits = DEFAULT_LIMITS
 
+    @explains_types
     def read(self, path: FilePath, spec: TensorSpec) -> Array:
         """One sample, ready for `run`."""
         with reading(Path(path)):
             return self.from_steps(self._sample(Path(path), spec), spec)
 
+    @explains_types
     def read_signal(self, path: FilePath, spec: TensorSpec) -> Array:
         """A signal of any length, ready for `stream`."""
         with reading(Path(path)):
@@ -82,7 +85,7 @@ class InputReader(TableOptions, Encoder):
                 length = front_end.signal_size(math.prod(spec.shape))
                 stride = hop * front_end.hop if hop else length - front_end.window + front_end.hop
                 steps = (block.ravel() for block in signal)
-                for clip in windows(steps, length, stride, f"one frame of {spec.name}"):
+                for clip in windows(steps, length, stride, f"one frame of {spec._title}"):
                     yield self.from_steps(clip, spec)
             else:
                 rows = front_end.feature_blocks(signal)
@@ -93,6 +96,7 @@ class InputReader(TableOptions, Encoder):
         with reading(Path(path)):
             yield from self._blocks(Path(path), self._signal_spec(spec))
 
+    @explains_types
     def read_all(self, path: FilePath, specs: Sequence[TensorSpec]) -> list[Array]:
         """Every input from one file. If there are several, it is a .npz or .json file that names them."""
         if len(specs) == 1:
@@ -106,8 +110,20 @@ class InputReader(TableOptions, Encoder):
             found = [_named(arrays, spec.name, f"arr_{position}") for position, spec in enumerate(specs)]
             return [fit(self.encode(array, spec), spec) for array, spec in zip(found, specs, strict=True)]
 
+    @explains_types
     def from_array(self, array: Array, spec: TensorSpec) -> Array:
         """One sample that is already in memory."""
+        array = np.asarray(array)
+        takes_pcm = (
+            self.front_end and self.front_end.input.dtype == np.int16 and not self.front_end.input.scale
+        )
+        if (
+            takes_pcm
+            and array.dtype.kind == "f"
+            and self.values != "codes"
+            and (array != np.rint(array)).any()
+        ):
+            return self.from_steps(array, spec)
         return self.from_steps(self.encode(array, self._signal_spec(spec)), spec)
 
     def from_steps(self, signal: Array, spec: TensorSpec) -> Array:
@@ -116,7 +132,7 @@ class InputReader(TableOptions, Encoder):
         if self.front_end and fitted_shape(values.shape, spec) is None:
             raise InputError(
                 f"the front end makes {len(values):,} rows of {values[0].size:,} features of it, but "
-                f"{spec.name} takes {describe(spec.dtype, spec.shape)}. For a long signal, pass --stream; "
+                f"{spec._title} takes {describe(spec.dtype, spec.shape)}. For a long signal, pass --stream; "
                 "else check the front end's settings."
             )
         return fit(values, spec)
@@ -161,7 +177,7 @@ class InputReader(TableOptions, Encoder):
             # Bytes of another type would pass for a larger batch.
             if not count or (count != size and not _has_open_length(spec) and not self.front_end):
                 raise InputError(
-                    f"it holds {count:,} {dtype} values, but {spec.name} takes {size:,}. "
+                    f"it holds {count:,} {dtype} values, but {spec._title} takes {size:,}. "
                     "For float32, pass --values real; for a long signal, --stream."
                 )
             self._check_count(path, count)
@@ -171,7 +187,7 @@ class InputReader(TableOptions, Encoder):
             has_room = model_spec.open_axes if self.front_end else _has_open_length(spec)
             if sound.size > most and not has_room:
                 raise InputError(
-                    f"it has {sound.size:,} samples at {sound.rate} Hz, but {model_spec.name} takes "
+                    f"it has {sound.size:,} samples at {sound.rate} Hz, but {model_spec._title} takes "
                     f"{size:,}. Pass --stream to feed it frame by frame"
                     + ("." if self.front_end else ", or --front-end if the model takes features.")
                 )
@@ -244,6 +260,7 @@ class InputReader(TableOptions, Encoder):
         return self.encode_pixels(read_picture(path, spec, self.background, self.note), spec)
 
 
+@explains_types
 def random_inputs(specs: Sequence[TensorSpec], seed: int = 0) -> list[Array]:
     """Floats from 0 to 1, integers over their whole range. Wide integers may be indices: 0 or 1."""
     rng = np.random.default_rng(seed)

@@ -53,14 +53,14 @@ def meaning_of(blocks: Iterable[Array], spec: TensorSpec) -> Meaning | None:
     if takes_floats and real == "real" and _are_pixels(found, spec):
         if not spec.about.mean and not (span and span.pixel_range()):
             raise AmbiguousInputError(
-                f"its bytes may be pixels, and the model does not say how {spec.name} takes those. "
+                f"its bytes may be pixels, and the model does not say how {spec._title} takes those. "
                 "Pass --pixel-range as in training, such as 0 1, or --values real to use them as they are."
             )
         return "pixels"
     # Metadata alone does not bound an input, so there only pixels are a second reading.
     if found.is_mostly_outside and (real_range(spec) or found.lies_in(0, 255)):
         raise AmbiguousInputError(
-            f"its values run {found}, and most lie far outside {span}, the range of {spec.name}. "
+            f"its values run {found}, and most lie far outside {span}, the range of {spec._title}. "
             "Scale them as in training, or pass --values pixels or --values codes if they are those. "
             f"To use them as they are, pass --values {real}."
         )
@@ -78,14 +78,14 @@ def _meaning_of_integers(found: _Survey, spec: TensorSpec, span: RealRange, real
     if not fit_as_quantized:
         raise AmbiguousInputError(
             f"its whole numbers {found} are neither {spec.dtype} values nor within {span}, the range of "
-            f"{spec.name}. Pass --values pixels if they are pixels, or --values {real} to clip them."
+            f"{spec._title}. Pass --values pixels if they are pixels, or --values {real} to clip them."
         )
     quantized = fixedpoint.quantize(ends, spec.scale, spec.zero_point, spec.dtype)
     if real == "real" and np.array_equal(quantized, ends):
         return "codes"
     raise AmbiguousInputError(
         f"its whole numbers {found} may be real values or quantized {spec.dtype} values: both fit "
-        f"{spec.name}, whose range is {span}. Pass --values {real} or --values codes."
+        f"{spec._title}, whose range is {span}. Pass --values {real} or --values codes."
     )
 
 

@@ -126,5 +126,5 @@ def _layout(spec: TensorSpec, image: Image.Image) -> _Layout:
                     if height * width * channels == count:
                         return _Layout(height, width, channels)
     raise InputError(
-        f"it is a picture, but {spec.name} takes {describe(spec.dtype, spec.shape)}, which is not one"
+        f"it is a picture, but {spec._title} takes {describe(spec.dtype, spec.shape)}, which is not one"
     )

@@ -87,7 +87,7 @@ def _require_that_it_takes_sound(spec: TensorSpec, channels: int) -> None:
     else:
         return
     raise AmbiguousInputError(
-        f"it is raw sound, but {spec.name} takes {describe(spec.dtype, spec.shape)}, {warning}. "
+        f"it is raw sound, but {spec._title} takes {describe(spec.dtype, spec.shape)}, {warning}. "
         f"{_FRONT_ENDS} "
         "If it does take sound, pass --values real for -1 to 1, or --values codes for 16-bit PCM."
     )

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from onert_py.base.arguments import explains_types
 from onert_py.base.arrays import Array, describe
 from onert_py.base.files import FilePath
+from onert_py.data.encoding import PCM_FULL_SCALE, Encoder
 from onert_py.data.fitting import is_regrouping, without_ones
 from onert_py.data.numbers import BLOCK_VALUES
 from onert_py.errors import AmbiguousInputError, InputError
@@ -23,17 +25,19 @@ if TYPE_CHECKING:
     from onert_py.data.front_ends.joining import Joined
 
 _MOST_FRAMES = 1024
+_LOUDEST = 8
 FEW_ROWS = 10
 """A model that takes fewer rows of features than this keeps the earlier ones as state."""
 
 
+@explains_types
 def stream(net: EntryPoint, signal: Array, hop: int | None = None) -> list[Array]:
     """Run on each frame in turn, keeping state, and stack each output over the frames.
 
     Time is the signal's first axis. A frame is as many of its rows as fill the model's one input, and
     starts `hop` rows after the last; by default frames do not overlap. Rows that fill no frame are left over.
     """
-    blocks = run_frames(net, frames([signal], only_input(net), hop))
+    blocks = run_frames(net, frames([np.asarray(signal)], only_input(net), hop))
     return [np.concatenate(values) for values in zip(*blocks, strict=True)]
 
 
@@ -60,6 +64,7 @@ class FrontEnd:
     source: FilePath | None = None
     """The file that it was opened from."""
 
+    @explains_types
     def __init__(self, net: Interpreter, hop: int | None = None, *, rate: int | None = None) -> None:
         if len(net.outputs) != 1 or 0 in net.outputs[0].shape:
             raise InputError("a front end must have one output, which is not empty")
@@ -71,8 +76,10 @@ class FrontEnd:
         self.hop = hop or self.window
         self.is_hop_given = bool(hop)
 
+    @explains_types
     def features(self, signal: Array) -> Array:
-        """A row for each frame, starting from reset state."""
+        """A row for each frame, starting from reset state. Sound is 16-bit PCM, or floats from -1 to 1."""
+        signal = self._in_own_type(signal)
         if self.scales_by_peak:
             signal = signal / max(signal.max(initial=0), signal.dtype.type(2.0**-15))
         return np.concatenate(list(self.feature_blocks([signal])))
@@ -80,12 +87,31 @@ class FrontEnd:
     def feature_blocks(self, signal: Iterable[Array]) -> Iterator[Array]:
         """The same for a signal in blocks, which is never scaled by its peak."""
         with self._reset_net() as net:
-            yield from (rows for (rows,) in run_frames(net, frames(signal, self.input, self._hop)))
+            blocks = map(self._in_own_type, signal)
+            yield from (rows for (rows,) in run_frames(net, frames(blocks, self.input, self._hop)))
+
+    def _in_own_type(self, signal: Array) -> Array:
+        signal = np.asarray(signal)
+        if signal.dtype == self.input.dtype:
+            return signal
+        if signal.dtype.kind not in "if" or signal.dtype == np.int8:
+            raise InputError(f"sound is an array of int16 or of floats, not of {signal.dtype}")
+        if signal.dtype.kind == self.input.dtype.kind == "f":
+            return signal.astype(self.input.dtype)
+        real = signal / PCM_FULL_SCALE if signal.dtype.kind == "i" else signal
+        # Filters overshoot, so floats may pass full scale a little.
+        if not np.abs(real).max(initial=0) <= (1 if signal.dtype.kind == "i" else _LOUDEST):
+            raise InputError(
+                f"the sound runs from {signal.min():g} to {signal.max():g}. "
+                "Pass floats from -1 to 1, or int16."
+            )
+        return Encoder().encode_sound(real, self.input)
 
     def signal_size(self, feature_count: int) -> int:
         """The length of the shortest one-channel signal that gives so many features."""
         return self.window + self.hop * max(feature_count // math.prod(self.output.shape) - 1, 0)
 
+    @explains_types
     def joined_to(
         self, model: ModelSource, hop: int | None = None, *, limits: Limits = DEFAULT_LIMITS
     ) -> "Joined":
@@ -149,8 +175,8 @@ def frames(signal: Iterable[Array], spec: TensorSpec, hop: int | None) -> Iterat
     window = size // max(math.prod(step_shape), 1)
     if not size or not is_regrouping((window, *step_shape), spec.shape):
         takes = describe(spec.dtype, spec.shape)
-        raise InputError(f"{spec.name} takes {takes}, which rows of shape {list(step_shape)} do not fill")
-    for steps in windows(chain(head, blocks), window, hop or window, f"one frame of {spec.name}"):
+        raise InputError(f"{spec._title} takes {takes}, which rows of shape {list(step_shape)} do not fill")
+    for steps in windows(chain(head, blocks), window, hop or window, f"one frame of {spec._title}"):
         yield steps.reshape(spec.shape)
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from onert_py.base.arguments import explains_types
 from onert_py.base.arrays import FLOAT64, Array, describe
 from onert_py.base.files import FilePath
 from onert_py.base.views import result
@@ -161,7 +162,7 @@ class Listener:
     ) -> Track:
         spec = net.outputs[self.output]
         if math.prod(spec.shape) not in (1, *spec.shape) or spec.dtype.kind not in "iuf":
-            raise UnsupportedError(f"{spec.name} is {describe(spec.dtype, spec.shape)}, not a word's score")
+            raise UnsupportedError(f"{spec._title} is {describe(spec.dtype, spec.shape)}, not a word's score")
         scores = np.concatenate([block.reshape(len(block), -1)[:, self.place] for block in blocks])
         if len(scores) < self.window:
             raise InputError(
@@ -221,6 +222,7 @@ def heard_in(manifest: Manifest, track: Track) -> Heard:
     )
 
 
+@explains_types
 def listen(
     manifest: FilePath, recording: FilePath, *, reader: InputReader | None = None, backend: str = "auto"
 ) -> Heard:

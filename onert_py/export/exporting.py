@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
+from onert_py.base.arguments import explains_types
 from onert_py.base.files import FilePath, write_folder
 from onert_py.base.processor import rounding_to_nearest
+from onert_py.base.units import Size
 from onert_py.base.views import result
 from onert_py.compiler.link import Image
 from onert_py.compiler.loaded import LoadedModel
@@ -70,6 +71,7 @@ class Export(ExportPlan):
         return (core and object_bytes(files, "self-test.c", TARGETS[core])) or len(self._self_test)
 
 
+@explains_types
 @rounding_to_nearest
 def export_c(
     model: ModelSource,
@@ -77,8 +79,8 @@ def export_c(
     *,
     name: str = "net",
     target: str | None = None,
-    ram: int | Literal["min"] | None = None,
-    flash: int | None = None,
+    ram: Size | None = None,
+    flash: Size | None = None,
     push_rows: bool = False,
     step_work: int | None = None,
     separate_state: bool = False,

@@ -5,9 +5,10 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
+from onert_py.base.arguments import explains_types
 from onert_py.base.arrays import Array
+from onert_py.base.units import Size, hertz
 from onert_py.base.views import result
 from onert_py.compiler.link import LinkedCall, LinkedCode
 from onert_py.compiler.loaded import LoadedModel
@@ -56,14 +57,15 @@ class Measurement:
     operators: tuple[OperatorCost, ...] = ()
 
 
+@explains_types
 def measure_on_target(
     model: ModelSource,
     target: str,
     *,
     by_operator: bool = False,
-    clock_hz: float | None = None,
-    ram: int | Literal["min"] | None = None,
-    flash: int | None = None,
+    clock_hz: float | str | None = None,
+    ram: Size | None = None,
+    flash: Size | None = None,
     push_rows: bool = False,
     input_shapes: InputShapes | None = None,
     limits: Limits = DEFAULT_LIMITS,
@@ -74,6 +76,7 @@ def measure_on_target(
     slow run. `clock_hz` adds those and the milliseconds. The other options are those of `export_c`.
     """
     chip, device = chip_named(target), device_target(target, ram=ram, flash=flash, push_rows=push_rows)
+    clock_hz = None if clock_hz is None else hertz(clock_hz)
     if clock_hz is not None and not chip.timing:
         timed = " and ".join(name for name, each in TARGETS.items() if each.timing)
         raise InputError(f"a clock needs cycles, which are estimated for {timed} only")

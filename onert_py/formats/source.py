@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
-from onert_py.errors import ModelError
+from onert_py.errors import InputError, ModelError
 from onert_py.formats.c_source import model_in_c_source
 from onert_py.formats.dialects import has_identifier
 from onert_py.formats.external import external_files, with_external_buffers
@@ -68,6 +68,8 @@ def _stored_bytes(source: ModelSource, limits: Limits) -> bytes:
     if isinstance(source, bytes | bytearray | memoryview):
         limits.check("file_bytes", memoryview(source).nbytes, "the model's size in bytes")
         return _unwrapped(bytes(source), "the model", limits)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"a model is a path or the bytes of its file, not this {type(source).__name__}")
     path = manifest.model if (manifest := read_manifest(source)) else Path(source)
     try:
         if path.is_dir():

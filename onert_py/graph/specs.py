@@ -34,6 +34,11 @@ class TensorSpec:
     """What the model says of it: labels, normalization and the like."""
 
     @property
+    def _title(self) -> str:
+        """For messages, since a file need not name its tensors."""
+        return self.name or "the unnamed tensor"
+
+    @property
     def quantization(self) -> Quantization | None:
         if self.scale is None:
             return None
@@ -99,6 +104,7 @@ class InputChecker:
         """Arrays that already have the model's own types."""
         values = [self._array(*entry) for entry in enumerate(self.in_order(arguments))]
         for position, (spec, value) in enumerate(zip(self.specs, values, strict=True)):
+            self._require_shape(position, value)
             if value.dtype.newbyteorder("=") != spec.dtype:
                 is_real = spec.scale is not None and value.dtype.kind == "f"
                 remedy = (
@@ -107,12 +113,40 @@ class InputChecker:
                     else f'Convert it with astype("{spec.dtype}").'
                 )
                 raise InputError(f"{self._mismatch(position, value)}. {remedy}")
-            if not _fits(spec, value.shape):
-                raise InputError(self._mismatch(position, value))
         return values
 
     def from_real(self, arguments: Sequence[Any]) -> list[Array]:
         return [self._encode(i, self._array(i, value)) for i, value in enumerate(self.in_order(arguments))]
+
+    def with_batch_axes(self, samples: Iterable[Any]) -> tuple[Iterable[Any], bool]:
+        """Samples as Keras holds them lack the model's batch axis of 1. This adds it, and says if it did."""
+        whole_rank = len(self.specs[0].shape) if len(self.specs) == 1 else None
+        if type(samples) is np.ndarray and samples.ndim - 1 == whole_rank and samples.ndim > 1:
+            return samples, False
+        if hasattr(samples, "__array__") and (array := np.asarray(samples)).dtype != object:
+            if len(self.specs) == 1 and array.ndim and _lacks_batch_axis(self.specs[0], array.shape[1:]):
+                return array[:, None], True
+            return array, False
+        if isinstance(samples, Mapping) or not np.iterable(samples):
+            return samples, False
+        rows, added = list(samples), False
+        for number, sample in enumerate(rows):
+            if type(sample) is np.ndarray and sample.ndim == whole_rank:
+                rows[number] = (sample,)
+                continue
+            try:
+                arrays = [self._array(*entry) for entry in enumerate(self.in_order(self._arguments(sample)))]
+            except InputError as error:
+                raise InputError(f"sample {number}: {error}") from None
+            lacking = [_lacks_batch_axis(spec, x.shape) for spec, x in zip(self.specs, arrays, strict=True)]
+            rows[number] = tuple(x[None] if lacks else x for x, lacks in zip(arrays, lacking, strict=True))
+            added |= any(lacking)
+        return rows, added
+
+    def _arguments(self, sample: Any) -> Sequence[Any]:
+        """A list holds a value for each input, unless it can only be the one input's numbers."""
+        is_numbers = isinstance(sample, list) and len(self.specs) == 1 and len(sample) > 1
+        return sample if isinstance(sample, tuple | list) and not is_numbers else [sample]
 
     def batch_from_real(self, samples: Iterable[Any]) -> Iterable[Any]:
         """From samples of real values to what `run_batch` takes. One array of them is converted at once."""
@@ -131,9 +165,24 @@ class InputChecker:
         return rows
 
     def _encode(self, position: int, value: Array) -> Array:
-        if not _fits(self.specs[position], value.shape):
-            raise InputError(self._mismatch(position, value))
+        self._require_shape(position, value)
         return self._converted(position, value)
+
+    def _require_shape(self, position: int, value: Array) -> None:
+        spec = self.specs[position]
+        if _fits(spec, value.shape):
+            return
+        if value.dtype.kind not in "biufc":
+            raise InputError(self._mismatch(position, value))
+        remedy = ""
+        if _fits(spec, (1, *value.shape)):
+            remedy = ". Add the batch axis, as x[None]."
+        elif value.ndim and (_fits(spec, value.shape[1:]) or _fits(spec, (1, *value.shape[1:]))):
+            remedy = ". For several samples, use run_batch() or predict_batch()."
+        raise InputError(
+            f"input {position} ({spec._title}) takes the shape {list(spec.shape)}{_open_axes_text(spec)}, "
+            f"got {list(value.shape)}{remedy}"
+        )
 
     @rounding_to_nearest
     def _converted(self, position: int, value: Array) -> Array:
@@ -143,7 +192,7 @@ class InputChecker:
         if tensor.quantization is not None:
             if np.isnan(value).any():
                 raise InputError(
-                    f"input {position} ({spec.name}) holds NaN, which no {spec.dtype} value means"
+                    f"input {position} ({spec._title}) holds NaN, which no {spec.dtype} value means"
                 )
             return fixedpoint.quantize(value, *tensor.quantization.for_rank(value.ndim), spec.dtype)
         with np.errstate(all="ignore"):
@@ -157,15 +206,13 @@ class InputChecker:
             return np.asarray(value)
         except (TypeError, ValueError) as error:
             raise InputError(
-                f"input {position} ({self.specs[position].name}) is not an array: {error}"
+                f"input {position} ({self.specs[position]._title}) is not an array: {error}"
             ) from None
 
     def _mismatch(self, position: int, value: Array) -> str:
         spec = self.specs[position]
-        takes = describe(spec.dtype, spec.shape)
-        if spec.open_axes:
-            takes += f" (any size along axis {', '.join(map(str, spec.open_axes))})"
-        return f"input {position} ({spec.name}) takes {takes}, got {describe(value.dtype, value.shape)}"
+        takes = describe(spec.dtype, spec.shape) + _open_axes_text(spec)
+        return f"input {position} ({spec._title}) takes {takes}, got {describe(value.dtype, value.shape)}"
 
     def _names(self) -> str:
         return ", ".join(repr(spec.name) for spec in self.specs) or "none"
@@ -199,6 +246,14 @@ def chosen_shapes(model: Model, given: InputShapes | None, names: Signature | No
         if min(shapes[position], default=0) < 0:
             raise InputError(f"input_shapes has a negative size in {shape!r}")
     return shapes
+
+
+def _lacks_batch_axis(spec: TensorSpec, shape: Shape) -> bool:
+    return len(shape) + 1 == len(spec.shape) and _fits(spec, (1, *shape))
+
+
+def _open_axes_text(spec: TensorSpec) -> str:
+    return f" (any size along axis {', '.join(map(str, spec.open_axes))})" if spec.open_axes else ""
 
 
 def _fits(spec: TensorSpec, shape: Shape) -> bool:

@@ -8,11 +8,13 @@ import operator
 import os
 import weakref
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from onert_py.base.arrays import INT32, Array
+from onert_py.compiler.configurer import Configurer
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.host.core import host_target
 from onert_py.executor.executor import Executor
@@ -86,7 +88,8 @@ class Interpreter:
             raise ValueError(_NO_DELEGATES)
         self.experimental_compress_quantization_zero_points = experimental_compress_quantization_zero_points
         with errors_as(ValueError):
-            loaded = LoadedModel(source, custom_operators=as_operators(self._custom_operators or {}))
+            self._operators = as_operators(self._custom_operators or {})
+            loaded = LoadedModel(source, custom_operators=self._operators)
             self._model = loaded.model
             self._executor = Executor(loaded.configurer, host_target(choose_isa("auto")))
         self._subgraphs = [
@@ -107,7 +110,10 @@ class Interpreter:
         self._main.resize(input_index, tensor_size, strict)
 
     def set_tensor(self, tensor_index: int, value: Any) -> None:
-        self._main.set(tensor_index, value)
+        if self._main.is_constant(tensor_index):
+            self._set_constant(tensor_index, self._main.checked(tensor_index, value))
+        else:
+            self._main.set(tensor_index, value)
 
     def invoke(self) -> None:
         self._require_no_loans()
@@ -169,6 +175,23 @@ class Interpreter:
             }
             for node in graph.nodes
         ]
+
+    def _set_constant(self, index: int, value: Array) -> None:
+        """Weights are folded and packed when a model is compiled, so it is compiled again. State is kept."""
+        main, *others = self._model.subgraphs
+        tensors, data = list(main.tensors), value.copy()
+        data.setflags(write=False)
+        tensors[index] = replace(tensors[index], data=data)
+        model = replace(self._model, subgraphs=(replace(main, tensors=tuple(tensors)), *others))
+        old = self._executor
+        self._model, self._executor = (
+            model,
+            Executor(Configurer(model, old.limits, self._operators), old.target),
+        )
+        for subgraph, graph in zip(self._subgraphs, model.subgraphs, strict=True):
+            subgraph.move_to(graph, self._executor)
+        for state, held in old.states.values():
+            self._executor.state(state)[...] = held
 
     def _subgraph(self, index: int) -> Tensors:
         if not 0 <= operator.index(index) < len(self._subgraphs):

@@ -62,14 +62,30 @@ class Tensors:
         for state in self._variables:
             self._executor.state(state)[...] = state.initial
 
+    def move_to(self, graph: Subgraph, executor: Executor) -> None:
+        """Follow a change of constants. Inputs and outputs keep their values."""
+        self.graph, self._executor = graph, executor
+        if self._entry:
+            held, self._entry = self._values, None
+            self.allocate()
+            self._values |= {index: held[index] for index in graph.inputs}
+            self._values |= {i: held[i] for i in graph.outputs if graph.tensors[i].data is None}
+
+    def is_constant(self, index: int) -> bool:
+        tensor = self._tensor(index)
+        return tensor.data is not None and not tensor.is_variable and index not in self.graph.inputs
+
     def set(self, index: int, value: Any) -> None:
+        self.value(index)[...] = self.checked(index, value)
+
+    def checked(self, index: int, value: Any) -> Array:
         target, array = self.value(index), np.asarray(value)
         if (array.dtype, array.shape) != (target.dtype, target.shape):
             takes, got = describe(target.dtype, target.shape), describe(array.dtype, array.shape)
             raise ValueError(
                 f"Cannot set tensor {index} ({self._tensor(index).name}): it takes {takes}, got {got}"
             )
-        target[...] = array
+        return array
 
     def invoke(self) -> None:
         if self._entry is None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from onert_py.base.arguments import explains_types
 from onert_py.base.arrays import Array
 from onert_py.base.files import FilePath, write_whole
 from onert_py.compiler.loaded import LoadedModel
@@ -43,6 +44,7 @@ class Trainer:
     samples decide.
     """
 
+    @explains_types
     def __init__(
         self,
         model: ModelSource,
@@ -103,6 +105,7 @@ class Trainer:
         with self._lock:
             return {index: value.copy() for index, value in self._session.weights().items()}
 
+    @explains_types
     def step(self, x: Any, y: Any) -> float:
         """Learn from one batch. It gives the batch's mean loss before the update."""
         with self._lock:
@@ -119,6 +122,7 @@ class Trainer:
         with self._lock:
             self._session.counters[NUM_EPOCH] += 1
 
+    @explains_types
     def evaluate(self, x: Any, y: Any) -> dict[str, float]:
         """`loss`, `mse` and `mae`; and for classes `accuracy`, `cross_entropy` and so on."""
         with self._lock:
@@ -137,6 +141,7 @@ class Trainer:
         with self._lock:
             self._session.drop_moments()
 
+    @explains_types
     def save(self, path: FilePath, *, calibration: Any = None) -> None:
         """Write the trained model, as .tflite or .circle if the name says so.
 
@@ -154,6 +159,7 @@ class Trainer:
             content = in_dialect_of(path, self._session.model(features), self._limits)
             write_whole(path, content, inputs=[*self._sources, *self._checkpoints])
 
+    @explains_types
     def save_checkpoint(self, path: FilePath) -> None:
         """Beside it goes a file of the same name and .json, which says what model it is of."""
         with self._lock:
@@ -161,6 +167,7 @@ class Trainer:
             write_checkpoint(path, session.checkpoint(), Provenance(session.model_digest), self._sources)
             self._checkpoints |= {Path(path), provenance_path(path)}
 
+    @explains_types
     def load_checkpoint(self, checkpoint: FilePath | bytes) -> None:
         """A file that is refused changes nothing."""
         with self._lock, opened(checkpoint, "the checkpoint", self._limits) as content:

@@ -22,6 +22,7 @@ from onert_py.analysis.evaluation.results import (
 )
 from onert_py.analysis.evaluation.running import RealOutputs, outcomes, output_spec
 from onert_py.analysis.evaluation.scores import SingleScore
+from onert_py.base.arguments import explains_types
 from onert_py.base.arrays import Array, describe
 from onert_py.base.views import result
 from onert_py.data.classes import check_sorted_order, named_classes
@@ -99,11 +100,13 @@ def _confusions(names: list[str], matrix: list[list[int]]) -> Iterator[Table]:
         yield Table("The commonest confusions", ["True", "Predicted", "Samples"], rows)
 
 
+@explains_types
 def sample_specs(net: EntryPoint) -> list[TensorSpec]:
     """The inputs with their batch closed, so that a file cannot pass for several samples."""
     return [replace(spec, open_axes=tuple(axis for axis in spec.open_axes if axis)) for spec in net.inputs]
 
 
+@explains_types
 def evaluate(
     net: EntryPoint,
     data: DataSet,
@@ -189,7 +192,7 @@ def score_count(net: EntryPoint, output: int) -> int:
     size = math.prod(spec.shape)
     if size not in (1, *spec.shape) or (size == 1 and spec.scale is None and spec.dtype.kind in "iu"):
         raise UnsupportedError(
-            f"output {output} ({spec.name}) is {describe(spec.dtype, spec.shape)}, not a score per class. "
+            f"output {output} ({spec._title}) is {describe(spec.dtype, spec.shape)}, not a score per class. "
             "For other models, pass --task regression or --task anomaly."
         )
     return size

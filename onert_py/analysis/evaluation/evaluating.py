@@ -19,6 +19,7 @@ from onert_py.analysis.evaluation.results import Prediction, TaskResult, Unreada
 from onert_py.analysis.evaluation.running import output_spec
 from onert_py.analysis.evaluation.scores import last_operator
 from onert_py.analysis.evaluation.wake_word import listen_to_all
+from onert_py.base.arguments import explains_types
 from onert_py.base.files import FilePath
 from onert_py.data.classes import are_values, class_numbers, positive_labels
 from onert_py.data.datasets import DataSet, DataSource, LabelKind, open_data_set
@@ -47,6 +48,7 @@ _LABEL_KINDS: dict[str | None, LabelKind] = {"regression": "values", "comparison
 _WAKE_WORD_LABELS = ("wake", "wake word")
 
 
+@explains_types
 def evaluate_model(
     source: ModelSource | Interpreter,
     data: DataSource,
@@ -201,7 +203,7 @@ def _require_same_samples(ours: dict[str, str], theirs: dict[str, str]) -> None:
 def _scores_output(net: Interpreter) -> int:
     """Converters reorder outputs, so being the first does not set one apart from another of its size."""
     sizes = [math.prod(spec.shape) for spec in net.outputs]
-    alike = [f"{i} ({spec.name})" for i, spec in enumerate(net.outputs) if sizes[i] == sizes[0]]
+    alike = [f"{i} ({spec._title})" for i, spec in enumerate(net.outputs) if sizes[i] == sizes[0]]
     if len(alike) > 1:
         raise InputError(f"say with --scores which output to measure: {', '.join(alike[:20])}")
     return 0

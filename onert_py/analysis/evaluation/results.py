@@ -7,6 +7,7 @@ from typing import Any, Self, TypeAlias
 from xml.etree.ElementTree import Element, tostring
 
 from onert_py.analysis.evaluation.page import Table, metric_text, page
+from onert_py.base.arguments import explains_types
 from onert_py.base.views import record_html
 from onert_py.errors import InputError
 
@@ -92,6 +93,7 @@ class TaskResult:
         """The counts that are 0 only because the data has nothing to count."""
         return set()
 
+    @explains_types
     def html(self, title: str = "Model") -> str:
         """One page, usable offline."""
         counts = {"samples": self.samples, "unreadable": self.unreadable_count}

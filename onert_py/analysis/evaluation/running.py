@@ -127,7 +127,7 @@ def output_spec(net: EntryPoint, output: int) -> TensorSpec:
     if not 0 <= output < len(net.outputs):
         raise InputError(f"the model has no output {output}; it has {len(net.outputs)}")
     if (spec := net.outputs[output]).dtype.kind == "c" or not math.prod(spec.shape):
-        raise UnsupportedError(f"output {output} ({spec.name}) is {describe(spec.dtype, spec.shape)}")
+        raise UnsupportedError(f"output {output} ({spec._title}) is {describe(spec.dtype, spec.shape)}")
     return spec
 
 

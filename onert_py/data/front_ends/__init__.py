@@ -44,8 +44,8 @@ class BuiltIn(FrontEnd):
             return
         if not self.is_hop_given and self.rows_for(spec) < FEW_ROWS:
             yield (
-                f"{spec.name} does not show the front end's step: ESPHome's newer wake words take 10 ms, and "
-                "older ones 20. Pass micro:step_ms=10 or micro:step_ms=20, or run the model's manifest."
+                f"{spec._title} does not show the front end's step: ESPHome's newer wake words take 10 ms, "
+                "and older ones 20. Pass micro:step_ms=10 or micro:step_ms=20, or run the model's manifest."
             )
 
     def feature_blocks(self, signal: Iterable[Array]) -> Iterator[Array]:

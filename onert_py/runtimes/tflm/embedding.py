@@ -1,5 +1,6 @@
 """Our plan for a model, written into it as offsets that stock TFLM follows."""
 
+from onert_py.base.arguments import explains_types
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.errors import InputError, ModelError
 from onert_py.formats import ModelSource
@@ -23,6 +24,7 @@ _VIEWS = ("EXPAND_DIMS", "RESHAPE", "SQUEEZE")
 _ORDER_METADATA = "model_control_dependencies"
 
 
+@explains_types
 def embed_plan(
     source: ModelSource,
     *,
