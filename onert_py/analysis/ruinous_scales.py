@@ -13,7 +13,7 @@ from onert_py.ops.registry import OPERATORS
 from onert_py.ops.through_float import is_quantized
 from onert_py.runtimes.accumulators import LAYERS, accumulations
 from onert_py.runtimes.findings import Findings, Issue
-from onert_py.runtimes.node_view import NodeView, is_per_channel
+from onert_py.runtimes.stored_node import StoredNode, is_per_channel
 
 _SCORES = ("LOGISTIC", "SOFTMAX")
 _KEEP_VALUES = ("DEQUANTIZE", "GATHER", "GATHER_ND", "MAX_POOL_2D", "QUANTIZE", "REDUCE_MAX", "REDUCE_MIN")
@@ -39,7 +39,7 @@ _COARSEST_FOR_SCORES = 1 / 8
 
 def check_scales(subgraph: Subgraph, findings: Findings) -> None:
     """For a subgraph whose nodes are well formed."""
-    sites = [NodeView(subgraph, node) for node in subgraph.nodes]
+    sites = [StoredNode(subgraph, node) for node in subgraph.nodes]
     _check_constant_outputs(subgraph, sites, findings)
     for view in _coarse_scores(sites):
         summary = (
@@ -56,7 +56,7 @@ def _levels(count: int) -> str:
     return "only the value 0" if count == 1 else f"only {count} values"
 
 
-def _coarse_scores(sites: list[NodeView]) -> Iterator[NodeView]:
+def _coarse_scores(sites: list[StoredNode]) -> Iterator[StoredNode]:
     """The joins that put probabilities on a scale which is far too coarse for them."""
     scores: set[Tensor] = set()
     for view in sites:
@@ -69,11 +69,11 @@ def _coarse_scores(sites: list[NodeView]) -> Iterator[NodeView]:
                 scores.update(view.outputs)
 
 
-def _check_constant_outputs(subgraph: Subgraph, sites: list[NodeView], findings: Findings) -> None:
+def _check_constant_outputs(subgraph: Subgraph, sites: list[StoredNode], findings: Findings) -> None:
     """Follows how far the inputs can move each tensor. Under half a step, they no longer move it."""
     swings: dict[Tensor, float] = {}
     # For each tensor that has lost the inputs, the node at which that happened.
-    causes: dict[Tensor, NodeView] = {}
+    causes: dict[Tensor, StoredNode] = {}
 
     def swing(x: Tensor) -> float:
         return 0 if x.data is not None or not x.size else swings.get(x, _span(x))
@@ -100,7 +100,7 @@ def _check_constant_outputs(subgraph: Subgraph, sites: list[NodeView], findings:
             findings.withdraw("fault", subgraph, view.node)
 
 
-def _constant_output(y: Tensor, cause: NodeView, blocks: bool) -> Issue:
+def _constant_output(y: Tensor, cause: StoredNode, blocks: bool) -> Issue:
     summary = (
         f"Its output's scale of {_step(cause.y):.3g} is so coarse that no input moves it by half a step, "
         f"so the model's output {y.name!r} is in effect constant."
@@ -112,7 +112,7 @@ def _constant_output(y: Tensor, cause: NodeView, blocks: bool) -> Issue:
     return Issue("quantization", summary, remedy, blocks)
 
 
-def _swing_of(view: NodeView, swings: list[float]) -> float:
+def _swing_of(view: StoredNode, swings: list[float]) -> float:
     """A bound on how far an output moves, given those on its inputs."""
     values = [swings[position] for position in view.value_positions]
     if sum(map(bool, swings)) > sum(map(bool, values)):
@@ -130,7 +130,7 @@ def _swing_of(view: NodeView, swings: list[float]) -> float:
     return values[0] * _gain(view) if view.op in LAYERS.split() else math.inf
 
 
-def _gain(view: NodeView) -> float:
+def _gain(view: StoredNode) -> float:
     """The largest sum of a filter's magnitudes."""
     try:
         (layer,) = accumulations(view)
@@ -142,7 +142,7 @@ def _gain(view: NodeView) -> float:
     return float((magnitudes * scales).max())
 
 
-def _moves_values(view: NodeView) -> bool:
+def _moves_values(view: StoredNode) -> bool:
     return (
         view.op in OPERATORS and OPERATORS[view.op].quantized == "moved" and not view.op.startswith("SELECT")
     )

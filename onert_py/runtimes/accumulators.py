@@ -11,7 +11,7 @@ from onert_py.graph import Tensor
 from onert_py.ops.layers.weighted_sums import largest_sums
 from onert_py.ops.overflow import reach, wraps
 from onert_py.ops.recurrent.svdf import filter_wraps_as_in_tflm
-from onert_py.runtimes.node_view import NOTHING, NodeView
+from onert_py.runtimes.stored_node import NOTHING, StoredNode
 
 LAYERS = "CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED TRANSPOSE_CONV"
 WRAPS = "Its sums wrap round: a bias is huge or the output far too fine, as when calibration saw only zeros."
@@ -52,19 +52,19 @@ class Accumulation:
         return wraps(magnitudes, np.frexp(self.factors)[1], self.is_wide)
 
 
-def usually_wraps(view: NodeView) -> bool:
+def usually_wraps(view: StoredNode) -> bool:
     return any(each.wraps_at(each.usual()) and not _is_imitated(view, each) for each in accumulations(view))
 
 
-def _is_imitated(view: NodeView, layer: Accumulation) -> bool:
+def _is_imitated(view: StoredNode, layer: Accumulation) -> bool:
     return view.op == "SVDF" and filter_wraps_as_in_tflm(layer.x, math.frexp(layer.factors.max())[1])
 
 
-def rarely_wraps(view: NodeView) -> bool:
+def rarely_wraps(view: StoredNode) -> bool:
     return any(each.wraps_at(each.largest()) for each in accumulations(view)) and not usually_wraps(view)
 
 
-def accumulations(view: NodeView) -> Iterator[Accumulation]:
+def accumulations(view: StoredNode) -> Iterator[Accumulation]:
     """Those of a quantized node whose operands fit each other. Other rules speak of the rest."""
     for each in _accumulations(view) if view.takes("INT8", "INT16", "UINT8") else ():
         weights = each.weights
@@ -74,7 +74,7 @@ def accumulations(view: NodeView) -> Iterator[Accumulation]:
                 yield each
 
 
-def _accumulations(view: NodeView) -> Iterator[Accumulation]:
+def _accumulations(view: StoredNode) -> Iterator[Accumulation]:
     x, weights, is_int16 = view.x, view[1], view.x.dtype == INT16
     if view.op == "BATCH_MATMUL":
         axis, depth = (-2, weights.shape[-1]) if view.options.adj_y else (-1, weights.shape[-2])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from onert_py.graph import Node, Subgraph, Tensor
-from onert_py.runtimes.node_view import NOTHING, NodeView
+from onert_py.runtimes.stored_node import NOTHING, StoredNode
 
 Kind: TypeAlias = Literal[
     "operator",
@@ -129,7 +129,7 @@ def by_operator(groups: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
 
 def data_input(subgraph: Subgraph, node: Node) -> Tensor | None:
     """The input whose type names the kernel."""
-    return None if (x := NodeView(subgraph, node).x) is NOTHING else x
+    return None if (x := StoredNode(subgraph, node).x) is NOTHING else x
 
 
 def kernel_issues(

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from onert_py.graph import Node, Subgraph
-from onert_py.runtimes.node_view import NodeView
 from onert_py.runtimes.rulebook import EVERY_OPERATOR, all_rules
+from onert_py.runtimes.stored_node import StoredNode
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,6 @@ def faults_of(subgraph: Subgraph, node: Node) -> list[KnownFault]:
     return [
         KnownFault(rule.runtimes, node.op, issue.summary, issue.remedy)
         for rule in (*rules.get(EVERY_OPERATOR, ()), *rules.get(node.op, ()))
-        for issue in rule.issues(NodeView(subgraph, node))
+        for issue in rule.issues(StoredNode(subgraph, node))
         if issue.kind == "fault"
     ]

@@ -8,10 +8,10 @@ from typing import TypeAlias, TypeVar
 from onert_py.base.families import import_all
 from onert_py.errors import OnertError
 from onert_py.runtimes.findings import Issue, Kind
-from onert_py.runtimes.node_view import NodeView
+from onert_py.runtimes.stored_node import StoredNode
 
-Test = TypeVar("Test", bound=Callable[[NodeView], object])
-Check: TypeAlias = Callable[[NodeView], Iterable[Issue]]
+Test = TypeVar("Test", bound=Callable[[StoredNode], object])
+Check: TypeAlias = Callable[[StoredNode], Iterable[Issue]]
 
 EVERY_OPERATOR = "*"
 
@@ -30,7 +30,7 @@ class Rule:
     issue: Issue | None = None
     """The one issue that it gives, if its words are fixed."""
 
-    def issues(self, view: NodeView, is_well_formed: bool = True) -> list[Issue]:
+    def issues(self, view: StoredNode, is_well_formed: bool = True) -> list[Issue]:
         try:
             return list(self.check(view))
         except OnertError:
@@ -82,7 +82,7 @@ class Rulebook:
             _RULES[op].append(rule)
 
 
-def rule_issues(runtime: str, view: NodeView, is_well_formed: bool = True) -> Iterator[Issue]:
+def rule_issues(runtime: str, view: StoredNode, is_well_formed: bool = True) -> Iterator[Issue]:
     """A rule may count on the node being well formed. If it may not be, a rule that trips on it is silent."""
     import_all(_PACKAGES[runtime])
     for rule in (*_RULES.get(EVERY_OPERATOR, ()), *_RULES.get(view.op, ())):

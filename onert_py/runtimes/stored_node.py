@@ -26,7 +26,7 @@ _VALUES = {
 }
 
 
-class NodeView:
+class StoredNode:
     """The node may be malformed, so any operand may be `NOTHING`."""
 
     def __init__(self, subgraph: Subgraph, node: Node) -> None:

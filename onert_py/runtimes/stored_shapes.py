@@ -6,12 +6,12 @@ from dataclasses import replace
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.graph import Tensor
 from onert_py.runtimes.findings import FIX_SHAPES, UNROLL, Issue
-from onert_py.runtimes.node_view import NodeView
+from onert_py.runtimes.stored_node import StoredNode
 from onert_py.runtimes.tflm import TFLM_TARGETS
 from onert_py.runtimes.tflm.support import MIND_ONLY_SIZES, RESIZING
 
 
-def shape_issues(loaded: LoadedModel, runtime: str, view: NodeView) -> Iterator[Issue]:
+def shape_issues(loaded: LoadedModel, runtime: str, view: StoredNode) -> Iterator[Issue]:
     """Only of the first node where it goes wrong."""
     program = loaded.programs.get(view.subgraph.index)
 
@@ -44,19 +44,19 @@ def shape_issues(loaded: LoadedModel, runtime: str, view: NodeView) -> Iterator[
             yield Issue("shape", summary, _stated_shapes(view, [inferred(y) for y in view.outputs]))
 
 
-def _has_room(view: NodeView, needed: Tensor) -> bool:
+def _has_room(view: StoredNode, needed: Tensor) -> bool:
     """A kernel that resizes its output writes the new sizes over a copy of the old ones."""
     return view.op.startswith("GATHER") or needed.rank == view.y.rank
 
 
-def _fixed_size(loaded: LoadedModel, view: NodeView) -> str:
+def _fixed_size(loaded: LoadedModel, view: StoredNode) -> str:
     loops = (node for graph in loaded.model.subgraphs for node in graph.nodes if node.op == "WHILE")
     if view.op == "WHILE" or any(node.options.body_subgraph_index == view.subgraph.index for node in loops):
         return UNROLL
     return "Give it a fixed size: use a mask or a constant count in place of a selection."
 
 
-def _stated_shapes(view: NodeView, outputs: list[Tensor]) -> str:
+def _stated_shapes(view: StoredNode, outputs: list[Tensor]) -> str:
     if not view.node.is_custom:
         return FIX_SHAPES
     shapes = ", ".join(str(list(y.shape)) for y in outputs)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.runtimes.findings import Findings, Issue
-from onert_py.runtimes.node_view import NodeView
 from onert_py.runtimes.onert_micro import support as onert_micro_support
 from onert_py.runtimes.rulebook import rule_issues
+from onert_py.runtimes.stored_node import StoredNode
 from onert_py.runtimes.stored_shapes import shape_issues
 from onert_py.runtimes.tflm import TFLM_TARGETS
 from onert_py.runtimes.tflm import support as tflm_support
@@ -26,7 +26,7 @@ def check_runtime(loaded: LoadedModel, runtime: str, findings: Findings) -> None
         findings.add_for_model(Issue("format", summary, "Run `onert-py convert` on it.", blocks=False))
     for subgraph in loaded.model.subgraphs:
         for node in subgraph.nodes:
-            view = NodeView(subgraph, node)
+            view = StoredNode(subgraph, node)
             findings.add(_NODE_ISSUES[runtime](subgraph, node), subgraph, node)
             findings.add(shape_issues(loaded, runtime, view), subgraph, node)
             findings.add(rule_issues(runtime, view, _is_vetted(loaded, view)), subgraph, node)
@@ -39,13 +39,13 @@ def check_runtime(loaded: LoadedModel, runtime: str, findings: Findings) -> None
             findings.add_for_model(issue)
 
 
-def node_issues(runtime: str, view: NodeView) -> Iterator[Issue]:
+def node_issues(runtime: str, view: StoredNode) -> Iterator[Issue]:
     """Those that a node shows by itself, if its shapes are right."""
     yield from _NODE_ISSUES[runtime](view.subgraph, view.node)
     yield from rule_issues(runtime, view, is_well_formed=False)
 
 
-def _is_vetted(loaded: LoadedModel, view: NodeView) -> bool:
+def _is_vetted(loaded: LoadedModel, view: StoredNode) -> bool:
     """Whether configuring has found the node well formed, with the shapes that the file gives."""
     step = loaded.step(view.node)
     return (

@@ -3,7 +3,7 @@
 import pytest
 
 from onert_py.formats import read_model
-from onert_py.runtimes.node_view import NodeView
+from onert_py.runtimes.stored_node import StoredNode
 from onert_py.runtimes.tflm.needs.plain import plain_needs
 from onert_py.runtimes.tflm.support import KERNELS
 from tests.support.models import one_op_model
@@ -75,7 +75,7 @@ BY_OPERATOR = {op: needs for ops, needs in NEEDS.items() for op in ops.split()}
 def test_a_kernels_structs_and_open_tensors(op):
     (subgraph,) = read_model(one_op_model(op, [floats(1), floats(1), floats(1)], floats(1))).subgraphs
 
-    needs = plain_needs(NodeView(subgraph, subgraph.nodes[0]))
+    needs = plain_needs(StoredNode(subgraph, subgraph.nodes[0]))
 
     opened = "".join("abcy"[tensor.index] for tensor in needs.opened)
     assert (needs.options, sum(needs.initial), opened) == BY_OPERATOR.get(op, (0, 0, "abcy"))

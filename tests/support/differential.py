@@ -4,7 +4,7 @@ import numpy as np
 
 from onert_py.analysis.checking import verdict_of
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.runtimes.node_view import NodeView
+from onert_py.runtimes.stored_node import StoredNode
 from onert_py.runtimes.tflm.arena import TflmArena
 from tests.support.tflm_probe import probe
 from tests.support.unconventional import agree
@@ -35,7 +35,7 @@ def outcome(drawn):
             return "blocked, and it fails" if seen is None else "blocked, and it is wrong"
         # The wheel is built without assertions.
         is_other_build = all("asserts" in finding.summary for finding in verdict.blockers)
-        is_other_build |= any(is_newer(NodeView(graph, node)) for node in graph.nodes)
+        is_other_build |= any(is_newer(StoredNode(graph, node)) for node in graph.nodes)
         return "blocked for another build" if is_other_build else LUCKY
     if not works:
         has_warned = any(finding.kind in ("fault", "shape") for finding in verdict.warnings)

@@ -7,7 +7,7 @@ from onert_py.base.arrays import OPAQUE
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.model_builder import ModelBuilder
 from onert_py.graph import Node, Subgraph, Tensor
-from onert_py.runtimes.node_view import NodeView
+from onert_py.runtimes.stored_node import StoredNode
 
 
 class Draft(ModelBuilder):
@@ -27,10 +27,10 @@ class Draft(ModelBuilder):
         """Go back to when there were `count` nodes."""
         del self.nodes[count:]
 
-    def writer(self, tensor: Tensor) -> NodeView | None:
+    def writer(self, tensor: Tensor) -> StoredNode | None:
         """The node kept so far that computes a tensor."""
         node = self._writers.get(tensor.index)
-        return NodeView(self.graph, node) if node else None
+        return StoredNode(self.graph, node) if node else None
 
 
 def _with_inferred_shape(loaded: LoadedModel, graph: Subgraph, stored: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from onert_py.graph.program import evaluate
 from onert_py.ops.graph_builder import GraphBuilder, Operand
 from onert_py.ops.number_formats import INDICES, have_one_format, holds_the_same, is_real
 from onert_py.runtimes.legalize.draft import Draft
-from onert_py.runtimes.node_view import NOTHING, NodeView
+from onert_py.runtimes.stored_node import NOTHING, StoredNode
 
 _LARGEST_TABLE = 1 << 22
 
@@ -27,7 +27,7 @@ def need(condition: object) -> None:
         raise Declined
 
 
-class Replacement(NodeView, GraphBuilder):
+class Replacement(StoredNode, GraphBuilder):
     """The nodes that may take one node's place. An input whose value is known shows as a constant."""
 
     def __init__(self, draft: Draft, node: Node, is_exact: bool) -> None:
@@ -41,7 +41,7 @@ class Replacement(NodeView, GraphBuilder):
             for index in node.inputs
         ]
         self.has_known_inputs = tuple(inputs) != node.inputs
-        NodeView.__init__(self, draft.graph, replace(node, inputs=tuple(inputs)))
+        StoredNode.__init__(self, draft.graph, replace(node, inputs=tuple(inputs)))
 
     def data(self, position: int) -> Array:
         """An input that must be a constant."""

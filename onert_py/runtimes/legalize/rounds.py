@@ -14,7 +14,7 @@ from onert_py.runtimes.legalize.catalog import Phase
 from onert_py.runtimes.legalize.draft import Draft
 from onert_py.runtimes.legalize.replacement import Replacement
 from onert_py.runtimes.legalize.search import Applied, Search, matters
-from onert_py.runtimes.node_view import NodeView
+from onert_py.runtimes.stored_node import StoredNode
 from onert_py.runtimes.tflm import TFLM_TARGETS
 from onert_py.runtimes.verdicts import check_runtime
 
@@ -118,7 +118,7 @@ class Legalizer:
         lacks_options = {at for x in findings if x.kind == "format" for at in x.places}
         for graph in self.loaded.model.subgraphs:
             for node, origin in zip(graph.nodes, self._origins[graph.index], strict=True):
-                operands = NodeView(graph, node).operands
+                operands = StoredNode(graph, node).operands
                 encodings = dict.fromkeys(x.encoding for x in operands if x.encoding)
                 for encoding in encodings:
                     self._record(origin, Applied(_DECODED[encoding], True))
@@ -144,7 +144,7 @@ class Legalizer:
             draft = Draft(self.loaded, graph, self.target)
             if phase == Phase.LISTS:
                 flagged = {
-                    node for node in graph.nodes if any(x.is_list for x in NodeView(graph, node).operands)
+                    node for node in graph.nodes if any(x.is_list for x in StoredNode(graph, node).operands)
                 }
                 # The lists get the sizes that the file's inputs give them, so no others will do.
                 for index in graph.inputs if flagged and graph.index in self.loaded.entries else ():

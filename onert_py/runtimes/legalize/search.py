@@ -10,7 +10,7 @@ from onert_py.runtimes.findings import Issue
 from onert_py.runtimes.legalize.catalog import Cost, Phase, Rewrite, rewrites_of
 from onert_py.runtimes.legalize.draft import Draft
 from onert_py.runtimes.legalize.replacement import Declined, Replacement, need
-from onert_py.runtimes.node_view import COMPARISONS, NodeView
+from onert_py.runtimes.stored_node import COMPARISONS, StoredNode
 from onert_py.runtimes.verdicts import node_issues
 
 _DEEPEST, _MOST_FAILURES = 8, 400
@@ -53,7 +53,7 @@ class Search:
     def legalize(
         self, node: Node, dearest: Cost = Cost.IN_FLOAT, trail: Sequence[_Tried] = ()
     ) -> list[Applied] | None:
-        view = NodeView(self.draft.graph, node)
+        view = StoredNode(self.draft.graph, node)
         tried = _Tried(node.op, _likeness(view))
         if tried in trail or len(trail) > _DEEPEST or any(x.is_dynamic for x in view.operands):
             return None
@@ -69,7 +69,7 @@ class Search:
 
     def obstacles(self, node: Node) -> set[str]:
         """Faults of the file's format do not count, since it is written anew."""
-        issues = node_issues(self.draft.target, NodeView(self.draft.graph, node))
+        issues = node_issues(self.draft.target, StoredNode(self.draft.graph, node))
         # A comparison that a rewrite has touched should not be left to round where it did not.
         is_strict = node.op in COMPARISONS.split()
         return {x.summary for x in issues if (is_strict or matters(node.op, x)) and x.kind != "format"}
@@ -89,7 +89,7 @@ class Search:
             is_futile = (
                 each.op == node.op
                 and left >= before
-                and NodeView(self.draft.graph, each).x.dtype == replacement.x.dtype
+                and StoredNode(self.draft.graph, each).x.dtype == replacement.x.dtype
             )
             if is_futile or (more := self.legalize(rewired, cost, trail)) is None:
                 self.failures += not is_futile
@@ -121,7 +121,7 @@ def _in_place_of(replacement: Replacement, new: Tensor, old: Tensor) -> Tensor:
     return replacement.convert(new, old)
 
 
-def _likeness(view: NodeView) -> Hashable:
+def _likeness(view: StoredNode) -> Hashable:
     """Two nodes that are alike in this have the same obstacles."""
 
     def of(x: Tensor) -> Hashable:

@@ -13,7 +13,7 @@ from onert_py.graph import ABSENT, Model, Node, Subgraph, Tensor
 from onert_py.memory.blocks import Block, height
 from onert_py.memory.events import Event
 from onert_py.memory.layout import UNPLACED, Layout
-from onert_py.runtimes.node_view import NodeView
+from onert_py.runtimes.stored_node import StoredNode
 from onert_py.runtimes.tflm import REFERENCE_TARGET
 from onert_py.runtimes.tflm.needs import needs_of
 from onert_py.runtimes.tflm.support import RESIZING
@@ -49,7 +49,7 @@ class TflmArena:
                     self.sizes[subgraph.tensors[index]] = 0
                 elif node.op in RESIZING and not (inferred := loaded.inferred(subgraph, index)).is_dynamic:
                     self.sizes[subgraph.tensors[index]] = inferred.nbytes
-        self.needs = {view: needs_of(target, view) for view in starmap(NodeView, nodes)}
+        self.needs = {view: needs_of(target, view) for view in starmap(StoredNode, nodes)}
         self.scratch = [
             (view.node, self._block(view.node, size))
             for view, needs in self.needs.items()

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from onert_py.base.arrays import round_up
 from onert_py.graph import Tensor
 from onert_py.memory.layout import UNPLACED
-from onert_py.runtimes.node_view import NOTHING, NodeView
+from onert_py.runtimes.stored_node import NOTHING, StoredNode
 from onert_py.runtimes.tflm.arena import ALIGNMENT, TflmArena
 from onert_py.runtimes.tflm.needs.plain import WORD
 from onert_py.runtimes.tflm.variables import ResourceVariables
@@ -99,7 +99,7 @@ def device_arena(arena: TflmArena, plan: Sequence[int]) -> DeviceArena:
     )
 
 
-def _assigned_first(view: NodeView, variables: ResourceVariables) -> list[int]:
+def _assigned_first(view: StoredNode, variables: ResourceVariables) -> list[int]:
     return [view[1].nbytes] if view.node in variables.first_assignments else []
 
 

@@ -13,7 +13,7 @@ from onert_py.memory.blocks import Block, covering
 from onert_py.memory.layout import UNPLACED
 from onert_py.memory.ordering import Schedule, Task, order_for_low_peak
 from onert_py.memory.placement import THOROUGH, place
-from onert_py.runtimes.node_view import NodeView
+from onert_py.runtimes.stored_node import StoredNode
 from onert_py.runtimes.tflm import REFERENCE_TARGET, TFLM_TARGETS
 from onert_py.runtimes.tflm.arena import CALLEES, TflmArena, offline_plan, offline_plan_bytes
 from onert_py.runtimes.tflm.needs import needs_of
@@ -100,7 +100,7 @@ def view_owners(arena: TflmArena) -> dict[Tensor, Tensor]:
     for subgraph in (program.subgraph for program in arena.loaded.programs.values()):
         for node in subgraph.nodes:
             if node.op in _VIEWS and node.outputs:
-                source, view = NodeView(subgraph, node)[0], subgraph.tensors[node.outputs[0]]
+                source, view = StoredNode(subgraph, node)[0], subgraph.tensors[node.outputs[0]]
                 if source in owners and view in owners and arena.sizes[source] == arena.sizes[view]:
                     owners[view] = owners[source]
     return owners
@@ -117,7 +117,7 @@ def reordered(arena: TflmArena) -> TflmArena | None:
     for subgraph in (program.subgraph for program in loaded.programs.values()):
         placed = [tensor for tensor in subgraph.tensors if tensor in activations]
         schedule = Schedule(
-            tasks=[_task(arena, NodeView(subgraph, node)) for node in subgraph.nodes],
+            tasks=[_task(arena, StoredNode(subgraph, node)) for node in subgraph.nodes],
             owners={tensor.index: owners[tensor].index for tensor in placed},
             sizes={tensor.index: activations[tensor].size for tensor in placed},
             inputs=subgraph.inputs,
@@ -131,7 +131,7 @@ def reordered(arena: TflmArena) -> TflmArena | None:
     return TflmArena(LoadedModel(editor.finish(editor.dialect), loaded.limits), arena.target)
 
 
-def _task(arena: TflmArena, view: NodeView) -> Task:
+def _task(arena: TflmArena, view: StoredNode) -> Task:
     node, step = view.node, arena.loaded.step(view.node)
     return Task(
         reads=node.inputs,

@@ -7,7 +7,7 @@ from onert_py.errors import ModelError
 from onert_py.graph import Model, Subgraph
 from onert_py.graph.pruning import reachable
 from onert_py.runtimes.findings import Findings, Issue
-from onert_py.runtimes.node_view import NodeView
+from onert_py.runtimes.stored_node import StoredNode
 from onert_py.runtimes.tflm import CMSIS_NN_TARGET
 from onert_py.runtimes.tflm.arena import BREAKS_PRESERVING, CALLEES, offline_plan, places_any
 from onert_py.runtimes.tflm.needs import needs_of
@@ -68,17 +68,17 @@ def check_whole_model(model: Model, target: str, findings: Findings) -> None:
         findings.add([_EARLY_SCRATCH], view.subgraph, view.node)
 
 
-def _views(model: Model) -> Iterator[NodeView]:
-    return (NodeView(subgraph, node) for subgraph in model.subgraphs for node in subgraph.nodes)
+def _views(model: Model) -> Iterator[StoredNode]:
+    return (StoredNode(subgraph, node) for subgraph in model.subgraphs for node in subgraph.nodes)
 
 
-def _unreached_sites(model: Model) -> Iterator[NodeView]:
+def _unreached_sites(model: Model) -> Iterator[StoredNode]:
     """Those of the subgraphs that the first never calls, such as another signature's."""
     reached = reachable(replace(model, signatures=()))
     return (view for view in _views(model) if view.subgraph.index not in reached)
 
 
-def _unplanned_scratch(view: NodeView) -> Issue:
+def _unplanned_scratch(view: StoredNode) -> Issue:
     summary = (
         f"TFLM crashes in AllocateTensors, because {view.op} asks for scratch memory in subgraph "
         f"{view.subgraph.index}, which the first subgraph never calls."
@@ -86,7 +86,7 @@ def _unplanned_scratch(view: NodeView) -> Issue:
     return Issue("limit", summary, _OTHER_ENTRIES.remedy)
 
 
-def _passes_other_sizes(model: Model, view: NodeView) -> bool:
+def _passes_other_sizes(model: Model, view: StoredNode) -> bool:
     def sizes(graph: Subgraph, indices: Sequence[int]) -> list[int]:
         return [graph.tensors[index].nbytes for index in indices]
 
@@ -99,7 +99,7 @@ def _passes_other_sizes(model: Model, view: NodeView) -> bool:
     return False
 
 
-def _early_dense_layers(model: Model) -> Iterator[NodeView]:
+def _early_dense_layers(model: Model) -> Iterator[StoredNode]:
     requests = 0
     for view in _views(model):
         scratch = needs_of(CMSIS_NN_TARGET, view).scratch

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from onert_py.graph import Node, Subgraph
 from onert_py.runtimes.findings import Issue, by_operator, kernel_issues
-from onert_py.runtimes.node_view import NodeView
+from onert_py.runtimes.stored_node import StoredNode
 
 KERNELS = by_operator(
     {
@@ -61,6 +61,6 @@ def node_issues(subgraph: Subgraph, node: Node) -> Iterator[Issue]:
     yield from kernel_issues("TFLM", KERNELS, subgraph, node)
 
 
-def is_own_affair(view: NodeView) -> bool:
+def is_own_affair(view: StoredNode) -> bool:
     """Whether the operator alone knows how the types of its outputs follow from those of its inputs."""
     return view.node.is_custom or view.op in ("IF", "READ_VARIABLE", "VAR_HANDLE", "WHILE")

@@ -1,7 +1,7 @@
 """A model's resource variables, as TFLM finds them while it prepares each operator in the file's order."""
 
 from onert_py.graph import Model, Node, Tensor
-from onert_py.runtimes.node_view import NodeView
+from onert_py.runtimes.stored_node import StoredNode
 
 
 class ResourceVariables:
@@ -11,8 +11,8 @@ class ResourceVariables:
         self._assigned: dict[int, Tensor] = {}
         self.first_assignments: set[Node] = set()
         """Each of these gives a variable its memory."""
-        self._uses: list[NodeView] = []
-        for view in (NodeView(subgraph, node) for subgraph in model.subgraphs for node in subgraph.nodes):
+        self._uses: list[StoredNode] = []
+        for view in (StoredNode(subgraph, node) for subgraph in model.subgraphs for node in subgraph.nodes):
             if view.op == "VAR_HANDLE":
                 self._handles[view.y] = self._number(view)
             elif view.op in ("ASSIGN_VARIABLE", "READ_VARIABLE"):
@@ -22,7 +22,7 @@ class ResourceVariables:
     def count(self) -> int:
         return len(self._numbers)
 
-    def without_memory(self) -> list[NodeView]:
+    def without_memory(self) -> list[StoredNode]:
         """The reads and assignments of a variable that no assignment gives memory."""
         return [
             view
@@ -30,7 +30,7 @@ class ResourceVariables:
             if view[0] in self._handles and self._handles[view[0]] not in self._assigned
         ]
 
-    def starting_astray(self) -> list[NodeView]:
+    def starting_astray(self) -> list[StoredNode]:
         """The reads of a variable that does not start as real zeros: TFLM fills it with one byte."""
         return [
             view
@@ -42,11 +42,11 @@ class ResourceVariables:
             )
         ]
 
-    def _number(self, view: NodeView) -> int:
+    def _number(self, view: StoredNode) -> int:
         name = (view.options.container or "", view.options.shared_name or "")
         return self._numbers.setdefault(name, len(self._numbers))
 
-    def _use(self, view: NodeView) -> None:
+    def _use(self, view: StoredNode) -> None:
         self._uses.append(view)
         # A handle that is passed into a subgraph has no value yet, so it leads to no variable.
         number = self._handles.get(view[0])

@@ -8,7 +8,7 @@ from onert_py.ops.building_blocks import clamped, within_quantized_range
 from onert_py.ops.number_formats import FLOATS, INDICES, MASK, have_one_format, is_real, quantized
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
 from onert_py.runtimes.legalize.replacement import Declined, Replacement, need
-from onert_py.runtimes.node_view import is_per_channel
+from onert_py.runtimes.stored_node import is_per_channel
 
 
 @rewrites("CAST DEQUANTIZE QUANTIZE", "Took it out, as it changes nothing.", Cost.FREE)

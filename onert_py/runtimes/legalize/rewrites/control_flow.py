@@ -6,7 +6,7 @@ from dataclasses import replace
 from onert_py.graph import ABSENT, Node, Tensor
 from onert_py.runtimes.legalize.catalog import Phase, rewrites
 from onert_py.runtimes.legalize.replacement import Declined, Replacement, need
-from onert_py.runtimes.node_view import NOTHING, NodeView
+from onert_py.runtimes.stored_node import NOTHING, StoredNode
 from onert_py.runtimes.tflm import TFLM_TARGETS
 
 _UNROLLED = "Unrolled the loop."
@@ -41,7 +41,7 @@ def _update_in_place(r: Replacement) -> Tensor:
     return r.add("DYNAMIC_UPDATE_SLICE", rows, r[1], r.add("MAXIMUM", head[2], [0]))
 
 
-def _written_by(r: Replacement, x: Tensor, op: str) -> NodeView:
+def _written_by(r: Replacement, x: Tensor, op: str) -> StoredNode:
     if (writer := r.draft.writer(x)) is None or writer.op != op:
         raise Declined
     return writer

@@ -7,12 +7,12 @@ from onert_py.ops.building_blocks import padded, sliced
 from onert_py.ops.through_float import share_quantization
 from onert_py.runtimes.legalize.catalog import Cost, Phase, rewrites
 from onert_py.runtimes.legalize.replacement import Declined, Replacement, need
-from onert_py.runtimes.node_view import NodeView
+from onert_py.runtimes.stored_node import StoredNode
 
 _CONVOLUTIONS = "CONV_2D DEPTHWISE_CONV_2D"
 
 
-def _source(r: Replacement, x: Tensor, ops: str) -> NodeView:
+def _source(r: Replacement, x: Tensor, ops: str) -> StoredNode:
     """The node that computes `x`, but for changes of shape."""
     while (writer := r.draft.writer(x)) and writer.op in ("EXPAND_DIMS", "RESHAPE", "SQUEEZE"):
         need(share_quantization(writer.x, writer.y))

@@ -19,7 +19,7 @@ from onert_py.ops.number_formats import (
 from onert_py.ops.through_float import share_quantization
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
 from onert_py.runtimes.legalize.replacement import Declined, Replacement, in_float32, need
-from onert_py.runtimes.node_view import NodeView
+from onert_py.runtimes.stored_node import StoredNode
 
 _COMPARISONS_AT_ONCE, _MOST_ROUNDS = 4096, 256
 _WHOLE_FLOATS = 1 << 24
@@ -88,7 +88,7 @@ def _cast_by_counting(r: Replacement) -> Tensor:
     need(r.y.dtype == INT32)
     carried, size = {r.y.index}, 0
     for view in (
-        NodeView(r.subgraph, node) for node in r.subgraph.nodes if carried.intersection(node.inputs)
+        StoredNode(r.subgraph, node) for node in r.subgraph.nodes if carried.intersection(node.inputs)
     ):
         if view.op in ("GATHER", "GATHER_ND") and view.x.index not in carried:
             size = max(size, _indexed_size(view))
@@ -99,7 +99,7 @@ def _cast_by_counting(r: Replacement) -> Tensor:
     return r.add("CAST", _counted(r, r.x, size), like=INDICES)
 
 
-def _indexed_size(view: NodeView) -> int:
+def _indexed_size(view: StoredNode) -> int:
     shape = view.x.shape
     return (
         shape[int(view.options.axis)] if view.op == "GATHER" else max(shape[: view[1].shape[-1]], default=0)

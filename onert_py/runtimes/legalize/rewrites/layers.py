@@ -13,7 +13,7 @@ from onert_py.ops.building_blocks import activated, broadcast, joined, moved_axi
 from onert_py.ops.layers.mediapipe import custom_options
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
 from onert_py.runtimes.legalize.replacement import Replacement, need
-from onert_py.runtimes.node_view import has_zero_point, is_per_channel
+from onert_py.runtimes.stored_node import has_zero_point, is_per_channel
 
 _UNIT_STEPS: dict[str, Any] = {"stride_h": 1, "stride_w": 1, "dilation_h_factor": 1, "dilation_w_factor": 1}
 

@@ -11,7 +11,7 @@ from onert_py.ops.building_blocks import broadcast, joined, padded, sliced
 from onert_py.ops.number_formats import have_one_format
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
 from onert_py.runtimes.legalize.replacement import Declined, Replacement, need
-from onert_py.runtimes.node_view import is_per_channel
+from onert_py.runtimes.stored_node import is_per_channel
 
 _ALONG_AXES = """BROADCAST_TO EXPAND_DIMS MIRROR_PAD RESIZE_NEAREST_NEIGHBOR REVERSE_V2 SLICE SPLIT SPLIT_V
     SQUEEZE STRIDED_SLICE TILE UNPACK"""

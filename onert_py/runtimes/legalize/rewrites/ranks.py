@@ -9,7 +9,7 @@ from onert_py.graph import Tensor
 from onert_py.ops.building_blocks import PLAIN_RANK, around, broadcast, padded
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
 from onert_py.runtimes.legalize.replacement import Replacement, need
-from onert_py.runtimes.node_view import BROADCASTING, is_per_channel
+from onert_py.runtimes.stored_node import BROADCASTING, is_per_channel
 
 _FEWER = "Ran it on fewer dimensions."
 _UNARY = """ABS ADD_N CAST CEIL COS DEQUANTIZE ELU EXP FLOOR HARD_SWISH LEAKY_RELU LOG LOGICAL_NOT LOGISTIC

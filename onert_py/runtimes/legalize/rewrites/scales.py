@@ -6,7 +6,7 @@ from onert_py.ops.number_formats import have_one_format, quantized
 from onert_py.ops.through_float import is_quantized
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
 from onert_py.runtimes.legalize.replacement import Replacement, need
-from onert_py.runtimes.node_view import is_per_channel
+from onert_py.runtimes.stored_node import is_per_channel
 
 _MERGING = "CONCATENATION DYNAMIC_UPDATE_SLICE FILL PACK PAD PADV2 SPACE_TO_BATCH_ND"
 _COPYING = """BATCH_TO_SPACE_ND BROADCAST_TO DEPTH_TO_SPACE EXPAND_DIMS MIRROR_PAD RESHAPE

@@ -13,8 +13,8 @@ from onert_py.runtimes.accumulators import accumulations
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
 from onert_py.runtimes.legalize.replacement import Replacement, need
 from onert_py.runtimes.legalize.rewrites.weights import LAYERS, bias_position, real_bias
-from onert_py.runtimes.node_view import BROADCASTING, is_per_channel
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
+from onert_py.runtimes.stored_node import BROADCASTING, is_per_channel
 
 # C leaves open which quantized value a float far outside the range becomes.
 _UNBOUNDED = ("DIV", "EXP", "FLOOR_DIV", "LOG", "POW", "REDUCE_PROD", "RSQRT")

@@ -8,7 +8,7 @@ from onert_py.graph import Quantization, Tensor
 from onert_py.ops.number_formats import quantized
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
 from onert_py.runtimes.legalize.replacement import Declined, Replacement, need
-from onert_py.runtimes.node_view import is_per_channel
+from onert_py.runtimes.stored_node import is_per_channel
 
 LAYERS = "CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED TRANSPOSE_CONV"
 _HYBRID = f"""{LAYERS} BATCH_MATMUL BIDIRECTIONAL_SEQUENCE_LSTM GRU LSTM RNN SVDF UNIDIRECTIONAL_SEQUENCE_LSTM

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from onert_py.graph import Activation
 from onert_py.runtimes.findings import REQUANTIZE, Issue
-from onert_py.runtimes.node_view import COMPARISONS, NodeView, is_per_channel
 from onert_py.runtimes.onert_micro.rules import ONERT_MICRO
 from onert_py.runtimes.onert_micro.support import KERNELS
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
+from onert_py.runtimes.stored_node import COMPARISONS, StoredNode, is_per_channel
 
 MOST_INPUTS, MOST_OUTPUTS, HIGHEST_RANK = 6, 5, 6
 
@@ -28,7 +28,7 @@ _INDEX_POSITIONS = {
 
 
 @ONERT_MICRO.checks(" ".join(KERNELS))
-def _operand_issues(view: NodeView) -> Iterator[Issue]:
+def _operand_issues(view: StoredNode) -> Iterator[Issue]:
     if len(view.node.inputs) > MOST_INPUTS or len(view.outputs) > MOST_OUTPUTS:
         summary = f"onert-micro holds at most {MOST_INPUTS} inputs and {MOST_OUTPUTS} outputs of an operator."
         yield Issue("limit", summary, "Do its work in several rounds.")
@@ -44,7 +44,7 @@ def _operand_issues(view: NodeView) -> Iterator[Issue]:
     "It reads only plain constants inside the flatbuffer: none that is sparse, compressed or kept elsewhere.",
     "Write the model with dense constants, inside the flatbuffer.",
 )
-def _has_an_encoded_constant(view: NodeView) -> bool:
+def _has_an_encoded_constant(view: StoredNode) -> bool:
     return any(x.encoding for x in view.inputs)
 
 
@@ -54,7 +54,7 @@ def _has_an_encoded_constant(view: NodeView) -> bool:
     "Bring them to one type first.",
     kind="type",
 )
-def _mixes_types(view: NodeView) -> bool:
+def _mixes_types(view: StoredNode) -> bool:
     values = [view[position] for position in view.value_positions]
     return (
         len({x.stored_type for x in (*values, *([] if view.op in COMPARISONS.split() else view.outputs))}) > 1
@@ -66,7 +66,7 @@ def _mixes_types(view: NodeView) -> bool:
     "It takes one scale for a tensor of values that has one per channel, or refuses it.",
     "Quantize it with one scale.",
 )
-def _has_scales_per_channel(view: NodeView) -> bool:
+def _has_scales_per_channel(view: StoredNode) -> bool:
     values = (*(view[position] for position in view.value_positions), *view.outputs)
     return any(is_per_channel(x) and x.dtype.itemsize == 1 for x in values)
 
@@ -76,14 +76,14 @@ def _has_scales_per_channel(view: NodeView) -> bool:
     "onert-micro gives a variable tensor no memory.",
     "Pass the state in and out of the model yourself.",
 )
-def _has_a_variable(view: NodeView) -> bool:
+def _has_a_variable(view: StoredNode) -> bool:
     return any(x.is_variable for x in view.operands)
 
 
 @ONERT_MICRO.refuses(
     EVERY_OPERATOR, "onert-micro cannot allocate a tensor with no elements.", "Take the empty tensor out."
 )
-def _has_empty_activation(view: NodeView) -> bool:
+def _has_empty_activation(view: StoredNode) -> bool:
     fed = [x for x in view.inputs if x.index in view.subgraph.inputs]
     return not all(tensor.size for tensor in (*fed, *view.outputs))
 
@@ -94,14 +94,14 @@ def _has_empty_activation(view: NodeView) -> bool:
     "Write the file again with a tool that gives every operator its options.",
     kind="format",
 )
-def _lacks_options(view: NodeView) -> bool:
+def _lacks_options(view: StoredNode) -> bool:
     return not view.options.given.keys() - {"quantizes_hybrid_input"}
 
 
 @ONERT_MICRO.refuses(
     _FUSING, "onert-micro fuses only the ReLU family.", "Apply the activation as its own operator."
 )
-def _fuses_a_curve(view: NodeView) -> bool:
+def _fuses_a_curve(view: StoredNode) -> bool:
     return bool(view.options.fused_activation_function > Activation.RELU6)
 
 
@@ -111,7 +111,7 @@ def _fuses_a_curve(view: NodeView) -> bool:
     "Give the output the input's shape.",
     kind="shape",
 )
-def _changes_shape(view: NodeView) -> bool:
+def _changes_shape(view: StoredNode) -> bool:
     return (view.x.shape or (1,)) != (view.y.shape or (1,))
 
 
@@ -122,7 +122,7 @@ def _changes_shape(view: NodeView) -> bool:
     REQUANTIZE,
     kind="type",
 )
-def _lacks_scale(view: NodeView) -> bool:
+def _lacks_scale(view: StoredNode) -> bool:
     return any(x.stored_type in ("INT8", "UINT8") and x.quantization is None for x in view.operands)
 
 
@@ -131,7 +131,7 @@ def _lacks_scale(view: NodeView) -> bool:
     "All its inputs are constants, and onert-micro aborts when it looks for one to overwrite.",
     "Store its result as a constant.",
 )
-def _has_nothing_to_overwrite(view: NodeView) -> bool:
+def _has_nothing_to_overwrite(view: StoredNode) -> bool:
     return all(x.data is not None for x in view.inputs)
 
 
@@ -140,7 +140,7 @@ def _has_nothing_to_overwrite(view: NodeView) -> bool:
     "It writes its output over its first computed input, although that one is broadcast, and so too small.",
     "Give that input fewer dimensions than the output, or put the larger input first.",
 )
-def _overwrites_a_smaller_input(view: NodeView) -> bool:
+def _overwrites_a_smaller_input(view: StoredNode) -> bool:
     computed = [x for x in view.inputs if x.data is None]
     if not computed or computed[0].size >= view.y.size or any(x.rank != view.y.rank for x in computed):
         return False
@@ -155,5 +155,5 @@ def _overwrites_a_smaller_input(view: NodeView) -> bool:
     "It copies four bytes for each element that the loop carries, whatever the type.",
     "Carry only float32 and int32 tensors.",
 )
-def _carries_other_widths(view: NodeView) -> bool:
+def _carries_other_widths(view: StoredNode) -> bool:
     return any(x.dtype.itemsize != 4 for x in view.inputs)

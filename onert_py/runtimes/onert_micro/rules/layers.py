@@ -8,8 +8,8 @@ from onert_py.graph import Padding
 from onert_py.ops.through_float import share_quantization
 from onert_py.runtimes.accumulators import AVOID_WRAPPING, MAY_WRAP, WRAPS, rarely_wraps, usually_wraps
 from onert_py.runtimes.findings import REQUANTIZE, Issue
-from onert_py.runtimes.node_view import NodeView, has_zero_point, is_per_channel
 from onert_py.runtimes.onert_micro.rules import ALIKE, LIKE, ONERT_MICRO
+from onert_py.runtimes.stored_node import StoredNode, has_zero_point, is_per_channel
 
 _CONVOLUTIONS = "CONV_2D DEPTHWISE_CONV_2D"
 _WEIGHT_POSITIONS = {"GRU": (1, 3), "SVDF": (1, 2)}
@@ -21,7 +21,7 @@ ONERT_MICRO.is_wrong(f"{_CONVOLUTIONS} FULLY_CONNECTED", MAY_WRAP, AVOID_WRAPPIN
 
 
 @ONERT_MICRO.checks(f"{_CONVOLUTIONS} BATCH_MATMUL FULLY_CONNECTED GRU SVDF TRANSPOSE_CONV")
-def _weight_issues(view: NodeView) -> Iterator[Issue]:
+def _weight_issues(view: StoredNode) -> Iterator[Issue]:
     is_dense = view.op == "FULLY_CONNECTED"
     for weights in map(view.__getitem__, _WEIGHT_POSITIONS.get(view.op, (1,))):
         if weights.stored_type not in ("FLOAT32", "INT8"):
@@ -39,7 +39,7 @@ def _weight_issues(view: NodeView) -> Iterator[Issue]:
     "onert-micro's int8 kernel takes one scale for all the weights.",
     "Convert the model again with per-channel quantization turned off for dense layers.",
 )
-def _has_scales_per_channel(view: NodeView) -> bool:
+def _has_scales_per_channel(view: StoredNode) -> bool:
     return view.takes("INT8") and is_per_channel(view[1])
 
 
@@ -48,7 +48,7 @@ def _has_scales_per_channel(view: NodeView) -> bool:
     "It reads any bias as float32 with float32 activations, and as int32 with int8.",
     "Give the bias that type.",
 )
-def _has_another_bias_type(view: NodeView) -> bool:
+def _has_another_bias_type(view: StoredNode) -> bool:
     bias = view[3 if view.op in ("SVDF", "TRANSPOSE_CONV") else 2].stored_type
     return bias not in ("", {"FLOAT32": "FLOAT32", "INT8": "INT32"}.get(view.x.stored_type, bias))
 
@@ -58,7 +58,7 @@ def _has_another_bias_type(view: NodeView) -> bool:
     "onert-micro's kernel asserts that the weights have more than one scale.",
     "Quantize the weights per channel. A layer with one output channel must stay in float32.",
 )
-def _has_one_scale(view: NodeView) -> bool:
+def _has_one_scale(view: StoredNode) -> bool:
     return view.takes("INT8") and not is_per_channel(view[1])
 
 
@@ -67,7 +67,7 @@ def _has_one_scale(view: NodeView) -> bool:
     "It ignores the zero points of int8 weights, unless it is a dense layer with int8 activations.",
     "Quantize the weights symmetrically.",
 )
-def _has_asymmetric_weights(view: NodeView) -> bool:
+def _has_asymmetric_weights(view: StoredNode) -> bool:
     heeds_them = "FLOAT32" if view.op == "FULLY_CONNECTED" else "INT8"
     return view.takes(heeds_them) and view[1].stored_type == "INT8" and has_zero_point(view[1])
 
@@ -77,7 +77,7 @@ def _has_asymmetric_weights(view: NodeView) -> bool:
     "It takes the bias's scale to be the input's times the weights', whatever the file says.",
     "Quantize the bias with that scale.",
 )
-def _has_own_bias_scale(view: NodeView) -> bool:
+def _has_own_bias_scale(view: StoredNode) -> bool:
     weights, bias = view[1].quantization, view[2]
     if not (view.takes("INT8") and weights and bias.quantization):
         return False
@@ -94,7 +94,7 @@ def _has_own_bias_scale(view: NodeView) -> bool:
     "On int8 it uses the height's dilation for the width as well.",
     "Give both dilations one value. In a 1-D convolution the height's has no effect.",
 )
-def _has_two_dilations(view: NodeView) -> bool:
+def _has_two_dilations(view: StoredNode) -> bool:
     options = view.options
     return (
         view.takes("INT8") and view[1].shape[2] > 1 and options.dilation_h_factor != options.dilation_w_factor
@@ -106,7 +106,7 @@ def _has_two_dilations(view: NodeView) -> bool:
     "Its float kernel knows no groups, and reads past the weights.",
     "Split the input, convolve each group, and join the results.",
 )
-def _has_float_groups(view: NodeView) -> bool:
+def _has_float_groups(view: StoredNode) -> bool:
     return view.takes("FLOAT32") and view[1].shape[3:] != view.x.shape[3:]
 
 
@@ -115,12 +115,12 @@ def _has_float_groups(view: NodeView) -> bool:
     "It trusts `depth_multiplier`, which does not agree with the shapes.",
     "Set it to the output's channels over the input's.",
 )
-def _has_stale_multiplier(view: NodeView) -> bool:
+def _has_stale_multiplier(view: StoredNode) -> bool:
     return view.x.rank == 4 and view.options.depth_multiplier * view.x.shape[3] != view[1].shape[3]
 
 
 @ONERT_MICRO.refuses("DEPTHWISE_CONV_2D", "onert-micro takes only a 1-D bias.", "Flatten the bias.")
-def _has_shaped_bias(view: NodeView) -> bool:
+def _has_shaped_bias(view: StoredNode) -> bool:
     return view[2].rank > 1
 
 
@@ -129,7 +129,7 @@ def _has_shaped_bias(view: NodeView) -> bool:
     "It works out its padding from the input's size, where the output's is meant.",
     "Use VALID padding with an input no smaller than the filter, and crop the result.",
 )
-def _pads_by_its_input(view: NodeView) -> bool:
+def _pads_by_its_input(view: StoredNode) -> bool:
     def padding(size: int, taps: int, stride: int) -> int:
         reach = stride - 1 if view.options.padding == Padding.SAME else stride - taps
         return max(((int((size + reach) / stride) - 1) * stride + taps - size) // 2, 0)
@@ -144,7 +144,7 @@ def _pads_by_its_input(view: NodeView) -> bool:
     "It looks neither at the adjoints nor at whether the batches broadcast.",
     "Transpose the operands first, and give both the same batch dimensions.",
 )
-def _is_more_than_a_plain_product(view: NodeView) -> bool:
+def _is_more_than_a_plain_product(view: StoredNode) -> bool:
     left, right = ((1,) * (view.y.rank - x.rank) + x.shape[:-2] for x in (view[0], view[1]))
     return bool(left != right or view.options.adj_x or view.options.adj_y)
 
@@ -154,7 +154,7 @@ def _is_more_than_a_plain_product(view: NodeView) -> bool:
     "It always steps along the first axis with a batch of one, and returns only the last state.",
     "Give it an input of [time, 1, features], and leave return_sequences unset.",
 )
-def _needs_gru_options(view: NodeView) -> bool:
+def _needs_gru_options(view: StoredNode) -> bool:
     has_sequence = view.options.return_sequences and view.x.shape[:1] != (1,)
     return has_sequence or view.x.shape[1:2] != (1,) or view[5].size != view[3].shape[1]
 
@@ -162,14 +162,14 @@ def _needs_gru_options(view: NodeView) -> bool:
 @ONERT_MICRO.is_wrong(
     "SVDF", "It clears its state on every run.", "Pass the state in and out of the model yourself."
 )
-def _remembers(view: NodeView) -> bool:
+def _remembers(view: StoredNode) -> bool:
     return view[2].shape[1] > 1
 
 
 @ONERT_MICRO.is_wrong(
     "AVERAGE_POOL_2D MAX_POOL_2D", "It pools the raw values, and ignores how the two are quantized.", ALIKE
 )
-def _requantizes(view: NodeView) -> bool:
+def _requantizes(view: StoredNode) -> bool:
     return not share_quantization(view.x, view.y)
 
 
@@ -179,7 +179,7 @@ def _requantizes(view: NodeView) -> bool:
     LIKE,
     is_minor=True,
 )
-def _is_int8(view: NodeView) -> bool:
+def _is_int8(view: StoredNode) -> bool:
     return view.takes("INT8") and is_per_channel(view[1]) != (view.op == "FULLY_CONNECTED")
 
 
@@ -189,7 +189,7 @@ def _is_int8(view: NodeView) -> bool:
     LIKE,
     is_minor=True,
 )
-def _is_tflite_hybrid(view: NodeView) -> bool:
+def _is_tflite_hybrid(view: StoredNode) -> bool:
     return bool(view.options.quantizes_hybrid_input)
 
 
@@ -199,5 +199,5 @@ def _is_tflite_hybrid(view: NodeView) -> bool:
     "Keep such rows from it.",
     is_minor=True,
 )
-def _is_float(view: NodeView) -> bool:
+def _is_float(view: StoredNode) -> bool:
     return view.takes("FLOAT32")

@@ -4,12 +4,12 @@ import math
 
 from onert_py.base.arrays import round_up
 from onert_py.graph import Padding
-from onert_py.runtimes.node_view import NodeView, is_per_channel
+from onert_py.runtimes.stored_node import StoredNode, is_per_channel
 from onert_py.runtimes.tflm.needs import reference
 from onert_py.runtimes.tflm.needs.plain import WORD, Amendment, Needs, size_along
 
 
-def paddings(view: NodeView) -> tuple[int, int]:
+def paddings(view: StoredNode) -> tuple[int, int]:
     """Before a convolution's first row, and before its first column."""
     options = view.options
 
@@ -25,25 +25,25 @@ def paddings(view: NodeView) -> tuple[int, int]:
     )
 
 
-def is_dilated(view: NodeView) -> bool:
+def is_dilated(view: StoredNode) -> bool:
     return (view.options.dilation_h_factor, view.options.dilation_w_factor) != (1, 1)
 
 
-def is_reversed_convolution(view: NodeView) -> bool:
+def is_reversed_convolution(view: StoredNode) -> bool:
     """Whether a transposed convolution runs as an ordinary one, with its filter turned round."""
     return size_along(view.x, 3) > 16 and max(view.options.stride_h, view.options.stride_w) <= 2
 
 
-def _window(view: NodeView) -> int:
+def _window(view: StoredNode) -> int:
     return math.prod(view[1].shape[1:3]) * size_along(view.x, 3)
 
 
-def _two_columns(view: NodeView) -> int:
+def _two_columns(view: StoredNode) -> int:
     """Two windows, widened to int16."""
     return 4 * (round_up(_window(view), 4) if view.takes("INT8") else _window(view))
 
 
-def _convolution(view: NodeView, needs: Needs) -> None:
+def _convolution(view: StoredNode, needs: Needs) -> None:
     needs.initial = [60]
     if not view.takes("FLOAT32"):
         needs.prepared = reference.multipliers(view)
@@ -51,7 +51,7 @@ def _convolution(view: NodeView, needs: Needs) -> None:
         needs.scratch = [] if is_pointwise and view.takes("INT8") else [_two_columns(view)]
 
 
-def _depthwise(view: NodeView, needs: Needs) -> None:
+def _depthwise(view: StoredNode, needs: Needs) -> None:
     needs.initial = [60]
     if not view.takes("FLOAT32"):
         needs.prepared = reference.multipliers(view)
@@ -61,20 +61,20 @@ def _depthwise(view: NodeView, needs: Needs) -> None:
         needs.scratch = [2 * _window(view)]
 
 
-def runs_as_convolution(view: NodeView) -> bool:
+def runs_as_convolution(view: StoredNode) -> bool:
     """Whether a dense layer runs as a 1x1 convolution, which wants a multiplier for each channel."""
     is_int8 = view.takes("INT8") and view[1].stored_type == "INT8"
     return is_int8 and view.y.rank > 2 and size_along(view[1], -1) % 4 == 0
 
 
-def _dense(view: NodeView, needs: Needs) -> None:
+def _dense(view: StoredNode, needs: Needs) -> None:
     reference.dense(view, needs)
     needs.initial = [72]
     repeats_its_multiplier = runs_as_convolution(view) and not is_per_channel(view[1])
     needs.scratch = [2 * WORD * size_along(view.y, -1)] if repeats_its_multiplier else []
 
 
-def _transposed_convolution(view: NodeView, needs: Needs) -> None:
+def _transposed_convolution(view: StoredNode, needs: Needs) -> None:
     reference.transposed_convolution(view, needs)
     needs.initial = [76]
     if view.takes("INT8") and is_reversed_convolution(view):
@@ -86,14 +86,14 @@ def _transposed_convolution(view: NodeView, needs: Needs) -> None:
         needs.scratch = [WORD * size_along(view.y, 3) * width * max(size_along(view[1], 1), stride_h), 0]
 
 
-def _pool(view: NodeView, needs: Needs) -> None:
+def _pool(view: StoredNode, needs: Needs) -> None:
     needs.initial = [36]
     if view.op == "AVERAGE_POOL_2D":
         needs.opened *= 2
         needs.scratch = [] if view.takes("FLOAT32") else [WORD * size_along(view.x, 3)]
 
 
-def _lstm(view: NodeView, needs: Needs) -> None:
+def _lstm(view: StoredNode, needs: Needs) -> None:
     reference.lstm(view, needs)
     needs.initial = [912]
     if not view.takes("FLOAT32"):
@@ -103,7 +103,7 @@ def _lstm(view: NodeView, needs: Needs) -> None:
 
 
 def _with_data(size: int, amend: Amendment) -> Amendment:
-    def amended(view: NodeView, needs: Needs) -> None:
+    def amended(view: StoredNode, needs: Needs) -> None:
         amend(view, needs)
         needs.initial = [size]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from onert_py.graph import Tensor
-from onert_py.runtimes.node_view import NodeView
+from onert_py.runtimes.stored_node import StoredNode
 
 WORD = 4
 """The bytes of an int, and of a pointer."""
@@ -26,7 +26,7 @@ class Needs:
     scratch: list[int] = field(default_factory=list)
 
 
-Amendment: TypeAlias = Callable[[NodeView, Needs], None]
+Amendment: TypeAlias = Callable[[StoredNode, Needs], None]
 
 
 def _by_operator(groups: dict[int, str]) -> dict[str, int]:
@@ -76,7 +76,7 @@ _DATA = _by_operator(
 )
 
 # The kernels whose Prepare does not open each operand once.
-_OPENED: dict[str, Callable[[NodeView], list[Tensor]]] = {
+_OPENED: dict[str, Callable[[StoredNode], list[Tensor]]] = {
     """ARG_MAX ARG_MIN CALL_ONCE FLOOR LOGICAL_AND LOGICAL_OR MAXIMUM MINIMUM NEG PACK SHAPE UNPACK
         VAR_HANDLE WHILE""": lambda view: [],
     "IF READ_VARIABLE RELU6 SPLIT ethos-u": lambda view: [view[0]],
@@ -96,7 +96,7 @@ _OPENED: dict[str, Callable[[NodeView], list[Tensor]]] = {
 _OPENED = {op: opened for ops, opened in _OPENED.items() for op in ops.split()}
 
 
-def plain_needs(view: NodeView) -> Needs:
+def plain_needs(view: StoredNode) -> Needs:
     return Needs(
         options=_OPTIONS.get(view.op, 0),
         initial=[_DATA[view.op]] if view.op in _DATA else [],
@@ -109,7 +109,7 @@ def size_along(tensor: Tensor, axis: int) -> int:
     return tensor.shape[axis] if -tensor.rank <= axis < tensor.rank else 0
 
 
-def count_option(view: NodeView, name: str) -> int:
+def count_option(view: StoredNode, name: str) -> int:
     """A custom operator's option, which may hold anything."""
     value = view.options.custom(name)
     return max(value, 0) if isinstance(value, int) else 0

@@ -1,7 +1,7 @@
 """What the reference kernels allocate beyond their structs."""
 
 from onert_py.graph import Tensor
-from onert_py.runtimes.node_view import NodeView, has_zero_point, is_per_channel
+from onert_py.runtimes.stored_node import StoredNode, has_zero_point, is_per_channel
 from onert_py.runtimes.tflm.needs.plain import WORD, Amendment, Needs, count_option, size_along
 
 _TENSOR_BYTES = 12
@@ -11,7 +11,7 @@ _DECODER_BYTES = {0: 36, 1: 28, 2: 40}
 _PRUNING = 2
 
 
-def multipliers(view: NodeView) -> list[int]:
+def multipliers(view: StoredNode) -> list[int]:
     """A multiplier and a shift for each output channel."""
     return [WORD * size_along(view[1], 3 if view.op == "DEPTHWISE_CONV_2D" else 0)] * 2
 
@@ -20,21 +20,21 @@ def _shape_of(tensor: Tensor) -> int:
     return WORD + WORD * tensor.rank
 
 
-def _unpacked_weights(view: NodeView) -> list[int]:
+def _unpacked_weights(view: StoredNode) -> list[int]:
     return [view[1].size] if view[1].stored_type == "INT4" else []
 
 
-def _convolution(view: NodeView, needs: Needs) -> None:
+def _convolution(view: StoredNode, needs: Needs) -> None:
     needs.prepared, needs.scratch = multipliers(view), _unpacked_weights(view)
 
 
-def dense(view: NodeView, needs: Needs) -> None:
+def dense(view: StoredNode, needs: Needs) -> None:
     if is_per_channel(view[1]):
         needs.prepared = multipliers(view)
     needs.scratch = _unpacked_weights(view)
 
 
-def transposed_convolution(view: NodeView, needs: Needs) -> None:
+def transposed_convolution(view: StoredNode, needs: Needs) -> None:
     needs.prepared = multipliers(view)
     if view.takes("INT8"):
         needs.scratch = [WORD * view.y.size]
@@ -43,7 +43,7 @@ def transposed_convolution(view: NodeView, needs: Needs) -> None:
         needs.scratch = [8 * view.y.size, *widened_bias]
 
 
-def batch_matmul(view: NodeView, needs: Needs) -> None:
+def batch_matmul(view: StoredNode, needs: Needs) -> None:
     """An operand that it has to transpose gets a lasting copy, even if it is a constant."""
     needs.prepared = [] if view.takes("FLOAT32") else [28]
     for operand, is_copied in ((view[0], view.options.adj_x), (view[1], not view.options.adj_y)):
@@ -52,56 +52,56 @@ def batch_matmul(view: NodeView, needs: Needs) -> None:
     needs.prepared.append(_shape_of(view.y))
 
 
-def _resizing(view: NodeView, needs: Needs) -> None:
+def _resizing(view: StoredNode, needs: Needs) -> None:
     needs.prepared = [_shape_of(view.y)]
 
 
-def _embedding_lookup(view: NodeView, needs: Needs) -> None:
+def _embedding_lookup(view: StoredNode, needs: Needs) -> None:
     needs.prepared = [_shape_of(view.y), 8]
 
 
 def _int8_data(size: int) -> Amendment:
-    def amend(view: NodeView, needs: Needs) -> None:
+    def amend(view: StoredNode, needs: Needs) -> None:
         needs.prepared = [size] if view.takes("INT8") else []
 
     return amend
 
 
-def _add_n(view: NodeView, needs: Needs) -> None:
+def _add_n(view: StoredNode, needs: Needs) -> None:
     _int8_data(40)(view, needs)
     needs.scratch = [WORD * len(view.inputs)]
 
 
-def softmax(view: NodeView, needs: Needs) -> None:
+def softmax(view: StoredNode, needs: Needs) -> None:
     needs.prepared = [_SOFTMAX_TABLE_BYTES] * 2 if view.takes("INT16") else []
 
 
-def _reduction(view: NodeView, needs: Needs) -> None:
+def _reduction(view: StoredNode, needs: Needs) -> None:
     has_sums = view.op in ("MEAN", "SUM") and view.takes("INT8", "INT16")
     needs.scratch = [WORD * view.y.size] * has_sums + [WORD * view.x.rank, WORD * view[1].size]
 
 
-def _mirror_pad(view: NodeView, needs: Needs) -> None:
+def _mirror_pad(view: StoredNode, needs: Needs) -> None:
     needs.scratch = [WORD * view.x.rank] * 2
 
 
-def svdf(view: NodeView, needs: Needs) -> None:
+def svdf(view: StoredNode, needs: Needs) -> None:
     filtered = WORD * size_along(view.x, 0) * size_along(view[1], 0)
     needs.scratch = [filtered, WORD * view.y.size] if view.takes("INT8") else [filtered]
 
 
-def lstm(view: NodeView, needs: Needs) -> None:
+def lstm(view: StoredNode, needs: Needs) -> None:
     needs.scratch = [view[19].nbytes] * 4
 
 
-def _detection(view: NodeView, needs: Needs) -> None:
+def _detection(view: StoredNode, needs: Needs) -> None:
     boxes, most = size_along(view[0], 1), count_option(view, "max_detections")
     sorted_classes = max(count_option(view, "num_classes"), most)
     per_box = (4, size_along(view[1], 2), 1, 1, most, most, 1, most, sorted_classes, min(boxes, most))
     needs.scratch = [boxes, *(WORD * boxes * words for words in per_box)]
 
 
-def _decode(view: NodeView, needs: Needs) -> None:
+def _decode(view: StoredNode, needs: Needs) -> None:
     needs.prepared = [WORD * len(view.outputs)]
     # In the file, a stream of bits may keep the scales of what it encodes.
     needs.opened = [*view.outputs, *view.inputs[1::2], *view.outputs]
@@ -113,7 +113,7 @@ def _decode(view: NodeView, needs: Needs) -> None:
             needs.prepared.append(y.quantization.scales.size)
 
 
-def _ethos_u(view: NodeView, needs: Needs) -> None:
+def _ethos_u(view: StoredNode, needs: Needs) -> None:
     needs.scratch = [8 * len(view.operands), WORD * len(view.operands)]
 
 

@@ -1,7 +1,7 @@
 """The geometry that CMSIS-NN's convolutions and dense layers get wrong."""
 
 from onert_py.graph import Padding
-from onert_py.runtimes.node_view import NodeView
+from onert_py.runtimes.stored_node import StoredNode
 from onert_py.runtimes.tflm.needs.cmsis_nn import is_dilated, is_reversed_convolution
 from onert_py.runtimes.tflm.rules import (
     CMSIS_NN,
@@ -13,7 +13,7 @@ from onert_py.runtimes.tflm.rules.layers import INT8_WEIGHTS, ZERO_BIAS
 
 
 @CMSIS_NN.refuses("FULLY_CONNECTED", "CMSIS-NN's kernel gives 2 to 4 dimensions.", FEWER_AXES)
-def _has_another_output_rank(view: NodeView) -> bool:
+def _has_another_output_rank(view: StoredNode) -> bool:
     return not 2 <= view.y.rank <= 4
 
 
@@ -22,7 +22,7 @@ def _has_another_output_rank(view: NodeView) -> bool:
     "With int16 activations or int4 weights it ignores groups.",
     "Split the input, convolve each group, and concatenate. Or quantize the layer to int8.",
 )
-def _ignores_groups(view: NodeView) -> bool:
+def _ignores_groups(view: StoredNode) -> bool:
     return (view.takes("INT16") or view[1].stored_type == "INT4") and view.x.shape[3] != view[1].shape[3]
 
 
@@ -32,7 +32,7 @@ def _ignores_groups(view: NodeView) -> bool:
     "or if it pads and has a batch or a dilation.",
     INT8_WEIGHTS,
 )
-def _reads_the_wrong_nibbles(view: NodeView) -> bool:
+def _reads_the_wrong_nibbles(view: StoredNode) -> bool:
     (batch, height, width, channels), (_, rows, columns, outputs) = view.x.shape, view[1].shape
     if view[1].stored_type != "INT4" or channels % 2 == 0 or rows * columns == 1:
         return False
@@ -53,17 +53,17 @@ def _reads_the_wrong_nibbles(view: NodeView) -> bool:
     "Give it an int64 bias of zeros, or allow one step of difference.",
     is_minor=True,
 )
-def _sums_int16_in_32_bits(view: NodeView) -> bool:
+def _sums_int16_in_32_bits(view: StoredNode) -> bool:
     return view.takes("INT16") and not view.has(2)
 
 
 @CMSIS_NN.refuses("TRANSPOSE_CONV", "With int16, CMSIS-NN's kernel reads a bias that is absent.", ZERO_BIAS)
-def _is_int16_without_bias(view: NodeView) -> bool:
+def _is_int16_without_bias(view: StoredNode) -> bool:
     return view.takes("INT16") and not view.has(3)
 
 
 @CMSIS_NN.is_wrong("TRANSPOSE_CONV", "It ignores the fused activation of a quantized layer.", OWN_ACTIVATION)
-def _drops_its_activation(view: NodeView) -> bool:
+def _drops_its_activation(view: StoredNode) -> bool:
     return view.takes("INT8", "INT16") and activation_matters(view)
 
 
@@ -72,7 +72,7 @@ def _drops_its_activation(view: NodeView) -> bool:
     "On int8 it overruns its scratch if the stride across exceeds the stride down and the filter's width.",
     "Widen the filter with zeros to the stride across.",
 )
-def _overruns_its_scratch(view: NodeView) -> bool:
+def _overruns_its_scratch(view: StoredNode) -> bool:
     is_wide = view.options.stride_w > max(view.options.stride_h, view[1].shape[2])
     return view.takes("INT8") and is_wide and not is_reversed_convolution(view)
 
@@ -84,7 +84,7 @@ def _overruns_its_scratch(view: NodeView) -> bool:
     "at strides up to 2.",
     "Use VALID padding, with a filter no smaller than the stride, and crop the output with SLICE.",
 )
-def _misplaces_rows(view: NodeView) -> bool:
+def _misplaces_rows(view: StoredNode) -> bool:
     if not view.takes("INT8") or is_reversed_convolution(view):
         return False
     (rows, columns), stride = view.x.shape[1:3], view.options.stride_h
@@ -95,7 +95,7 @@ def _misplaces_rows(view: NodeView) -> bool:
     return not gives_each_row or left + view.y.shape[2] > covered_columns
 
 
-def _spread(view: NodeView, size: int, taps: int, stride: int, wanted: int) -> tuple[int, int]:
+def _spread(view: StoredNode, size: int, taps: int, stride: int, wanted: int) -> tuple[int, int]:
     """Along one axis: the padding before the output, and how far the kernel's buffer reaches."""
     overhang = (-(-wanted // stride) - 1) * stride + taps - wanted
     padding = max(overhang, 0) // 2 if view.options.padding == Padding.SAME else 0
@@ -105,5 +105,5 @@ def _spread(view: NodeView, size: int, taps: int, stride: int, wanted: int) -> t
 @CMSIS_NN.is_wrong(
     "CONV_2D", "With groups and no bias, it reads biases from the first bytes of memory.", ZERO_BIAS
 )
-def _has_groups_without_bias(view: NodeView) -> bool:
+def _has_groups_without_bias(view: StoredNode) -> bool:
     return view.takes("INT8") and view.x.shape[3] != view[1].shape[3] and not view.has(2)

@@ -10,7 +10,7 @@ from onert_py.ops.elementwise.sigmoid import suits_fixed_point
 from onert_py.ops.fused_activation import quantized_range
 from onert_py.ops.overflow import reach
 from onert_py.runtimes.findings import REQUANTIZE, Issue
-from onert_py.runtimes.node_view import NodeView, has_zero_point
+from onert_py.runtimes.stored_node import StoredNode, has_zero_point
 from onert_py.runtimes.tflm.rules import (
     ALIKE,
     CMSIS_NN,
@@ -49,7 +49,7 @@ _FIXED_OUTPUTS = {
 
 
 @TFLM.checks("LOG_SOFTMAX LOGISTIC SOFTMAX TANH")
-def _fixed_output(view: NodeView) -> Iterator[Issue]:
+def _fixed_output(view: StoredNode) -> Iterator[Issue]:
     y, fixed = view.y, _FIXED_OUTPUTS.get((view.op, view.x.stored_type, view.y.stored_type))
     if fixed and (y.zero_point != fixed.zero_point or abs(y.scale / fixed.scale - 1) > fixed.tolerance):
         summary = f"TFLM needs an output scale of 1/{1 / fixed.scale:g}, with zero point {fixed.zero_point}."
@@ -64,7 +64,7 @@ def _fixed_output(view: NodeView) -> Iterator[Issue]:
 @CMSIS_NN.refuses(
     "ADD CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED", "CMSIS-NN needs int16 zero points of 0.", SYMMETRIC
 )
-def has_int16_zero_points(view: NodeView) -> bool:
+def has_int16_zero_points(view: StoredNode) -> bool:
     return view.takes("INT16") and any(x.dtype == INT16 and has_zero_point(x) for x in view.operands)
 
 
@@ -73,7 +73,7 @@ def has_int16_zero_points(view: NodeView) -> bool:
     "It ignores a fused activation that is not a clamp, such as TANH.",
     OWN_ACTIVATION,
 )
-def _fuses_a_function(view: NodeView) -> bool:
+def _fuses_a_function(view: StoredNode) -> bool:
     return bool(view.options.fused_activation_function > Activation.RELU6)
 
 
@@ -82,7 +82,7 @@ def _fuses_a_function(view: NodeView) -> bool:
     "TFLM cannot place a fused RELU6 or RELU_N1_TO_1 whose bound is 2^31 output steps or more from 0.",
     "Give its output a coarser scale, or calibrate with data that reaches this operator.",
 )
-def _cannot_place_its_clamp(view: NodeView) -> bool:
+def _cannot_place_its_clamp(view: StoredNode) -> bool:
     bound = _CLAMP_BOUNDS.get(view.options.fused_activation_function)
     if bound is None or not view.takes("INT8", "INT16"):
         return False
@@ -90,11 +90,11 @@ def _cannot_place_its_clamp(view: NodeView) -> bool:
 
 
 @TFLM.refuses("CONCATENATION L2_NORMALIZATION", "TFLM's kernel takes no fused activation.", OWN_ACTIVATION)
-def fuses_an_activation(view: NodeView) -> bool:
+def fuses_an_activation(view: StoredNode) -> bool:
     return bool(view.options.fused_activation_function != Activation.NONE)
 
 
-def activation_matters(view: NodeView) -> bool:
+def activation_matters(view: StoredNode) -> bool:
     """Whether the fused activation of a quantized operator changes any value."""
     activation = view.options.fused_activation_function
     return fuses_an_activation(view) and (
@@ -104,7 +104,7 @@ def activation_matters(view: NodeView) -> bool:
 
 
 @TFLM.is_wrong("ADD", "It ignores the fused activation of an int32 ADD.", OWN_ACTIVATION)
-def _is_int32_with_activation(view: NodeView) -> bool:
+def _is_int32_with_activation(view: StoredNode) -> bool:
     return view.takes("INT32") and fuses_an_activation(view)
 
 
@@ -113,7 +113,7 @@ def _is_int32_with_activation(view: NodeView) -> bool:
     "TFLM aborts on an output that is so much finer than the inputs: 2^19 times for int8, 2^14 for int16.",
     _COARSER_OUTPUT,
 )
-def _has_too_fine_an_output(view: NodeView) -> bool:
+def _has_too_fine_an_output(view: StoredNode) -> bool:
     if not view.takes("INT8", "INT16"):
         return False
     coarsest = max(x.scale for x in (view.inputs[:1] if view.op == "CUMSUM" else view.inputs))
@@ -125,7 +125,7 @@ def _has_too_fine_an_output(view: NodeView) -> bool:
     "Its 32-bit arithmetic wraps round where the output is far too fine for the inputs' range.",
     _COARSER_OUTPUT,
 )
-def _wraps_round(view: NodeView) -> bool:
+def _wraps_round(view: StoredNode) -> bool:
     if view.takes("FLOAT32") or not (view.takes("INT8", "INT16") or view.op == "QUANTIZE"):
         return False
     return any(
@@ -134,7 +134,7 @@ def _wraps_round(view: NodeView) -> bool:
     )
 
 
-def _requantized(view: NodeView) -> Iterator[tuple[float, int]]:
+def _requantized(view: StoredNode) -> Iterator[tuple[float, int]]:
     """The scale and the largest magnitude of each value that the kernel brings to the output's scale."""
     x, other = view.x, view[1]
     if view.op in ("MUL", "PRELU"):
@@ -152,17 +152,17 @@ def _requantized(view: NodeView) -> Iterator[tuple[float, int]]:
     "It cannot place a fused activation on quantized values that have no scale.",
     OWN_ACTIVATION,
 )
-def _clamps_unscaled_integers(view: NodeView) -> bool:
+def _clamps_unscaled_integers(view: StoredNode) -> bool:
     return view.takes("INT8", "INT16") and not view.y.quantization and fuses_an_activation(view)
 
 
 @TFLM.refuses("ADD_N", "TFLM needs its inputs quantized alike.", ALIKE)
-def _adds_unlike_scales(view: NodeView) -> bool:
+def _adds_unlike_scales(view: StoredNode) -> bool:
     return view.takes("INT8") and len({(x.scale, x.zero_point) for x in view.inputs}) > 1
 
 
 @TFLM.refuses("ADD_N", "TFLM's kernel takes two inputs or more, all of one shape.", "Use ADD.")
-def _is_no_plain_sum(view: NodeView) -> bool:
+def _is_no_plain_sum(view: StoredNode) -> bool:
     return len(view.inputs) < 2 or len({x.shape for x in view.inputs}) > 1
 
 
@@ -171,7 +171,7 @@ def _is_no_plain_sum(view: NodeView) -> bool:
     "On int8 it subtracts the input's zero point once too often.",
     "Quantize its input with a zero point of 0.",
 )
-def _sums_with_a_zero_point(view: NodeView) -> bool:
+def _sums_with_a_zero_point(view: StoredNode) -> bool:
     return view.takes("INT8") and has_zero_point(view.x)
 
 
@@ -181,7 +181,7 @@ def _sums_with_a_zero_point(view: NodeView) -> bool:
     IN_FLOAT,
     is_minor=True,
 )
-def _can_shift_by_over_31_bits(view: NodeView) -> bool:
+def _can_shift_by_over_31_bits(view: StoredNode) -> bool:
     # The shift is longest for a dividend of one step and a divisor of 128 steps or more.
     return view.takes("INT8") and view[0].scale / 64 < view[1].scale * view.y.scale
 
@@ -189,12 +189,12 @@ def _can_shift_by_over_31_bits(view: NodeView) -> bool:
 @TFLM.is_wrong(
     "DIV", "On int8, a divisor of 0 gives any value.", "Keep the divisor away from 0.", is_minor=True
 )
-def _can_divide_by_zero(view: NodeView) -> bool:
+def _can_divide_by_zero(view: StoredNode) -> bool:
     return view.takes("INT8") and (view[1].data is None or view[1].zero_point in view[1].data)
 
 
 @TFLM.refuses("FLOOR_DIV", "TFLM's kernel refuses a divisor of 0.", "Take the zeros out of the constant.")
-def _divides_by_zero(view: NodeView) -> bool:
+def _divides_by_zero(view: StoredNode) -> bool:
     return view[1].data is not None and not view[1].data.all()
 
 
@@ -203,7 +203,7 @@ def _divides_by_zero(view: NodeView) -> bool:
     "TFLM aborts on an int8 scale of 1 or more.",
     "Compare in float32, after a DEQUANTIZE of each input.",
 )
-def _compares_coarse_scales(view: NodeView) -> bool:
+def _compares_coarse_scales(view: StoredNode) -> bool:
     return view.takes("INT8") and any(x.scale >= 1 for x in view.inputs)
 
 
@@ -213,7 +213,7 @@ def _compares_coarse_scales(view: NodeView) -> bool:
     "Compare in float32, after a DEQUANTIZE of each input.",
     is_minor=True,
 )
-def _loses_the_order(view: NodeView) -> bool:
+def _loses_the_order(view: StoredNode) -> bool:
     return view.takes("INT8") and any(x.scale < 1 / 256 for x in view.inputs)
 
 
@@ -222,7 +222,7 @@ def _loses_the_order(view: NodeView) -> bool:
     "On int16 it never sets its multipliers, so the result is whatever the arena held.",
     "Compare in float32, after a DEQUANTIZE of each input.",
 )
-def _compares_int16(view: NodeView) -> bool:
+def _compares_int16(view: StoredNode) -> bool:
     return view.takes("INT16")
 
 
@@ -232,29 +232,29 @@ def _compares_int16(view: NodeView) -> bool:
     "Put a RELU before it, if its input can be negative.",
     is_minor=True,
 )
-def _can_be_negative(view: NodeView) -> bool:
+def _can_be_negative(view: StoredNode) -> bool:
     return view.takes("INT8") and view.x.zero_point > -128
 
 
 @TFLM.is_wrong(
     "RELU6", "It overflows where 6 is over 2^31 steps from 0.", "Use RELU, which does the same there."
 )
-def _cannot_place_six(view: NodeView) -> bool:
+def _cannot_place_six(view: StoredNode) -> bool:
     return view.takes("INT8", "INT16") and 6 / view.x.scale >= 2**31
 
 
 @TFLM.refuses("HARD_SWISH", "TFLM needs an input step below 128 output steps.", _COARSER_OUTPUT)
-def _magnifies_too_much(view: NodeView) -> bool:
+def _magnifies_too_much(view: StoredNode) -> bool:
     return view.takes("INT8") and view.x.scale / view.y.scale >= 128
 
 
 @TFLM.refuses("PRELU", "TFLM's kernel takes float32 slopes with float32, and else int8.", REQUANTIZE, "type")
-def _has_other_slopes(view: NodeView) -> bool:
+def _has_other_slopes(view: StoredNode) -> bool:
     return view[1].stored_type != ("FLOAT32" if view.takes("FLOAT32") else "INT8")
 
 
 @TFLM.refuses("QUANTIZE", "TFLM's kernel gives one scale for the whole output.", "Quantize it per tensor.")
-def _quantizes_per_channel(view: NodeView) -> bool:
+def _quantizes_per_channel(view: StoredNode) -> bool:
     return not view.y.quantization or view.y.quantization.is_per_channel
 
 
@@ -263,10 +263,10 @@ def _quantizes_per_channel(view: NodeView) -> bool:
     "It assumes the fixed output scale and zero point, and overflows on a very coarse input scale.",
     "Quantize the model with TensorFlow Lite's converter, which sets the fixed ones.",
 )
-def _has_other_scales(view: NodeView) -> bool:
+def _has_other_scales(view: StoredNode) -> bool:
     return view.x.dtype in (INT8, INT16) and not suits_fixed_point(view.op, view.x, view.y)
 
 
 @TFLM.refuses("LOGISTIC TANH", "TFLM aborts on an int16 input scale above 8/3.", IN_FLOAT)
-def _overflows_its_table(view: NodeView) -> bool:
+def _overflows_its_table(view: StoredNode) -> bool:
     return view.takes("INT16") and view.x.scale * 3 * 4096 >= 32768

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from onert_py.graph import Tensor
 from onert_py.runtimes.findings import FIX_SHAPES, REQUANTIZE, Issue, by_operator
-from onert_py.runtimes.node_view import NodeView, is_per_channel
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
+from onert_py.runtimes.stored_node import StoredNode, is_per_channel
 from onert_py.runtimes.tflm.rules import CMSIS_NN, COMPARISONS, FEWER_AXES, LAYERS, LSTM, TFLM
 from onert_py.runtimes.tflm.support import KERNELS, is_own_affair
 
@@ -84,12 +84,12 @@ def _name(tensor: Tensor) -> str:
     return tensor.stored_type.lower()
 
 
-def _has_kernel(view: NodeView) -> bool:
+def _has_kernel(view: StoredNode) -> bool:
     return view.op in KERNELS and (not KERNELS[view.op] or _name(view.x) in KERNELS[view.op])
 
 
 @TFLM.checks(EVERY_OPERATOR)
-def _storage(view: NodeView) -> Iterator[Issue]:
+def _storage(view: StoredNode) -> Iterator[Issue]:
     for tensor in view.operands:
         if tensor.stored_type in _SIZELESS_TYPES:
             remedy = REQUANTIZE if tensor.quantization else "Keep tensors of this type out of the model."
@@ -110,7 +110,7 @@ for _encoding, _summary in _ENCODINGS.items():
     "It takes a tensor that has scales but no list of zero points for one that is not quantized.",
     "Write the zero points into the file, even if they are 0.",
 )
-def _lacks_zero_points(view: NodeView) -> bool:
+def _lacks_zero_points(view: StoredNode) -> bool:
     # It copies the raw values of any other operator, and adds a bias as it is.
     return view.op in _NEED_SCALES.split() and any(
         x.dtype.itemsize <= 2 and x.quantization and not x.quantization.states_zero_points
@@ -119,7 +119,7 @@ def _lacks_zero_points(view: NodeView) -> bool:
 
 
 @TFLM.checks(EVERY_OPERATOR)
-def _types(view: NodeView) -> Iterator[Issue]:
+def _types(view: StoredNode) -> Iterator[Issue]:
     if not _has_kernel(view) or is_own_affair(view):
         return
     taken = _name(view.x)
@@ -137,7 +137,7 @@ def _types(view: NodeView) -> Iterator[Issue]:
 
 
 @TFLM.checks(" ".join(_INT32_INPUTS))
-def _indices(view: NodeView) -> Iterator[Issue]:
+def _indices(view: StoredNode) -> Iterator[Issue]:
     for position in map(int, _INT32_INPUTS[view.op]):
         if view[position].stored_type != "INT32":
             summary = f"TFLM needs input {position} as int32, not {_name(view[position])}."
@@ -145,21 +145,21 @@ def _indices(view: NodeView) -> Iterator[Issue]:
 
 
 @TFLM.checks(" ".join(_CONSTANT_INPUTS))
-def _constants(view: NodeView) -> Iterator[Issue]:
+def _constants(view: StoredNode) -> Iterator[Issue]:
     for position in map(int, _CONSTANT_INPUTS[view.op]):
         # An empty constant has no buffer, so TFLM takes it for a computed tensor.
         if view[position].data is None or not view[position].size:
             yield Issue("shape", f"TFLM needs input {position} to be a constant.", FIX_SHAPES)
 
 
-def _rank_issues(view: NodeView, highest: int, whose: str = "TFLM's") -> Iterator[Issue]:
+def _rank_issues(view: StoredNode, highest: int, whose: str = "TFLM's") -> Iterator[Issue]:
     if max((tensor.rank for tensor in view.operands), default=0) > highest:
         takes = "asserts that it has" if highest == _MOST_AXES else "takes"
         yield Issue("limit", f"{whose} kernel {takes} at most {highest} dimensions.", FEWER_AXES)
 
 
 @TFLM.checks(EVERY_OPERATOR)
-def _ranks(view: NodeView) -> Iterator[Issue]:
+def _ranks(view: StoredNode) -> Iterator[Issue]:
     is_flat = view.op in ("LOGISTIC", "QUANTIZE") and not view.takes("FLOAT32")
     if view.op == "PRELU" and view.takes("FLOAT32"):
         yield from _rank_issues(view, 4)
@@ -169,7 +169,7 @@ def _ranks(view: NodeView) -> Iterator[Issue]:
 
 
 @CMSIS_NN.checks("BATCH_MATMUL MAXIMUM MINIMUM")
-def _ranks_in_cmsis_nn(view: NodeView) -> Iterator[Issue]:
+def _ranks_in_cmsis_nn(view: StoredNode) -> Iterator[Issue]:
     return _rank_issues(view, 4, "CMSIS-NN's")
 
 
@@ -179,12 +179,12 @@ def _ranks_in_cmsis_nn(view: NodeView) -> Iterator[Issue]:
     "Leave the empty tensor out of the model.",
     "shape",
 )
-def _has_an_empty_output(view: NodeView) -> bool:
+def _has_an_empty_output(view: StoredNode) -> bool:
     return any(0 in y.shape and y.shape != (0,) for y in view.outputs)
 
 
 @TFLM.refuses(EVERY_OPERATOR, "TFLM takes only empty intermediate tensors.", "Give them the shape [0].")
-def _has_intermediates(view: NodeView) -> bool:
+def _has_intermediates(view: StoredNode) -> bool:
     return any(view.subgraph.tensors[index].size for index in view.node.intermediates)
 
 
@@ -195,7 +195,7 @@ def _has_intermediates(view: NodeView) -> bool:
     "type",
 )
 @TFLM.is_wrong("MUL", "It gives zeros for int8 or int16 operands that have no scale.", "Cast them to int32.")
-def _lacks_a_scale(view: NodeView) -> bool:
+def _lacks_a_scale(view: StoredNode) -> bool:
     # A tensor of zeros, to which the converter gives a scale of 0, does no harm as an input.
     return _has_kernel(view) and any(
         x.stored_type in ("INT8", "INT16") and not x.quantization and not _is_harmless_zero(view, x)
@@ -203,14 +203,14 @@ def _lacks_a_scale(view: NodeView) -> bool:
     )
 
 
-def _is_harmless_zero(view: NodeView, x: Tensor) -> bool:
+def _is_harmless_zero(view: StoredNode, x: Tensor) -> bool:
     return (
         x.has_zero_scale and x is not view.y and view.op not in ("ADD", "ADD_N", "SUB", "SQUARED_DIFFERENCE")
     )
 
 
 @TFLM.refuses("ABS", "TFLM's kernel takes int8 only with a scale.", "Cast its input to float32.", "type")
-def _is_plain_int8(view: NodeView) -> bool:
+def _is_plain_int8(view: StoredNode) -> bool:
     return view.takes("INT8") and not view.x.quantization
 
 
@@ -220,7 +220,7 @@ def _is_plain_int8(view: NodeView) -> bool:
     "Drop the tensors' quantization.",
     "type",
 )
-def _is_quantized_int32(view: NodeView) -> bool:
+def _is_quantized_int32(view: StoredNode) -> bool:
     return view.takes("INT32") and any(
         x.quantization for x in (view.operands if view.op == "SUB" else view.inputs)
     )
@@ -233,7 +233,7 @@ def _is_quantized_int32(view: NodeView) -> bool:
     "It takes the first scale of an operand that has one per channel for them all.",
     "Quantize its operands with one scale each.",
 )
-def _has_scales_per_channel(view: NodeView) -> bool:
+def _has_scales_per_channel(view: StoredNode) -> bool:
     return any(is_per_channel(x) and x.dtype.itemsize <= 2 for x in view.operands) or (
         view.op in ("DEQUANTIZE", "QUANTIZE") and is_per_channel(view.x)
     )
