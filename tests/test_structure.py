@@ -12,7 +12,7 @@ from tools.interface import COMMANDS, PINNED, flags, public_interface
 PACKAGE = ROOT / "onert_py"
 LAYERS = """
     errors base limits graph formats kernel_data ops memory kernels cores compiler runtimes executor export
-    interpreter litert data training analysis cli __init__ __main__
+    interpreter litert data quantize training analysis cli __init__ __main__
 """.split()  # noqa: SIM905
 
 

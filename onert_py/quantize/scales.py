@@ -1,34 +1,32 @@
-"""New scales for a quantized model's trainable layers, and quantizing real values to them."""
+"""From ranges to scales, and from real weights and biases to quantized ones. Training uses them too."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT16, INT64, UINT8, Array
+from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT16, INT64, UINT8, Array, DType
 from onert_py.base.fixedpoint import round_half_away
 from onert_py.formats.tensors import PACKED_BITS
-from onert_py.graph import ABSENT, Quantization, Tensor
+from onert_py.graph import ABSENT, Node, Quantization, Tensor
 from onert_py.graph.traits import FixedScale, Scale
 from onert_py.ops.registry import operator_traits
 from onert_py.ops.through_float import share_quantization
-from onert_py.training.trainable import TrainableLayers
 
 Ranges = Mapping[int, tuple[float, float]]
 """The least and the greatest real value of each tensor, by the file's index."""
 
 # A tensor that the samples leave at zero says nothing of its range.
-_NARROWEST_RANGE = 1e-12
+NARROWEST_RANGE = 1e-12
 # A bias leaves as much of its accumulator again for the products.
 _LARGEST_BIAS = {2: 2**15 - 1, 4: 2**30, 8: 2**46}
 
 
-def calibrated(trainable: TrainableLayers, ranges: Ranges) -> dict[int, Tensor]:
-    """Trainable tensors that get another scale. Those that share one with a frozen tensor keep theirs."""
-    tensors = trainable.source.subgraph.tensors
+def recalibrated(tensors: Sequence[Tensor], nodes: Sequence[Node], ranges: Ranges) -> dict[int, Tensor]:
+    """Quantized tensors with new scales. One that shares its scale with a tensor of no range keeps it."""
     groups = {index: {index} for index in ranges}
     pinned: set[int] = set()
-    for node in trainable.nodes:
+    for node in nodes:
         traits = operator_traits(node.op)
         if isinstance(traits.scale, FixedScale) or (traits.converts and node.inputs[0] in pinned):
             pinned.update(node.outputs)
@@ -47,14 +45,15 @@ def calibrated(trainable: TrainableLayers, ranges: Ranges) -> dict[int, Tensor]:
     for index in ranges.keys() - pinned:
         low = min(0, *(ranges[member][0] for member in groups[index]))
         high = max(0, *(ranges[member][1] for member in groups[index]))
-        if high - low > _NARROWEST_RANGE:
-            changed[index] = replace(tensors[index], quantization=_spanning(tensors[index], low, high))
+        if high - low > NARROWEST_RANGE:
+            changed[index] = replace(tensors[index], quantization=spanning(tensors[index].dtype, low, high))
     return changed
 
 
-def _spanning(tensor: Tensor, low: float, high: float) -> Quantization:
-    quantized = np.iinfo(tensor.dtype)
-    if tensor.dtype == INT16:
+def spanning(dtype: DType, low: float, high: float) -> Quantization:
+    """For a range that holds zero. With int16 it is symmetric, as the kernels demand."""
+    quantized = np.iinfo(dtype)
+    if dtype == INT16:
         scale, zero_point = max(-low, high) / quantized.max, 0
     else:
         scale = (high - low) / (quantized.max - quantized.min)
@@ -89,9 +88,9 @@ def as_signed(weights: Tensor) -> Tensor:
     return replace(weights, dtype=INT8, stored_type="INT8") if weights.dtype == UINT8 else weights
 
 
-def scales_to_hold(like: Tensor, bias: Array, x: Tensor) -> Array:
+def scales_to_hold(dtype: DType, bias: Array, x: Tensor) -> Array:
     """The least scales of the weights at which the bias fits its type."""
-    return np.asarray(np.abs(bias.ravel()) / (x.scale * _LARGEST_BIAS[like.dtype.itemsize]))
+    return np.asarray(np.abs(bias.ravel()) / (x.scale * _LARGEST_BIAS[dtype.itemsize]))
 
 
 def encoded_bias(like: Tensor, bias: Array, x: Tensor, weights: Tensor) -> Tensor:

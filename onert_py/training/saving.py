@@ -10,8 +10,7 @@ from onert_py.base.arrays import FLOAT32, Array
 from onert_py.formats.constants import with_main_subgraph
 from onert_py.formats.training_files import Rank
 from onert_py.graph import Node, Subgraph, Tensor
-from onert_py.training import requantizing
-from onert_py.training.requantizing import Ranges, encoded
+from onert_py.quantize.scales import Ranges, as_signed, encoded, encoded_bias, recalibrated, scales_to_hold
 from onert_py.training.trainable import TrainableLayers
 from onert_py.training.weights import operand, real_constant, weight_inputs
 
@@ -22,7 +21,7 @@ _Readers = dict[tuple[Node, int], Tensor]
 def trained_file(trainable: TrainableLayers, values: Mapping[int, Array], ranges: Ranges) -> bytes:
     """`values` are those of the parameters."""
     graph = trainable.source.subgraph
-    requantized = requantizing.calibrated(trainable, ranges)
+    requantized = recalibrated(graph.tensors, trainable.nodes, ranges)
     tensors = [requantized.get(tensor.index, tensor) for tensor in graph.tensors]
     wanted: dict[int, _Readers] = defaultdict(dict)
     for node in trainable.nodes:
@@ -44,15 +43,15 @@ def _layer_constants(
     if bias is not None:
         real_bias = real_constant(source, node, position + 1) if rank is None else values[bias.index]
         if bias.dtype != FLOAT32:
-            least_scales = requantizing.scales_to_hold(bias, real_bias, x)
+            least_scales = scales_to_hold(bias.dtype, real_bias, x)
     if rank not in (None, Rank.ONLY_BIAS) and weights.index in values:
-        like = requantizing.as_signed(weights) if node.options.quantizes_hybrid_input else weights
+        like = as_signed(weights) if node.options.quantizes_hybrid_input else weights
         weights = encoded(like, values[weights.index], least_scales)
         yield position, weights
     if bias is None or real_bias is None:
         return
     if bias.dtype != FLOAT32:
-        yield position + 1, requantizing.encoded_bias(bias, real_bias, x, weights)
+        yield position + 1, encoded_bias(bias, real_bias, x, weights)
     elif rank is not None:
         yield position + 1, encoded(bias, real_bias)
 
