@@ -5,10 +5,19 @@ from hypothesis import settings
 
 pytest.register_assert_rewrite("tests.support")
 
+from onert_py.compiler import pipeline  # noqa: E402
 from tests.support.table import ENGINES  # noqa: E402
+from tests.support.verifying import verified  # noqa: E402
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def verified_passes():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pipeline, "PASSES", tuple(map(verified, pipeline.PASSES)))
+        yield
 
 
 @pytest.fixture(params=ENGINES)

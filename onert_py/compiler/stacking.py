@@ -13,25 +13,13 @@ from onert_py.cores.host.long_dots import LongDotsParams
 from onert_py.graph import Tensor
 from onert_py.graph.program import Program
 from onert_py.graph.step import Step
-from onert_py.kernel_data import SoftmaxParams
+from onert_py.graph.traits import (
+    traits_of,
+)
 from onert_py.kernels.form import Call, Lowered, Operand, Part, Repeat, Scratch, relocated
 from onert_py.kernels.lowerings import lower
 from onert_py.kernels.target import Target
 from onert_py.memory.lifetimes import in_arena
-from onert_py.ops.layers import fully_connected, transposed_convolution
-from onert_py.ops.layers.windowed import AVERAGE_POOLS, CONVOLUTIONS, MAX_POOLS
-
-_LAYERS = {
-    *CONVOLUTIONS,
-    *MAX_POOLS,
-    *AVERAGE_POOLS,
-    fully_connected.fully_connected_float,
-    fully_connected.fully_connected_quantized,
-    fully_connected.fully_connected_hybrid,
-    transposed_convolution.transpose_conv_float,
-    transposed_convolution.transpose_conv_quantized,
-    transposed_convolution.transpose_conv_hybrid,
-}
 
 
 def stacked(
@@ -75,9 +63,9 @@ def _at_once(step: Step, own: Lowered, samples: int, target: Target) -> Lowered 
             return None
     elif variables != [step.inputs[0], y]:
         return None
-    elif isinstance(step.params, SoftmaxParams):
-        step = replace(step, params=replace(step.params, num_rows=step.params.num_rows * samples))
-    elif step.kernel not in _LAYERS:
+    elif batched := traits_of(step).batched:
+        step = replace(step, params=batched(step.params, samples))
+    else:
         return None
     # That kernel sums floats in an order of its own, and a batch must give what `run` gives.
     if y.dtype == FLOAT32 and any(

@@ -4,7 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from enum import Enum, auto
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    Generic,
+    NamedTuple,
+    Protocol,
+    TypeAlias,
+    TypeGuard,
+    TypeVar,
+)
 
 from onert_py.base.arrays import Array
 from onert_py.base.records import record
@@ -18,6 +28,11 @@ if TYPE_CHECKING:
     Params = typing_extensions.TypeVar("Params", covariant=True, default=Any)
 else:
     Params = TypeVar("Params", covariant=True)
+
+
+_Params = TypeVar("_Params")
+Kernel: TypeAlias = Callable[Concatenate[_Params, ...], object]
+"""A NumPy kernel that takes these params, and then its operands."""
 
 
 class Aliasing(Enum):
@@ -123,6 +138,11 @@ class Step(Generic[Params]):
         if self.prepare:
             inputs = (inputs[0], *self.prepare(self.params, *inputs[1:]))
         self.kernel(self.params, *inputs, *outputs)
+
+
+def runs(step: Step[object], kernel: Kernel[_Params]) -> TypeGuard[Step[_Params]]:
+    """Whether this is its kernel, which tells the type checker what its params are."""
+    return step.kernel is kernel
 
 
 def elementwise(kernel: Callable[..., None], params: Any, inputs: Sequence[Tensor], output: Tensor) -> Step:

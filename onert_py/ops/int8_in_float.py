@@ -19,6 +19,7 @@ from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.lookup import LookupParams, RealFunction, lookup
 from onert_py.ops.elementwise.real_functions import quantization_of
 from onert_py.ops.layers.last_axis import row_maxima, row_step, rows_of
+from onert_py.ops.layers.softmax import SOFTMAX_TRAITS
 from onert_py.ops.movement.padding import margins
 from onert_py.ops.movement.slicing import box
 from onert_py.ops.node_view import NodeView, normalize_axis
@@ -139,6 +140,7 @@ def _softmax(node: NodeView, x: Tensor, y: Tensor) -> Step | None:
     return row_step(softmax_in_float, params, x, y) if params.beta >= 0 else None
 
 
+@SOFTMAX_TRAITS.declare
 def softmax_in_float(params: SoftmaxParams, x: Array, out: Array) -> None:
     reals = dequantize(x, params.input_scale, params.input_zp)
     exps = np.exp((reals - row_maxima(reals)).astype(FLOAT64) * params.beta).astype(FLOAT32)

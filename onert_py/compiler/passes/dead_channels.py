@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial, reduce
-from typing import Any
 
 import numpy as np
 
@@ -14,14 +13,13 @@ from onert_py.compiler.passes.rewriting import reader_counts
 from onert_py.graph import Tensor, invented
 from onert_py.graph.program import Program
 from onert_py.graph.step import Aliasing, State, Step
-from onert_py.ops.layers import convolution, fully_connected
-from onert_py.ops.layers.windowed import AVERAGE_POOLS, MAX_POOLS
-
-_MIXING = (
-    *(convolution.conv_2d_float, convolution.conv_2d_quantized),
-    *(fully_connected.fully_connected_float, fully_connected.fully_connected_quantized),
+from onert_py.graph.traits import (
+    Channels,
+    Computes,
+    traits_of,
 )
-_DEPTHWISE = convolution.depthwise_float, convolution.depthwise_quantized
+from onert_py.kernel_data import ConvQuant, FloatConv2D, FullyConnectedParams
+
 # Kernels take channels in groups, so a layer keeps a multiple of this many.
 _GROUP = 8
 # Decay takes floats to about 1e-30, never to 0.
@@ -83,7 +81,7 @@ def _has_fixed_weights(step: Step) -> bool:
 
 def _mixes(step: Step) -> bool:
     """Each output channel is a weighted sum over all the channels of the input."""
-    if step.kernel not in _MIXING or not _has_fixed_weights(step):
+    if traits_of(step).channels is not Channels.MIXED or not _has_fixed_weights(step):
         return False
     x, weights = step.operands[:2]
     return x.shape[-1:] == weights.shape[-1:]
@@ -93,10 +91,9 @@ def _keeps_channels(step: Step) -> bool:
     """Each output channel depends on the same channel of the one input, and on no other."""
     if not step.inputs or step.operands[0].shape[-1:] != step.outputs[0].shape[-1:]:
         return False
-    if step.kernel in _DEPTHWISE:
+    if traits_of(step).channels is Channels.APART:
         return _has_fixed_weights(step)
-    is_map = step.is_elementwise or step.aliasing is Aliasing.VIEW
-    return len(step.inputs) == 1 and (is_map or step.kernel in (*MAX_POOLS, *AVERAGE_POOLS))
+    return len(step.inputs) == 1 and (step.is_elementwise or step.aliasing is Aliasing.VIEW)
 
 
 def _kept_inputs(layer: Step, magnitudes: Callable[[], Array]) -> Array | None:
@@ -124,6 +121,7 @@ def _counts(layer: Step, filters: slice) -> Array:
     rows = weights.reshape(len(weights), -1)[filters]
     if rows.dtype == FLOAT32:
         return np.asarray(~(np.abs(rows) <= _TINY_WEIGHT))
+    assert isinstance(layer.params, ConvQuant | FullyConnectedParams)
     return np.asarray(rows != -layer.params.per_channel_weights_offset[filters, None])
 
 
@@ -134,23 +132,18 @@ def _with_inputs(layer: Step, kept: Array, ids: Iterator[int]) -> Step:
 
 
 def _with_outputs(step: Step, kept: Array, ids: Iterator[int]) -> Step:
-    (y,) = step.outputs
-    changes: dict[str, Any] = {
-        "outputs": (replace(y, shape=(*y.shape[:-1], len(kept))),),
-        "macs": step.macs * len(kept) // y.shape[-1],
-    }
-    if step.kernel in (*_MIXING, *_DEPTHWISE):
-        x, weights, bias = step.inputs
-        assert weights is not None
-        changes["inputs"] = (
-            x,
-            _taken(weights, kept, 3 if step.kernel in _DEPTHWISE else 0, ids),
-            bias
-            and _taken(invented(bias.dtype, (bias.size,), np.ravel(np.asarray(bias.data))), kept, 0, ids),
-        )
-        own = {name: each for name, each in vars(step.params).items() if getattr(each, "size", 0) > 1}
-        changes["params"] = replace(step.params, **{name: each[kept] for name, each in own.items()})
-    return replace(step, **changes)
+    (y,), traits = step.outputs, traits_of(step)
+    outputs = (replace(y, shape=(*y.shape[:-1], len(kept))),)
+    step = replace(step, outputs=outputs, macs=step.macs * len(kept) // y.shape[-1])
+    if traits.computes is not Computes.WEIGHTED_SUM:
+        return step
+    (x, weights, bias), params = step.inputs, step.params
+    assert weights is not None and isinstance(params, ConvQuant | FloatConv2D | FullyConnectedParams)
+    if bias:
+        bias = _taken(invented(bias.dtype, (bias.size,), np.ravel(np.asarray(bias.data))), kept, 0, ids)
+    per_channel = {name: each[kept] for name, each in vars(params).items() if getattr(each, "size", 0) > 1}
+    inputs = x, _taken(weights, kept, traits.weights_axis, ids), bias
+    return replace(step, params=replace(params, **per_channel), inputs=inputs)
 
 
 def _taken(constant: Tensor, kept: Array, axis: int, ids: Iterator[int]) -> Tensor:

@@ -8,7 +8,7 @@ from onert_py.base.arrays import UINT8
 from onert_py.base.fixedpoint import dequantize
 from onert_py.compiler.passes.rewriting import reader_counts
 from onert_py.graph.program import Program, Stage
-from onert_py.graph.step import Step
+from onert_py.graph.step import Step, runs
 from onert_py.ops.elementwise.lookup import lookup
 
 
@@ -21,8 +21,10 @@ def detect_from_quantized(program: Program) -> Program:
 
     readers, changed = reader_counts(program), dict[Stage, Stage | None]()
     writers = {each.step.outputs[0].index: each for each in program.stages if _dequantizes(each.step)}
-    for stage in (each for each in detectors if each.step.kernel is detect):
+    for stage in detectors:
         step, merged = stage.step, stage.merged
+        if not runs(step, detect):
+            continue
         inputs, formats = list(step.operands[:3]), list(step.params.input_formats)
         for position, real in enumerate(inputs):
             if readers[real.index] == 1 and (writer := writers.get(real.index)):
@@ -40,7 +42,7 @@ def detect_from_quantized(program: Program) -> Program:
 
 
 def _dequantizes(step: Step) -> bool:
-    if step.kernel is not lookup or step.state_keys:
+    if not runs(step, lookup) or step.state_keys:
         return False
     x = step.operands[0]
     if x.quantization is None or x.quantization.is_per_channel or step.outputs[0].dtype.kind != "f":

@@ -5,7 +5,7 @@ from dataclasses import replace
 from onert_py.compiler.passes.rewriting import reader_counts, reading
 from onert_py.graph import Tensor
 from onert_py.graph.program import Program
-from onert_py.graph.step import State
+from onert_py.graph.step import State, runs
 
 
 def trim_loop_results(program: Program) -> Program:
@@ -20,7 +20,7 @@ def trim_loop_results(program: Program) -> Program:
     for original in program.stages:
         stage = reading(original, same)
         step = stage.step
-        if step.kernel is repeat and not any(x.is_dynamic for x in step.operands):
+        if runs(step, repeat) and not any(x.is_dynamic for x in step.operands):
             body, kept = stage.callees[-1], {}
             for position, y in zip(step.params.results, step.outputs, strict=True):
                 x = step.operands[position]

@@ -8,13 +8,11 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, FLOAT64, Array
 from onert_py.graph.step import Aliasing, Step
-from onert_py.ops.elementwise.activations import clamp
-from onert_py.ops.elementwise.arithmetic import add_float, mul_float, sub_float
-from onert_py.ops.layers.convolution import conv_2d_float, depthwise_float
-from onert_py.ops.layers.fully_connected import fully_connected_float
-from onert_py.ops.layers.windowed import AVERAGE_POOLS, MAX_POOLS
+from onert_py.graph.traits import (
+    Computes,
+    traits_of,
+)
 
-_LAYERS = conv_2d_float, depthwise_float, fully_connected_float
 _LARGEST = float(np.finfo(FLOAT32).max)
 # Room for the roundings of a float32 sum.
 _MARGIN = 2.0
@@ -25,7 +23,8 @@ _SMALLEST_NORMAL = float(np.finfo(FLOAT32).smallest_normal)
 
 def clamp_magnitude(step: Step) -> float:
     """The largest that the step's activation lets through. As in TFLM, a fused one stops even an infinity."""
-    return max(map(abs, _clamp(step)))
+    clamp = traits_of(step).clamp
+    return max(map(abs, clamp(step.params))) if clamp and step.outputs[0].dtype == FLOAT32 else np.inf
 
 
 def channel_magnitudes(before: Array, step: Step) -> Array:
@@ -34,11 +33,12 @@ def channel_magnitudes(before: Array, step: Step) -> Array:
         return before
     if step.outputs[0].dtype != FLOAT32:
         return np.array(np.inf)
-    if step.kernel in _LAYERS:
+    computes = traits_of(step).computes
+    if computes is Computes.WEIGHTED_SUM:
         reach = _reach_of_sums(before, step)
-    elif step.kernel in AVERAGE_POOLS:
+    elif computes is Computes.SUM:
         reach = np.where(before * step.operands[0].size > _LARGEST, np.maximum(before, _LARGEST), before)
-    elif step.kernel in (*MAX_POOLS, clamp):
+    elif computes in (Computes.MAXIMUM, Computes.CLAMP):
         reach = before
     else:
         return np.array(np.inf)
@@ -59,7 +59,7 @@ def _reach_of_sums(before: Array, layer: Step) -> Array:
     weights = _sizes(layer)
     with np.errstate(invalid="ignore"):
         products = weights * before
-    products = np.moveaxis(products, -1, 0) if layer.kernel is depthwise_float else products
+    products = np.moveaxis(products, traits_of(layer).weights_axis, 0)
     products = products.reshape(len(products), -1)
     sums = _MARGIN * (products.sum(axis=1) + _bias_sizes(layer))
     return np.where(products.max(axis=1) <= _LARGEST, sums, np.inf)
@@ -72,12 +72,3 @@ def _sizes(layer: Step) -> Array:
 def _bias_sizes(layer: Step) -> Array:
     bias = layer.inputs[2]
     return np.array(0.0) if bias is None else np.abs(np.ravel(np.asarray(bias.data)), dtype=FLOAT64)
-
-
-def _clamp(step: Step) -> tuple[float, float]:
-    if step.outputs[0].dtype == FLOAT32:
-        if step.kernel in (fully_connected_float, add_float, sub_float, mul_float):
-            return step.params.float_activation_min, step.params.float_activation_max
-        if step.kernel in (conv_2d_float, depthwise_float, clamp, *MAX_POOLS, *AVERAGE_POOLS):
-            return step.params.activation_min, step.params.activation_max
-    return -np.inf, np.inf

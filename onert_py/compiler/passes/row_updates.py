@@ -1,6 +1,7 @@
 """TensorFlow's converter writes `list[i] = item` by joining the item with two slices of the list."""
 
 from dataclasses import replace
+from typing import TypeGuard
 
 from onert_py.compiler.passes.dead_code import remove_dead_code
 from onert_py.graph import Activation, Tensor
@@ -19,11 +20,9 @@ def replace_rows_in_place(program: Program) -> Program:
     for stage in program.stages:
         # An operator that reads the list was configured for a size that varies.
         if not any(y.index in read for y in stage.step.outputs) and (update := _as_update(stage.step, terms)):
-            stage = Stage(
-                stage.node,
-                update,
-                merged=tuple(terms.writers[x.index].params.node for x in _slices(stage.step)),
-            )
+            slices = (terms.writers[x.index] for x in _slices(stage.step))
+            merged = tuple(each.params.node for each in slices if _is_deferred(each, "SLICE"))
+            stage = Stage(stage.node, update, merged=merged)
         stages.append(stage)
     written = {y.index: y for stage in stages for y in stage.step.outputs}
     outputs = tuple(written.get(y.index, y) if y.is_dynamic else y for y in program.outputs)
@@ -36,7 +35,7 @@ def _slices(joining: Step) -> list[Tensor]:
     return [x for x in joining.inputs[::2] if x]
 
 
-def _is_deferred(step: Step | None, op: str) -> bool:
+def _is_deferred(step: Step | None, op: str) -> TypeGuard[Step[Deferred]]:
     return step is not None and isinstance(step.params, Deferred) and step.params.node.op == op
 
 

@@ -8,8 +8,10 @@ import numpy as np
 from onert_py.base.arrays import Array
 from onert_py.graph import Options, Tensor
 from onert_py.graph.program import Program, Stage
+from onert_py.graph.traits import (
+    traits_of,
+)
 from onert_py.kernels.portable.layers.hybrid import FLOAT_KERNELS
-from onert_py.ops.layers.convolution import depthwise_float
 from onert_py.ops.layers.hybrid import ScaledMatrix, WeightFormat, weight_format
 
 _HYBRID_KERNELS = {in_float: hybrid for hybrid, in_float in FLOAT_KERNELS.items()}
@@ -27,7 +29,7 @@ def _with_quantized(stage: Stage, stored: dict[int, Tensor | None]) -> Stage:
     if step.kernel not in _HYBRID_KERNELS:
         return stage
     x, weights, bias = step.inputs
-    quantized, axis = weights and stored.get(weights.index), 3 if step.kernel is depthwise_float else 0
+    quantized, axis = weights and stored.get(weights.index), traits_of(step).weights_axis
     if not (
         quantized and quantized.data is not None and quantized.dtype.itemsize == 1 and quantized.quantization
     ):

@@ -7,7 +7,10 @@ import numpy as np
 from onert_py.base.arrays import UINT8
 from onert_py.compiler.passes.rewriting import fuse_pairs, is_pure, reader_counts
 from onert_py.graph.program import Program, Stage, evaluate
-from onert_py.graph.step import Step, elementwise
+from onert_py.graph.step import Step, elementwise, runs
+from onert_py.graph.traits import (
+    traits_of,
+)
 from onert_py.ops.elementwise.lookup import LookupParams, lookup
 
 
@@ -16,8 +19,8 @@ def merge_tables(program: Program) -> Program:
     return fuse_pairs(program, _composed)
 
 
-def _composed(first: Step[LookupParams], second: Step[LookupParams]) -> Step | None:
-    if first.kernel is not lookup or second.kernel is not lookup:
+def _composed(first: Step, second: Step) -> Step | None:
+    if not (runs(first, lookup) and runs(second, lookup)):
         return None
     table = second.params.table.take(first.params.table.view(UINT8))
     return elementwise(lookup, LookupParams(table), first.operands[:1], second.outputs[0])
@@ -46,12 +49,11 @@ def tabulate_pairs(program: Program) -> Program:
     return program.with_stages(stages) if len(stages) < len(program.stages) else program
 
 
-def _tabulated(first: Step[LookupParams], second: Step) -> Step | None:
+def _tabulated(first: Step, second: Step) -> Step | None:
     (x, looked_up), y = first.operands, second.outputs[0]
     if any(each.quantization is None or each.quantization.is_per_channel for each in second.operands):
         return None
-    # A division may reject some input values, which may never occur at run time.
-    if y.dtype.itemsize != 1 or not second.kernel.__module__.endswith(".arithmetic"):
+    if y.dtype.itemsize != 1 or not (runs(first, lookup) and traits_of(second).can_be_tabulated):
         return None
     values = {x.index: np.arange(256, dtype=UINT8).view(x.dtype), looked_up.index: first.params.table}
     on_quantized = replace(second, outputs=(replace(y, shape=(256,)),))

@@ -6,7 +6,7 @@ from operator import mul
 from onert_py.base.arrays import Shape
 from onert_py.compiler.passes.rewriting import fuse_pairs
 from onert_py.graph.program import Program
-from onert_py.graph.step import Aliasing, Step
+from onert_py.graph.step import Aliasing, Step, runs
 from onert_py.ops.movement.rearranging import Reordering, reorder, transpose
 from onert_py.ops.movement.views import view_step
 
@@ -38,9 +38,9 @@ def _composed(first: Step, second: Step) -> Step | None:
 def _as_reordering(step: Step) -> Reordering | None:
     if step.aliasing is Aliasing.VIEW:
         return Reordering(shape=(step.outputs[0].size,), perm=(0,))
-    if step.kernel is transpose:
+    if runs(step, transpose):
         return Reordering(shape=step.operands[0].shape, perm=step.params.perm)
-    return step.params if step.kernel is reorder else None
+    return step.params if runs(step, reorder) else None
 
 
 def _runs(shape: Shape, edges: list[int]) -> list[range]:

@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from onert_py.compiler.schedule.cost import banded_cost, sliding_cost
 from onert_py.compiler.schedule.values import Values, padded_size
 from onert_py.graph import Tensor
-from onert_py.kernels.bands import OUTPUT, RowRule, inside
+from onert_py.graph.rows import OUTPUT
+from onert_py.kernels.bands import RowRule, inside
 from onert_py.kernels.portable.layers.accumulators import accumulator_of
 
 

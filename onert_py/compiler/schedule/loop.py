@@ -10,8 +10,9 @@ from onert_py.compiler.compiled import CompiledStage
 from onert_py.compiler.schedule.cascade import Cascade, Stream
 from onert_py.graph import Subgraph, Tensor
 from onert_py.graph.program import Stage, evaluate
+from onert_py.graph.rows import OUTPUT
 from onert_py.graph.step import Step
-from onert_py.kernels.bands import OUTPUT, RowRule, band_id, inside
+from onert_py.kernels.bands import RowRule, band_id, inside
 from onert_py.kernels.form import (
     Call,
     Code,

@@ -18,7 +18,11 @@ from onert_py.base.fixedpoint import (
 )
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.graph.traits import Scale
+from onert_py.graph.traits import (
+    Computes,
+    KernelTraits,
+    Scale,
+)
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.lookup import unary
 from onert_py.ops.elementwise.quantize import requantize, requantize_params
@@ -78,6 +82,12 @@ for _name, _bounds in _CLAMPS.items():
     operator(_name, REAL_TYPES, scale=Scale.EITHER)(partial(configure_clamp, _bounds))
 
 
+_CLAMP = KernelTraits[ClampParams](
+    computes=Computes.CLAMP, clamp=lambda params: (params.activation_min, params.activation_max)
+)
+
+
+@_CLAMP.declare
 def clamp(params: ClampParams, x: Array, out: Array) -> None:
     np.clip(x, params.activation_min, params.activation_max, out=out, casting="unsafe")
 

@@ -10,6 +10,9 @@ from onert_py.base.arrays import COMPLEX64, FLOAT32, INT8, INT16, INT32, INT64, 
 from onert_py.base.fixedpoint import INT32_MAX, INT32_MIN, Multiplier, requantize
 from onert_py.graph import Activation, Tensor
 from onert_py.graph.step import Step, elementwise
+from onert_py.graph.traits import (
+    KernelTraits,
+)
 from onert_py.kernel_data import ArithmeticQuantParams, BinaryArithmeticBroadcastParams
 from onert_py.ops.elementwise.broadcasting import binary_operands, broadcast_category
 from onert_py.ops.fused_activation import float_range, integer_range, quantized_range
@@ -141,14 +144,23 @@ def _with_common_scale(
     )
 
 
+_FLOAT = KernelTraits[BinaryArithmeticBroadcastParams](
+    clamp=lambda params: (params.float_activation_min, params.float_activation_max)
+)
+_QUANTIZED = KernelTraits[ArithmeticQuantParams](can_be_tabulated=True)
+
+
+@_FLOAT.declare
 def add_float(params: BinaryArithmeticBroadcastParams, a: Array, b: Array, out: Array) -> None:
     np.clip(a + b, params.float_activation_min, params.float_activation_max, out=out)
 
 
+@_FLOAT.declare
 def sub_float(params: BinaryArithmeticBroadcastParams, a: Array, b: Array, out: Array) -> None:
     np.clip(a - b, params.float_activation_min, params.float_activation_max, out=out)
 
 
+@_FLOAT.declare
 def mul_float(params: BinaryArithmeticBroadcastParams, a: Array, b: Array, out: Array) -> None:
     np.clip(a * b, params.float_activation_min, params.float_activation_max, out=out)
 
@@ -173,21 +185,25 @@ def squared_difference(params: None, a: Array, b: Array, out: Array) -> None:
     np.square(a - b, out=out)
 
 
+@_QUANTIZED.declare
 def add_quantized(params: ArithmeticQuantParams, a: Array, b: Array, out: Array) -> None:
     first, second = _on_common_scale(params, a, b)
     out[...] = _output_values(params, first + second)
 
 
+@_QUANTIZED.declare
 def sub_quantized(params: ArithmeticQuantParams, a: Array, b: Array, out: Array) -> None:
     first, second = _on_common_scale(params, a, b)
     out[...] = _output_values(params, first - second)
 
 
+@_QUANTIZED.declare
 def mul_quantized(params: ArithmeticQuantParams, a: Array, b: Array, out: Array) -> None:
     product = (a.astype(INT64) + params.input1_offset) * (b.astype(INT64) + params.input2_offset)
     out[...] = _output_values(params, product)
 
 
+@_QUANTIZED.declare
 def squared_difference_quantized(params: ArithmeticQuantParams, a: Array, b: Array, out: Array) -> None:
     first, second = _on_common_scale(params, a, b)
     out[...] = _output_values(params, (first - second) ** 2)

@@ -1,12 +1,21 @@
 """CONV_2D and DEPTHWISE_CONV_2D."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT16, Array, Shape
 from onert_py.errors import ModelError
 from onert_py.graph import Tensor
+from onert_py.graph.rows import window_rows
 from onert_py.graph.step import Step
-from onert_py.graph.traits import Weights
+from onert_py.graph.traits import (
+    Channels,
+    Computes,
+    KernelTraits,
+    Weights,
+    same_params,
+)
 from onert_py.graph.windows import Window, check_window_memory, sweep
 from onert_py.kernel_data import ConvQuant, FloatConv2D
 from onert_py.ops.layers import weighted_sums as sums
@@ -83,26 +92,55 @@ def _layer(node: NodeView, x: Tensor, weights: Tensor, is_depthwise: bool) -> Co
     )
 
 
+_FLOAT = KernelTraits[FloatConv2D](
+    computes=Computes.WEIGHTED_SUM,
+    channels=Channels.MIXED,
+    has_window=True,
+    pads_with=lambda params: 0,
+    rows=window_rows,
+    batched=same_params,
+    clamp=lambda params: (params.activation_min, params.activation_max),
+)
+# It rounds its input by the range of the whole image, to which every row and channel contributes.
+_HYBRID = replace(_FLOAT, channels=None, rows=None, clamp=None)
+_QUANTIZED = KernelTraits[ConvQuant](
+    computes=Computes.WEIGHTED_SUM,
+    channels=Channels.MIXED,
+    has_window=True,
+    pads_with=lambda params: -params.input_offset,
+    rows=window_rows,
+    batched=same_params,
+)
+_DEPTHWISE_FLOAT = replace(_FLOAT, channels=Channels.APART, weights_axis=3)
+_DEPTHWISE_HYBRID = replace(_HYBRID, weights_axis=3)
+_DEPTHWISE_QUANTIZED = replace(_QUANTIZED, channels=Channels.APART, weights_axis=3)
+
+
+@_FLOAT.declare
 def conv_2d_float(params: FloatConv2D, x: Array, weights: WeightMatrix, out: Array) -> None:
     total = _convolve(_patches(params, x, out.shape, 0), weights.columns)
     np.clip(total + weights.bias, params.activation_min, params.activation_max, out=out)
 
 
+@_HYBRID.declare
 def conv_2d_hybrid(params: FloatConv2D, x: Array, weights: ScaledMatrix, out: Array) -> None:
     total = weights.apply(x, lambda image, columns: _convolve(_patches(params, image, out.shape, 0), columns))
     np.clip(total, params.activation_min, params.activation_max, out=out)
 
 
+@_QUANTIZED.declare
 def conv_2d_quantized(params: ConvQuant, x: Array, weights: WeightMatrix, out: Array) -> None:
     patches = _patches(params, x.astype(weights.columns.dtype), out.shape, -params.input_offset)
     sums.requantize(params, _convolve(patches, weights.columns), weights.bias, out)
 
 
+@_DEPTHWISE_FLOAT.declare
 def depthwise_float(params: FloatConv2D, x: Array, weights: WeightMatrix, out: Array) -> None:
     total = _convolve_each_channel(params, _patches(params, x, out.shape, 0), weights.columns)
     np.clip(total + weights.bias, params.activation_min, params.activation_max, out=out)
 
 
+@_DEPTHWISE_HYBRID.declare
 def depthwise_hybrid(params: FloatConv2D, x: Array, weights: ScaledMatrix, out: Array) -> None:
     total = weights.apply(
         x,
@@ -111,6 +149,7 @@ def depthwise_hybrid(params: FloatConv2D, x: Array, weights: ScaledMatrix, out: 
     np.clip(total, params.activation_min, params.activation_max, out=out)
 
 
+@_DEPTHWISE_QUANTIZED.declare
 def depthwise_quantized(params: ConvQuant, x: Array, weights: WeightMatrix, out: Array) -> None:
     patches = _patches(params, x.astype(weights.columns.dtype), out.shape, -params.input_offset)
     sums.requantize(params, _convolve_each_channel(params, patches, weights.columns), weights.bias, out)

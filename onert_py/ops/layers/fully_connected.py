@@ -9,8 +9,15 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, INT16, UINT8, Array, DType
 from onert_py.errors import UnsupportedError
 from onert_py.graph import Activation, Tensor
+from onert_py.graph.rows import same_rows
 from onert_py.graph.step import Step
-from onert_py.graph.traits import Weights
+from onert_py.graph.traits import (
+    Channels,
+    Computes,
+    KernelTraits,
+    Weights,
+    same_params,
+)
 from onert_py.kernel_data import FullyConnectedParams
 from onert_py.ops.decompositions import ChainBuilder
 from onert_py.ops.fused_activation import float_range, quantized_range
@@ -133,16 +140,30 @@ def _reshape_hybrid_weights(
     return (form.matrix(weights, bias),)
 
 
+_DENSE = KernelTraits[FullyConnectedParams](
+    computes=Computes.WEIGHTED_SUM,
+    channels=Channels.MIXED,
+    rows=lambda step, axis: same_rows(step, axis) if axis < step.outputs[0].rank - 1 else None,
+    accumulates=True,
+    batched=same_params,
+    clamp=lambda params: (params.float_activation_min, params.float_activation_max),
+)
+_HYBRID = KernelTraits[FullyConnectedParams](computes=Computes.WEIGHTED_SUM, batched=same_params)
+
+
+@_DENSE.declare
 def fully_connected_float(params: FullyConnectedParams, x: Array, weights: WeightMatrix, out: Array) -> None:
     total = x.reshape(-1, len(weights.columns)) @ weights.columns + weights.bias
     np.clip(total.reshape(out.shape), params.float_activation_min, params.float_activation_max, out=out)
 
 
+@_HYBRID.declare
 def fully_connected_hybrid(params: FullyConnectedParams, x: Array, weights: ScaledMatrix, out: Array) -> None:
     total = weights.apply(x.reshape(-1, len(weights.columns)))
     np.clip(total.reshape(out.shape), params.float_activation_min, params.float_activation_max, out=out)
 
 
+@_DENSE.declare
 def fully_connected_quantized(
     params: FullyConnectedParams, x: Array, weights: WeightMatrix, out: Array
 ) -> None:

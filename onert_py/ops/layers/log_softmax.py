@@ -10,7 +10,7 @@ from onert_py.graph.traits import FixedScale
 from onert_py.kernel_data import LogSoftmaxParams, SoftmaxParams
 from onert_py.ops.elementwise.real_functions import input_and_output
 from onert_py.ops.layers.last_axis import row_maxima, row_step, rows_of
-from onert_py.ops.layers.softmax import DIFFERENCE_BITS, SUM_BITS, with_exp_table
+from onert_py.ops.layers.softmax import DIFFERENCE_BITS, SOFTMAX_TRAITS, SUM_BITS, with_exp_table
 from onert_py.ops.node_view import NodeView
 from onert_py.ops.registry import operator
 from onert_py.ops.through_float import float_or_through_float
@@ -45,6 +45,7 @@ def log_softmax_float(params: LogSoftmaxParams, x: Array, out: Array) -> None:
     np.subtract(differences, np.log(np.exp(differences).sum(axis=-1, keepdims=True)), out=out)
 
 
+@SOFTMAX_TRAITS.declare
 def log_softmax_8bit(params: SoftmaxParams, x: Array, out: Array) -> None:
     differences = x - row_maxima(x).astype(INT64)
     exps = fixedpoint.rounding_shift_right(params.exp_table[-differences], SUM_BITS)

@@ -6,8 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT64, UINT8, Array, Shape
+from onert_py.graph.rows import window_rows
 from onert_py.graph.step import Step
-from onert_py.graph.traits import Scale
+from onert_py.graph.traits import (
+    Channels,
+    Computes,
+    KernelTraits,
+    Scale,
+    same_params,
+)
 from onert_py.graph.windows import Axis, Window, sweep
 from onert_py.kernel_data import Pool2DParams
 from onert_py.limits import WORK_PER_TAP
@@ -72,10 +79,25 @@ def _sweep(size: int, taps: int, stride: int, padding: int) -> Axis:
     return axis._replace(taps=useful_pad + min(taps - axis.pad, size), pad=useful_pad)
 
 
+_AVERAGE = KernelTraits[Pool2DParams](
+    computes=Computes.SUM,
+    channels=Channels.APART,
+    has_window=True,
+    rows=window_rows,
+    accumulates=True,
+    batched=same_params,
+    clamp=lambda params: (params.activation_min, params.activation_max),
+)
+_MAX_FLOAT = replace(_AVERAGE, computes=Computes.MAXIMUM, pads_with=lambda params: params.activation_min)
+_MAX_QUANTIZED = replace(_MAX_FLOAT, pads_with=lambda params: params.quantized_activation_min)
+
+
+@_MAX_FLOAT.declare
 def max_pool_float(params: Pool2DParams, x: Array, out: Array) -> None:
     np.minimum(_largest(params, x, out.shape, params.activation_min), params.activation_max, out=out)
 
 
+@_MAX_QUANTIZED.declare
 def max_pool_quantized(params: Pool2DParams, x: Array, out: Array) -> None:
     largest = _largest(params, x, out.shape, params.quantized_activation_min)
     np.minimum(largest, params.quantized_activation_max, out=out)
@@ -90,6 +112,7 @@ def l2_pool_float(params: Pool2DParams, x: Array, out: Array) -> None:
     np.clip(np.sqrt(_mean(params, x * x, out.shape)), params.activation_min, params.activation_max, out=out)
 
 
+@_AVERAGE.declare
 def average_pool_float(params: Pool2DParams, x: Array, out: Array) -> None:
     np.clip(_mean(params, x, out.shape), params.activation_min, params.activation_max, out=out)
 
@@ -99,6 +122,7 @@ def _mean(params: Pool2DParams, x: Array, output_shape: Shape) -> Array:
     return np.asarray(total / _taps_inside(params, x.shape, output_shape).astype(FLOAT32))
 
 
+@_AVERAGE.declare
 def average_pool_quantized(params: Pool2DParams, x: Array, out: Array) -> None:
     total = _windows(params, x, out.shape, 0).sum(axis=(3, 4), dtype=INT64)
     count = _taps_inside(params, x.shape, out.shape)

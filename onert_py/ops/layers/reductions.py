@@ -17,8 +17,13 @@ from onert_py.base.fixedpoint import (
 )
 from onert_py.base.records import record
 from onert_py.graph import Tensor
+from onert_py.graph.rows import Rows, row_axis, same_rows
 from onert_py.graph.step import Step
-from onert_py.graph.traits import Scale
+from onert_py.graph.traits import (
+    Computes,
+    KernelTraits,
+    Scale,
+)
 from onert_py.limits import WORK_PER_CALL, WORK_PER_ELEMENT
 from onert_py.ops.elementwise.arithmetic import NUMBER_TYPES
 from onert_py.ops.node_view import NodeView, normalize_axis
@@ -114,10 +119,22 @@ def configure_reduce_min(node: NodeView) -> Step:
     return step if share_quantization(x, y) else through_float(step)
 
 
+def _rows(step: Step[ReduceParams], axis: int) -> Rows | None:
+    reduces_later_axes = row_axis(step.operands[0]) < min(step.params.axes, default=0)
+    return same_rows(step, axis) if reduces_later_axes else None
+
+
+_REDUCTION = KernelTraits(rows=_rows)
+_SUM = replace(_REDUCTION, computes=Computes.SUM, accumulates=True)
+_MAXIMUM = replace(_SUM, computes=Computes.MAXIMUM)
+
+
+@_SUM.declare
 def reduce_sum(params: ReduceParams, x: Array, out: Array) -> None:
     out[...] = x.sum(params.axes, out.dtype).reshape(out.shape)
 
 
+@_SUM.declare
 def mean(params: ReduceParams, x: Array, out: Array) -> None:
     """The mean of nothing is 0, and that of integers rounds towards zero."""
     count = max(params.count, 1)
@@ -128,16 +145,19 @@ def mean(params: ReduceParams, x: Array, out: Array) -> None:
         out[...] = np.sign(total) * (np.abs(total) // count)
 
 
+@_SUM.declare
 def sum_quantized(params: ReduceParams, x: Array, out: Array) -> None:
     total = x.sum(params.axes, INT64).reshape(out.shape) + params.count * params.input_offset
     steps = requantize_unbounded(total, params.multiplier, params.shift)
     out[...] = saturate(steps + params.output_offset, out.dtype)
 
 
+@_REDUCTION.declare
 def reduce_prod(params: ReduceParams, x: Array, out: Array) -> None:
     out[...] = x.prod(params.axes, x.dtype).reshape(out.shape)
 
 
+@_REDUCTION.declare
 def prod_quantized(params: ReduceParams, x: Array, out: Array) -> None:
     factors = np.moveaxis(x, params.axes, range(len(params.axes))).reshape(params.count, *out.shape)
     steps, *others = factors.astype(INT64) + params.input_offset
@@ -148,12 +168,14 @@ def prod_quantized(params: ReduceParams, x: Array, out: Array) -> None:
     out[...] = saturate(steps + params.output_offset, out.dtype)
 
 
+@_MAXIMUM.declare
 def reduce_max(params: ReduceParams, x: Array, out: Array) -> None:
     """As in TFLM, NaN is passed over."""
     lowest, _ = lowest_and_highest(x.dtype)
     out[...] = np.fmax.reduce(x, params.axes, initial=lowest).reshape(out.shape)
 
 
+@_REDUCTION.declare
 def reduce_min(params: ReduceParams, x: Array, out: Array) -> None:
     _, highest = lowest_and_highest(x.dtype)
     out[...] = np.fmin.reduce(x, params.axes, initial=highest).reshape(out.shape)

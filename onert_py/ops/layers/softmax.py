@@ -11,7 +11,10 @@ from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, Arra
 from onert_py.base.fixedpoint import INT32_MAX, Multiplier
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.graph.traits import FixedScale
+from onert_py.graph.traits import (
+    FixedScale,
+    KernelTraits,
+)
 from onert_py.kernel_data import SoftmaxParams
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.lookup import interpolated, interpolation_table
@@ -97,12 +100,19 @@ def with_exp_table(params: SoftmaxParams, x: Tensor, y: Tensor) -> SoftmaxParams
     )
 
 
+SOFTMAX_TRAITS = KernelTraits[SoftmaxParams](
+    batched=lambda params, samples: replace(params, num_rows=params.num_rows * samples)
+)
+
+
+@SOFTMAX_TRAITS.declare
 def softmax_float(params: SoftmaxParams, x: Array, out: Array) -> None:
     logits = x if params.beta >= 0 else -x
     exps = np.exp((logits - row_maxima(logits)) * abs(params.beta))
     np.divide(exps, exps.sum(axis=-1, keepdims=True), out=out)
 
 
+@SOFTMAX_TRAITS.declare
 def softmax_8bit(params: SoftmaxParams, x: Array, out: Array) -> None:
     exps = params.exp_table[row_maxima(x).astype(INT64) - x]
     total = fixedpoint.rounding_shift_right(exps, SUM_BITS).sum(axis=-1, keepdims=True)
@@ -112,6 +122,7 @@ def softmax_8bit(params: SoftmaxParams, x: Array, out: Array) -> None:
     out[...] = fixedpoint.saturate(steps + params.output_zp, out.dtype)
 
 
+@SOFTMAX_TRAITS.declare
 def softmax_8bit_any_scale(params: SoftmaxParams, x: Array, out: Array) -> None:
     """The sum is of integers, so that its order does not matter; the shares are quantized as floats."""
     exps = params.exp_table[row_maxima(x).astype(INT64) - x]
@@ -119,6 +130,7 @@ def softmax_8bit_any_scale(params: SoftmaxParams, x: Array, out: Array) -> None:
     out[...] = fixedpoint.quantize(shares, params.output_scale, params.output_zp, out.dtype)
 
 
+@SOFTMAX_TRAITS.declare
 def softmax_16bit(params: SoftmaxParams, x: Array, out: Array) -> None:
     differences = x.astype(INT64) - row_maxima(x)
     # Saturating, where TFLM's 32 bits would wrap; either way the value lies below the table.

@@ -8,7 +8,12 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT16, INT32, INT64, Array, Shape
 from onert_py.graph.step import Step
-from onert_py.graph.traits import Weights
+from onert_py.graph.traits import (
+    Computes,
+    KernelTraits,
+    Weights,
+    same_params,
+)
 from onert_py.graph.windows import sweep
 from onert_py.kernel_data import ConvQuant, FloatConv2D
 from onert_py.limits import WORK_PER_CALL
@@ -74,16 +79,22 @@ def _output_size(node: NodeView) -> Shape:
     return shape[1:3]
 
 
+_TRANSPOSED = KernelTraits[object](computes=Computes.WEIGHTED_SUM, batched=same_params)
+
+
+@_TRANSPOSED.declare
 def transpose_conv_float(params: FloatConv2D, x: Array, weights: WeightMatrix, out: Array) -> None:
     total = _scatter(params, out.shape, x, weights.columns)
     np.clip(total + weights.bias, params.activation_min, params.activation_max, out=out)
 
 
+@_TRANSPOSED.declare
 def transpose_conv_hybrid(params: FloatConv2D, x: Array, weights: ScaledMatrix, out: Array) -> None:
     total = weights.apply(x, partial(_scatter, params, out.shape))
     np.clip(total, params.activation_min, params.activation_max, out=out)
 
 
+@_TRANSPOSED.declare
 def transpose_conv_quantized(params: ConvQuant, x: Array, weights: WeightMatrix, out: Array) -> None:
     centred = x.astype(weights.columns.dtype) + params.input_offset
     sums.requantize(params, _scatter(params, out.shape, centred, weights.columns), weights.bias, out)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Concatenate, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -10,20 +10,21 @@ from onert_py.base.arrays import Array, DType
 from onert_py.graph import Tensor, invented
 from onert_py.ops.node_view import NodeView, require
 
+_Params = TypeVar("_Params")
 Pairs: TypeAlias = Iterator[tuple[Array, Array]]
 
 
 @dataclass(frozen=True)
-class Copies:
+class Copies(Generic[_Params]):
     """Makes a kernel of a function that yields (target, source) pairs, to be assigned in order.
 
     Both are views of the operands, and the source may broadcast. The function never reads an element, so
     the strides of its views say all that it does: they are also its translation into C.
     """
 
-    pairs: Callable[..., Pairs]
+    pairs: Callable[Concatenate[_Params, ...], Pairs]
 
-    def __call__(self, params: Any, *operands: Array) -> None:
+    def __call__(self, params: _Params, *operands: Array) -> None:
         for target, source in self.pairs(params, *operands):
             target[...] = source
 

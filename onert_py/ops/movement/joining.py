@@ -8,7 +8,11 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, FLOAT64, UINT8, Array, Shape
 from onert_py.base.fixedpoint import round_half_away, saturate
 from onert_py.graph import Activation, Tensor
+from onert_py.graph.rows import OUTPUT, Rows
 from onert_py.graph.step import Step
+from onert_py.graph.traits import (
+    KernelTraits,
+)
 from onert_py.kernel_data import ConcatenationParams, QuantizationParams, SplitParams
 from onert_py.ops.decompositions import decomposed
 from onert_py.ops.fused_activation import CannotFuse
@@ -95,6 +99,12 @@ def _resized(x: Tensor, axis: int, size: int) -> Shape:
     return (*x.shape[:axis], size, *x.shape[axis + 1 :])
 
 
+def _joined_rows(step: Step[ConcatenationParams], axis: int) -> Rows | None:
+    joins_rows = axis < step.params.axis and step.operands[0].rank == step.outputs[0].rank
+    return Rows(axes=dict.fromkeys([*range(len(step.inputs)), OUTPUT], axis)) if joins_rows else None
+
+
+@KernelTraits(rows=_joined_rows).declare
 @Copies
 def join(params: ConcatenationParams, *operands: Array) -> Pairs:
     *parts, out = operands

@@ -1,13 +1,17 @@
 """Borders around a tensor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from onert_py.base.arrays import INT64, Array
 from onert_py.base.fixedpoint import dequantize, quantize, saturate
 from onert_py.graph import Tensor
+from onert_py.graph.rows import OUTPUT, Rows, row_axis
 from onert_py.graph.step import Step
+from onert_py.graph.traits import (
+    KernelTraits,
+)
 from onert_py.kernel_data import PadParams
 from onert_py.ops.movement.copies import Copies, Pairs, along, constant, single_input, zero_of
 from onert_py.ops.movement.slicing import box
@@ -60,6 +64,20 @@ def _border_value(node: NodeView, y: Tensor) -> Tensor:
     return constant(quantize(real, y.scale, y.zero_point, y.dtype))
 
 
+def _padded_rows(step: Step[PadParams], axis: int) -> Rows | None:
+    params = step.params
+
+    def padded(before: int, after: int) -> PadParams:
+        left, right = list(params.left_padding), list(params.right_padding)
+        left[axis], right[axis] = before, after
+        return replace(params, left_padding=tuple(left), right_padding=tuple(right))
+
+    if row_axis(step.operands[0]) != axis:
+        return None
+    return Rows(axes={0: axis, OUTPUT: axis}, pad=params.left_padding[axis], padded=padded)
+
+
+@KernelTraits(rows=_padded_rows).declare
 def pad(params: PadParams, x: Array, value: Array, out: Array) -> None:
     out[...] = value.reshape(())
     out[box(params.left_padding, x.shape)] = x

@@ -9,7 +9,11 @@ import numpy as np
 from onert_py.base.arrays import INT32, INT64, Array, Shape
 from onert_py.errors import InputError, ModelError
 from onert_py.graph import Tensor
+from onert_py.graph.rows import Rows, row_axis, same_rows
 from onert_py.graph.step import Aliasing, Step
+from onert_py.graph.traits import (
+    KernelTraits,
+)
 from onert_py.kernel_data import SliceParams, StridedSliceParams
 from onert_py.ops.movement.copies import Copies, Pairs
 from onert_py.ops.movement.views import MOVABLE_TYPES
@@ -89,6 +93,18 @@ def _numpy_index(params: StridedSliceParams) -> tuple[Any, ...]:
     return tuple(index) if ... in index else (*index, ...)
 
 
+def _sliced_rows(step: Step, axis: int) -> Rows | None:
+    """A slice of all the rows takes all those of a band, too."""
+    return same_rows(step, axis) if row_axis(step.operands[0]) == axis else None
+
+
+def _strided_rows(step: Step[StridedSliceParams], axis: int) -> Rows | None:
+    params = step.params
+    reshapes = params.ellipsis_mask or params.new_axis_mask or params.shrink_axis_mask or params.offset
+    return None if reshapes or params.strides[axis : axis + 1] not in ((), (1,)) else _sliced_rows(step, axis)
+
+
+@KernelTraits(rows=_strided_rows).declare
 @Copies
 def strided_slice(params: StridedSliceParams, x: Array, out: Array) -> Pairs:
     yield out, x[_numpy_index(params)]
@@ -121,6 +137,7 @@ def configure_slice(node: NodeView) -> Step:
     return Step(slice_from, params, (x, begin), (y,)) if moves else Step(slice_box, params, (x,), (y,))
 
 
+@KernelTraits[SliceParams](rows=_sliced_rows).declare
 @Copies
 def slice_box(params: SliceParams, x: Array, out: Array) -> Pairs:
     yield out, x[box(params.begin, params.size)]

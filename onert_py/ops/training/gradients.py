@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from onert_py.base.c_fields import F32, I32, Bool
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.movement.copies import Copies, Pairs
 from onert_py.ops.training.layers import SlidingWindow
+
+_Params = TypeVar("_Params")
 
 
 class Curve(IntEnum):
@@ -107,17 +109,17 @@ def max_pool_gradient(window: SlidingWindow, gradient: Array, x: Array, y: Array
 
 
 @dataclass(frozen=True)
-class Movement:
+class Movement(Generic[_Params]):
     """A step that only moves elements, each at most once."""
 
-    kernel: Copies
-    params: Any
+    kernel: Copies[_Params]
+    params: _Params
     output_count: int
     drops_elements: bool
 
 
 @Copies
-def move_back(movement: Movement, zero: Array, *operands: Array) -> Pairs:
+def move_back(movement: Movement[_Params], zero: Array, *operands: Array) -> Pairs:
     """From the gradients of the step's outputs to those of its inputs: the same pairs, the other way."""
     outputs, inputs = operands[: movement.output_count], operands[movement.output_count :]
     if movement.drops_elements:

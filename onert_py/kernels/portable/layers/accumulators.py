@@ -8,20 +8,17 @@ from onert_py.base.arrays import BOOL, FLOAT32, INT32, INT64
 from onert_py.base.c_fields import I32
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
+from onert_py.graph.traits import (
+    Computes,
+    traits_of,
+)
 from onert_py.kernels.form import Call, Operand, Part, all_calls
 from onert_py.kernels.lowerings import lower
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES
 from onert_py.kernels.portable.layers.convolution import LayerParams
 from onert_py.kernels.portable.layers.pools import PoolParams
 from onert_py.kernels.target import ANY_CORE, Target
-from onert_py.ops.layers import reductions
-from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_quantized
-from onert_py.ops.layers.windowed import AVERAGE_POOLS, MAX_POOLS
 from onert_py.ops.movement.copies import constant
-
-_MAXIMA = (*MAX_POOLS, reductions.reduce_max)
-_SUMS = (*AVERAGE_POOLS, reductions.reduce_sum, reductions.mean, reductions.sum_quantized)
-_DENSE = fully_connected_float, fully_connected_quantized
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,11 +37,7 @@ class AccumulateParams:
 
 
 def can_accumulate(step: Step) -> bool:
-    return (
-        step.kernel in (*_MAXIMA, *_SUMS, *_DENSE)
-        and step.outputs[0].dtype != BOOL
-        and _whole(step) is not None
-    )
+    return traits_of(step).accumulates and step.outputs[0].dtype != BOOL and _whole(step) is not None
 
 
 def accumulator_of(step: Step, rows: int) -> Tensor | None:
@@ -81,7 +74,7 @@ def lower_accumulating(
             (sums, y),
         )
     else:
-        kind = "maxima" if step.kernel in _MAXIMA else "sums"
+        kind = "maxima" if traits_of(step).computes is Computes.MAXIMUM else "sums"
         if kind == "maxima":
             start[...] = (
                 params.window.activation_min if suffix == "f32" else params.window.quantized_activation_min

@@ -6,7 +6,7 @@ Copies then lay the blocks out, and crop the padding.
 
 import itertools
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -23,6 +23,8 @@ from onert_py.ops.layers.conv_layer import ConvParams
 from onert_py.ops.layers.convolution import conv_2d_float, conv_2d_quantized
 from onert_py.ops.layers.transposed_convolution import transpose_conv_float, transpose_conv_quantized
 from onert_py.ops.movement.copies import Copies, Pairs, constant
+
+_Params = TypeVar("_Params")
 
 # A stride beyond the filter fills blocks with taps of zero.
 _MOST_STRIDE_PER_TAP = 4
@@ -79,7 +81,7 @@ def lower_transpose_conv(step: Step[ConvParams], target: Target) -> Lowered | No
 
 
 def _rearranged(
-    copies: Copies, params: object, inputs: tuple[Tensor, ...], shape: Shape
+    copies: Copies[_Params], params: _Params, inputs: tuple[Tensor, ...], shape: Shape
 ) -> tuple[Tensor, list[Step]]:
     """A constant if the inputs are. Otherwise a temporary, with the step that fills it."""
     if any(x.data is None for x in inputs):
