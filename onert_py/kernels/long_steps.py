@@ -12,26 +12,24 @@ from onert_py.graph import Node, Tensor, invented
 from onert_py.graph.program import Stage
 from onert_py.graph.rows import OUTPUT
 from onert_py.graph.step import Step
-from onert_py.kernels.bands import RowRule
-from onert_py.kernels.bands import band_id
-from onert_py.kernels.bands import inside
-from onert_py.kernels.bands import row_rule
-from onert_py.kernels.composition import in_sequence
-from onert_py.kernels.composition import within
-from onert_py.kernels.form import Branch
-from onert_py.kernels.form import Call
-from onert_py.kernels.form import Code
-from onert_py.kernels.form import Lowered
-from onert_py.kernels.form import Operand
-from onert_py.kernels.form import Part
-from onert_py.kernels.form import Repeat
-from onert_py.kernels.form import Scratch
-from onert_py.kernels.form import Section
-from onert_py.kernels.form import Statement
-from onert_py.kernels.form import While
-from onert_py.kernels.form import all_calls
-from onert_py.kernels.form import map_code
-from onert_py.kernels.form import relocated
+from onert_py.kernels.bands import RowRule, band_id, inside, row_rule
+from onert_py.kernels.composition import in_sequence, within
+from onert_py.kernels.form import (
+    Branch,
+    Call,
+    Code,
+    Lowered,
+    Operand,
+    Part,
+    Repeat,
+    Scratch,
+    Section,
+    Statement,
+    While,
+    all_calls,
+    map_code,
+    relocated,
+)
 from onert_py.kernels.lowerings import lower
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_quantized

@@ -10,10 +10,8 @@ from onert_py.compiler.schedule.cascade import Cascade
 from onert_py.compiler.schedule.cost import whole_cost
 from onert_py.compiler.schedule.values import Values, is_view
 from onert_py.graph import Tensor
-from onert_py.graph.rows import OUTPUT
-from onert_py.graph.rows import row_axis
-from onert_py.kernels.bands import RowRule
-from onert_py.kernels.bands import row_rule
+from onert_py.graph.rows import OUTPUT, row_axis
+from onert_py.kernels.bands import RowRule, row_rule
 from onert_py.kernels.long_steps import lower_bounded
 from onert_py.memory.planner import bytes_in_use
 

@@ -36,7 +36,7 @@ def configure_conv_3d(node: NodeView) -> Step:
     strides, dilations = _steps(options)
     sweeps = list(map(partial(sweep, padding=options.padding), x.shape[1:4], taps, strides, dilations))
     work = check_window_memory(node.context.limits, x, sweeps, copied_taps=weights.size // (depth * channels))
-    positions, pads = zip(*sweeps, strict=True)
+    _, positions, *_, pads = zip(*sweeps, strict=True)
     y = node.output(0, (x.shape[0], *positions, channels), FLOAT32)
     params = Conv3DParams(strides, dilations, pads, float_range(options.fused_activation_function))
     inputs = (x, weights, sums.bias_of(node, x, channels))
@@ -70,7 +70,7 @@ def configure_conv_3d_transposed(node: NodeView) -> Step:
     require(len(sizes) == 3 and min(sizes) >= 0, f"its output cannot have the shape {list(node.integers(0))}")
     strides, dilations = _steps(options)
     # The padding is that of the convolution that this one reverses.
-    positions, pads = zip(
+    _, positions, *_, pads = zip(
         *map(partial(sweep, padding=options.padding), sizes, taps, strides, dilations), strict=True
     )
     require(positions == x.shape[1:4], f"its output, of {list(sizes)}, does not suit {x}")
