@@ -10,6 +10,7 @@ import click
 from onert_py.cli._notes import Notes
 from onert_py.data import FrontEnd, InputReader, open_front_end
 from onert_py.data.meanings import Meaning
+from onert_py.data.picture_options import FILTERS, FITS
 from onert_py.executor.extension import BACKENDS
 from onert_py.formats.manifest import read_manifest
 from onert_py.limits import DEFAULT_LIMITS, Limits
@@ -68,6 +69,44 @@ def front_end_options(command: Callable[..., None]) -> Callable[..., None]:
     return name(hop(rate(command)))
 
 
+def _numbers(text: str) -> tuple[float, ...]:
+    try:
+        return tuple(map(float, text.split(","))) if text else ()
+    except ValueError:
+        raise click.BadParameter("it takes one number, or one for each channel with commas between") from None
+
+
+_PICTURE_OPTIONS: dict[str, dict[str, Any]] = {
+    "mean": {
+        "type": _numbers,
+        "default": "",
+        "metavar": "R,G,B",
+        "help": "Subtract this from the pixels: one number, or one for each channel.",
+    },
+    "std": {"type": _numbers, "default": "", "metavar": "R,G,B", "help": "Then divide the pixels by this."},
+    "bgr": {"is_flag": True, "help": "The model takes blue first. So do --mean and --std."},
+    "fit": {
+        "type": click.Choice(list(FITS)),
+        "help": "How a picture of another shape fills the input. By default it is stretched.",
+    },
+    "crop_fraction": {"type": float, "help": "Crop to this share of the shorter side, such as 0.875."},
+    "resize": {
+        "type": click.Choice(list(FILTERS)),
+        "help": "The filter that resized the pictures in training. By default it is pillow.",
+    },
+    "background": {
+        "metavar": "COLOUR|stored",
+        "help": "The colour behind transparent or letterboxed pictures; `stored` drops their transparency.",
+    },
+}
+
+
+def _picture_options(command: Callable[..., None]) -> Callable[..., None]:
+    for name, settings in reversed(_PICTURE_OPTIONS.items()):
+        command = click.option(f"--{name.replace('_', '-')}", **settings)(command)
+    return command
+
+
 def reader_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command that has `backend_option` a `reader`, and the `front_end` file that it may have read."""
 
@@ -92,11 +131,7 @@ def reader_options(command: Callable[..., None]) -> Callable[..., None]:
         "--comments/--no-comments", default=None, help="Whether a full row that starts with # is a comment."
     )
     @click.option("--skip-empty-rows", is_flag=True, help="An empty row inside a log is no missing step.")
-    @click.option(
-        "--background",
-        metavar="COLOUR|stored",
-        help="The colour behind transparent pictures; `stored` drops their transparency.",
-    )
+    @_picture_options
     @front_end_options
     @functools.wraps(command)
     def with_reader(
@@ -107,13 +142,13 @@ def reader_options(command: Callable[..., None]) -> Callable[..., None]:
         decimal: Literal["point", "comma"] | None,
         comments: bool | None,
         skip_empty_rows: bool,
-        background: str | None,
         front_end_hop: int | None,
         rate: int | None,
         **others: Any,
     ) -> None:
         if pixel_range and not all(map(math.isfinite, pixel_range)):
             raise click.UsageError("--pixel-range takes two finite numbers")
+        pictures = {name: others.pop(name) for name in _PICTURE_OPTIONS}
         limits = others.get("limits", DEFAULT_LIMITS)
         models = [others[name] for name in ("model", "a", "b") if name in others]
         front_end = chosen_front_end(
@@ -128,11 +163,11 @@ def reader_options(command: Callable[..., None]) -> Callable[..., None]:
                 decimal=decimal,
                 comments=comments,
                 skip_empty_rows=skip_empty_rows,
-                background=background,
                 front_end=front_end,
                 rate=rate,
                 limits=limits,
                 note=notes.add,
+                **pictures,
             )
             command(reader=reader, **others)
 

@@ -1,7 +1,7 @@
 """From numbers, which may be quantized values, real values or pixels, to an input's own type."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,14 +29,22 @@ class Encoder:
     """What numbers mean. Unless it is given, their type and the input's range must show it."""
     pixel_range: tuple[float, float] | None = None
     """The real values of the pixels 0 and 255."""
+    mean: Sequence[float] = ()
+    """With `std`, a pixel becomes (pixel - mean) / std. There is one for all channels, or one for each."""
+    std: Sequence[float] = ()
     note: Callable[[str], None] = ignore
     """Told of each assumption and warning. The same message may come many times."""
+
+    @property
+    def _scales_pixels(self) -> bool:
+        """Whether the caller has said what pixels become, and so that the numbers are pixels."""
+        return bool(self.pixel_range or np.size(self.mean) or np.size(self.std))
 
     def encode(self, array: Array, spec: TensorSpec) -> Array:
         if array.dtype.kind not in ("biufc" if spec.dtype.kind == "c" else "biuf"):
             held = "text" if array.dtype.kind in "US" else f"{array.dtype} values"
             raise InputError(f"it holds {held}, but {spec._title} takes {spec.dtype}")
-        meaning = self.values or ("pixels" if self.pixel_range else meaning_of([array], spec))
+        meaning = self.values or ("pixels" if self._scales_pixels else meaning_of([array], spec))
         if meaning == "pixels":
             return self.encode_pixels(array, spec)
         if meaning is None and spec.dtype.kind == "f" and array.dtype.kind == "i":
@@ -52,18 +60,22 @@ class Encoder:
         self.note(f"the numbers for {spec._title} are read as real values, and quantized")
         return self._quantize(array, spec)
 
-    def encode_pixels(self, pixels: Array, spec: TensorSpec) -> Array:
+    def encode_pixels(self, pixels: Array, spec: TensorSpec, *, is_resized: bool = False) -> Array:
+        """Resizing may leave fractions, which are rounded only for an input that takes whole pixels."""
         if not ((pixels >= 0) & (pixels <= 255)).all():
             raise InputError(f"pixels lie between 0 and 255, but it holds {_extent(pixels)}")
+        if np.size(self.mean) or np.size(self.std):
+            return self._standardized(pixels, spec)
         if self.pixel_range:
             return self._spread(pixels, *self.pixel_range, spec)
+        whole = np.rint(pixels) if is_resized and pixels.dtype.kind == "f" else pixels
         if spec.about.problem:
             self.note(f"warning: {spec.about.problem}, so it is not used")
         if not _is_real(spec) or (self.values == "codes" and spec.dtype.itemsize == 1):
-            return self._copied(pixels, spec)
+            return self._copied(whole, spec)
         if spec.about.mean:
             if _gives_pixels_back((np.array([[0], [255]]) - spec.about.mean) / spec.about.std, spec):
-                return self._copied(pixels, spec)
+                return self._copied(whole, spec)
             return self._from_real(self._normalized(pixels, spec, "pixels"), spec)
         span = real_range(spec)
         if not span or not (usual := span.pixel_range()):
@@ -74,7 +86,7 @@ class Encoder:
                 + (", or --values codes to copy the pixels." if spec.dtype.itemsize == 1 else ".")
             )
         if _gives_pixels_back(np.array(usual)[:, None], spec):
-            return self._copied(pixels, spec)
+            return self._copied(whole, spec)
         return self._spread(pixels, *usual, spec)
 
     def encode_sound(self, samples: Array, spec: TensorSpec) -> Array:
@@ -100,6 +112,30 @@ class Encoder:
     def _spread(self, pixels: Array, low: float, high: float, spec: TensorSpec) -> Array:
         self.note(f"pixels 0 to 255 become the real values {low:g} to {high:g}")
         return self._from_real(low + pixels.astype(FLOAT64) * (high - low) / 255, spec)
+
+    def _check_normalization(self) -> None:
+        mean, std = self._mean_and_std()
+        if not np.isfinite(mean + std).all() or 0 in std:
+            raise InputError(f"a mean must be finite and a std not 0, but they are {mean} and {std}")
+        if len({len(mean), len(std)} - {1}) > 1:
+            raise InputError(f"the mean has {len(mean)} values, but the std has {len(std)}")
+
+    def _mean_and_std(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
+        return tuple(map(float, np.ravel(self.mean))) or (0,), tuple(map(float, np.ravel(self.std))) or (1,)
+
+    def _standardized(self, pixels: Array, spec: TensorSpec) -> Array:
+        mean, std = self._mean_and_std()
+        if (count := max(len(mean), len(std))) not in (1, *spec.shape[-3:]) and len(spec.shape) > 2:
+            raise AmbiguousInputError(
+                f"--mean and --std give {count} channels, which {spec._title} does not have"
+            )
+        # Fractions such as PyTorch's 0.485 and 0.229 can only be of pixels from 0 to 1.
+        are_fractions = max(mean + std) <= 1 and any(0 < x < 1 for x in mean + std)
+        low, high = self.pixel_range or (0, 1 if are_fractions else 255)
+        shown = (", ".join(f"{x:g}" for x in values) for values in (mean, std))
+        self.note("pixels from {:g} to {:g} are normalized: mean {}; std {}".format(low, high, *shown))
+        stated = replace(spec, about=replace(spec.about, mean=mean, std=std))
+        return self._from_real(normalized(low + pixels.astype(FLOAT64) * (high - low) / 255, stated), spec)
 
     def _normalized(self, raw: Array, spec: TensorSpec, what: str) -> Array:
         shown = (", ".join(f"{x:g}" for x in values[:4]) for values in (spec.about.mean, spec.about.std))

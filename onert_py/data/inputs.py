@@ -28,6 +28,7 @@ from onert_py.data.numbers import (
     reading,
 )
 from onert_py.data.numpy_files import StoredArray, npz_members
+from onert_py.data.picture_options import PictureOptions
 from onert_py.data.streams import FEW_ROWS, FrontEnd, frames, require_settings, windows
 from onert_py.data.table_values import table_blocks, table_sample
 from onert_py.data.tables import Table, TableOptions
@@ -37,6 +38,7 @@ from onert_py.graph.specs import TensorSpec
 from onert_py.limits import DEFAULT_LIMITS, Limits
 
 if TYPE_CHECKING:
+    from onert_py.data.resizing import Placement
     from onert_py.data.sound import Sound
 
 _NAMING_SUFFIXES = (".npz", ".json")
@@ -44,7 +46,7 @@ _Named = TypeVar("_Named")
 
 
 @dataclass(frozen=True, kw_only=True)
-class InputReader(TableOptions, Encoder):
+class InputReader(TableOptions, PictureOptions, Encoder):
     """Reads arrays, tables, recordings and pictures, and gives them in an input's own type."""
 
     columns: Sequence[str] = ()
@@ -53,9 +55,11 @@ class InputReader(TableOptions, Encoder):
     """A model that turns a file's signal into the features that the input takes."""
     rate: int | None = None
     """The sample rate to bring recordings to, where neither the front end nor the model says it."""
-    background: str | None = None
-    """The colour behind transparent pictures, or "stored" to drop their transparency."""
     limits: Limits = DEFAULT_LIMITS
+
+    def __post_init__(self) -> None:
+        self._check_picture_options()
+        self._check_normalization()
 
     @explains_types
     def read(self, path: FilePath, spec: TensorSpec) -> Array:
@@ -197,7 +201,7 @@ class InputReader(TableOptions, Encoder):
             return self.encode(read_stored(StoredArray(path), self.limits), spec)
         if suffix in _NAMING_SUFFIXES:
             return self.encode(_only_or_named(read_named_arrays(path, self.limits), spec), spec)
-        return self._picture(path, spec)
+        return self._picture(path, spec)[0]
 
     def _blocks(self, path: Path, spec: TensorSpec) -> Iterator[Array]:
         check_size(path, self.limits)
@@ -226,11 +230,11 @@ class InputReader(TableOptions, Encoder):
         elif suffix == ".json":
             yield self.encode(_only_or_named(read_named_arrays(path, self.limits), spec), spec)
         else:
-            yield self._picture(path, spec)
+            yield self._picture(path, spec)[0]
 
     def _all_encoded(self, blocks: Callable[[], Iterable[Array]], spec: TensorSpec) -> Iterator[Array]:
         """A first pass settles what the numbers mean, so that it is the same in every block."""
-        is_said = self.values or self.pixel_range
+        is_said = self.values or self._scales_pixels
         encoder = self if is_said else replace(self, values=meaning_of(blocks(), spec))
         return (encoder.encode(block, spec) for block in blocks())
 
@@ -244,7 +248,7 @@ class InputReader(TableOptions, Encoder):
         return table
 
     def _raw_type(self, spec: TensorSpec) -> tuple[Meaning, DType]:
-        meaning = self.values or ("pixels" if self.pixel_range else "codes")
+        meaning = self.values or ("pixels" if self._scales_pixels else "codes")
         dtype = {"codes": spec.dtype, "pixels": UINT8}.get(meaning, FLOAT32)
         self.note(f"raw bytes are taken as little-endian {dtype}")
         return meaning, dtype
@@ -254,10 +258,11 @@ class InputReader(TableOptions, Encoder):
 
         return Sound(path, spec, self, self.rate_for(spec), is_front_end=self.front_end is not None)
 
-    def _picture(self, path: Path, spec: TensorSpec) -> Array:
+    def _picture(self, path: Path, spec: TensorSpec) -> tuple[Array, "Placement"]:
         from onert_py.data.pictures import read_picture
 
-        return self.encode_pixels(read_picture(path, spec, self.background, self.note), spec)
+        pixels, placement = read_picture(path, spec, self, self.note)
+        return self.encode_pixels(pixels, spec, is_resized=True), placement
 
 
 @explains_types

@@ -9,10 +9,14 @@ import numpy as np
 from PIL import Image, ImageColor, ImageOps, UnidentifiedImageError
 
 from onert_py.base.arrays import UINT8, Array, describe
+from onert_py.data.picture_options import FILTERS, FITS, PictureOptions
+from onert_py.data.resizing import Placement, cropped, letterboxed, resized, stretched
 from onert_py.errors import AmbiguousInputError, InputError
+from onert_py.graph.about import About
 from onert_py.graph.specs import TensorSpec
 
 _MODES = {1: "L", 3: "RGB", 4: "RGBA"}
+_ULTRALYTICS_GREY = "#727272"
 # So little transparency, as of rounded corners, gives nearly the same picture on any background.
 _NEARLY_OPAQUE = 0.99 * 255
 # Pillow's decoders report damage in all these ways.
@@ -31,19 +35,40 @@ class _Layout:
         return f"{self.width}x{self.height} {colour}" + (", channels first" if self.is_channels_first else "")
 
 
-def read_picture(path: Path, spec: TensorSpec, background: str | None, note: Callable[[str], None]) -> Array:
-    """Pixels from 0 to 255, in the order that the input takes them."""
-    image = _upright(path, note)
+def read_picture(
+    path: Path, spec: TensorSpec, options: PictureOptions, note: Callable[[str], None]
+) -> tuple[Array, Placement]:
+    """Pixels from 0 to 255, in the order that the input takes them; and where the picture lies in them."""
+    image = upright(path, note)
     layout = _layout(spec, image)
-    note(f"pictures are read as {layout}")
+    note(f"pictures are read as {layout}" + ", with blue first" * (options.bgr and layout.channels > 1))
     if layout.channels < 4:
-        image = _opaque(image, background)
-    image = image.convert(_MODES[layout.channels])
-    if image.size != (layout.width, layout.height):
-        note("pictures of another size are stretched to fit, with bilinear filtering")
-        image = image.resize((layout.width, layout.height), Image.Resampling.BILINEAR)
-    pixels = np.asarray(image).reshape(layout.height, layout.width, layout.channels)
-    return pixels.transpose(2, 0, 1) if layout.is_channels_first else pixels
+        image = _opaque(image, options.background)
+    pixels, placement = _fitted(image.convert(_MODES[layout.channels]), layout, spec.about, options, note)
+    if options.bgr and layout.channels > 1:
+        pixels = pixels[..., [2, 1, 0, 3][: layout.channels]]
+    return pixels.transpose(2, 0, 1) if layout.is_channels_first else pixels, placement
+
+
+def _fitted(
+    image: Image.Image, layout: _Layout, about: About, options: PictureOptions, note: Callable[[str], None]
+) -> tuple[Array, Placement]:
+    fit = "crop" if options.crop_fraction else options.fit or about.fit or "stretch"
+    method, size = options.resize or about.resize or "pillow", (layout.width, layout.height)
+    like_tensorflow = method.startswith("tensorflow")
+    if fit == "letterbox":
+        placement = letterboxed(image.size, size, like_tensorflow)
+    elif fit == "crop":
+        placement = cropped(image.size, size, options.crop_fraction or 1)
+    else:
+        placement = stretched(image.size, size)
+    if placement != stretched(size, size):
+        note(f"pictures are {FITS[fit]}, with {FILTERS[method]} (--fit {fit} --resize {method})")
+    bars = "black" if like_tensorflow else _ULTRALYTICS_GREY
+    if options.background and options.background != "stored":
+        bars = options.background
+    pixel = Image.new("RGB", (1, 1), _colour(bars)).convert(image.mode)
+    return resized(image, placement, size, method, pixel), placement
 
 
 def _opaque(image: Image.Image, background: str | None) -> Image.Image:
@@ -55,14 +80,17 @@ def _opaque(image: Image.Image, background: str | None) -> Image.Image:
         )
     if background is None or background == "stored":
         return image
+    return Image.alpha_composite(Image.new("RGBA", image.size, _colour(background)), image)
+
+
+def _colour(name: str) -> tuple[int, ...]:
     try:
-        colour = ImageColor.getrgb(background)
+        return ImageColor.getrgb(name)[:3]
     except ValueError:
-        raise AmbiguousInputError(f"the background {background!r} is no colour's name, nor #RRGGBB") from None
-    return Image.alpha_composite(Image.new("RGBA", image.size, colour[:3]), image)
+        raise AmbiguousInputError(f"the background {name!r} is no colour's name, nor #RRGGBB") from None
 
 
-def _upright(path: Path, note: Callable[[str], None]) -> Image.Image:
+def upright(path: Path, note: Callable[[str], None]) -> Image.Image:
     """The picture as 8-bit RGBA, so that nothing later depends on how it was saved."""
     with path.open("rb") as file:
         try:

@@ -46,7 +46,7 @@ class Rows(DataSet):
 
     def _meaning_of(self, blocks: Iterable[Array], spec: TensorSpec) -> Meaning | None:
         reader = self.reader
-        if reader.values or reader.pixel_range:
+        if reader.values or reader._scales_pixels:
             return reader.values
         return meaning_of(blocks, reader.front_end.input if reader.front_end else spec)
 

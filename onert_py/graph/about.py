@@ -14,6 +14,9 @@ class About:
     mean: tuple[float, ...] = ()
     """With `std`, a raw value x becomes (x - mean) / std. There is one for all channels, or one for each."""
     std: tuple[float, ...] = ()
+    fit: Literal["crop", "letterbox"] | None = None
+    """With `resize`, how pictures were brought to the input's size in training."""
+    resize: Literal["opencv"] | None = None
     sample_rate: int | None = None
     labels: tuple[str, ...] = ()
     """A name for each place along the last axis."""
