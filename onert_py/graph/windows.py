@@ -150,6 +150,13 @@ class Window:
             for axis in self.axes
         )
 
+    @property
+    def patches_are_the_input(self) -> bool:
+        """Whether the im2col rows, one after another, have the very bytes of the input."""
+        return self.is_pointwise or all(
+            (axis.taps, axis.positions, axis.dilation, axis.pad) == (axis.size, 1, 1, 0) for axis in self.axes
+        )
+
     def patches(self, x: Array, fill: float) -> Array:
         """A view [image, output row, output column, filter row, filter column, input channel]."""
         _, positions, taps, strides, dilations, pads = zip(*self.axes, strict=True)

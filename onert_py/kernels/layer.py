@@ -4,22 +4,25 @@ A dense layer is a 1x1 convolution over its input's rows. A depthwise one has a 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import field
 from functools import wraps
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, INT32, INT64, Array
-from onert_py.base.c_fields import I32
+from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, Array
+from onert_py.base.c_fields import I32, Bool, I8Array, I32Array
 from onert_py.base.records import record
+from onert_py.formats.tensors import PACKED_BITS
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.kernel_data import FloatConv2D, FullyConnectedParams
+from onert_py.graph.windows import Window
+from onert_py.kernel_data import ConvQuant, FloatConv2D, FullyConnectedParams
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import KernelLowering
-from onert_py.kernels.overlap import Axis, window_overlap_offset
+from onert_py.kernels.overlap import window_overlap_offset
 from onert_py.kernels.target import Target
+from onert_py.ops.fused_activation import Clamp, FloatClamp
 from onert_py.ops.layers.convolution import (
     conv_2d_float,
     conv_2d_quantized,
@@ -27,7 +30,10 @@ from onert_py.ops.layers.convolution import (
     depthwise_quantized,
 )
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_quantized
-from onert_py.ops.layers.weighted_sums import wide_bias
+from onert_py.ops.layers.weighted_sums import SumParams, wide_bias
+
+FloatLayerParams: TypeAlias = FloatConv2D | FullyConnectedParams
+LayerStep: TypeAlias = Step[ConvQuant | FloatLayerParams]
 
 DEPTHWISE_KERNELS = depthwise_float, depthwise_quantized
 LAYER_KERNELS = (
@@ -39,55 +45,67 @@ LAYER_KERNELS = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class LayerWindow:
-    input_h: I32
-    input_w: I32
-    output_h: I32
-    output_w: I32
-    filter_h: I32 = 1
-    filter_w: I32 = 1
-    stride_h: I32 = 1
-    stride_w: I32 = 1
-    dilation_h: I32 = 1
-    dilation_w: I32 = 1
-    pad_h: I32 = 0
-    pad_w: I32 = 0
+@record(kw_only=True)
+class Requantization:
+    """How integer accumulators become outputs. C kernels read it as a struct. A float layer's is empty."""
+
+    multipliers: I32Array = field(default_factory=lambda: np.zeros(0, INT32))
+    shifts: I8Array = field(default_factory=lambda: np.zeros(0, INT8))
+    """One of each for every output channel. A positive shift is to the left."""
+    output_offset: I32 = 0
+    centred_clamp: Clamp = Clamp()
+    """`clamp` less the output offset. Clamping first keeps the offset's addition from overflowing."""
+    wide_accumulator: Bool = False
+    precise_multiplier: Bool = False
+    """These two are as in `ConvQuant`."""
+
+    @property
+    def clamp(self) -> Clamp:
+        return Clamp(self.centred_clamp.min + self.output_offset, self.centred_clamp.max + self.output_offset)
 
 
 @record(kw_only=True)
 class Layer:
     x: Tensor
     y: Tensor
-    window: LayerWindow
-    groups: int
-    filters: Array
+    window: Window
+    weights: Array
     """[output channel, tap, input channel of its group]. Integers are less their zero point."""
+    weight_bits: int
+    """The width of a weight in the model: 4 for int4, although `weights` gives each a byte."""
     bias: Array
     """float32, or int64 for sums over inputs that are less their zero point."""
-    params: Any
-    """The step's own. Those of an integer layer are `SumParams`."""
+    input_zero_point: int = 0
+    requantization: Requantization = Requantization()
+    float_clamp: FloatClamp = FloatClamp()
+    saturates: bool = False
+    """Some input would wrap TFLM's arithmetic round. Only the portable kernels are right for it."""
+    is_dense: bool = False
+    """It is a FULLY_CONNECTED, where TFLM adds a float bias after the products."""
 
     @property
     def channels(self) -> int:
-        return len(self.filters)
+        return self.window.output_c
+
+    @property
+    def pixels(self) -> int:
+        return self.window.pixels
+
+    @property
+    def taps(self) -> int:
+        return self.window.taps
+
+    @property
+    def group_depth(self) -> int:
+        return int(self.weights.shape[2])
+
+    @property
+    def groups(self) -> int:
+        return self.window.input_c // self.group_depth
 
     @property
     def group_channels(self) -> int:
         return self.channels // self.groups
-
-    @property
-    def taps(self) -> int:
-        return int(self.filters.shape[1])
-
-    @property
-    def group_depth(self) -> int:
-        return int(self.filters.shape[2])
-
-    @property
-    def pixels(self) -> int:
-        """Those of the output, over the whole batch."""
-        return self.y.size // self.channels
 
     @property
     def is_depthwise(self) -> bool:
@@ -95,63 +113,61 @@ class Layer:
         return self.group_depth == self.group_channels == 1
 
     @property
-    def input_zero_point(self) -> int:
-        return 0 if self.x.dtype == FLOAT32 else -int(self.params.input_offset)
-
-    @property
-    def saturates(self) -> bool:
-        """Some input would wrap TFLM's arithmetic round. Only the portable kernels are right for it."""
-        return self.x.dtype != FLOAT32 and self.params.saturates
-
-    @property
-    def float_range(self) -> tuple[float, float]:
-        return float_range_of(self.params)
+    def weights_by_row(self) -> Array:
+        """[output channel, filter row, filter column, input channel of its group]."""
+        return self.weights.reshape(len(self.weights), self.window.filter_h, self.window.filter_w, -1)
 
     @property
     def im2col_is_the_input(self) -> bool:
-        """Whether the im2col rows, one after another, have the very bytes of the input."""
-        window = self.window
-        image, taps = (window.input_h, window.input_w), (window.filter_h, window.filter_w)
-        positions = window.output_h, window.output_w
-        if self.groups > 1 or window.pad_h or window.pad_w:
-            return False
-        if taps == (1, 1):
-            strides = window.stride_h, window.stride_w
-            return positions == image and all(1 in axis for axis in zip(image, strides, strict=True))
-        return (window.dilation_h, window.dilation_w) == (1, 1) and taps == image and positions == (1, 1)
+        return self.groups == 1 and self.window.patches_are_the_input
 
     def folded_bias(self, quantized_zero: int | None = None) -> Array:
         """The int64 bias for sums over raw values, or over inputs in which `quantized_zero` stands for 0."""
         zero = self.input_zero_point if quantized_zero is None else quantized_zero
-        folded: Array = self.bias - zero * self.filters.sum(axis=(1, 2), dtype=INT64)
+        folded: Array = self.bias - zero * self.weights.sum(axis=(1, 2), dtype=INT64)
         return folded
 
     def overlap_offset(self, read_first: int) -> int:
         """That of a kernel that goes in raster order, and reads so many windows before it writes."""
-        window = self.window
-        rows = Axis(window.input_h, window.output_h, window.stride_h, window.pad_h)
-        columns = Axis(window.input_w, window.output_w, window.stride_w, window.pad_w)
-        images = self.pixels // (window.output_h * window.output_w)
-        return window_overlap_offset(self.x, self.y, images, rows, columns, read_first)
+        return window_overlap_offset(self.window, self.x, self.y, read_first)
 
 
-def describe_layer(step: Step) -> Layer | None:
-    """For a step of one of `LAYER_KERNELS`. None unless its weights and its bias are constant."""
-    (x, weights, bias), (y,), params = step.inputs, step.outputs, step.params
-    if x is None or weights is None or weights.data is None or (bias is not None and bias.data is None):
+def describe_layer(step: LayerStep) -> Layer | None:
+    """For one of `LAYER_KERNELS` or a transposed convolution. None unless weights and bias are constant."""
+    (x, stored, bias), (y,), params = step.inputs, step.outputs, step.params
+    if x is None or stored is None or stored.data is None or (bias is not None and bias.data is None):
         return None
-    if isinstance(params, FullyConnectedParams):
-        channels, depth = weights.shape
-        filters, groups = weights.data.reshape(channels, 1, depth), 1
-    else:
-        by_channel = np.moveaxis(weights.data, 3 if step.kernel in DEPTHWISE_KERNELS else 0, 0)
-        filters = by_channel.reshape(y.shape[3], params.filter_h * params.filter_w, -1)
-        groups = x.shape[3] // filters.shape[2]
-    if x.dtype != FLOAT32 and params.per_channel_weights_offset.any():
-        filters = filters.astype(INT32) + params.per_channel_weights_offset[:, None, None]
-    terms = np.zeros(len(filters)) if bias is None else np.ravel(np.asarray(bias.data))
-    terms = terms.astype(FLOAT32) if x.dtype == FLOAT32 else wide_bias(terms)
-    return Layer(x=x, y=y, window=window_of(step), groups=groups, filters=filters, bias=terms, params=params)
+    window, bits = window_of(step), weight_bits(stored)
+    by_channel = stored.data.swapaxes(0, 3) if step.kernel in DEPTHWISE_KERNELS else stored.data
+    weights = by_channel.reshape(window.output_c, window.taps, -1)
+    terms = np.zeros(len(weights), INT32) if bias is None else np.asarray(bias.data).ravel()
+    is_dense = isinstance(params, FullyConnectedParams)
+    if x.dtype == FLOAT32:
+        return Layer(
+            x=x,
+            y=y,
+            window=window,
+            weights=weights,
+            weight_bits=bits,
+            bias=terms.astype(FLOAT32),
+            float_clamp=float_clamp_of(params),
+            is_dense=is_dense,
+        )
+    assert not isinstance(params, FloatConv2D)
+    if np.count_nonzero(offsets := params.per_channel_weights_offset):
+        weights = weights + offsets.astype(INT16 if bits <= 8 else INT32)[:, None, None]
+    return Layer(
+        x=x,
+        y=y,
+        window=window,
+        weights=weights,
+        weight_bits=bits,
+        bias=wide_bias(terms),
+        input_zero_point=-params.input_offset,
+        requantization=requantization_of(params),
+        saturates=params.saturates,
+        is_dense=is_dense,
+    )
 
 
 def lowers_layers(lowering: Callable[[Layer, Target], Lowered | None]) -> KernelLowering:
@@ -161,36 +177,44 @@ def lowers_layers(lowering: Callable[[Layer, Target], Lowered | None]) -> Kernel
     """
 
     @wraps(lowering)
-    def of_step(step: Step, target: Target) -> Lowered | None:
+    def of_step(step: LayerStep, target: Target) -> Lowered | None:
         layer = describe_layer(step)
         return None if layer is None or layer.saturates else lowering(layer, target)
 
     return KernelLowering(of_step, LAYER_KERNELS)
 
 
-def float_range_of(params: FullyConnectedParams | FloatConv2D) -> tuple[float, float]:
-    if isinstance(params, FullyConnectedParams):
-        return params.float_activation_min, params.float_activation_max
-    return params.activation_min, params.activation_max
-
-
-def window_of(step: Step) -> LayerWindow:
-    (x, weights, _), (y,), params = step.inputs, step.outputs, step.params
+def window_of(step: LayerStep) -> Window:
+    (x, weights, _), (y,) = step.inputs, step.outputs
     assert x is not None and weights is not None
-    if isinstance(params, FullyConnectedParams):
-        rows = x.size // weights.shape[1]
-        return LayerWindow(input_h=1, input_w=rows, output_h=1, output_w=rows)
-    return LayerWindow(
-        input_h=x.shape[1],
-        input_w=x.shape[2],
-        output_h=y.shape[1],
-        output_w=y.shape[2],
-        filter_h=params.filter_h,
-        filter_w=params.filter_w,
-        stride_h=params.stride_h,
-        stride_w=params.stride_w,
-        dilation_h=params.dilation_height_factor,
-        dilation_w=params.dilation_width_factor,
-        pad_h=params.pad_h,
-        pad_w=params.pad_w,
+    if isinstance(step.params, FullyConnectedParams):
+        channels, depth = weights.shape
+        return Window.dense(x.size // depth, depth, channels)
+    return Window.of(step.params, x.shape, y.shape)
+
+
+def weight_bits(weights: Tensor) -> int:
+    # Weights with a scale for each block are stored packed too, but are loaded as floats.
+    size = weights.dtype.itemsize
+    return PACKED_BITS.get(weights.stored_type, 8) if size == 1 else 8 * size
+
+
+def requantization_of(params: SumParams) -> Requantization:
+    offset = params.output_offset
+    return Requantization(
+        multipliers=params.per_channel_output_multiplier,
+        shifts=params.per_channel_output_shift,
+        output_offset=offset,
+        centred_clamp=Clamp(
+            params.quantized_activation_min - offset, params.quantized_activation_max - offset
+        ),
+        wide_accumulator=params.wide_accumulator,
+        precise_multiplier=params.precise_multiplier,
     )
+
+
+def float_clamp_of(params: ConvQuant | FloatLayerParams) -> FloatClamp:
+    assert not isinstance(params, ConvQuant)
+    if isinstance(params, FullyConnectedParams):
+        return FloatClamp(params.float_activation_min, params.float_activation_max)
+    return FloatClamp(params.activation_min, params.activation_max)

@@ -5,7 +5,9 @@ from functools import lru_cache
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, DType, lowest_and_highest
+from onert_py.base.c_fields import F32, I32
 from onert_py.base.fixedpoint import quantize
+from onert_py.base.records import record
 from onert_py.errors import UnsupportedError
 from onert_py.graph import Activation, Tensor
 
@@ -18,6 +20,23 @@ _RANGES: dict[int, tuple[float, float]] = {
     Activation.RELU6: (0.0, 6.0),
 }
 _UNBOUNDED = Activation.NONE, Activation.RELU
+
+
+@record(eq=True)
+class Clamp:
+    """The range of a quantized output. C kernels read it as a struct."""
+
+    min: I32 = 0
+    max: I32 = 0
+
+
+@record(eq=True)
+class FloatClamp:
+    min: F32 = 0.0
+    max: F32 = 0.0
+
+
+UNCLAMPED = FloatClamp(-np.inf, np.inf)
 
 
 class CannotFuse(UnsupportedError):

@@ -11,6 +11,7 @@ from onert_py.base.arrays import FLOAT32, INT32
 from onert_py.graph import Tensor
 from onert_py.graph.program import Stage
 from onert_py.graph.step import Aliasing, State, Step
+from onert_py.graph.windows import Window
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams, PadParams, Pool2DParams, SliceParams
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.activations import ClampParams, LeakyReluParams, clamp, leaky_relu
@@ -26,9 +27,9 @@ from onert_py.ops.movement.padding import pad
 from onert_py.ops.movement.slicing import slice_box
 from onert_py.ops.training import gradients, layers, recurrence
 from onert_py.ops.training.gradients import Curve, CurveGradient, Movement, RampGradient, SoftmaxGradient
-from onert_py.ops.training.layers import SlidingWindow, TrainedLayer
+from onert_py.ops.training.layers import TrainedLayer
 from onert_py.training.steps import Steps
-from onert_py.training.trainable import TrainableLayers, dense_layer, image_window
+from onert_py.training.trainable import TrainableLayers, dense_layer
 
 _LARGEST = float(np.finfo(FLOAT32).max)
 _CURVES: dict[Any, Curve] = {
@@ -108,7 +109,7 @@ class Backward(Steps):
             part = replace(
                 params, first_channel=parameter.channels.start, channel_count=len(parameter.channels)
             )
-            macs = params.window.rows * parameter.total.size
+            macs = params.window.pixels * parameter.total.size
             self.append(Step(kernel, part, (x, gradient, parameter.total), (), macs))
         if isinstance(bias, State):
             self.append(Step(layers.bias_gradient, params, (gradient, self._parameters[bias.key].total), ()))
@@ -149,7 +150,7 @@ def _layer(back: Backward, step: Step[TrainedLayer]) -> None:
         if step.kernel is layers.layer
         else (layers.depthwise_weights_gradient, layers.depthwise_input_gradient)
     )
-    gradient = back.clamped(y, params.activation_min, params.activation_max)
+    gradient = back.clamped(y, params.clamp.min, params.clamp.max)
     back.learn(of_weights, params, x, gradient, weights, bias)
     if back.wants(x):
         back.give(x, back.run(of_input, params, (gradient, weights), x.shape, macs=step.macs))
@@ -173,7 +174,7 @@ def _pool(back: Backward, step: Step[Pool2DParams]) -> None:
     (x, y), params = step.operands, step.params
     gradient, window = (
         back.clamped(y, params.activation_min, params.activation_max),
-        image_window(params, x, y),
+        Window.of(params, x.shape, y.shape),
     )
     if step.kernel is max_pool_float:
         back.give(x, back.run(gradients.max_pool_gradient, window, (gradient, x, y), x.shape))
@@ -189,13 +190,13 @@ def _largest(back: Backward, step: Step) -> None:
     )
 
 
-def _reduction_window(step: Step[ReduceParams]) -> SlidingWindow | None:
+def _reduction_window(step: Step[ReduceParams]) -> Window | None:
     """None unless the axes are adjacent."""
     (x, _), axes, count = step.operands, step.params.axes, step.params.count
     if not axes or math.prod(x.shape[axes[0] : axes[-1] + 1]) != count:
         return None
     images, channels = math.prod(x.shape[: axes[0]]), math.prod(x.shape[axes[-1] + 1 :])
-    return SlidingWindow(
+    return Window(
         images=images, input_w=count, input_c=channels, output_w=1, output_c=channels, filter_w=count
     )
 

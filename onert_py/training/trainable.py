@@ -6,8 +6,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
-
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8, Array
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.errors import OnertError, UnsupportedError
@@ -15,16 +13,16 @@ from onert_py.formats.training_files import Rank
 from onert_py.graph import ABSENT, Node, Options, Tensor, invented, real_values
 from onert_py.graph.program import Problem, Stage
 from onert_py.graph.step import State, Step
-from onert_py.graph.windows import sweep
-from onert_py.kernel_data import Pool2DParams
+from onert_py.graph.windows import Window
 from onert_py.ops.elementwise.lookup import unary
 from onert_py.ops.elementwise.quantize import dequantize
 from onert_py.ops.elementwise.real_functions import quantization_of
-from onert_py.ops.fused_activation import float_range
+from onert_py.ops.fused_activation import UNCLAMPED, FloatClamp, float_range
+from onert_py.ops.layers.convolution import convolution_axes
 from onert_py.ops.movement.views import view, view_step
 from onert_py.ops.recurrent.weights_and_state import batch_size
 from onert_py.ops.registry import operator_traits
-from onert_py.ops.training.layers import SlidingWindow, TrainedLayer, depthwise, layer
+from onert_py.ops.training.layers import TrainedLayer, depthwise, layer
 from onert_py.ops.training.recurrence import KEPT_PER_UNIT, Recurrence, gru_loop
 from onert_py.training.implied_clamps import (
     fuses_clamp,
@@ -45,44 +43,14 @@ from onert_py.training.weights import (
 NO_GRADIENT = "no gradient passes through it"
 
 
-def _image_sizes(x: Tensor, y: Tensor) -> dict[str, int]:
-    names = ("images", "input_h", "input_w", "input_c", "output_h", "output_w", "output_c")
-    return dict(zip(names, (*x.shape, *y.shape[1:]), strict=True))
-
-
-def _convolution_window(options: Options, x: Tensor, weights: Tensor, y: Tensor) -> SlidingWindow:
+def _convolution_window(options: Options, x: Tensor, weights: Tensor, y: Tensor) -> Window:
     """From the options, since a layer with odd scales is configured as several steps."""
-    filter_h, filter_w = weights.shape[1:3]
-    return SlidingWindow(
-        **_image_sizes(x, y),
-        filter_h=filter_h,
-        filter_w=filter_w,
-        stride_h=options.stride_h,
-        stride_w=options.stride_w,
-        dilation_h=options.dilation_h_factor,
-        dilation_w=options.dilation_w_factor,
-        pad_h=sweep(x.shape[1], filter_h, options.stride_h, options.dilation_h_factor, options.padding).pad,
-        pad_w=sweep(x.shape[2], filter_w, options.stride_w, options.dilation_w_factor, options.padding).pad,
-    )
+    return Window.along(x.shape[0], *convolution_axes(options, x, weights), x.shape[3], y.shape[3])
 
 
-def image_window(params: Pool2DParams, x: Tensor, y: Tensor) -> SlidingWindow:
-    return SlidingWindow(
-        **_image_sizes(x, y),
-        **{
-            f"{name}_{axis}": getattr(params, f"{name}_{axis}")
-            for name in ("filter", "stride", "pad")
-            for axis in "hw"
-        },
-    )
-
-
-def dense_layer(rows: int, weights: Tensor, clamp: tuple[float, float] = (-np.inf, np.inf)) -> TrainedLayer:
+def dense_layer(rows: int, weights: Tensor, clamp: FloatClamp = UNCLAMPED) -> TrainedLayer:
     channels, depth = weights.shape
-    window = SlidingWindow(input_w=rows, input_c=depth, output_w=rows, output_c=channels)
-    return TrainedLayer(
-        window=window, channel_count=channels, activation_min=clamp[0], activation_max=clamp[1]
-    )
+    return TrainedLayer(window=Window.dense(rows, depth, channels), channel_count=channels, clamp=clamp)
 
 
 def _in_float(tensor: Tensor) -> Tensor:
@@ -186,7 +154,7 @@ class TrainableLayers:
         if node.op == "GRU":
             self._gru(stage, x, weights, bias, y)
             return
-        low, high = clamp = float_range(activation)
+        clamp = FloatClamp(*float_range(activation))
         if node.op == "FULLY_CONNECTED":
             trained = dense_layer(x.size // weights.shape[1], weights, clamp)
         else:
@@ -195,8 +163,7 @@ class TrainableLayers:
                 window=_convolution_window(node.options, x, weights, y),
                 groups=groups,
                 channel_count=y.shape[3],
-                activation_min=low,
-                activation_max=high,
+                clamp=clamp,
             )
         kernel = depthwise if channel_axis(node) else layer
         self._steps.append(Step(kernel, trained, (x, weights, bias), (y,), stage.step.macs))

@@ -37,7 +37,7 @@ typedef void Thumb1Outputs(const PackedLayer *p, const uint32_t *acc, const uint
 
 OM_INLINE void thumb1_folded(const PackedLayer *p, const uint32_t *acc, const uint32_t *table,
                              uint8_t *out, int32_t count) {
-  om_thumb1_requantize(acc, table, out, count, &p->range);
+  om_thumb1_requantize(acc, table, out, count, &p->clamp);
 }
 
 OM_INLINE void thumb1_unfolded(const PackedLayer *p, const uint32_t *acc, const uint32_t *table,

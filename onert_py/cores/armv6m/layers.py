@@ -33,9 +33,15 @@ def _tiles(layer: Layer) -> Lowered | None:
         for group in packed_layers.group_slices(layer)
     ]
     kernel, alignment = _kernel("tiles", layer, channels), 4 if has_bytes else 2
-    fields = channels.fields | {"weight_offset": offset}
     return packed_layers.tiles_call(
-        kernel, layer, groups, 1, alignment=alignment, may_read_in_place=False, **fields
+        kernel,
+        layer,
+        groups,
+        1,
+        channels.output,
+        weight_offset=offset,
+        alignment=alignment,
+        may_read_in_place=False,
     )
 
 
@@ -58,7 +64,7 @@ def _lanes(layer: Layer) -> Lowered | None:
     pairs = words(first % (1 << _FIRST_WEIGHT_BITS) + (second << _FIRST_WEIGHT_BITS))
     weights = tile_by_tile(packed_layers.lane_sources(layer, 2).astype(UINT16), pairs)
     packed = np.concatenate([tile_by_tile(_table(channels)), weights])
-    return packed_layers.lanes_call(_kernel("lanes", layer, channels), layer, packed, **channels.fields)
+    return packed_layers.lanes_call(_kernel("lanes", layer, channels), layer, packed, channels.output)
 
 
 def _kernel(kind: str, layer: Layer, channels: Channels) -> str:

@@ -93,7 +93,7 @@ OM_NAKED const uint32_t *om_thumb1_tap_sums_s16(OM_IN_REGISTER const OmTapsJob *
  * and with the rounding. */
 OM_NAKED void om_thumb1_requantize(OM_IN_REGISTER const uint32_t *acc,
                                    OM_IN_REGISTER const uint32_t *table, OM_IN_REGISTER uint8_t *out,
-                                   OM_IN_REGISTER int32_t count, OM_IN_REGISTER const QuantizedRange *range) {
+                                   OM_IN_REGISTER int32_t count, OM_IN_REGISTER const FlooredClamp *clamp) {
   __asm__(OM_ENTER
           "adds r3, r3, r2\n\tmov ip, r3\n\tldr r3, [sp, #36]\n\tldm r3, {r3-r5}\n\tmov r9, r3\n\tmov r10, r4\n\tmov r11, r5\n\t"
           "movs r3, #128\n\tlsls r4, r3, #23\n\tlsls r3, r3, #8\n\tadds r3, r3, r4\n\tmov r8, r3\n"
@@ -154,15 +154,15 @@ static inline const uint32_t *om_thumb1_tap_sums_s8(const OmTapsJob *job) { retu
 static inline const uint32_t *om_thumb1_tap_sums_u8(const OmTapsJob *job) { return om_thumb1_tap_sums(job, OM_U8); }
 static inline const uint32_t *om_thumb1_tap_sums_s16(const OmTapsJob *job) { return om_thumb1_tap_sums(job, OM_S16); }
 
-/* The table is that of requantization.py, but a multiplier is its signed low half under its unsigned high
+/* The table is that of common/requantization.py, but a multiplier is its signed low half under its unsigned high
  * half, and an offset is less by 2**14. */
 static inline void om_thumb1_requantize(const uint32_t *acc, const uint32_t *table, uint8_t *out,
-                                        int32_t count, const QuantizedRange *range) {
+                                        int32_t count, const FlooredClamp *clamp) {
   for (; count > 0; count--, table += 4) {
     const int32_t doubled = (int32_t)(2 * *acc++ + table[0]);
     const int64_t multiplier = (int64_t)(table[1] & 0xFFFF0000) + (int16_t)table[1];
     const int32_t high = (int32_t)((doubled * multiplier + (INT64_C(1) << 31)) >> 32) + (doubled >> 31) + (1 << 14) + (int32_t)table[2];
-    *out++ = (uint8_t)(doubled < range->sum_floor ? range->lowest : om_clamp(high >> table[3], range->lowest, range->highest));
+    *out++ = (uint8_t)(doubled < clamp->sum_floor ? clamp->min : om_clamp(high >> table[3], clamp->min, clamp->max));
   }
 }
 

@@ -1,23 +1,23 @@
 """Integer convolutions and dense layers for the DSP cores. tiles.h says what the loops read."""
 
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from onert_py.base.arrays import INT8, INT16, INT32, INT64, UINT8, Array, round_up
-from onert_py.base.c_fields import I32, AnyArray, Bool, I8Array, I32Array, I64Array
+from onert_py.base.arrays import INT16, INT32, INT64, UINT8, Array, round_up
+from onert_py.base.c_fields import I32, AnyArray, Bool, I32Array, I64Array
 from onert_py.cores.armv7em.requantization import (
     INPUT_NAMES,
     TILE,
     DspFinish,
     DspRequantization,
+    dsp_requantization,
     in_words,
-    requantization_of,
 )
-from onert_py.cores.common.windows import Windows, im2col_call, im2col_windows
+from onert_py.cores.common.windows import WindowWalk, im2col_call, im2col_windows
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.layer import Layer
+from onert_py.kernels.layer import Layer, Requantization
 from onert_py.kernels.lowerings import one_call
 from onert_py.kernels.target import Target
 
@@ -68,7 +68,7 @@ class DspDense:
     tile_pixels: I32
     im2col_bytes: I32
     """Two spare lines follow them in scratch, if it gathers lines."""
-    windows: Windows
+    windows: WindowWalk
     group_words: I32
     group_bytes: I32
     """The weights and the output of one group."""
@@ -86,12 +86,7 @@ class DspPieces:
     group_channels: I32
     value_bytes: I32
     bias: I64Array
-    multipliers: I32Array
-    shifts: I8Array
-    wide_accumulator: Bool
-    output_offset: I32
-    lowest_step: I32
-    highest_step: I32
+    requantization: Requantization
 
 
 class _Words(NamedTuple):
@@ -106,11 +101,11 @@ class _Words(NamedTuple):
 
 
 def lower_dense(layer: Layer, target: Target) -> Lowered | None:
-    if layer.params.precise_multiplier:
+    if layer.requantization.precise_multiplier:
         return None
-    windows, requantized = im2col_windows(layer), requantization_of(layer)
+    windows, requantized = im2col_windows(layer), dsp_requantization(layer)
     if (
-        words := _in_im2col_order(layer, windows, requantized.filters if requantized else layer.filters)
+        words := _in_im2col_order(layer, windows, requantized.filters if requantized else layer.weights)
     ) is None:
         return None
     most_words = _MOST_ROW_WORDS if target.ram is None else _MOST_PIECE_WORDS
@@ -122,19 +117,19 @@ def lower_dense(layer: Layer, target: Target) -> Lowered | None:
     if requantized and not is_long and _fits_registers(layer, requantized.filters):
         return _in_registers(layer, target, windows, words, requantized)
     # A pruned channel's zeros go with the folded constants only.
-    if (words := _in_im2col_order(layer, windows, layer.filters)) is None:
+    if (words := _in_im2col_order(layer, windows, layer.weights)) is None:
         return None
     return _in_pieces(layer, target, windows, words, is_long and not (words.sum_words or words.copies.size))
 
 
-def driver_of(layer: Layer, windows: Windows) -> str:
+def driver_of(layer: Layer, windows: WindowWalk) -> str:
     if not layer.im2col_is_the_input or windows.runs > 1:
         return "windows"
     return "rows" if layer.pixels > 1 else "row"
 
 
 def dense_params(
-    layer: Layer, target: Target, windows: Windows, words: int, weights: Array, **fields: Any
+    layer: Layer, target: Target, windows: WindowWalk, words: int, weights: Array, finish: DspFinish
 ) -> DspDense:
     """For im2col rows of so many words, and weights that are [group, word]."""
     size, tiles = layer.y.dtype.itemsize, _tile_starts(layer.group_channels)
@@ -163,11 +158,11 @@ def dense_params(
         windows=windows,
         group_words=weights.shape[1],
         group_bytes=size * layer.group_channels,
-        **fields,
+        finish=finish,
     )
 
 
-def dense_call(stem: str, params: Any, dense: DspDense, layer: Layer) -> Lowered:
+def dense_call(stem: str, params: object, dense: DspDense, layer: Layer) -> Lowered:
     """The call of the kernel of `OM_DSP_DENSE_KERNELS` that suits the layer."""
     spare = 2 * dense.windows.run_bytes * dense.gathers_lines
     driver = "windows" if dense.tile_pixels == 1 < layer.pixels else driver_of(layer, dense.windows)
@@ -179,11 +174,11 @@ def _tile_starts(channels: int) -> Array:
 
 
 def _fits_registers(layer: Layer, filters: Array) -> bool:
-    requantized = np.iinfo(layer.x.dtype)
+    bounds = np.iinfo(layer.x.dtype)
     positive, negative = (clip(filters, 0).sum(axis=(1, 2), dtype=INT64) for clip in (np.maximum, np.minimum))
     peaks = np.maximum(
-        positive * requantized.max + negative * requantized.min,
-        -positive * requantized.min - negative * requantized.max,
+        positive * bounds.max + negative * bounds.min,
+        -positive * bounds.min - negative * bounds.max,
     )
     return bool(peaks.max() < _sum_limit(layer))
 
@@ -193,7 +188,7 @@ def _sum_limit(layer: Layer) -> int:
     return 1 << (31 if layer.x.dtype == INT16 else 23)
 
 
-def _in_im2col_order(layer: Layer, windows: Windows, filters: Array) -> _Words | None:
+def _in_im2col_order(layer: Layer, windows: WindowWalk, filters: Array) -> _Words | None:
     """None if the weights do not span a byte."""
     low, high = int(filters.min()), int(filters.max())
     # What the weights have in common multiplies the sum of the im2col row, so that the rest fits in int8.
@@ -207,8 +202,8 @@ def _in_im2col_order(layer: Layer, windows: Windows, filters: Array) -> _Words |
         fours = values // 4 * 4
         order[:fours] = order[:fours].reshape(-1, 4)[:, [0, 2, 1, 3]].ravel()
     weights = np.pad(runs, [(0, 0)] * 3 + [(0, values % 2)])[..., order].reshape(*runs.shape[:2], -1, 2)
-    requantized = np.iinfo(layer.x.dtype)
-    peak, words = max(requantized.max, -requantized.min), weights.shape[2]
+    bounds = np.iinfo(layer.x.dtype)
+    peak, words = max(bounds.max, -bounds.min), weights.shape[2]
     sum_words = -(-words // _SUMMED_WORDS) if common else 0
     acc = np.broadcast_to(
         np.array([common // 2, common - common // 2], INT16), (*runs.shape[:2], sum_words, 2)
@@ -227,12 +222,15 @@ def _tile_words(layer: Layer, weights: Array) -> Array:
     return in_words(256 * odd + (even & 255 if layer.x.dtype == INT16 else even)).swapaxes(2, 3)
 
 
-def _extensions(words: _Words) -> dict[str, Any]:
-    return {"sum_words": words.sum_words, "copied_words": len(words.copies), "copies": words.copies}
+def _integer_params(
+    layer: Layer, target: Target, windows: WindowWalk, words: _Words, weights: Array, finish: DspFinish
+) -> DspDense:
+    params = dense_params(layer, target, windows, len(words.peaks), weights, finish)
+    return replace(params, sum_words=words.sum_words, copied_words=len(words.copies), copies=words.copies)
 
 
 def _in_registers(
-    layer: Layer, target: Target, windows: Windows, words: _Words, requantized: DspRequantization
+    layer: Layer, target: Target, windows: WindowWalk, words: _Words, requantized: DspRequantization
 ) -> Lowered:
     channels = np.minimum(
         _tile_starts(layer.group_channels)[:, None] + np.arange(TILE), layer.group_channels - 1
@@ -240,23 +238,16 @@ def _in_registers(
     constants = requantized.table.reshape(layer.groups, layer.group_channels, -1)[:, channels].view(np.uint32)
     parts = _tile_words(layer, words.weights[:, channels]), constants
     packed = np.concatenate([part.reshape(layer.groups, len(channels), -1) for part in parts], axis=2)
-    params = dense_params(
-        layer,
-        target,
-        windows,
-        len(words.peaks),
-        packed.reshape(layer.groups, -1),
-        finish=requantized.finish,
-        **_extensions(words),
-    )
+    weights = packed.reshape(layer.groups, -1)
+    params = _integer_params(layer, target, windows, words, weights, requantized.finish)
     is_whole = layer.groups == 1 and layer.channels >= TILE
     is_plain = is_whole and not (requantized.finish.is_needed or words.sum_words or words.copies.size)
     stem = f"om_dsp_{INPUT_NAMES[layer.x.dtype]}_{requantized.form}{'' if is_plain else '_finished'}"
     return dense_call(stem, params, params, layer)
 
 
-def _in_pieces(layer: Layer, target: Target, windows: Windows, words: _Words, is_long: bool) -> Lowered:
-    params, total = layer.params, len(words.peaks)
+def _in_pieces(layer: Layer, target: Target, windows: WindowWalk, words: _Words, is_long: bool) -> Lowered:
+    total = len(words.peaks)
     ends = _piece_ends(words, _sum_limit(layer), _MOST_PIECE_WORDS if is_long else total)
     padded = np.pad(words.weights, [(0, 0), (0, -layer.group_channels % TILE), (0, 0), (0, 0)])
     tiles = _tile_words(layer, padded.reshape(layer.groups, -1, TILE, total, 2))
@@ -265,21 +256,14 @@ def _in_pieces(layer: Layer, target: Target, windows: Windows, words: _Words, is
         piece.reshape(layer.groups, -1) for block in blocks for piece in np.split(block, ends[:-1], axis=2)
     ]
     finish = DspFinish(value_bytes=layer.y.dtype.itemsize)
-    dense = dense_params(
-        layer, target, windows, total, np.concatenate(parts, axis=1), finish=finish, **_extensions(words)
-    )
+    dense = _integer_params(layer, target, windows, words, np.concatenate(parts, axis=1), finish)
     pieces = DspPieces(
         dense=dense,
         pieces=np.diff(ends, prepend=0).astype(INT32),
         group_channels=layer.group_channels,
         value_bytes=layer.x.dtype.itemsize,
         bias=layer.folded_bias(),
-        multipliers=params.per_channel_output_multiplier,
-        shifts=params.per_channel_output_shift.astype(INT8),
-        wide_accumulator=params.wide_accumulator,
-        output_offset=params.output_offset,
-        lowest_step=params.quantized_activation_min - params.output_offset,
-        highest_step=params.quantized_activation_max - params.output_offset,
+        requantization=layer.requantization,
     )
     stem = f"om_dsp_{INPUT_NAMES[layer.x.dtype]}_pieces"
     if not is_long:

@@ -1,6 +1,6 @@
 /* Integer depthwise layers for the DSP cores: four channels at a time, and two taps in each SMLAD.
  *
- * chips/dsp_depthwise.py packs the weights as 16 bits. Each four channels have the first tap's weights, as the
+ * depthwise.py packs the weights as 16 bits. Each four channels have the first tap's weights, as the
  * words (0, 2) and (1, 3); for 8-bit inputs their biases; a word each for every further two taps; and the
  * constants that make quantized values. For 8-bit inputs the weights are doubled, as the requantization wants
  * its accumulators, and the four shifts share a word, which comes before the multipliers and offsets.

@@ -6,8 +6,8 @@ import numpy as np
 
 from onert_py.base.arrays import INT16, INT32, INT64, Array, round_up
 from onert_py.base.c_fields import I32, AnyArray
-from onert_py.cores.armv7em.requantization import INPUT_NAMES, TILE, DspFinish, in_words, requantization_of
-from onert_py.cores.common.windows import Windows, tap_windows, taps_call
+from onert_py.cores.armv7em.requantization import INPUT_NAMES, TILE, DspFinish, dsp_requantization, in_words
+from onert_py.cores.common.windows import WindowWalk, tap_windows, taps_call
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer
 
@@ -31,7 +31,7 @@ class DspLanes:
 @dataclass(frozen=True, kw_only=True)
 class DspDepthwise:
     lanes: DspLanes
-    windows: Windows
+    windows: WindowWalk
     multiplier: I32
     plane_words: I32
     table_offset: I32
@@ -41,7 +41,7 @@ class DspDepthwise:
 def lower_depthwise(layer: Layer) -> Lowered | None:
     """For a layer with a group for each of `TILE` or more input channels."""
     is_wide, size, multiplier = layer.x.dtype == INT16, layer.x.dtype.itemsize, layer.group_channels
-    if (requantized := requantization_of(layer)) is None or layer.y.dtype != layer.x.dtype:
+    if (requantized := dsp_requantization(layer)) is None or layer.y.dtype != layer.x.dtype:
         return None
     filters = requantized.filters[:, :, 0].astype(INT32) * (1 if is_wide else 2)
     sizes = np.abs(filters)

@@ -142,7 +142,7 @@ OM_INLINE void om_dsp_store(void *outputs, int32_t index, int32_t quantized, int
 /* The loops only saturate. This narrows their quantized values to the activation's range, and makes uint8 of
  * int8. */
 OM_OUTLINE void om_dsp_finish(const DspFinish *p, char *outputs, int32_t bytes) {
-  const uint32_t low = (uint32_t)p->lowest, high = (uint32_t)p->highest, flip = (uint32_t)p->flip;
+  const uint32_t low = (uint32_t)p->clamp.min, high = (uint32_t)p->clamp.max, flip = (uint32_t)p->flip;
   if (p->value_bytes == 2) {
     for (; bytes >= 4; bytes -= 4, outputs += 4)
       om_dsp_put(outputs, om_clamp_halves(om_dsp_load(outputs), low, high));

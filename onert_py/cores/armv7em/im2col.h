@@ -33,7 +33,7 @@ OM_INLINE void om_dsp_copy(char *to, const char *from, int32_t bytes) {
 
 /* For windows that touch the padding. Each tap is a run, on the image or of zero points. */
 OM_OUTLINE void om_dsp_gather_taps(const DspDense *p, OmWiden *widen, const OmSpot *spots, int32_t skip, uint32_t *to) {
-  const Windows *w = &p->windows;
+  const WindowWalk *w = &p->windows;
   const char *const padding = (const char *)w->padding;
   const int32_t end = w->columns.runs * w->run_pixels * w->columns.run_stride;
   for (int32_t rows = w->rows.runs, y = 0; rows > 0; rows--, y += w->rows.run_stride) {
@@ -54,14 +54,14 @@ typedef struct {
   char *spare;
 } OmDspLine;
 
-OM_INLINE OmDspLine om_dsp_line(const Windows *w, const OmSpot *at, char *spare) {
+OM_INLINE OmDspLine om_dsp_line(const WindowWalk *w, const OmSpot *at, char *spare) {
   const int32_t first = om_max(at->left, 0), pixels = om_min(at->left + w->run_pixels, w->columns.size) - first;
   const OmDspLine line = {first * w->pixel_bytes, pixels * w->pixel_bytes, (first - at->left) * w->pixel_bytes, pixels < w->run_pixels ? spare : NULL};
   if (line.spare) om_dsp_copy(spare, (const char *)w->padding, w->run_bytes);
   return line;
 }
 
-OM_INLINE const char *om_dsp_line_at(const Windows *w, const OmSpot *at, const OmDspLine *line, int32_t y) {
+OM_INLINE const char *om_dsp_line_at(const WindowWalk *w, const OmSpot *at, const OmDspLine *line, int32_t y) {
   if ((uint32_t)(y += at->top) >= (uint32_t)w->rows.size) return (const char *)w->padding;
   const char *const run = at->image + y * w->line_bytes + line->start;
   if (!line->spare) return run;
@@ -71,7 +71,7 @@ OM_INLINE const char *om_dsp_line_at(const Windows *w, const OmSpot *at, const O
 
 /* The same where taps are short, or would not be widened as their line is. */
 OM_OUTLINE void om_dsp_gather_lines(const DspDense *p, OmWiden *widen, const OmSpot *spots, uint32_t *to) {
-  const Windows *w = &p->windows;
+  const WindowWalk *w = &p->windows;
   char *const spare = (char *)to + p->im2col_bytes;
   const OmDspLine first = om_dsp_line(w, &spots[0], spare), second = om_dsp_line(w, &spots[1], spare + w->run_bytes);
   for (int32_t rows = w->rows.runs, y = 0; rows > 0; rows--, y += w->rows.run_stride) {
@@ -108,7 +108,7 @@ OM_INLINE void om_dsp_run_pairs(const DspDense *p, const OmDspLoops *loops, cons
 
 /* The walk of im2col.h, with a tile of two pixels, and a short cut along the inside of each row. */
 OM_OUTLINE int om_dsp_run_windows(const DspDense *p, void *const *io, const OmDspLoops *loops) {
-  const Windows *w = &p->windows;
+  const WindowWalk *w = &p->windows;
   uint32_t *const im2col = (uint32_t *)io[2];
   OmSpot at = om_first_spot(w, io[0]), spots[2];
   char *out = (char *)io[1];

@@ -24,14 +24,14 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
         # Its weights take twice the flash.
         return None if target.compactness else lower_depthwise(layer)
     is_narrow_row = layer.x.dtype == INT8 and layer.pixels == 1 and layer.channels <= TILE // 2
-    if is_narrow_row and layer.filters.size > _MOST_PADDED_WEIGHTS:
+    if is_narrow_row and layer.weights.size > _MOST_PADDED_WEIGHTS:
         # Half of the tile would be padding. The portable kernel is as fast, from half the flash.
         return None
-    return lower_dense(_ungrouped(layer) if layer.groups * layer.group_depth <= TILE else layer, target)
+    return lower_dense(_ungrouped(layer) if layer.window.input_c <= TILE else layer, target)
 
 
 def _ungrouped(layer: Layer) -> Layer:
     """The same layer with zeros for the other groups' inputs. With so few, one im2col row costs less."""
     own = np.arange(layer.channels)[:, None] // layer.group_channels == np.arange(layer.groups)
-    filters = layer.filters[:, :, None] * own[:, None, :, None]
-    return replace(layer, groups=1, filters=filters.reshape(layer.channels, layer.taps, -1))
+    filters = layer.weights[:, :, None] * own[:, None, :, None]
+    return replace(layer, weights=filters.reshape(layer.channels, layer.taps, -1))

@@ -2,7 +2,7 @@
  * im2col row that cannot overflow, and the totals are requantized as the portable kernels do it. */
 #include "im2col.h"
 
-/* The channels whose totals wait on the stack. chips/dsp_dense.py packs by it. */
+/* The channels whose totals wait on the stack. dense.py packs by it. */
 #define OM_DSP_BLOCK 32
 
 OM_DSP_RAW_TILES(om_dsp_raw_joined, JOINED)
@@ -10,14 +10,15 @@ OM_DSP_RAW_TILES(om_dsp_raw_apart, APART)
 
 /* Totals are [tile][pixel][channel of the tile]. */
 OM_OUTLINE void om_dsp_store_totals(const DspPieces *p, const int64_t *totals, int32_t count, int32_t first, int32_t channels, char *out) {
-  const int32_t low = p->lowest_step, high = p->highest_step, offset = p->output_offset;
-  const int is_wide = p->wide_accumulator, has_halves = p->dense.finish.value_bytes == 2;
+  const Requantization *r = &p->requantization;
+  const int32_t low = r->centred_clamp.min, high = r->centred_clamp.max, offset = r->output_offset;
+  const int is_wide = r->wide_accumulator, has_halves = p->dense.finish.value_bytes == 2;
   for (int32_t pixel = 0; pixel < count; pixel++, out += p->dense.windows.output_bytes) {
     const int64_t *total = totals + 4 * pixel;
     for (int32_t c = first; c < first + channels; c++, total += (c - first) % 4 ? 1 : 4 * count - 3) {
       const int64_t sum = (int64_t)((uint64_t)*total + (uint64_t)p->bias[c]);
-      const int32_t scaled = is_wide ? om_requantize_wide(sum, p->multipliers[c], p->shifts[c])
-          : om_requantize((int32_t)sum, p->multipliers[c], p->shifts[c]);
+      const int32_t scaled = is_wide ? om_requantize_wide(sum, r->multipliers[c], r->shifts[c])
+          : om_requantize((int32_t)sum, r->multipliers[c], r->shifts[c]);
       om_dsp_store(out, c, om_clamp(scaled, low, high) + offset, has_halves ? OM_DSP_TO_S16 : OM_DSP_SIGNED);
     }
   }

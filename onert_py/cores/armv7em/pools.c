@@ -73,7 +73,7 @@ OM_INLINE void om_dsp_max_words(const PoolWindow *w, const char *x, uint32_t low
 
 /* The last word steps back over the one before, if it has to. */
 OM_INLINE void om_dsp_max_pixel(const PoolParams *p, const PoolWindow *w, size_t channels, const char *x, char *out, int type) {
-  const uint32_t lowest = om_dsp_repeated(p->window.quantized_activation_min, type), highest = om_dsp_repeated(p->window.quantized_activation_max, type);
+  const uint32_t lowest = om_dsp_repeated(p->clamp.min, type), highest = om_dsp_repeated(p->clamp.max, type);
   size_t left = type == OM_DSP_S16 ? 2 * channels : channels;
   for (; left >= 16; left -= 16, x += 16, out += 16) om_dsp_max_words(w, x, lowest, highest, 4, type, out);
   if (left & 8) om_dsp_max_words(w, x, lowest, highest, 2, type, out), left -= 8, x += 8, out += 8;
@@ -138,7 +138,7 @@ OM_INLINE uint32_t om_dsp_average(int32_t sum, int32_t taps) { return (uint8_t)(
 
 /* For a window of up to OM_DSP_MOST_TERMS pixels. An average pool has no offsets. */
 OM_INLINE void om_dsp_average_pixel(const PoolParams *p, const PoolWindow *window, size_t channels, const char *x, char *out, int type) {
-  const uint32_t lowest = om_dsp_repeated(p->window.quantized_activation_min, type), highest = om_dsp_repeated(p->window.quantized_activation_max, type);
+  const uint32_t lowest = om_dsp_repeated(p->clamp.min, type), highest = om_dsp_repeated(p->clamp.max, type);
   const PoolWindow w = *window;
   const int32_t taps = (int32_t)(w.rows * w.columns);
   for (size_t next = 0; next < channels; next += 4) {
@@ -152,8 +152,8 @@ OM_INLINE void om_dsp_average_pixel(const PoolParams *p, const PoolWindow *windo
 
 /* `lanes` is a constant, up to 4. NaN is never the greatest. */
 OM_INLINE void om_dsp_max_floats(const PoolParams *p, const PoolWindow *w, const float *x, int lanes, float *out) {
-  const float high = p->window.activation_max;
-  float a = p->window.activation_min, b = a, c = a, d = a;
+  const float high = p->float_clamp.max;
+  float a = p->float_clamp.min, b = a, c = a, d = a;
   size_t rows = w->rows, offset = 0;
   do {
     const size_t end = offset + w->columns * w->column_stride;

@@ -36,9 +36,9 @@ def lower_pool(step: Step, target: Target) -> Lowered | None:
     assert (
         isinstance(call, Call) and isinstance(call.params, PoolParams) and portable.overlap_offset is not None
     )
-    if (pixel_bytes := call.params.channels * dtype.itemsize) < _WORD:
+    if (pixel_bytes := call.params.window.input_c * dtype.itemsize) < _WORD:
         return None
-    if stem == "average" and call.params.window.filter_h * call.params.window.filter_w > _MOST_TERMS:
+    if stem == "average" and call.params.window.taps > _MOST_TERMS:
         stem = "sum"
     call = replace(call, kernel=f"om_dsp_{stem}_pool_{SUFFIXES[dtype]}")
     # The last word overlaps the one before.

@@ -1,7 +1,7 @@
 /* The loops of convolutions and dense layers: one or two pixels by four channels.
  *
  * An im2col row is widened to 16 bits, and two pixels' im2col rows take turns by the word. The weights are
- * one packed array, which chips/dsp_dense.py packs: for each tile, two words for each word of an im2col row,
+ * one packed array, which dense.py packs: for each tile, two words for each word of an im2col row,
  * then the constants that make quantized values. A halfword of weights serves two channels. For 8-bit inputs
  * it is 256 times the odd channel's weight plus the even one's, so SMLAD takes it as it stands and only the
  * even weight needs unpacking. */

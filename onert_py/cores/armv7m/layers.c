@@ -59,24 +59,24 @@ OM_THUMB2_PRODUCTS(thumb2_products_2, 2, OM_THUMB2_TWO, "r4-r11")
 
 /* The step for negatives does no harm under a ReLU. */
 OM_INLINE int8_t thumb2_requantize(int32_t sum, int32_t bias, int32_t multiplier, int32_t offset,
-                                   int32_t shift, QuantizedRange range) {
+                                   int32_t shift, FlooredClamp clamp) {
   const int32_t doubled = (int32_t)(2 * (uint32_t)sum + (uint32_t)bias);
   const int64_t product = (int64_t)doubled * multiplier;
   const int32_t high = (int32_t)(product >> 32) + (int32_t)((uint32_t)product >> 31);
-  return (int8_t)om_clamp((high + offset + (doubled >> 31)) >> shift, range.lowest, range.highest);
+  return (int8_t)om_clamp((high + offset + (doubled >> 31)) >> shift, clamp.min, clamp.max);
 }
 
 OM_INLINE void thumb2_tiles(const PackedLayer *p, const int32_t *w, const char *im2col_row, int pixels,
                             Thumb2Products *products, int8_t *out) {
   const Thumb2Im2col im2col = {im2col_row + p->depth, p->im2col_row_bytes};
-  const QuantizedRange range = p->range;
+  const FlooredClamp clamp = p->clamp;
   const int32_t pitch = p->windows.output_bytes;
   for (int32_t left = p->channels, acc[8]; left > 0; left -= 4) {
     w = products(im2col_row, w, acc, &im2col);
     for (const int32_t *sum = acc, *const end = acc + om_min(left, 4); sum != end; sum++, w += 4, out++) {
       const int32_t bias = w[0], multiplier = w[1], offset = w[2], shift = w[3];
-      out[0] = thumb2_requantize(sum[0], bias, multiplier, offset, shift, range);
-      if (pixels > 1) out[pitch] = thumb2_requantize(sum[4], bias, multiplier, offset, shift, range);
+      out[0] = thumb2_requantize(sum[0], bias, multiplier, offset, shift, clamp);
+      if (pixels > 1) out[pitch] = thumb2_requantize(sum[4], bias, multiplier, offset, shift, clamp);
     }
   }
 }

@@ -2,7 +2,7 @@
 
 from onert_py.base.arrays import INT8
 from onert_py.cores.common import packed_layers
-from onert_py.cores.common.packed_layers import QuantizedRange, in_tiles, tile_by_tile
+from onert_py.cores.common.packed_layers import FlooredClamp, OutputStage, in_tiles, tile_by_tile
 from onert_py.cores.common.requantization import folded_requantization
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
@@ -11,14 +11,14 @@ from onert_py.kernels.target import Target
 
 @lowers_layers
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
-    is_int8 = layer.x.dtype == layer.filters.dtype == INT8
-    requantization = folded_requantization(layer) if is_int8 else None
-    if requantization is None or packed_layers.has_lanes(layer) or not packed_layers.pads_cheaply(layer, 4):
+    is_int8 = layer.x.dtype == layer.weights.dtype == INT8
+    folded = folded_requantization(layer) if is_int8 else None
+    if folded is None or packed_layers.has_lanes(layer) or not packed_layers.pads_cheaply(layer, 4):
         return None
-    weights = layer.filters.reshape(layer.channels, -1) * requantization.is_live[:, None]
+    weights = layer.weights.reshape(layer.channels, -1) * folded.is_live[:, None]
     groups = [
-        tile_by_tile(in_tiles(weights[group], 4), in_tiles(requantization.table[group], 4).swapaxes(1, 2))
+        tile_by_tile(in_tiles(weights[group], 4), in_tiles(folded.table[group], 4).swapaxes(1, 2))
         for group in packed_layers.group_slices(layer)
     ]
-    quantized = QuantizedRange(requantization.lowest, requantization.highest)
-    return packed_layers.tiles_call("om_thumb2_tiles_s8", layer, groups, 2, alignment=4, range=quantized)
+    output = OutputStage(FlooredClamp(folded.clamp.min, folded.clamp.max))
+    return packed_layers.tiles_call("om_thumb2_tiles_s8", layer, groups, 2, output, alignment=4)

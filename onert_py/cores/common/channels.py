@@ -1,12 +1,12 @@
 """Each channel's weights and requantization, for the cores of packed_layers.py."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from onert_py.base.arrays import INT8, INT16, INT64, UINT8, Array
 from onert_py.base.fixedpoint import INT32_MAX, INT32_MIN, reduce_multiplier
-from onert_py.cores.common.packed_layers import QuantizedRange
+from onert_py.cores.common.packed_layers import FlooredClamp, OutputStage
 from onert_py.cores.common.requantization import folded_requantization, sum_bounds
 from onert_py.kernels.layer import Layer
 
@@ -22,41 +22,39 @@ class Channels(NamedTuple):
     shifts: Array
     is_folded: bool
     """If so, as in requantization.py, except that biases are not yet doubled. If not, offsets are 0."""
-    fields: dict[str, Any]
-    """Of `PackedLayer`."""
+    output: OutputStage
 
 
 def unfolded_channels(layer: Layer, quantized_zero: int | None = None) -> Channels | None:
     """For 32-bit accumulators and TFLM's rounding. None if the layer needs more, or has other types."""
-    params, x, y = layer.params, layer.x.dtype, layer.y.dtype
+    requantization, x, y = layer.requantization, layer.x.dtype, layer.y.dtype
     if (
         x not in TYPE_SUFFIXES
         or (y != x and (x, y) != (INT8, INT16))
-        or (x != UINT8 and layer.filters.dtype != INT8)
+        or (x != UINT8 and layer.weights.dtype != INT8)
     ):
         return None
-    multipliers = params.per_channel_output_multiplier.astype(INT64)
+    multipliers = requantization.multipliers.astype(INT64)
     # A factor too small to hold has a multiplier of 0, and any shift suits it.
-    shifts = np.where(multipliers == 0, -1, params.per_channel_output_shift).astype(INT8)
-    if params.wide_accumulator:
+    shifts = np.where(multipliers == 0, -1, requantization.shifts).astype(INT8)
+    if requantization.wide_accumulator:
         if shifts.max() >= 0 or np.abs(sum_bounds(layer)).max() > INT32_MAX:
             return None
-        multipliers = multipliers if params.precise_multiplier else reduce_multiplier(multipliers) << 16
-    fields = {
-        "range": QuantizedRange(params.quantized_activation_min, params.quantized_activation_max),
-        "output_offset": params.output_offset,
-        "rounds_once": params.wide_accumulator,
-    }
-    filters, biases = layer.filters.reshape(layer.channels, -1), layer.folded_bias(quantized_zero)
-    return Channels(filters, biases, multipliers, np.zeros_like(biases), shifts, False, fields)
+        multipliers = (
+            multipliers if requantization.precise_multiplier else reduce_multiplier(multipliers) << 16
+        )
+    clamp = FlooredClamp(requantization.clamp.min, requantization.clamp.max)
+    output = OutputStage(clamp, requantization.output_offset, requantization.wide_accumulator)
+    filters, biases = layer.weights.reshape(layer.channels, -1), layer.folded_bias(quantized_zero)
+    return Channels(filters, biases, multipliers, np.zeros_like(biases), shifts, False, output)
 
 
 def scalar_channels(layer: Layer, quantized_zero: int | None = None) -> Channels | None:
     """Folds the constants if possible, which halves requantization's cost on a scalar core."""
     unfolded = unfolded_channels(layer, quantized_zero)
-    if unfolded is None or (requantization := folded_requantization(layer, quantized_zero)) is None:
+    if unfolded is None or (folded := folded_requantization(layer, quantized_zero)) is None:
         return unfolded
-    doubled, multipliers, offsets, shifts = requantization.table.astype(INT64).T
+    doubled, multipliers, offsets, shifts = folded.table.astype(INT64).T
     lift = 128 if layer.y.dtype == UINT8 else 0
     offsets = offsets + (lift << shifts)
     # The product that an offset joins is below 2**30.
@@ -64,10 +62,10 @@ def scalar_channels(layer: Layer, quantized_zero: int | None = None) -> Channels
         return unfolded
     # The greatest output of a negative sum. A pruned channel's counts from its step, at any value.
     of_negatives = (((1 << 31) - 2 * multipliers >> 32) - 1 + offsets) >> shifts
-    floor = 0 if (of_negatives <= requantization.lowest + lift)[requantization.is_live].all() else INT32_MIN
-    fields = {"range": QuantizedRange(requantization.lowest + lift, requantization.highest + lift, floor)}
-    filters = unfolded.filters * requantization.is_live[:, None]
-    return Channels(filters, doubled // 2, multipliers, offsets, shifts.astype(INT8), True, fields)
+    floor = 0 if (of_negatives <= folded.clamp.min + lift)[folded.is_live].all() else INT32_MIN
+    output = OutputStage(FlooredClamp(folded.clamp.min + lift, folded.clamp.max + lift, floor))
+    filters = unfolded.filters * folded.is_live[:, None]
+    return Channels(filters, doubled // 2, multipliers, offsets, shifts.astype(INT8), True, output)
 
 
 def unsigned_offset(filters: Array) -> int | None:

@@ -1,7 +1,7 @@
 /* ADD, SUB and MUL of quantized values, for cores without vectors.
  *
  * TFLM's roundings differ from one fixed-point estimate only where that falls just past a whole step. Such a
- * result, about one in a thousand for ADD, is computed in full. chips/estimates.py tries all 65,536 pairs
+ * result, about one in a thousand for ADD, is computed in full. estimates.py tries all 65,536 pairs
  * of 8-bit values, and bounds the errors for int16. */
 #include "kernels/portable/elementwise/binary_quantized.h"
 #include "cores/common/params/estimates.h"

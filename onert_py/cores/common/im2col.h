@@ -16,7 +16,7 @@ typedef void OmMultiply(const void *params, int32_t group, const void *scratch, 
 typedef void OmCopy(void *to, const void *from, size_t bytes);
 
 /* io: input, output, scratch. Only the last tile has fewer than `tile_pixels`. */
-OM_INLINE int om_run_im2col(const void *params, const Windows *w, void *const *io, int32_t tile_pixels,
+OM_INLINE int om_run_im2col(const void *params, const WindowWalk *w, void *const *io, int32_t tile_pixels,
                             OmGather *gather, OmMultiply *multiply) {
   OmSpot at = om_first_spot(w, io[0]), spots[OM_MOST_TILE_PIXELS];
   char *out = (char *)io[1];
@@ -38,7 +38,7 @@ OM_INLINE int om_run_im2col(const void *params, const Windows *w, void *const *i
 }
 
 /* The bytes of the run that starts at pixel (y, x): on the image, in the padding, or put together in `spare`. */
-OM_INLINE const char *om_run_at(const Windows *w, const char *image, int32_t y, int32_t x, char *spare, OmCopy *copy) {
+OM_INLINE const char *om_run_at(const WindowWalk *w, const char *image, int32_t y, int32_t x, char *spare, OmCopy *copy) {
   const int32_t first = om_max(x, 0), end = om_min(x + w->run_pixels, w->columns.size);
   if ((uint32_t)y >= (uint32_t)w->rows.size || first >= end) return (const char *)w->padding;
   if (end - first == w->run_pixels) return om_pixel(w, image, y, x);
@@ -49,7 +49,7 @@ OM_INLINE const char *om_run_at(const Windows *w, const char *image, int32_t y, 
 
 /* One im2col row as it is in the input, with a run every `pitch` bytes. It goes down each column of runs in
  * turn, because the image's sides cut all of those alike. */
-OM_INLINE void om_copy_im2col_row(const Windows *w, const OmSpot *at, int32_t skip, char *to,
+OM_INLINE void om_copy_im2col_row(const WindowWalk *w, const OmSpot *at, int32_t skip, char *to,
                                   int32_t pitch, OmCopy *copy) {
   const size_t run_bytes = (size_t)w->run_bytes;
   const int32_t down = w->rows.run_stride * w->line_bytes;

@@ -28,7 +28,7 @@ OM_OUTLINE void om_store_unfolded(const PackedLayer *p, void *pixel, int32_t c, 
                                   int32_t multiplier, int32_t shift) {
   const int32_t scaled = p->rounds_once ? ((om_share_of((int32_t)sum,
       multiplier) >> (-shift - 1)) + 1) >> 1 : om_requantize((int32_t)sum, multiplier, shift);
-  const int32_t quantized = om_output_value(scaled, p->output_offset, p->range.lowest, p->range.highest);
+  const int32_t quantized = om_output_value(scaled, p->output_offset, p->clamp.min, p->clamp.max);
   if (p->value_bytes == 2) {
     ((int16_t *)pixel)[c] = (int16_t)quantized;
   } else {

@@ -4,17 +4,17 @@ Helium, Armv6-M and RISC-V share these params and calls. Each packs its own tile
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from onert_py.base.arrays import INT32, UINT8, UINT32, Array, round_up
-from onert_py.base.c_fields import F32, I32, Bool
+from onert_py.base.c_fields import I32, Bool
 from onert_py.base.fixedpoint import INT32_MIN
 from onert_py.base.records import record
 from onert_py.cores.common.windows import (
-    Windows,
+    WindowWalk,
     as_line,
     im2col_call,
     im2col_windows,
@@ -24,18 +24,17 @@ from onert_py.cores.common.windows import (
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer
 from onert_py.kernels.lowerings import one_call
+from onert_py.ops.fused_activation import Clamp, FloatClamp
 
 # Tiles name a channel's input in 16 bits.
 _MOST_DEPTHWISE_INPUTS = 1 << 16
 _PADDING_ALLOWED = 2048
 
 
-@dataclass(frozen=True)
-class QuantizedRange:
-    lowest: I32 = 0
-    highest: I32 = 0
+@record(eq=True)
+class FlooredClamp(Clamp):
     sum_floor: I32 = INT32_MIN
-    """A doubled sum below it has the lowest value, which spares a scalar core half of a ReLU's products."""
+    """A doubled sum below it gives `min`, which spares a scalar core half of a ReLU's products."""
 
 
 @record(kw_only=True)
@@ -58,10 +57,17 @@ class PackedLayer:
     """Those of one output."""
     rounds_once: Bool = False
     """The multipliers are those of a 64-bit accumulator, though the accumulators fit in 32."""
-    range: QuantizedRange = QuantizedRange()
-    least: F32 = 0.0
-    most: F32 = 0.0
-    windows: Windows
+    clamp: FlooredClamp
+    float_clamp: FloatClamp
+    windows: WindowWalk
+
+
+class OutputStage(NamedTuple):
+    """The fields of `PackedLayer` that depend on how a core requantizes. A float layer has none."""
+
+    clamp: FlooredClamp = FlooredClamp()
+    output_offset: int = 0
+    rounds_once: bool = False
 
 
 def has_lanes(layer: Layer) -> bool:
@@ -77,8 +83,8 @@ def lane_sources(layer: Layer, lanes: int) -> Array:
 
 def pads_cheaply(layer: Layer, lanes: int) -> bool:
     """Whether whole tiles waste little flash. A long dense layer with one output would grow fourfold."""
-    spare = -layer.group_channels % lanes * layer.groups * layer.filters[0].size
-    return bool(spare <= max(_PADDING_ALLOWED, layer.filters.size // 4))
+    spare = -layer.group_channels % lanes * layer.groups * layer.weights[0].size
+    return bool(spare <= max(_PADDING_ALLOWED, layer.weights.size // 4))
 
 
 def in_tiles(values: Array, lanes: int) -> Array:
@@ -109,10 +115,11 @@ def tiles_call(
     layer: Layer,
     groups: Sequence[Array],
     tile_pixels: int,
+    output: OutputStage,
     *,
+    weight_offset: int = 0,
     alignment: int = 1,
     may_read_in_place: bool = True,
-    **fields: Any,
 ) -> Lowered:
     """For a convolution or a dense layer. `groups` has each one's bytes. Gathered im2col rows are aligned."""
     depth, in_place = layer.taps * layer.group_depth, may_read_in_place and layer.im2col_is_the_input
@@ -126,8 +133,10 @@ def tiles_call(
         reads_in_place=in_place,
         is_unsigned=layer.x.dtype == UINT8,
         value_bytes=layer.y.dtype.itemsize,
+        weight_offset=weight_offset,
         windows=im2col_windows(layer),
-        **fields,
+        float_clamp=layer.float_clamp,
+        **output._asdict(),
     )
     tile_pixels = min(tile_pixels, layer.pixels)
     if not in_place:
@@ -139,7 +148,7 @@ def tiles_call(
     )
 
 
-def lanes_call(kernel: str, layer: Layer, packed: Array, **fields: Any) -> Lowered:
+def lanes_call(kernel: str, layer: Layer, packed: Array, output: OutputStage) -> Lowered:
     """For a layer that `has_lanes`, and a kernel that reads a tile's taps before it writes its outputs."""
     params = PackedLayer(
         packed=packed.view(UINT32),
@@ -149,6 +158,7 @@ def lanes_call(kernel: str, layer: Layer, packed: Array, **fields: Any) -> Lower
         is_unsigned=layer.x.dtype == UINT8,
         value_bytes=layer.y.dtype.itemsize,
         windows=tap_windows(as_line(layer)),
-        **fields,
+        float_clamp=layer.float_clamp,
+        **output._asdict(),
     )
     return taps_call(kernel, params, layer, ahead=params.windows.output_bytes - params.windows.pixel_bytes)

@@ -5,7 +5,7 @@ With `s` the sum of products, and every step in 32 bits but the product:
     doubled = 2 * s + bias
     high    = ((doubled * multiplier + 2**31) >> 32) + offset      SMMLAR
     high   += doubled >> 31                                        only if `rounds_negatives`
-    output  = clamp(high >> shift, lowest, highest)
+    output  = clamp(high >> shift)
 """
 
 from collections.abc import Callable
@@ -16,15 +16,15 @@ import numpy as np
 from onert_py.base.arrays import INT16, INT32, INT64, UINT8, Array
 from onert_py.base.fixedpoint import INT32_MAX, reduce_multiplier, requantize
 from onert_py.kernels.layer import Layer
+from onert_py.ops.fused_activation import Clamp
 
 
-class Requantization(NamedTuple):
+class FoldedRequantization(NamedTuple):
     table: Array
     """int32 [channel, (bias, multiplier, offset, shift)]."""
     rounds_negatives: bool
     """False if the activation clamps whatever is below the zero point."""
-    lowest: int
-    highest: int
+    clamp: Clamp
     """As int8 values: those of a uint8 output are 128 less, here and in the table."""
     is_live: Array
     """For each channel, whether any input moves its output. If not, its weights must be taken as zero."""
@@ -32,20 +32,20 @@ class Requantization(NamedTuple):
 
 def folded_requantization(
     layer: Layer, quantized_zero: int | None = None, *, value_bytes: int = 1
-) -> Requantization | None:
+) -> FoldedRequantization | None:
     """For 8-bit inputs, with accumulators as in `Layer.folded_bias`. None if a step could overflow.
 
     Factors of a half and more are common with int16 values, as in an LSTM's gates. There the shift's second
     byte is a shift to the left, for `doubled`, and its top bit says whether that channel rounds negatives.
     """
-    params, recentring = layer.params, 128 if layer.y.dtype == UINT8 else 0
+    requantization, recentring = layer.requantization, 128 if layer.y.dtype == UINT8 else 0
     if layer.x.dtype.itemsize > 1 or layer.y.dtype.itemsize != value_bytes:
         return None
-    zero_point = params.output_offset - recentring
-    lowest = params.quantized_activation_min - recentring
-    highest = params.quantized_activation_max - recentring
-    multipliers = params.per_channel_output_multiplier.astype(INT64)
-    shifts = -params.per_channel_output_shift.astype(INT64)
+    zero_point = requantization.output_offset - recentring
+    lowest = requantization.clamp.min - recentring
+    highest = requantization.clamp.max - recentring
+    multipliers = requantization.multipliers.astype(INT64)
+    shifts = -requantization.shifts.astype(INT64)
     ends = sum_bounds(layer)
     if (np.abs(ends) << np.maximum(-shifts, 0)).max() > INT32_MAX:
         return None
@@ -60,8 +60,7 @@ def folded_requantization(
     fits = ((shifts > 0) | (value_bytes == 2)) & (doubled + np.abs(offsets) < INT32_MAX)
     if value_bytes == 2:
         table[:, 3] = np.where(shifts > 0, shifts | 1 << 31, -shifts << 8)
-    # A pruned channel has a huge bias and shift. It gives one quantized value, or steps to the next at some
-    # sum.
+    # A pruned channel has a huge bias and shift. It gives one value, or steps to the next at some sum.
     is_live, bits = least != greatest, np.frexp(ends[1] - ends[0])[1].astype(INT64)
     steps = ~fits & (greatest == least + 1) & ((np.abs(greatest) + 2) << bits < INT32_MAX) & (bits < 30)
     if steps.any():
@@ -71,32 +70,33 @@ def folded_requantization(
     table[~is_live] = least[~is_live, None] * np.array([0, 0, 1, 0])
     if not (fits | steps | ~is_live).all():
         return None
-    return Requantization(table.astype(INT32), lowest < zero_point, lowest, highest, is_live)
+    return FoldedRequantization(table.astype(INT32), lowest < zero_point, Clamp(lowest, highest), is_live)
 
 
-def wide_requantization(layer: Layer) -> Requantization | None:
+def wide_requantization(layer: Layer) -> FoldedRequantization | None:
     """For int16 with a 64-bit accumulator, where the sums of products fit in 32 bits.
 
     The table is [channel, (offset's low word, its high word, multiplier, shift)], and the quantized value
     before its clamp is `(s * multiplier + offset) >> 32 >> shift`. None if a step could overflow.
     """
-    params = layer.params
-    if not params.wide_accumulator or params.precise_multiplier or layer.y.dtype != INT16:
+    requantization = layer.requantization
+    if not requantization.wide_accumulator or requantization.precise_multiplier or layer.y.dtype != INT16:
         return None
-    multipliers = reduce_multiplier(params.per_channel_output_multiplier.astype(INT64))
-    shifts = -1 - params.per_channel_output_shift.astype(INT64)
+    multipliers = reduce_multiplier(requantization.multipliers.astype(INT64))
+    shifts = -1 - requantization.shifts.astype(INT64)
     # A multiplier of 0 comes with a shift of 0.
     shifts[multipliers == 0] = 0
     peaks = np.abs(sum_bounds(layer).astype(float)).max(axis=0) * 2.0**31
     if (
         shifts.min() < 0
-        or (peaks + (2 * abs(params.output_offset) + 1) * 2.0 ** (shifts + 31)).max() > 2.0**62.9
+        or (peaks + (2 * abs(requantization.output_offset) + 1) * 2.0 ** (shifts + 31)).max() > 2.0**62.9
     ):
         return None
-    offsets = (layer.folded_bias() * multipliers << 16) + ((2 * params.output_offset + 1) << shifts + 31)
+    offsets = (layer.folded_bias() * multipliers << 16) + (
+        (2 * requantization.output_offset + 1) << shifts + 31
+    )
     table = np.stack([offsets, offsets >> 32, multipliers << 16, shifts], axis=1).astype(INT32)
-    lowest, highest = params.quantized_activation_min, params.quantized_activation_max
-    return Requantization(table, False, lowest, highest, np.ones(layer.channels, bool))
+    return FoldedRequantization(table, False, requantization.clamp, np.ones(layer.channels, bool))
 
 
 def _first_sums_above(quantized_value: Callable[[Array], Array], ends: Array) -> Array:
@@ -111,7 +111,7 @@ def _first_sums_above(quantized_value: Callable[[Array], Array], ends: Array) ->
 
 def sum_bounds(layer: Layer) -> Array:
     """int64 [(least, greatest), channel]: the accumulators, with their bias, that any input can give."""
-    quantized, filters = np.iinfo(layer.x.dtype), layer.filters
+    quantized, filters = np.iinfo(layer.x.dtype), layer.weights
     below, above = quantized.min - layer.input_zero_point, quantized.max - layer.input_zero_point
     positive = np.maximum(filters, 0).sum(axis=(1, 2), dtype=INT64)
     negative = np.minimum(filters, 0).sum(axis=(1, 2), dtype=INT64)

@@ -16,7 +16,7 @@
 
 OM_INLINE void scalar_max_pixel(const PoolParams *p, const PoolWindow *w, size_t channels, const uint8_t *x, uint8_t *out, int is_signed) {
   OM_WINDOW_STEPS;
-  const int32_t low = p->window.quantized_activation_min, high = p->window.quantized_activation_max;
+  const int32_t low = p->clamp.min, high = p->clamp.max;
   for (const uint8_t *const end = x + channels; x != end; x++) {
     int32_t best = low;
     OM_FOR_WINDOW_BYTES(x, best = om_max(best, is_signed ? ((const int8_t *)line)[at] : line[at]))
@@ -27,7 +27,7 @@ OM_INLINE void scalar_max_pixel(const PoolParams *p, const PoolWindow *w, size_t
 /* A window of a power of two needs no division, which Armv6-M would call a library for. */
 OM_INLINE void scalar_sum_pixel(const PoolParams *p, const PoolWindow *w, size_t channels, const uint8_t *x, uint8_t *out, int is_signed) {
   OM_WINDOW_STEPS;
-  const int32_t taps = (int32_t)(w->rows * w->columns), low = p->window.quantized_activation_min, high = p->window.quantized_activation_max;
+  const int32_t taps = (int32_t)(w->rows * w->columns), low = p->clamp.min, high = p->clamp.max;
   const int32_t shift = p->averages && !(taps & (taps - 1)) && !p->input_offset && !p->output_offset ? om_bit_length((uint32_t)taps) - 1 : 0;
   for (const uint8_t *const end = x + channels; x != end; x++) {
     int32_t sum = 0;

@@ -1,4 +1,4 @@
-/* A window's walk over an image, in raster order. chips/windows.py fills the params. */
+/* A window's walk over an image, in raster order. windows.py fills the params. */
 #ifndef OM_WINDOWS_H
 #define OM_WINDOWS_H
 
@@ -36,12 +36,12 @@ typedef struct {
   int32_t top, left;
 } OmSpot;
 
-OM_INLINE OmSpot om_first_spot(const Windows *w, const void *input) {
+OM_INLINE OmSpot om_first_spot(const WindowWalk *w, const void *input) {
   const OmSpot at = {(const char *)input, w->rows.first, w->columns.first};
   return at;
 }
 
-OM_INLINE void om_move_spot(const Windows *w, OmSpot *at) {
+OM_INLINE void om_move_spot(const WindowWalk *w, OmSpot *at) {
   if ((at->left += w->columns.stride) != w->columns.end) return;
   at->left = w->columns.first;
   if ((at->top += w->rows.stride) != w->rows.end) return;
@@ -49,12 +49,12 @@ OM_INLINE void om_move_spot(const Windows *w, OmSpot *at) {
   at->image += w->rows.size * w->line_bytes;
 }
 
-OM_INLINE int om_is_inside(const Windows *w, const OmSpot *at) {
+OM_INLINE int om_is_inside(const WindowWalk *w, const OmSpot *at) {
   return (uint32_t)at->top < (uint32_t)w->rows.inside && (uint32_t)at->left < (uint32_t)w->columns.inside;
 }
 
 /* The address of a pixel that is on the image. */
-OM_INLINE const char *om_pixel(const Windows *w, const char *image, int32_t y, int32_t x) {
+OM_INLINE const char *om_pixel(const WindowWalk *w, const char *image, int32_t y, int32_t x) {
   return image + y * w->line_bytes + x * w->pixel_bytes;
 }
 

@@ -4,12 +4,12 @@ They own the geometry. A core's file brings a tile, the packer of its weights, a
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from onert_py.base.arrays import Array
 from onert_py.base.c_fields import I32, AnyArray
+from onert_py.graph.windows import Axis, Window
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer
 from onert_py.kernels.lowerings import one_call
@@ -19,7 +19,7 @@ _POINTER_BYTES = 8
 
 
 @dataclass(frozen=True, kw_only=True)
-class WindowAxis:
+class AxisWalk:
     """The path of the window's first tap along one axis, in pixels."""
 
     first: I32
@@ -34,11 +34,11 @@ class WindowAxis:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Windows:
-    """A window is read as `rows.runs` by `columns.runs` runs of adjacent bytes."""
+class WindowWalk:
+    """A `Window` as the drivers read it: `rows.runs` by `columns.runs` runs of adjacent bytes."""
 
-    rows: WindowAxis
-    columns: WindowAxis
+    rows: AxisWalk
+    columns: AxisWalk
     pixels: I32
     pixel_bytes: I32
     line_bytes: I32
@@ -55,10 +55,10 @@ class Windows:
         return self.rows.runs * self.columns.runs
 
 
-def im2col_windows(layer: Layer) -> Windows:
+def im2col_windows(layer: Layer) -> WindowWalk:
     """For im2col.h. A run is a whole line of the filter if its bytes are adjacent, else one group's tap.
 
-    Either way an im2col row is in the order of `layer.filters`. The height does not change the runs.
+    Either way an im2col row is in the order of `layer.weights`. The height does not change the runs.
     """
     layer = as_line(layer) if layer.window.dilation_h == 1 else layer
     run_pixels = layer.window.filter_w if layer.groups == layer.window.dilation_w == 1 else 1
@@ -70,17 +70,16 @@ def as_line(layer: Layer) -> Layer:
     window = layer.window
     if not window.input_w == window.filter_w == window.output_w == 1 or window.pad_w:
         return layer
-    names = ("input", "output", "filter", "stride", "dilation")
-    across = {f"{name}_w": getattr(window, f"{name}_h") for name in (*names, "pad")}
-    return replace(layer, window=replace(window, **{f"{name}_h": 1 for name in names}, **across, pad_h=0))
+    line = Window.along(window.images, Axis(1, 1), window.rows, window.input_c, window.output_c)
+    return replace(layer, window=line)
 
 
-def tap_windows(layer: Layer, padding_values: int = 0) -> Windows:
+def tap_windows(layer: Layer, padding_values: int = 0) -> WindowWalk:
     """For taps.h: a run is one pixel. The padding has at least `padding_values` values."""
-    return _windows(layer, 1, layer.groups * layer.group_depth, 1, padding_values)
+    return _windows(layer, 1, layer.window.input_c, 1, padding_values)
 
 
-def im2col_call(kernel: str, params: Any, layer: Layer, tile_pixels: int, scratch_bytes: int) -> Lowered:
+def im2col_call(kernel: str, params: object, layer: Layer, tile_pixels: int, scratch_bytes: int) -> Lowered:
     """The call of a kernel that is `om_run_im2col` with this tile."""
     overlap_offset = layer.overlap_offset(tile_pixels)
     if layer.groups > 1:
@@ -91,7 +90,7 @@ def im2col_call(kernel: str, params: Any, layer: Layer, tile_pixels: int, scratc
     )
 
 
-def taps_call(kernel: str, params: Any, layer: Layer, ahead: int = 0, scratch_bytes: int = 0) -> Lowered:
+def taps_call(kernel: str, params: object, layer: Layer, ahead: int = 0, scratch_bytes: int = 0) -> Lowered:
     """The call of a kernel that is `om_run_taps`, which keeps its table after the kernel's own scratch.
 
     It writes at most `ahead` bytes past the first channel that it has yet to read.
@@ -101,14 +100,15 @@ def taps_call(kernel: str, params: Any, layer: Layer, ahead: int = 0, scratch_by
     return replace(lowered, overlap_offset=layer.overlap_offset(1) + ahead)
 
 
-def _windows(layer: Layer, run_pixels: int, tap_values: int, groups: int, padding_values: int = 0) -> Windows:
+def _windows(
+    layer: Layer, run_pixels: int, tap_values: int, groups: int, padding_values: int = 0
+) -> WindowWalk:
     w, dtype = layer.window, layer.x.dtype
-    rows = _axis(w.input_h, w.output_h, w.filter_h, w.stride_h, w.dilation_h, w.pad_h, 1)
-    columns = _axis(w.input_w, w.output_w, w.filter_w, w.stride_w, w.dilation_w, w.pad_w, run_pixels)
+    rows, columns = _walk(w.rows, 1), _walk(w.columns, run_pixels)
     is_padded = any(axis.first < 0 or axis.end - axis.stride >= axis.inside for axis in (rows, columns))
-    pixel_bytes = layer.groups * layer.group_depth * dtype.itemsize
+    pixel_bytes = w.input_c * dtype.itemsize
     padding_values = max(run_pixels * tap_values, padding_values) if is_padded else 0
-    return Windows(
+    return WindowWalk(
         rows=rows,
         columns=columns,
         pixels=layer.pixels,
@@ -131,13 +131,13 @@ def _in_words(values: Array) -> Array:
     )
 
 
-def _axis(size: int, positions: int, taps: int, stride: int, dilation: int, pad: int, run: int) -> WindowAxis:
-    return WindowAxis(
-        first=-pad,
-        stride=stride,
-        end=positions * stride - pad,
-        inside=max(0, size - (taps - 1) * dilation),
-        size=size,
-        runs=taps // run,
-        run_stride=dilation,
+def _walk(axis: Axis, run_pixels: int) -> AxisWalk:
+    return AxisWalk(
+        first=-axis.pad,
+        stride=axis.stride,
+        end=axis.positions * axis.stride - axis.pad,
+        inside=max(0, axis.size - axis.reach + 1),
+        size=axis.size,
+        runs=axis.taps // run_pixels,
+        run_stride=axis.dilation,
     )

@@ -105,7 +105,7 @@ OM_OUTLINE void sixteen_lanes(const void *params, const char *const *taps, int32
       const OmVector even = eight_values(s0, s2, &w, zero_point);
       const OmVector quantized = om_narrowed_s8x16(even, eight_values(s1, s3, &w, zero_point));
       om_store_s8x16(&out, om_lesser_s8x16(om_greater_s8x16(quantized,
-          om_splat_s8x16((int8_t)p->range.lowest)), om_splat_s8x16((int8_t)p->range.highest)), n);
+          om_splat_s8x16((int8_t)p->clamp.min)), om_splat_s8x16((int8_t)p->clamp.max)), n);
       offset += 16;
     });
   }

@@ -25,7 +25,7 @@ typedef struct {
 } OmRange;
 
 OM_HELIUM_INLINE OmRange om_range_of(const PackedLayer *p) {
-  const OmRange range = {om_splat(p->range.lowest - p->output_offset), om_splat(p->range.highest - p->output_offset), p->output_offset};
+  const OmRange range = {om_splat(p->clamp.min - p->output_offset), om_splat(p->clamp.max - p->output_offset), p->output_offset};
   return range;
 }
 

@@ -12,7 +12,7 @@ from onert_py.cores.common.channels import (
     lane_weights,
     unfolded_channels,
 )
-from onert_py.cores.common.packed_layers import in_tiles, tile_by_tile, words
+from onert_py.cores.common.packed_layers import OutputStage, in_tiles, tile_by_tile, words
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.target import Target
@@ -38,7 +38,7 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
 def _format(layer: Layer, channels: Channels, among: set[str]) -> str | None:
     """The end of the name of the fastest kernel that rounds as the layer does."""
     types = "_to_".join(dict.fromkeys(TYPE_SUFFIXES[tensor.dtype] for tensor in (layer.x, layer.y)))
-    if layer.params.wide_accumulator:
+    if layer.requantization.wide_accumulator:
         names = [f"{types}_once"]
     else:
         names = [types, f"{types}_any"] if channels.shifts.max() < 0 else [f"{types}_any"]
@@ -52,7 +52,7 @@ def _constants(channels: Channels, lanes: int, some: slice = slice(None)) -> lis
 
 
 def _tile_pixels(layer: Layer) -> int:
-    is_short = layer.filters[0].size * layer.x.dtype.itemsize <= _SHORT_IM2COL_ROW_BYTES
+    is_short = layer.weights[0].size * layer.x.dtype.itemsize <= _SHORT_IM2COL_ROW_BYTES
     return 4 if is_short and not layer.im2col_is_the_input else 2
 
 
@@ -74,7 +74,7 @@ def _tiles(layer: Layer, channels: Channels) -> Lowered | None:
         last = [tiles(slice(split, group.stop), leftover), np.zeros(12, UINT8)] if leftover else []
         groups.append(np.concatenate([tiles(slice(group.start, split), 4), *last]))
     kernel, pixels = f"om_helium_tiles_{name}", 1 if leftover else _tile_pixels(layer)
-    return packed_layers.tiles_call(kernel, layer, groups, pixels, weight_offset=offset, **channels.fields)
+    return packed_layers.tiles_call(kernel, layer, groups, pixels, channels.output, weight_offset=offset)
 
 
 def _lanes(layer: Layer, channels: Channels) -> Lowered | None:
@@ -87,7 +87,7 @@ def _lanes(layer: Layer, channels: Channels) -> Lowered | None:
     if not layer.is_depthwise:
         parts.insert(0, packed_layers.lane_sources(layer, 8).astype(UINT16))
     kernel = f"om_helium_{'lanes' if layer.is_depthwise else 'spread'}_{name}"
-    return packed_layers.lanes_call(kernel, layer, tile_by_tile(*parts), **channels.fields)
+    return packed_layers.lanes_call(kernel, layer, tile_by_tile(*parts), channels.output)
 
 
 def _sixteen_lanes(layer: Layer, channels: Channels) -> Lowered | None:
@@ -99,20 +99,19 @@ def _sixteen_lanes(layer: Layer, channels: Channels) -> Lowered | None:
     biases, *factors = _constants(channels, 16)
     starts, ends = (biases[:, k::4] for k in range(4)), (x[:, k::4] for k in (0, 2, 1, 3) for x in factors)
     packed = tile_by_tile(*starts, in_tiles(filters, 16), *ends)
-    return packed_layers.lanes_call("om_helium_sixteen_lanes_s8", layer, packed, **channels.fields)
+    return packed_layers.lanes_call("om_helium_sixteen_lanes_s8", layer, packed, channels.output)
 
 
 def _float_layer(layer: Layer) -> Lowered:
-    least, most = layer.float_range
-    columns = np.concatenate([layer.bias[:, None], layer.filters.reshape(layer.channels, -1)], axis=1)
+    columns = np.concatenate([layer.bias[:, None], layer.weights.reshape(layer.channels, -1)], axis=1)
     if not packed_layers.has_lanes(layer):
         groups = [_packed_floats(columns[group]) for group in packed_layers.group_slices(layer)]
         return packed_layers.tiles_call(
-            "om_helium_tiles_f32", layer, groups, _tile_pixels(layer), least=least, most=most
+            "om_helium_tiles_f32", layer, groups, _tile_pixels(layer), OutputStage()
         )
     kernel = "om_helium_lanes_f32" if layer.is_depthwise else "om_helium_spread_f32"
     sources = [] if layer.is_depthwise else [words(packed_layers.lane_sources(layer, 8))]
-    return packed_layers.lanes_call(kernel, layer, _packed_floats(columns, *sources), least=least, most=most)
+    return packed_layers.lanes_call(kernel, layer, _packed_floats(columns, *sources), OutputStage())
 
 
 def _packed_floats(columns: Array, *heads: Array) -> Array:

@@ -17,8 +17,8 @@ OM_HELIUM_INLINE EightFloats next_eight(const void **w, int32_t n) {
 }
 
 OM_HELIUM_INLINE void store_eight(const PackedLayer *p, void **out, EightFloats acc, int32_t n) {
-  om_store_f32(out, om_clamped_f32(acc.low, p->least, p->most), n);
-  if (n > 4) om_store_f32(out, om_clamped_f32(acc.high, p->least, p->most), n - 4);
+  om_store_f32(out, om_clamped_f32(acc.low, p->float_clamp.min, p->float_clamp.max), n);
+  if (n > 4) om_store_f32(out, om_clamped_f32(acc.high, p->float_clamp.min, p->float_clamp.max), n - 4);
 }
 
 /* `pixels` is a constant, 1 or 2. */

@@ -37,12 +37,12 @@ OM_HELIUM_INLINE OmVector signed_bytes(const PoolParams *p, int32_t quantized) {
   return om_splat_s8x16((int8_t)(quantized ^ p->sign_bit ^ 0x80));
 }
 
-OM_HELIUM_MAX_POOL(om_helium_max_pool_8bit, s8x16, 1, signed_bytes(p, p->window.quantized_activation_min),
-                   signed_bytes(p, p->window.quantized_activation_max), signed_bytes(p, -p->finds_least))
-OM_HELIUM_MAX_POOL(om_helium_max_pool_s16, s16x8, 2, om_splat_s16x8((int16_t)p->window.quantized_activation_min),
-                   om_splat_s16x8((int16_t)p->window.quantized_activation_max), om_splat(-p->finds_least))
-OM_HELIUM_MAX_POOL(om_helium_max_pool_f32, f32, 4, om_splat_f32(p->window.activation_min),
-                   om_splat_f32(p->window.activation_max), om_splat(p->finds_least ? INT32_MIN : 0))
+OM_HELIUM_MAX_POOL(om_helium_max_pool_8bit, s8x16, 1, signed_bytes(p, p->clamp.min),
+                   signed_bytes(p, p->clamp.max), signed_bytes(p, -p->finds_least))
+OM_HELIUM_MAX_POOL(om_helium_max_pool_s16, s16x8, 2, om_splat_s16x8((int16_t)p->clamp.min),
+                   om_splat_s16x8((int16_t)p->clamp.max), om_splat(-p->finds_least))
+OM_HELIUM_MAX_POOL(om_helium_max_pool_f32, f32, 4, om_splat_f32(p->float_clamp.min),
+                   om_splat_f32(p->float_clamp.max), om_splat(p->finds_least ? INT32_MIN : 0))
 
 /* `pooled_value`. The quotient by `inverse`, which is just under 2**32 / taps, is at most 1 too low. */
 OM_HELIUM_INLINE OmVector pooled_values(const PoolParams *p, OmVector acc, int32_t taps, OmVector inverse) {
@@ -54,8 +54,7 @@ OM_HELIUM_INLINE OmVector pooled_values(const PoolParams *p, OmVector acc, int32
   } else {
     scaled = om_scaled_down(om_saturated_left(scaled, om_max(p->shift, 0)), p->multiplier, om_min(p->shift, 0));
   }
-  return om_output_values(scaled, p->output_offset, p->window.quantized_activation_min,
-                          p->window.quantized_activation_max);
+  return om_output_values(scaled, p->output_offset, p->clamp.min, p->clamp.max);
 }
 
 /* With one channel, a line of the window is adjacent values, and the lanes go along it. */
@@ -94,7 +93,7 @@ OM_HELIUM_SUM_PIXEL(sum_pixel_s16, s16, 2)
 OM_OUTLINE void sum_pixel_f32(const PoolParams *p, const PoolWindow *window, size_t channels, const void *x, void *out) {
   const PoolWindow w = *window;
   const OmVector share = om_splat_f32(p->averages ? 1.0f / (float)(int32_t)(w.rows * w.columns) : 1.0f);
-  const float low = p->window.activation_min, high = p->window.activation_max;
+  const float low = p->float_clamp.min, high = p->float_clamp.max;
   const char *corner = x;
   OM_FOR_VECTORS(channels, 4, {
     OmVector acc = om_splat(0);

@@ -44,15 +44,15 @@ INLINE Words splat_bytes(int32_t byte) { return splat((int32_t)((uint8_t)byte * 
 /* uint8 values are packed as int8, and then flipped. */
 INLINE Output byte_output(const OutputRange *range) {
   const int32_t flip = range->is_unsigned ? 128 : 0;
-  return (Output){splat((int32_t)((uint16_t)(range->offset - flip) * 0x00010001u)), splat_bytes(range->min - flip),
-                  splat_bytes(range->max - flip), splat_bytes(flip)};
+  return (Output){splat((int32_t)((uint16_t)(range->offset - flip) * 0x00010001u)), splat_bytes(range->clamp.min - flip),
+                  splat_bytes(range->clamp.max - flip), splat_bytes(flip)};
 }
 
 INLINE Output output_of(const OutputRange *range, Format format) {
-  if (format == FLOAT) return (Output){.low = splat_word(&range->float_min), .high = splat_word(&range->float_max)};
+  if (format == FLOAT) return (Output){.low = splat_word(&range->float_clamp.min), .high = splat_word(&range->float_clamp.max)};
   if (has_byte_output(format)) return byte_output(range);
-  return (Output){.offset = splat(range->offset), .low = splat(range->min - range->offset),
-                  .high = splat(range->max - range->offset)};
+  return (Output){.offset = splat(range->offset), .low = splat(range->clamp.min - range->offset),
+                  .high = splat(range->clamp.max - range->offset)};
 }
 
 INLINE Words first_acc(const Channels *channels, Format format) {

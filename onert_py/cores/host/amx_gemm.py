@@ -7,7 +7,7 @@ from onert_py.base.c_fields import I32, AnyArray, I32Array
 from onert_py.base.records import record
 from onert_py.cores.host.channels import OutputRange
 from onert_py.cores.host.gemm import Product, ProductRows, in_short_calls, panels
-from onert_py.cores.host.layer import Layer
+from onert_py.cores.host.layer import VectorLayer
 from onert_py.cores.host.staging import Staged
 from onert_py.kernels.form import Call, Lowered, Operand, Scratch
 
@@ -33,7 +33,7 @@ class AmxGemmParams(ProductRows):
     output: OutputRange
 
 
-def amx_gemm(layer: Layer, staged: Staged, product: Product) -> Lowered:
+def amx_gemm(layer: VectorLayer, staged: Staged, product: Product) -> Lowered:
     lanes, (columns, segments, length) = layer.isa.lanes, product.weights.shape
     depth = round_up(segments * length, CACHE_LINE)
     # The last segment's store may pass the depth, and an odd number of lines spreads over the cache's sets.

@@ -30,6 +30,7 @@ from onert_py.ops.elementwise.arithmetic import (
     squared_difference_quantized,
     sub_quantized,
 )
+from onert_py.ops.fused_activation import Clamp
 from onert_py.ops.movement.copies import constant
 
 _ONE_HALF = Multiplier(1 << 30, 0)
@@ -81,8 +82,7 @@ def lower_arithmetic(step: Step[ArithmeticQuantParams], target: Target) -> Lower
     a_offset, b_offset = a_offset - flip, b_offset - flip
     output = OutputRange(
         offset=params.output_offset,
-        min=params.quantized_activation_min,
-        max=params.quantized_activation_max,
+        clamp=Clamp(params.quantized_activation_min, params.quantized_activation_max),
         is_unsigned=not flip,
     )
     floors, bias = isa.floors and not adds, np.zeros_like(shifts)

@@ -3,13 +3,14 @@
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT32, INT64, Array, aligned_array, aligned_copy, extremes, round_up
-from onert_py.base.c_fields import F32, I32, Bool
+from onert_py.base.c_fields import I32, Bool
 from onert_py.base.fixedpoint import Integers, reduce_multiplier
 from onert_py.base.processor import can_round_down
 from onert_py.base.records import record
+from onert_py.ops.fused_activation import Clamp, FloatClamp
 
 _VECTORS_PER_TABLE = 9
-# `Requantization` in lanes.h.
+# `RequantizationKind` in lanes.h.
 _IN_INTEGERS, _IN_INTEGERS_SHIFTED, _IN_FLOATS, _IN_FLOATS_FROM_ZERO = range(4)
 _MOST_FLOAT_SHIFT = 15
 SIGN_BIT = 1 << 31
@@ -18,11 +19,9 @@ SIGN_BIT = 1 << 31
 @record(kw_only=True)
 class OutputRange:
     offset: I32 = 0
-    min: I32 = 0
-    max: I32 = 0
+    clamp: Clamp = Clamp()
     is_unsigned: Bool = False
-    float_min: F32 = 0.0
-    float_max: F32 = 0.0
+    float_clamp: FloatClamp = FloatClamp()
 
 
 def integer_channels(bias: Integers, multipliers: Array, shifts: Array, lanes: int) -> Array:
@@ -70,7 +69,7 @@ def flooring_channels(
     gap = np.ldexp(0.5, shifts) * (shifts < 0)
     rows[0, :count] = bias
     # Where all negative results are clamped, it does not matter how they round.
-    rows[1] = _IN_FLOATS_FROM_ZERO if output.min >= output.offset else _IN_FLOATS
+    rows[1] = _IN_FLOATS_FROM_ZERO if output.clamp.min >= output.offset else _IN_FLOATS
     floats[0], floats[1] = multipliers * unit - rest, rest
     floats[2], floats[3] = 0.5 + gap, 0.5 - gap
     table = aligned_copy(rows.reshape(len(rows), -1, lanes).swapaxes(0, 1))

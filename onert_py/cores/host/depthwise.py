@@ -8,14 +8,14 @@ from onert_py.base.arrays import INT32, Array, aligned_copy, round_up
 from onert_py.base.c_fields import I32, AnyArray, I32Array
 from onert_py.base.records import record
 from onert_py.cores.host.channels import OutputRange
-from onert_py.cores.host.convolution import axes_of, convolve
-from onert_py.cores.host.geometry import Axis, grid, is_modest
+from onert_py.cores.host.convolution import convolve
+from onert_py.cores.host.geometry import grid, is_modest
 from onert_py.cores.host.instruction_sets import instruction_set
 from onert_py.cores.host.interleaving import interleaving
-from onert_py.cores.host.layer import WIDE_DEPTH, Format, Layer, layer_of
-from onert_py.graph.step import Step
-from onert_py.kernel_data import ConvQuant, FloatConv2D
+from onert_py.cores.host.layer import WIDE_DEPTH, Format, VectorLayer, vector_layer
+from onert_py.graph.windows import Axis
 from onert_py.kernels.form import Lowered
+from onert_py.kernels.layer import LayerStep
 from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.convolution import depthwise_float, depthwise_quantized
@@ -50,42 +50,41 @@ class DepthwiseParams:
 
 
 @lowers(depthwise_quantized, depthwise_float)
-def lower_depthwise(step: Step, target: Target) -> Lowered | None:
-    layer = layer_of(step, instruction_set(target), channel_axis=3)
-    return depthwise(layer, step.params) if layer else None
+def lower_depthwise(step: LayerStep, target: Target) -> Lowered | None:
+    layer = vector_layer(step, instruction_set(target))
+    return depthwise(layer) if layer else None
 
 
-def depthwise(layer: Layer, params: ConvQuant | FloatConv2D) -> Lowered | None:
-    rows, columns = axes_of(params, layer.y.shape)
-    if len(layer.weights) > layer.x.shape[3] or layer.x.shape[3] == 1:
-        return convolve(_as_convolution(layer), layer.x.shape, rows, columns)
-    if layer.format is Format.WIDE and rows.taps * columns.taps > WIDE_DEPTH:
+def depthwise(layer: VectorLayer) -> Lowered | None:
+    if layer.group_channels > 1 or layer.groups == 1:
+        return convolve(_as_convolution(layer))
+    if layer.format is Format.WIDE and layer.taps > WIDE_DEPTH:
         return None
     if layer.format is Format.FLOAT:
         from onert_py.cores.host.sliding import sliding
 
-        if lowered := sliding(layer, rows, columns):
+        if lowered := sliding(layer):
             return lowered
-    return _depthwise(layer, rows, columns)
+    return _depthwise(layer)
 
 
-def _as_convolution(layer: Layer) -> Layer:
+def _as_convolution(layer: VectorLayer) -> VectorLayer:
     """With a depth multiplier it is a grouped convolution; a few integer groups are faster as one."""
     channels, depth = layer.y.shape[3], layer.x.shape[3]
     if layer.format is Format.FLOAT or depth > layer.isa.lanes:
         return layer
     is_own_input = np.arange(channels)[:, None] // (channels // depth) == np.arange(depth)
-    return replace(layer, weights=layer.weights * is_own_input[:, None, None])
+    return replace(layer, weights=layer.weights * is_own_input[:, None])
 
 
-def _depthwise(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
-    images, height, width, depth = layer.x.shape
+def _depthwise(layer: VectorLayer) -> Lowered | None:
+    (images, _, width, depth), (rows, columns) = layer.x.shape, layer.window.axes
     lanes, per_word = layer.isa.lanes, layer.format.per_word
     pixels = _pixels_per_unit(depth, columns, lanes)
     order = np.arange(pixels * depth) % depth
     interleaved_rows = -(-rows.taps // per_word)
-    row_words = round_up(columns.extent(width) * depth, lanes)
-    plan = interleaving(rows, height, per_word, row_words)
+    row_words = round_up(columns.extent * depth, lanes)
+    plan = interleaving(rows, per_word, row_words)
     # The last vector of a unit may read past the last row.
     scratch_words = plan.slots * row_words + lanes
     if not is_modest(4 * scratch_words, layer.x, layer.y):
@@ -94,7 +93,7 @@ def _depthwise(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
     def pack() -> Array:
         shape = round_up(len(order), lanes), columns.taps, interleaved_rows * per_word
         weights = np.zeros(shape, layer.format.weight_type)
-        weights[: len(order), :, : rows.taps] = layer.weights[order, :, :, 0].swapaxes(1, 2)
+        weights[: len(order), :, : rows.taps] = layer.weights_by_row[order, :, :, 0].swapaxes(1, 2)
         return aligned_copy(
             weights.view(INT32).reshape(-1, lanes, columns.taps * interleaved_rows).swapaxes(1, 2)
         )
@@ -147,7 +146,7 @@ def _pixels_per_unit(depth: int, columns: Axis, lanes: int) -> int:
     )
 
 
-def _word_of(operand: int, layer: Layer) -> int:
+def _word_of(operand: int, layer: VectorLayer) -> int:
     """A word that holds the operand in each of its places."""
     size = layer.format.weight_type.itemsize
     return int.from_bytes((operand % 256**size).to_bytes(size, "little") * (4 // size), "little", signed=True)

@@ -11,10 +11,11 @@ from onert_py.base.c_fields import I32, AnyArray, I32Array
 from onert_py.base.records import record
 from onert_py.cores.host.channels import OutputRange, float_channels
 from onert_py.cores.host.geometry import grid
-from onert_py.cores.host.layer import WIDE_DEPTH, Format, Layer
+from onert_py.cores.host.layer import WIDE_DEPTH, Format, VectorLayer
 from onert_py.cores.host.staging import Staged
 from onert_py.kernels.form import Call, Lowered, Operand
 from onert_py.kernels.lowerings import LONGEST_CALL
+from onert_py.ops.fused_activation import UNCLAMPED
 
 # This matches gemm.h.
 _ROW_VECTORS = 8
@@ -78,33 +79,33 @@ def plain_product(rows: int, words: int, columns: int, weights: Array, lanes: in
         output_starts=grid((rows, columns)),
         weights=weights,
         channels=float_channels(np.zeros(columns, INT32), lanes),
-        output=OutputRange(float_min=-np.inf, float_max=np.inf),
+        output=OutputRange(float_clamp=UNCLAMPED),
     )
 
 
-def _pieces(layer: Layer, length: int) -> tuple[int, int]:
+def _pieces(layer: VectorLayer, length: int) -> tuple[int, int]:
     """How many pieces a segment is cut into, and their length."""
     count = -(-length // WIDE_DEPTH) if layer.format is Format.WIDE else 1
     return count, round_up(-(-length // count), layer.format.per_word)
 
 
-def overrun_bytes(layer: Layer, length: int) -> int:
+def overrun_bytes(layer: VectorLayer, length: int) -> int:
     """How far past a segment of `length` elements the kernel reads. Those operands meet zero weights."""
     count, piece = _pieces(layer, length)
     return (count * piece - length) * layer.format.weight_type.itemsize
 
 
-def gemm(layer: Layer, staged: Staged, product: Product) -> Lowered:
+def gemm(layer: VectorLayer, staged: Staged, product: Product) -> Lowered:
     kernel = layer.kernel("gemv" if _is_one_row(layer, product) else "gemm")
     call = Call(kernel, gemm_params(layer, staged, product), (staged.operand, layer.y))
     return Lowered(in_short_calls(call, product), staged.scratch_bytes)
 
 
-def _is_one_row(layer: Layer, product: Product) -> bool:
+def _is_one_row(layer: VectorLayer, product: Product) -> bool:
     return product.row_starts.size == 1 and layer.format in _GEMV_FORMATS
 
 
-def gemm_params(layer: Layer, staged: Staged, product: Product) -> GemmParams:
+def gemm_params(layer: VectorLayer, staged: Staged, product: Product) -> GemmParams:
     weights, row_starts, segment_starts = product.weights, product.row_starts, product.segment_starts
     if layer.has_unfit_weights:
         weights, segment_starts = _without_lowest(weights, segment_starts)
@@ -163,7 +164,7 @@ def _without_lowest(weights: Array, segment_starts: Array) -> tuple[Array, Array
     return np.concatenate([words + is_lowest, rest], axis=1), np.concatenate([starts, starts[twice]])
 
 
-def panels(layer: Layer, weights: Array, padded_length: int, panel: int) -> Array:
+def panels(layer: VectorLayer, weights: Array, padded_length: int, panel: int) -> Array:
     """[panel][segment][word][column], with `panel` columns in each but the last."""
     columns, segments, length = weights.shape
     padded = np.zeros((round_up(columns, layer.isa.lanes), segments, padded_length), layer.format.weight_type)

@@ -1,6 +1,4 @@
-"""Windows as tables of offsets, which is how the vector kernels find their operands."""
-
-from typing import NamedTuple
+"""Tables of offsets, which is how the vector kernels find their operands."""
 
 import numpy as np
 
@@ -10,20 +8,6 @@ from onert_py.graph import Tensor
 
 # Padding much larger than the image, as from a large dilation, goes to kernels that do not store it.
 _MOST_GROWTH, _FREE_BYTES = 16, 1 << 16
-
-
-class Axis(NamedTuple):
-    """A window's path along one axis of the input."""
-
-    positions: int
-    taps: int
-    stride: int = 1
-    dilation: int = 1
-    pad: int = 0
-
-    def extent(self, size: int) -> int:
-        """The size with all its padding."""
-        return max((self.positions - 1) * self.stride + (self.taps - 1) * self.dilation + 1, self.pad + size)
 
 
 def grid(*axes: tuple[int, int]) -> Array:

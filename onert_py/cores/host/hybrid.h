@@ -83,7 +83,7 @@ INLINE void round_samples(const VectorRoundingParams *params, void *const *io, F
  * vectors. */
 INLINE void to_real(const ToRealParams *params, void *const *io, Format format) {
   const ToRealParams p = *params;
-  const Floats low = splat_float(p.activation_min), high = splat_float(p.activation_max);
+  const Floats low = splat_float(p.clamp.min), high = splat_float(p.clamp.max);
   float *y = io[1];
   for (int32_t number = 0; number < p.samples; ++number) {
     const RoundedSample sample = ((const RoundedSample *)io[0])[number];

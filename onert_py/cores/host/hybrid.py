@@ -5,21 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8, Array, round_up
-from onert_py.base.c_fields import F32, I32, Bool, F32Array, I32Array
+from onert_py.base.c_fields import I32, Bool, F32Array, I32Array
 from onert_py.base.records import record
-from onert_py.cores.host.channels import OutputRange
 from onert_py.cores.host.convolution import conv_2d, dense
 from onert_py.cores.host.depthwise import depthwise
 from onert_py.cores.host.instruction_sets import InstructionSet, instruction_set
-from onert_py.cores.host.layer import Format, Layer
+from onert_py.cores.host.layer import Format, VectorLayer
 from onert_py.cores.host.transposed import transposed
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
 from onert_py.kernels.composition import in_sequence
 from onert_py.kernels.form import Lowered
+from onert_py.kernels.layer import FloatLayerParams, float_clamp_of, weight_bits, window_of
 from onert_py.kernels.lowerings import lowers, one_call
-from onert_py.kernels.portable.layers.hybrid import FLOAT_KERNELS, without_activation
+from onert_py.kernels.portable.layers.hybrid import FLOAT_KERNELS
 from onert_py.kernels.target import Target
+from onert_py.ops.fused_activation import UNCLAMPED, FloatClamp
 from onert_py.ops.layers.convolution import conv_2d_hybrid, depthwise_hybrid
 from onert_py.ops.layers.fully_connected import fully_connected_hybrid
 from onert_py.ops.layers.hybrid import InputRounding
@@ -45,12 +46,11 @@ class ToRealParams:
     weight_sums: I32Array
     scales: F32Array
     bias: F32Array
-    activation_min: F32
-    activation_max: F32
+    clamp: FloatClamp
 
 
 @lowers(*FLOAT_KERNELS)
-def lower_hybrid(step: Step, target: Target) -> Lowered | None:
+def lower_hybrid(step: Step[FloatLayerParams], target: Target) -> Lowered | None:
     (x, weights, bias), (y,), isa = step.inputs, step.outputs, instruction_set(target)
     assert x is not None and weights is not None and step.prepare is not None
     if weights.data is None or (bias and bias.data is None) or not x.size:
@@ -72,7 +72,6 @@ def lower_hybrid(step: Step, target: Target) -> Lowered | None:
     def in_whole_vectors(values: Array) -> Array:
         return np.resize(values, round_up(channels, isa.lanes))
 
-    _, low, high = without_activation(step.params)
     scaling = ToRealParams(
         samples=samples,
         rows_per_sample=y.size // (samples * channels),
@@ -80,8 +79,7 @@ def lower_hybrid(step: Step, target: Target) -> Lowered | None:
         weight_sums=in_whole_vectors(layer.weight_sums),
         scales=in_whole_vectors(matrix.scales),
         bias=in_whole_vectors(matrix.bias),
-        activation_min=low,
-        activation_max=high,
+        clamp=float_clamp_of(step.params),
     )
     parts = (
         one_call(layer.kernel("round_samples"), rounding, x, layer.x, rounded),
@@ -91,30 +89,33 @@ def lower_hybrid(step: Step, target: Target) -> Lowered | None:
     return in_sequence(parts, (layer.x, rounded), target)
 
 
-def _layer(step: Step, isa: InstructionSet, stored: Array, rows: Array, rounded: Tensor) -> Layer:
+def _layer(
+    step: Step[FloatLayerParams], isa: InstructionSet, stored: Array, rows: Array, rounded: Tensor
+) -> VectorLayer:
     """The plain sums of the products. `rows` is [output channel, depth]."""
-    x, y = step.operands[0], step.outputs[0]
-    taps = stored.shape[1:3] if stored.ndim == 4 else (1, 1)
+    x, y, window = step.operands[0], step.outputs[0], window_of(step)
     # A transposed convolution's outputs meet different taps, so no one sum of weights removes a zero point.
-    operand = None if step.kernel is transpose_conv_hybrid else isa.bytes_for(y.size // len(rows), rows)
+    operand = None if step.kernel is transpose_conv_hybrid else isa.bytes_for(window.pixels, rows)
     # A depthwise layer's few products are exact in float, and need no interleaving.
     form = Format.FLOAT if step.kernel is depthwise_hybrid else Format.ACC8 if operand else Format.ACC16
-    return Layer(
+    return VectorLayer(
         isa=isa,
         format=form,
         x=invented(FLOAT32 if form is Format.FLOAT else operand or INT16, x.shape),
         y=y,
-        weights=rows.reshape(len(rows), *taps, -1),
+        window=window,
+        weights=rows.reshape(len(rows), window.taps, -1),
+        weight_bits=weight_bits(step.operands[1]),
         origin=(stored, "hybrid"),
         bias=np.zeros(len(rows), FLOAT32),
-        output=OutputRange(float_min=-np.inf, float_max=np.inf),
+        float_clamp=UNCLAMPED,
         zeros=rounded if form is Format.ACC8 else None,
     )
 
 
-def _products(step: Step, layer: Layer) -> Lowered | None:
+def _products(step: Step[FloatLayerParams], layer: VectorLayer) -> Lowered | None:
     if step.kernel is fully_connected_hybrid:
         return dense(layer)
     if step.kernel is conv_2d_hybrid:
-        return conv_2d(layer, step.params)
-    return (depthwise if step.kernel is depthwise_hybrid else transposed)(layer, step.params)
+        return conv_2d(layer)
+    return (depthwise if step.kernel is depthwise_hybrid else transposed)(layer)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from onert_py.base.arrays import Array
-from onert_py.cores.host.geometry import Axis
+from onert_py.graph.windows import Axis
 
 # A band of interleaved rows stays in the first-level cache.
 _BAND_WORDS = 5120
@@ -28,10 +28,9 @@ class Interleaving(NamedTuple):
 
 
 @lru_cache(64)
-def interleaving(rows: Axis, height: int, per_word: int, row_words: int) -> Interleaving:
+def interleaving(rows: Axis, per_word: int, row_words: int) -> Interleaving:
     count, apart = -(-rows.taps // per_word), per_word * rows.dilation
-    # Every interleaved row starts at a multiple of this, and output rows share those that they have in
-    # common.
+    # Every interleaved row starts at a multiple of this, and output rows share the common ones.
     unit = gcd(rows.stride, apart) if count > 1 else rows.stride
     row_step, tap_step = rows.stride // unit, apart // unit
     reach = (count - 1) * tap_step + 1
@@ -54,5 +53,5 @@ def interleaving(rows: Axis, height: int, per_word: int, row_words: int) -> Inte
         places = np.arange(counts.sum()) % slots
         chosen, tap_slots = firsts.repeat(counts) + places, taps[None].repeat(len(firsts), axis=0)
     sources = np.add.outer(starts[chosen] - rows.pad, np.arange(per_word) * rows.dilation)
-    sources[(sources < 0) | (sources >= height)] = -1
+    sources[(sources < 0) | (sources >= rows.size)] = -1
     return Interleaving(slots, band_rows, row_step, counts, np.column_stack([places, sources]), tap_slots)

@@ -38,8 +38,8 @@ typedef int32_t Words __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t UnsignedWords __attribute__((vector_size(VECTOR_BYTES)));
 typedef float Floats __attribute__((vector_size(VECTOR_BYTES)));
 
-/* What a vector of output channels needs besides its weights. lowering/vector/channels.py explains it. */
-typedef enum { IN_INTEGERS, IN_INTEGERS_SHIFTED, IN_FLOATS, IN_FLOATS_FROM_ZERO } Requantization;
+/* What a vector of output channels needs besides its weights. channels.py explains it. */
+typedef enum { IN_INTEGERS, IN_INTEGERS_SHIFTED, IN_FLOATS, IN_FLOATS_FROM_ZERO } RequantizationKind;
 typedef struct {
   Words bias, requantization;
   union {

@@ -6,7 +6,7 @@ from onert_py.base.arrays import Array, aligned_array, round_up
 from onert_py.base.c_fields import I32, AnyArray
 from onert_py.base.records import record
 from onert_py.cores.host.channels import OutputRange
-from onert_py.cores.host.layer import Format, Layer
+from onert_py.cores.host.layer import Format, VectorLayer
 from onert_py.cores.host.staging import stage
 from onert_py.kernels.form import Call, Lowered
 
@@ -25,9 +25,9 @@ class LongDotsParams:
     output: OutputRange
 
 
-def long_dots(layer: Layer) -> Lowered | None:
-    channels, _, _, depth = layer.weights.shape
-    rows, per_vector = layer.x.size // depth, layer.isa.lanes * layer.format.per_word
+def long_dots(layer: VectorLayer) -> Lowered | None:
+    channels, _, depth = layer.weights.shape
+    rows, per_vector = layer.pixels, layer.isa.lanes * layer.format.per_word
     padded_depth = round_up(depth, 4 * per_vector)
     if channels > layer.isa.lanes or rows >= _MANY_ROWS or depth < 4 * per_vector:
         return None
@@ -43,7 +43,7 @@ def long_dots(layer: Layer) -> Lowered | None:
 
     def pack() -> Array:
         weights = aligned_array((channels, padded_depth), layer.format.weight_type)
-        weights[:, :depth] = layer.weights[:, 0, 0]
+        weights[:, :depth] = layer.weights[:, 0]
         return weights
 
     params = LongDotsParams(

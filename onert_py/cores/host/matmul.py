@@ -18,12 +18,17 @@ from onert_py.cores.host.geometry import grid
 from onert_py.cores.host.instruction_sets import InstructionSet, instruction_set
 from onert_py.cores.host.staging import Operands, stage
 from onert_py.graph.step import Step
-from onert_py.kernel_data import FullyConnectedParams
 from onert_py.kernels.form import Call, Lowered, Scratch
 from onert_py.kernels.lowerings import LONGEST_CALL, lowers, one_call
 from onert_py.kernels.portable.layers.batch_matmul import matrix_starts
 from onert_py.kernels.target import Target
-from onert_py.ops.layers.batch_matmul import batch_matmul, batch_matmul_quantized
+from onert_py.ops.fused_activation import Clamp
+from onert_py.ops.layers.batch_matmul import (
+    MatMulParams,
+    QuantizedMatMulParams,
+    batch_matmul,
+    batch_matmul_quantized,
+)
 
 # With fewer rows, laying the right operand out costs more than it saves.
 _FEWEST_ROWS = 4
@@ -46,7 +51,7 @@ class VectorMatMulParams:
 
 
 @lowers(batch_matmul, batch_matmul_quantized)
-def lower_batch_matmul(step: Step, target: Target) -> Lowered | None:
+def lower_batch_matmul(step: Step[MatMulParams], target: Target) -> Lowered | None:
     (left, right, y), isa = step.operands, instruction_set(target)
     (rows, columns), depth = y.shape[-2:], left.shape[-1]
     if y.dtype not in (FLOAT32, INT8, UINT8) or {left.dtype, right.dtype} != {y.dtype}:
@@ -71,10 +76,11 @@ def lower_batch_matmul(step: Step, target: Target) -> Lowered | None:
 
 
 def _of_bytes(
-    step: Step, isa: InstructionSet, params: VectorMatMulParams, panel_bytes: int
+    step: Step[MatMulParams], isa: InstructionSet, params: VectorMatMulParams, panel_bytes: int
 ) -> Lowered | None:
     """The scratch holds the panels, and then each operand less its zero point."""
-    dense: FullyConnectedParams = step.params.dense
+    assert isinstance(step.params, QuantizedMatMulParams)
+    dense = step.params.dense
     (left, right, y), product, depth = step.operands, params.product, params.depth
     bias, multipliers, shifts = np.tile(
         [[0], [dense.output_multiplier], [dense.output_shift]], product.channel_count
@@ -92,7 +98,7 @@ def _of_bytes(
         end += round_up(staged.scratch_bytes, CACHE_LINE)
     quantized = np.iinfo(y.dtype)
     output = OutputRange(
-        offset=dense.output_offset, min=quantized.min, max=quantized.max, is_unsigned=not flip
+        offset=dense.output_offset, clamp=Clamp(quantized.min, quantized.max), is_unsigned=not flip
     )
     factors = bias, multipliers, shifts, isa.lanes
     product = replace(

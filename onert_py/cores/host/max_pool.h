@@ -20,7 +20,7 @@ KERNEL(max_pool)(const MaxPoolParams *params, void *const *io) {
 
 KERNEL(max_pool_f32)(const MaxPoolParams *params, void *const *io) {
   const MaxPoolParams p = *params;
-  const Floats low = splat_float(p.output.float_min), high = splat_float(p.output.float_max);
+  const Floats low = splat_float(p.output.float_clamp.min), high = splat_float(p.output.float_clamp.max);
   float *out = io[1];
   for (int32_t pixel = 0; pixel < p.pixels; ++pixel, out += p.channels) {
     for (ptrdiff_t channel = 0; channel < p.channels; channel += LANES) {

@@ -15,6 +15,7 @@ from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.binary_functions import PreluParams, prelu_quantized
+from onert_py.ops.fused_activation import Clamp
 
 
 @lowers(prelu_quantized)
@@ -34,7 +35,7 @@ def lower_prelu(step: Step[PreluParams], target: Target) -> Lowered | None:
         second_offset=params.alpha_offset - flip,
         channels=integer_channels(0, multipliers, shifts, isa.lanes),
         output=OutputRange(
-            offset=params.output_offset, min=quantized.min, max=quantized.max, is_unsigned=not flip
+            offset=params.output_offset, clamp=Clamp(quantized.min, quantized.max), is_unsigned=not flip
         ),
     )
     return one_call(isa.kernel("prelu8"), vector_params, *operands, y)

@@ -5,7 +5,7 @@ from itertools import chain
 from onert_py.base.arrays import INT8, Shape
 from onert_py.base.processor import is_refused_amx
 from onert_py.cores.host.gemm import Product, gemm
-from onert_py.cores.host.layer import Layer
+from onert_py.cores.host.layer import VectorLayer
 from onert_py.cores.host.staging import Staged
 from onert_py.kernels.form import Lowered
 
@@ -14,7 +14,7 @@ _PER_CALL, _PER_GATHERED_VECTOR, _PER_STORED_VECTOR, _PER_MULTIPLICATION = 1800,
 _MATRIX_ROWS = 16
 
 
-def suits_amx(layer: Layer, rows: int, weights: Shape) -> bool:
+def suits_amx(layer: VectorLayer, rows: int, weights: Shape) -> bool:
     if layer.isa.name != "amx" or layer.format.weight_type != INT8:
         return False
     (columns, segments, length), line = weights, layer.isa.vector_bytes
@@ -26,14 +26,14 @@ def suits_amx(layer: Layer, rows: int, weights: Shape) -> bool:
     return pays and not is_refused_amx()
 
 
-def multiply(layer: Layer, staged: Staged, products: list[Product]) -> Lowered:
+def multiply(layer: VectorLayer, staged: Staged, products: list[Product]) -> Lowered:
     """The staging, and then each product."""
     parts = [_multiply(layer, staged, product) for product in products]
     calls = chain(staged.calls, *(part.calls for part in parts))
     return Lowered(tuple(calls), max(part.scratch_bytes for part in parts))
 
 
-def _multiply(layer: Layer, staged: Staged, product: Product) -> Lowered:
+def _multiply(layer: VectorLayer, staged: Staged, product: Product) -> Lowered:
     if not product.takes_amx:
         return gemm(layer, staged, product)
     from onert_py.cores.host.amx_gemm import amx_gemm

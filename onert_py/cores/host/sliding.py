@@ -6,8 +6,8 @@ from onert_py.base.arrays import FLOAT32, Array, aligned_array
 from onert_py.base.c_fields import I32, AnyArray, I32Array
 from onert_py.base.records import record
 from onert_py.cores.host.channels import OutputRange
-from onert_py.cores.host.geometry import Axis, is_modest
-from onert_py.cores.host.layer import Layer
+from onert_py.cores.host.geometry import is_modest
+from onert_py.cores.host.layer import VectorLayer
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import one_call
 
@@ -33,19 +33,19 @@ class SlidingParams:
     output: OutputRange
 
 
-def sliding(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
-    images, height, width, depth = layer.x.shape
+def sliding(layer: VectorLayer) -> Lowered | None:
+    (images, height, width, depth), (rows, columns) = layer.x.shape, layer.window.axes
     row_bytes = 4 * width * depth
     if (columns.taps, columns.stride) not in _TAPS_AND_STRIDES or columns.dilation > 1:
         return None
-    if max(columns.pad, columns.extent(width) - columns.pad - width) > columns.taps // 2:
+    if max(columns.pad, columns.extent - columns.pad - width) > columns.taps // 2:
         return None
     if depth < layer.isa.lanes or columns.positions < 2:
         return None
-    if not is_modest(images * rows.extent(height) * row_bytes, layer.x, layer.y):
+    if not is_modest(images * rows.extent * row_bytes, layer.x, layer.y):
         return None
     table = np.empty((images, rows.positions, 3), int)
-    tops = np.arange(rows.positions) * rows.stride - rows.pad
+    tops = rows.starts()
     table[..., 0] = np.add.outer(np.arange(images) * height, tops) * row_bytes
     table[..., 1] = np.maximum(-(tops // rows.dilation), 0)
     table[..., 2] = np.minimum(-((tops - height) // rows.dilation), rows.taps)
@@ -66,7 +66,7 @@ def sliding(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
     return one_call(layer.isa.kernel(f"sliding_{columns.taps}_by_{columns.stride}"), params, layer.x, layer.y)
 
 
-def _packed(layer: Layer) -> Array:
+def _packed(layer: VectorLayer) -> Array:
     depth, lanes = len(layer.weights), layer.isa.lanes
     order = np.minimum(np.arange(0, depth, lanes), depth - lanes)[:, None] + np.arange(lanes)
     packed = aligned_array((len(order), 1 + layer.weights[0].size, lanes), FLOAT32)

@@ -10,12 +10,11 @@ from onert_py.base.arrays import INT32
 from onert_py.cores.host.gemm import Product, overrun_bytes
 from onert_py.cores.host.geometry import grid, is_modest
 from onert_py.cores.host.instruction_sets import instruction_set
-from onert_py.cores.host.layer import Layer, layer_of
+from onert_py.cores.host.layer import VectorLayer, vector_layer
 from onert_py.cores.host.products import multiply, suits_amx
 from onert_py.cores.host.staging import stage
-from onert_py.graph.step import Step
-from onert_py.kernel_data import ConvQuant, FloatConv2D
 from onert_py.kernels.form import Lowered
+from onert_py.kernels.layer import LayerStep
 from onert_py.kernels.lowerings import lowers
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.transposed_convolution import transpose_conv_float, transpose_conv_quantized
@@ -32,22 +31,23 @@ class _Phase(NamedTuple):
 
 
 @lowers(transpose_conv_quantized, transpose_conv_float)
-def lower_transpose_conv(step: Step, target: Target) -> Lowered | None:
-    layer = layer_of(step, instruction_set(target))
-    return transposed(layer, step.params) if layer else None
+def lower_transpose_conv(step: LayerStep, target: Target) -> Lowered | None:
+    layer = vector_layer(step, instruction_set(target))
+    return transposed(layer) if layer else None
 
 
-def transposed(layer: Layer, params: ConvQuant | FloatConv2D) -> Lowered | None:
+def transposed(layer: VectorLayer) -> Lowered | None:
     """Each phase of the stride is an ordinary convolution, with some of the taps in reverse."""
-    if params.stride_h > params.filter_h or params.stride_w > params.filter_w:
+    window = layer.window
+    if window.stride_h > window.filter_h or window.stride_w > window.filter_w:
         return None
     (images, height, width, depth), (_, out_height, out_width, channels) = layer.x.shape, layer.y.shape
-    row_phases = list(_phases(out_height, params.filter_h, params.stride_h, params.pad_h))
-    column_phases = list(_phases(out_width, params.filter_w, params.stride_w, params.pad_w))
-    pads = (params.filter_h - 1) // params.stride_h, (params.filter_w - 1) // params.stride_w
+    row_phases = list(_phases(out_height, window.filter_h, window.stride_h, window.pad_h))
+    column_phases = list(_phases(out_width, window.filter_w, window.stride_w, window.pad_w))
+    pads = (window.filter_h - 1) // window.stride_h, (window.filter_w - 1) // window.stride_w
     extents = (
-        pads[0] + max(height, (out_height - 1 + params.pad_h) // params.stride_h + 1),
-        pads[1] + max(width, (out_width - 1 + params.pad_w) // params.stride_w + 1),
+        pads[0] + max(height, (out_height - 1 + window.pad_h) // window.stride_h + 1),
+        pads[1] + max(width, (out_width - 1 + window.pad_w) // window.stride_w + 1),
     )
     overrun = max(overrun_bytes(layer, taps * depth) for taps in (max(pads[1], 1), pads[1] + 1))
     staged = stage(layer.operands, layer.x.shape, pads, extents, overrun)
@@ -55,14 +55,14 @@ def transposed(layer: Layer, params: ConvQuant | FloatConv2D) -> Lowered | None:
         return None
     products = []
     for row, column in product(row_phases, column_phases):
-        weights = layer.weights[:, row.taps, column.taps]
+        weights = layer.weights_by_row[:, row.taps, column.taps]
         inputs = grid(
             (images, staged.image_step), (row.outputs, staged.row_step), (column.outputs, staged.pixel_step)
         )
         outputs = grid(
             (images, out_height * out_width),
-            (row.outputs, params.stride_h * out_width),
-            (column.outputs, params.stride_w),
+            (row.outputs, window.stride_h * out_width),
+            (column.outputs, window.stride_w),
         )
         start = (row.first_input + pads[0]) * staged.row_step + (
             column.first_input + pads[1]

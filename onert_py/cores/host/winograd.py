@@ -13,8 +13,8 @@ from onert_py.cores.host.gemm import (
     gemm_params,
     plain_product,
 )
-from onert_py.cores.host.geometry import Axis, grid
-from onert_py.cores.host.layer import Format, Layer
+from onert_py.cores.host.geometry import grid
+from onert_py.cores.host.layer import Format, VectorLayer
 from onert_py.cores.host.staging import Staged, stage
 from onert_py.kernels.form import Call, Lowered, Scratch
 
@@ -56,9 +56,10 @@ class FloatWinogradParams:
     """The same layer as a direct sum, for an input that has a larger magnitude or a NaN."""
 
 
-def winograd(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
+def winograd(layer: VectorLayer) -> Lowered | None:
     """For a convolution of one group, with 3x3 adjacent taps and a stride of 1."""
-    (images, height, width, depth), channels, isa = layer.x.shape, len(layer.weights), layer.isa
+    (rows, columns), images = layer.window.axes, layer.window.images
+    depth, channels, isa = layer.group_depth, layer.channels, layer.isa
     pixel_bytes = depth * layer.format.weight_type.itemsize
     tiles = -(-rows.positions // 2) * -(-columns.positions // 2)
     if (
@@ -72,7 +73,7 @@ def winograd(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
     largest_weight = float(np.abs(layer.weights).max()) if layer.format is Format.FLOAT else 0.0
     if not largest_weight <= _LARGEST_OPERAND:
         return None
-    extents = rows.extent(height), columns.extent(width)
+    extents = rows.extent, columns.extent
     staged = stage(layer.operands, layer.x.shape, (rows.pad, columns.pad), extents, 0)
     padded_channels = round_up(channels, isa.lanes)
     # One extra cache line keeps the planes out of each other's cache sets.
@@ -117,7 +118,7 @@ def winograd(layer: Layer, rows: Axis, columns: Axis) -> Lowered | None:
     return Lowered((*staged.calls, call), planes.offset + 16 * (plane_bytes + sum_plane_bytes))
 
 
-def _direct_sum(layer: Layer, staged: Staged) -> GemmParams:
+def _direct_sum(layer: VectorLayer, staged: Staged) -> GemmParams:
     images, height, width, channels = layer.y.shape
     product = Product(
         weights=layer.weights.reshape(channels, 3, -1),
@@ -131,11 +132,11 @@ def _direct_sum(layer: Layer, staged: Staged) -> GemmParams:
     return gemm_params(layer, staged, product)
 
 
-def _packed(layer: Layer, padded_channels: int) -> Array:
+def _packed(layer: VectorLayer, padded_channels: int) -> Array:
     """The panels of each of the 16 planes."""
-    channels, _, _, depth = layer.weights.shape
+    channels, _, depth = layer.weights.shape
     taps = np.zeros((3, 3, padded_channels, depth), layer.format.weight_type)
-    taps[:, :, :channels] = layer.weights.transpose(1, 2, 0, 3)
+    taps[:, :, :channels] = layer.weights_by_row.transpose(1, 2, 0, 3)
     if layer.format is Format.FLOAT:
         taps /= 4
     words = padded_channels * depth // layer.format.per_word

@@ -17,14 +17,14 @@ OM_RV32_INLINE OmFourAccumulators rv32_biases(const uint32_t *w, uint32_t start)
 }
 
 /* Channel `c` of four, for `pixels` pixels. */
-OM_RV32_INLINE void rv32_store(const PackedLayer *p, Rv32Format format, QuantizedRange range,
+OM_RV32_INLINE void rv32_store(const PackedLayer *p, Rv32Format format, FlooredClamp clamp,
                                const uint32_t *w, int32_t c, int32_t pixels,
                                uint32_t s0, uint32_t s1, uint32_t s2, uint8_t *const *out) {
   const int32_t multiplier = (int32_t)w[c], offset = (int32_t)w[4 + c], shift = om_output_at(OM_S8, w + 8, c);
   if (format.is_folded) {
-    out[0][c] = (uint8_t)om_rv32_requantize(s0, multiplier, offset, shift, range);
-    if (pixels > 1) out[1][c] = (uint8_t)om_rv32_requantize(s1, multiplier, offset, shift, range);
-    if (pixels > 2) out[2][c] = (uint8_t)om_rv32_requantize(s2, multiplier, offset, shift, range);
+    out[0][c] = (uint8_t)om_rv32_requantize(s0, multiplier, offset, shift, clamp);
+    if (pixels > 1) out[1][c] = (uint8_t)om_rv32_requantize(s1, multiplier, offset, shift, clamp);
+    if (pixels > 2) out[2][c] = (uint8_t)om_rv32_requantize(s2, multiplier, offset, shift, clamp);
   } else {
     om_store_unfolded(p, out[0], c, s0, multiplier, shift);
     if (pixels > 1) om_store_unfolded(p, out[1], c, s1, multiplier, shift);
@@ -36,14 +36,14 @@ OM_RV32_INLINE void rv32_store(const PackedLayer *p, Rv32Format format, Quantize
 OM_RV32_INLINE const uint32_t *rv32_store_four(const PackedLayer *p, Rv32Format format, const uint32_t *w,
                                                int32_t pixels, const OmFourAccumulators *s,
                                                uint8_t *pixel, int32_t c, int32_t n) {
-  const QuantizedRange range = p->range;
+  const FlooredClamp clamp = p->clamp;
   uint8_t *const first = pixel + (format.is_folded ? c : c * p->value_bytes);
   uint8_t *const out[3] = {first, first + (pixels > 1) * p->windows.output_bytes, first + (pixels - 1) * p->windows.output_bytes};
   const OmFourAccumulators *const t = s + (pixels > 1), *const u = s + pixels - 1;
-  rv32_store(p, format, range, w, 0, pixels, s->a, t->a, u->a, out);
-  if (n > 1) rv32_store(p, format, range, w, 1, pixels, s->b, t->b, u->b, out);
-  if (n > 2) rv32_store(p, format, range, w, 2, pixels, s->c, t->c, u->c, out);
-  if (n > 3) rv32_store(p, format, range, w, 3, pixels, s->d, t->d, u->d, out);
+  rv32_store(p, format, clamp, w, 0, pixels, s->a, t->a, u->a, out);
+  if (n > 1) rv32_store(p, format, clamp, w, 1, pixels, s->b, t->b, u->b, out);
+  if (n > 2) rv32_store(p, format, clamp, w, 2, pixels, s->c, t->c, u->c, out);
+  if (n > 3) rv32_store(p, format, clamp, w, 3, pixels, s->d, t->d, u->d, out);
   return w + 9;
 }
 

@@ -27,7 +27,7 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     name = TYPE_SUFFIXES[layer.x.dtype] + ("" if channels.is_folded else "_unfolded")
     if packed_layers.has_lanes(layer):
         return packed_layers.lanes_call(
-            f"om_rv32_lanes_{name}", layer, _lanes(layer, channels), **channels.fields
+            f"om_rv32_lanes_{name}", layer, _lanes(layer, channels), channels.output
         )
     if (stored := byte_weights(layer, channels)) is None or not packed_layers.pads_cheaply(layer, 4):
         return None
@@ -39,7 +39,7 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     pixels = 3 if is_short or layer.im2col_is_the_input else 2
     kernel = f"om_rv32_tiles_{name}"
     return packed_layers.tiles_call(
-        kernel, layer, groups, pixels, alignment=4, weight_offset=offset, **channels.fields
+        kernel, layer, groups, pixels, channels.output, alignment=4, weight_offset=offset
     )
 
 

@@ -29,15 +29,15 @@ OM_RV32_INLINE void om_add_products(uint32_t *first, uint32_t *second, int32_t x
   OM_IN_ORDER(*first, *second);
 }
 
-/* The quantized value of a sum that has its bias. The constants are those of requantization.py. */
+/* The quantized value of a sum that has its bias. The constants are those of common/requantization.py. */
 OM_RV32_INLINE int32_t om_rv32_requantize(uint32_t sum, int32_t multiplier, int32_t offset, int32_t shift,
-                                          QuantizedRange range) {
+                                          FlooredClamp clamp) {
   const int32_t doubled = (int32_t)(2 * sum);
-  if (doubled < range.sum_floor) return range.lowest;
+  if (doubled < clamp.sum_floor) return clamp.min;
   const int32_t high = (int32_t)((int64_t)doubled * multiplier >> 32) + (int32_t)((uint32_t)doubled * (uint32_t)multiplier >> 31);
   int32_t quantized = (high + (doubled >> 31) + offset) >> shift;
-  if (quantized < range.lowest) return range.lowest;
-  if (quantized > range.highest) quantized = range.highest;
+  if (quantized < clamp.min) return clamp.min;
+  if (quantized > clamp.max) quantized = clamp.max;
   return quantized;
 }
 

@@ -3,9 +3,9 @@
 #define OM_KERNELS_PARAMS_AUDIO_H
 
 #include <stdint.h>
-#include "ops_filter_bank.h"
-#include "ops_fixed_fft.h"
-#include "ops_spectra.h"
+#include "kernels/params/ops_filter_bank.h"
+#include "kernels/params/ops_fixed_fft.h"
+#include "kernels/params/ops_spectra.h"
 
 typedef struct {
   int32_t size;

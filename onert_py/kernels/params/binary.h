@@ -3,8 +3,8 @@
 #define OM_KERNELS_PARAMS_BINARY_H
 
 #include <stdint.h>
-#include "kernel_data.h"
-#include "ops_binary_functions.h"
+#include "kernels/params/kernel_data.h"
+#include "kernels/params/ops_binary_functions.h"
 
 typedef struct {
   const int32_t *counts;

@@ -3,7 +3,7 @@
 #define OM_KERNELS_PARAMS_BITS_H
 
 #include <stdint.h>
-#include "binary.h"
+#include "kernels/params/binary.h"
 
 typedef struct {
   int32_t bits;

@@ -3,9 +3,9 @@
 #define OM_KERNELS_PARAMS_COMPARE_AND_SELECT_H
 
 #include <stdint.h>
-#include "binary.h"
-#include "kernel_data.h"
-#include "ops_comparisons.h"
+#include "kernels/params/binary.h"
+#include "kernels/params/kernel_data.h"
+#include "kernels/params/ops_comparisons.h"
 
 typedef struct {
   int32_t outcomes;

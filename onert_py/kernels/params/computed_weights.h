@@ -3,7 +3,7 @@
 #define OM_KERNELS_PARAMS_COMPUTED_WEIGHTS_H
 
 #include <stdint.h>
-#include "convolution.h"
+#include "kernels/params/convolution.h"
 
 typedef struct {
   LayerParams layer;

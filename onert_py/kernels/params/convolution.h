@@ -3,10 +3,11 @@
 #define OM_KERNELS_PARAMS_CONVOLUTION_H
 
 #include <stdint.h>
-#include "layer.h"
+#include "kernels/params/layer.h"
+#include "kernels/params/ops_fused_activation.h"
+#include "kernels/params/windows.h"
 
 typedef struct {
-  LayerWindow window;
   int32_t rows;
   int32_t gathered_rows;
   int32_t groups;
@@ -18,16 +19,10 @@ typedef struct {
   int32_t input_is_unsigned;
   const void *weights;
   const void *bias;
-  float activation_min;
-  float activation_max;
-  const int32_t *multipliers;
-  const int8_t *shifts;
-  int32_t wide_accumulator;
-  int32_t precise_multiplier;
   int32_t input_zero_point;
-  int32_t output_offset;
-  int32_t lowest_step;
-  int32_t highest_step;
+  Requantization requantization;
+  FloatClamp float_clamp;
+  Window window;
 } LayerParams;
 
 #endif

@@ -3,7 +3,8 @@
 #define OM_KERNELS_PARAMS_HYBRID_H
 
 #include <stdint.h>
-#include "layer.h"
+#include "kernels/params/ops_fused_activation.h"
+#include "kernels/params/windows.h"
 
 typedef struct {
   int32_t samples;
@@ -18,15 +19,11 @@ typedef struct {
   int32_t channels_per_scale;
   const float *scales;
   const float *bias;
-  float activation_min;
-  float activation_max;
+  FloatClamp clamp;
 } ScaleAccumulatorsParams;
 
 typedef struct {
-  LayerWindow window;
-  int32_t images;
-  int32_t depth;
-  int32_t channels;
+  Window window;
   const int8_t *weights;
 } ScatterParams;
 

@@ -3,9 +3,9 @@
 #define OM_KERNELS_PARAMS_INT8_IN_FLOAT_H
 
 #include <stdint.h>
-#include "binary.h"
-#include "kernel_data.h"
-#include "ops_int8_in_float.h"
+#include "kernels/params/binary.h"
+#include "kernels/params/kernel_data.h"
+#include "kernels/params/ops_int8_in_float.h"
 
 typedef struct {
   BroadcastLoop loop;

@@ -3,20 +3,15 @@
 #define OM_KERNELS_PARAMS_LAYER_H
 
 #include <stdint.h>
+#include "kernels/params/ops_fused_activation.h"
 
 typedef struct {
-  int32_t input_h;
-  int32_t input_w;
-  int32_t output_h;
-  int32_t output_w;
-  int32_t filter_h;
-  int32_t filter_w;
-  int32_t stride_h;
-  int32_t stride_w;
-  int32_t dilation_h;
-  int32_t dilation_w;
-  int32_t pad_h;
-  int32_t pad_w;
-} LayerWindow;
+  const int32_t *multipliers;
+  const int8_t *shifts;
+  int32_t output_offset;
+  Clamp centred_clamp;
+  int32_t wide_accumulator;
+  int32_t precise_multiplier;
+} Requantization;
 
 #endif

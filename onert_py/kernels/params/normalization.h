@@ -3,8 +3,8 @@
 #define OM_KERNELS_PARAMS_NORMALIZATION_H
 
 #include <stdint.h>
-#include "kernel_data.h"
-#include "ops_normalization.h"
+#include "kernels/params/kernel_data.h"
+#include "kernels/params/ops_normalization.h"
 
 typedef struct {
   SoftmaxParams softmax;

@@ -3,7 +3,7 @@
 #define OM_KERNELS_PARAMS_OPS_INT8_IN_FLOAT_H
 
 #include <stdint.h>
-#include "kernel_data.h"
+#include "kernels/params/kernel_data.h"
 
 typedef struct {
   QuantizationParams first;

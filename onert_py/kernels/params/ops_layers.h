@@ -3,32 +3,15 @@
 #define OM_KERNELS_PARAMS_OPS_LAYERS_H
 
 #include <stdint.h>
+#include "kernels/params/ops_fused_activation.h"
+#include "kernels/params/windows.h"
 
 typedef struct {
-  int32_t images;
-  int32_t input_h;
-  int32_t input_w;
-  int32_t input_c;
-  int32_t output_h;
-  int32_t output_w;
-  int32_t output_c;
-  int32_t filter_h;
-  int32_t filter_w;
-  int32_t stride_h;
-  int32_t stride_w;
-  int32_t dilation_h;
-  int32_t dilation_w;
-  int32_t pad_h;
-  int32_t pad_w;
-} SlidingWindow;
-
-typedef struct {
-  SlidingWindow window;
+  Window window;
   int32_t groups;
   int32_t first_channel;
   int32_t channel_count;
-  float activation_min;
-  float activation_max;
+  FloatClamp clamp;
 } TrainedLayer;
 
 #endif

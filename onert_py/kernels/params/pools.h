@@ -3,16 +3,13 @@
 #define OM_KERNELS_PARAMS_POOLS_H
 
 #include <stdint.h>
-#include "kernel_data.h"
+#include "kernels/params/ops_fused_activation.h"
+#include "kernels/params/windows.h"
 
 typedef struct {
-  Pool2DParams window;
-  int32_t images;
-  int32_t input_h;
-  int32_t input_w;
-  int32_t output_h;
-  int32_t output_w;
-  int32_t channels;
+  Window window;
+  Clamp clamp;
+  FloatClamp float_clamp;
   int32_t sign_bit;
   int32_t finds_least;
   int32_t averages;

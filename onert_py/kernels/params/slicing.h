@@ -3,7 +3,7 @@
 #define OM_KERNELS_PARAMS_SLICING_H
 
 #include <stdint.h>
-#include "copies.h"
+#include "kernels/params/copies.h"
 
 typedef struct {
   CopyStridedParams copy;

@@ -3,7 +3,7 @@
 #define OM_KERNELS_PARAMS_TRAINING_H
 
 #include <stdint.h>
-#include "ops_layers.h"
+#include "kernels/params/ops_layers.h"
 
 typedef struct {
   TrainedLayer layer;

@@ -3,10 +3,10 @@
 #define OM_KERNELS_PARAMS_UNARY_H
 
 #include <stdint.h>
-#include "kernel_data.h"
-#include "ops_activations.h"
-#include "ops_quantize.h"
-#include "ops_sigmoid.h"
+#include "kernels/params/kernel_data.h"
+#include "kernels/params/ops_activations.h"
+#include "kernels/params/ops_quantize.h"
+#include "kernels/params/ops_sigmoid.h"
 
 typedef struct {
   int32_t count;

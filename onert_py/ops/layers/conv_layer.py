@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from onert_py.base.arrays import INT16, Array, DType
 from onert_py.base.records import record
 from onert_py.graph import Options, Tensor
 from onert_py.graph.step import Step
+from onert_py.graph.windows import Axis
 from onert_py.kernel_data import ConvQuant, FloatConv2D
 from onert_py.ops.fused_activation import float_range, quantized_range
 from onert_py.ops.layers import weighted_sums as sums
@@ -18,19 +19,20 @@ from onert_py.ops.layers.hybrid import weight_format
 
 ConvParams: TypeAlias = ConvQuant | FloatConv2D
 _Kernel: TypeAlias = Callable[..., None]
-_MakeMatrix: TypeAlias = Callable[[Any, Array, Array | None], object]
+_Params = TypeVar("_Params", ConvQuant, FloatConv2D)
+_MakeMatrix: TypeAlias = Callable[[_Params, Array, Array | None], object]
 
 
 @record(kw_only=True)
-class ConvLayer:
+class ConvNode:
     options: Options
     x: Tensor
     weights: Tensor
     bias: Tensor | None
     y: Tensor
     macs: int
-    pads: tuple[int, int]
-    dilations: tuple[int, int] = (1, 1)
+    rows: Axis
+    columns: Axis
     other_work: int = 0
     channel_axis: int = 0
     """The axis of `weights` that holds the output channels: 3 if the layer is depthwise."""
@@ -49,23 +51,23 @@ class ConvLayer:
         matrix = partial(_integer_matrix, self.x.dtype, centres_input)
         return self._step(kernel, self._quantized_params(wide), matrix)
 
-    def _step(self, kernel: _Kernel, params: ConvParams, make_matrix: _MakeMatrix) -> Step:
+    def _step(self, kernel: _Kernel, params: _Params, make_matrix: _MakeMatrix[_Params]) -> Step[_Params]:
         prepare = partial(_reshape_weights, self.channel_axis, make_matrix)
         inputs, work = (self.x, self.weights, self.bias), self.other_work
         return Step(kernel, params, inputs, (self.y,), self.macs, prepare=prepare, other_work=work)
 
-    def _geometry(self) -> dict[str, Any]:
+    def _geometry(self) -> dict[str, int]:
         return {
-            "pad_h": self.pads[0],
-            "pad_w": self.pads[1],
-            "stride_w": self.options.stride_w,
-            "stride_h": self.options.stride_h,
-            "dilation_width_factor": self.dilations[1],
-            "dilation_height_factor": self.dilations[0],
+            "pad_h": self.rows.pad,
+            "pad_w": self.columns.pad,
+            "stride_w": self.columns.stride,
+            "stride_h": self.rows.stride,
+            "dilation_width_factor": self.columns.dilation,
+            "dilation_height_factor": self.rows.dilation,
             # The option of this name is stale in some files; the shapes decide.
             "depth_multiplier": self.y.shape[3] // self.x.shape[3] if self.channel_axis == 3 else 1,
-            "filter_h": self.weights.shape[1],
-            "filter_w": self.weights.shape[2],
+            "filter_h": self.rows.taps,
+            "filter_w": self.columns.taps,
         }
 
     def _float_params(self) -> FloatConv2D:
@@ -79,8 +81,8 @@ class ConvLayer:
         depth = self.weights.size // self.y.shape[3]
         return ConvQuant(
             **self._geometry(),
-            stride_width=self.options.stride_w,
-            stride_height=self.options.stride_h,
+            stride_width=self.columns.stride,
+            stride_height=self.rows.stride,
             input_offset=-self.x.zero_point,
             weights_offset=int(weights_offsets[0]),
             output_multiplier=int(multipliers[0]),
@@ -105,7 +107,7 @@ def _integer_matrix(
 
 
 def _reshape_weights(
-    channel_axis: int, make_matrix: _MakeMatrix, params: ConvParams, weights: Array, bias: Array | None
+    channel_axis: int, make_matrix: _MakeMatrix[_Params], params: _Params, weights: Array, bias: Array | None
 ) -> tuple[object]:
     rows = np.moveaxis(weights, channel_axis, 0).reshape(weights.shape[channel_axis], -1)
     return (make_matrix(params, rows, bias),)

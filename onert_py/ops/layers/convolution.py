@@ -6,20 +6,22 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT16, Array, Shape
 from onert_py.errors import ModelError
+from onert_py.graph import Options
 from onert_py.graph import Tensor
 from onert_py.graph.rows import window_rows
 from onert_py.graph.step import Step
-from onert_py.graph.traits import (
-    Channels,
-    Computes,
-    KernelTraits,
-    Weights,
-    same_params,
-)
-from onert_py.graph.windows import Window, check_window_memory, sweep
+from onert_py.graph.traits import Channels
+from onert_py.graph.traits import Computes
+from onert_py.graph.traits import KernelTraits
+from onert_py.graph.traits import Weights
+from onert_py.graph.traits import same_params
+from onert_py.graph.windows import Axis
+from onert_py.graph.windows import Window
+from onert_py.graph.windows import check_window_memory
+from onert_py.graph.windows import sweep
 from onert_py.kernel_data import ConvQuant, FloatConv2D
 from onert_py.ops.layers import weighted_sums as sums
-from onert_py.ops.layers.conv_layer import ConvLayer, ConvParams
+from onert_py.ops.layers.conv_layer import ConvNode, ConvParams
 from onert_py.ops.layers.hybrid import ScaledMatrix
 from onert_py.ops.layers.weighted_sums import WeightMatrix
 from onert_py.ops.node_view import NodeView
@@ -68,16 +70,20 @@ def _require_fit(fits: object, weights: Tensor, x: Tensor) -> None:
         raise ModelError(f"its filter {weights} does not suit {x}")
 
 
-def _layer(node: NodeView, x: Tensor, weights: Tensor, is_depthwise: bool) -> ConvLayer:
-    options, channel_axis = node.options, 3 if is_depthwise else 0
-    channels, (filter_h, filter_w) = weights.shape[channel_axis], weights.shape[1:3]
-    rows = sweep(x.shape[1], filter_h, options.stride_h, options.dilation_h_factor, options.padding)
-    columns = sweep(x.shape[2], filter_w, options.stride_w, options.dilation_w_factor, options.padding)
-    work = check_window_memory(
-        node.context.limits, x, (rows, columns), copied_taps=0 if is_depthwise else filter_h * filter_w
+def convolution_axes(options: Options, x: Tensor, weights: Tensor) -> tuple[Axis, Axis]:
+    return (
+        sweep(x.shape[1], weights.shape[1], options.stride_h, options.dilation_h_factor, options.padding),
+        sweep(x.shape[2], weights.shape[2], options.stride_w, options.dilation_w_factor, options.padding),
     )
+
+
+def _layer(node: NodeView, x: Tensor, weights: Tensor, is_depthwise: bool) -> ConvNode:
+    options, channel_axis = node.options, 3 if is_depthwise else 0
+    channels, (rows, columns) = weights.shape[channel_axis], convolution_axes(options, x, weights)
+    copied_taps = 0 if is_depthwise else rows.taps * columns.taps
+    work = check_window_memory(node.context.limits, x, (rows, columns), copied_taps)
     y = node.output(0, (x.shape[0], rows.positions, columns.positions, channels), x.dtype)
-    return ConvLayer(
+    return ConvNode(
         options=options,
         float32_products=node.has_float32_products,
         x=x,
@@ -86,8 +92,8 @@ def _layer(node: NodeView, x: Tensor, weights: Tensor, is_depthwise: bool) -> Co
         y=y,
         macs=y.size * weights.size // channels,
         other_work=work,
-        pads=(rows.pad, columns.pad),
-        dilations=(options.dilation_h_factor, options.dilation_w_factor),
+        rows=rows,
+        columns=columns,
         channel_axis=channel_axis,
     )
 

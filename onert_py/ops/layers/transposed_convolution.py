@@ -18,7 +18,7 @@ from onert_py.graph.windows import sweep
 from onert_py.kernel_data import ConvQuant, FloatConv2D
 from onert_py.limits import WORK_PER_CALL
 from onert_py.ops.layers import weighted_sums as sums
-from onert_py.ops.layers.conv_layer import ConvLayer, ConvParams
+from onert_py.ops.layers.conv_layer import ConvNode, ConvParams
 from onert_py.ops.layers.hybrid import ScaledMatrix
 from onert_py.ops.layers.weighted_sums import WeightMatrix
 from onert_py.ops.movement.spreading import landing
@@ -43,7 +43,7 @@ def configure_transpose_conv(node: NodeView) -> Step:
     # The padding is that of the convolution that this one reverses.
     rows = sweep(height, filter_h, options.stride_h, 1, options.padding)
     columns = sweep(width, filter_w, options.stride_w, 1, options.padding)
-    layer = ConvLayer(
+    layer = ConvNode(
         options=options,
         x=x,
         weights=weights,
@@ -53,7 +53,8 @@ def configure_transpose_conv(node: NodeView) -> Step:
         # NumPy takes a call for each tap, and C meets each tap at every stride of the output.
         other_work=filter_h * filter_w * WORK_PER_CALL
         + x.shape[0] * rows.positions * columns.positions * weights.size,
-        pads=(rows.pad, columns.pad),
+        rows=rows,
+        columns=columns,
     )
     if x.dtype != FLOAT32:
         # With no bias, TFLM sums 16-bit inputs in 64 bits whatever the options say.

@@ -205,7 +205,11 @@ def folded_bias(params: SumParams, centred_rows: Array, bias: Array | None) -> A
 
 def wide_bias(bias: Array) -> Array:
     """As int64, with room for the products. A bias that this halves saturates its channel anyway."""
-    return np.asarray(np.minimum(np.maximum(bias.ravel().astype(INT64), -_LARGEST_BIAS), _LARGEST_BIAS))
+    return (
+        np.clip(bias.ravel(), -_LARGEST_BIAS, _LARGEST_BIAS)
+        if bias.dtype == INT64
+        else bias.ravel().astype(INT64)
+    )
 
 
 def exact_sum_type(largest_sum: int) -> DType:

@@ -10,9 +10,10 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array
 from onert_py.base.c_fields import F32, I32, Bool
+from onert_py.graph.windows import Window
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.movement.copies import Copies, Pairs
-from onert_py.ops.training.layers import SlidingWindow
+from onert_py.ops.training.layers import col2im, im2col
 
 _Params = TypeVar("_Params")
 
@@ -96,16 +97,16 @@ def softmax_gradient(params: SoftmaxGradient, gradient: Array, y: Array, out: Ar
         out[...] = params.beta * y * (gradient - (gradient * y).sum(axis=-1, keepdims=True))
 
 
-def average_pool_gradient(window: SlidingWindow, gradient: Array, out: Array) -> None:
-    inside = window.patches(np.ones_like(out))
-    window.spread(inside * gradient.reshape(window.rows, 1, -1) / inside.sum(axis=1, keepdims=True), out)
+def average_pool_gradient(window: Window, gradient: Array, out: Array) -> None:
+    inside = im2col(window, np.ones_like(out))
+    col2im(window, inside * gradient.reshape(window.pixels, 1, -1) / inside.sum(axis=1, keepdims=True), out)
 
 
-def max_pool_gradient(window: SlidingWindow, gradient: Array, x: Array, y: Array, out: Array) -> None:
+def max_pool_gradient(window: Window, gradient: Array, x: Array, y: Array, out: Array) -> None:
     """The first of a window's largest values takes it all."""
-    is_largest = window.patches(x, np.nan) == y.reshape(window.rows, 1, -1)
+    is_largest = im2col(window, x, np.nan) == y.reshape(window.pixels, 1, -1)
     is_first = is_largest & (is_largest.cumsum(axis=1) == 1)
-    window.spread(np.where(is_first, gradient.reshape(window.rows, 1, -1), 0), out)
+    col2im(window, np.where(is_first, gradient.reshape(window.pixels, 1, -1), 0), out)
 
 
 @dataclass(frozen=True)

@@ -9,90 +9,48 @@ from itertools import product
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, FLOAT64, Array
-from onert_py.base.c_fields import F32, I32
-from onert_py.graph.windows import windows
+from onert_py.base.c_fields import I32
+from onert_py.graph.windows import Axis, Window
+from onert_py.ops.fused_activation import FloatClamp
 
 
-@dataclass(frozen=True, kw_only=True)
-class SlidingWindow:
-    images: I32 = 1
-    input_h: I32 = 1
-    input_w: I32
-    input_c: I32
-    output_h: I32 = 1
-    output_w: I32
-    output_c: I32
-    filter_h: I32 = 1
-    filter_w: I32 = 1
-    stride_h: I32 = 1
-    stride_w: I32 = 1
-    dilation_h: I32 = 1
-    dilation_w: I32 = 1
-    pad_h: I32 = 0
-    pad_w: I32 = 0
-
-    @property
-    def rows(self) -> int:
-        """The output's pixels."""
-        return self.images * self.output_h * self.output_w
-
-    @property
-    def taps(self) -> int:
-        return self.filter_h * self.filter_w
-
-    @property
-    def is_pointwise(self) -> bool:
-        """Each patch is one pixel of the input, and none is skipped."""
-        return self.taps == 1 and (self.input_h, self.input_w) == (self.output_h, self.output_w)
-
-    def patches(self, x: Array, fill: float = 0) -> Array:
-        """[rows, taps, input channels]."""
-        if not self.is_pointwise:
-            x = windows(
-                x.reshape(self.images, self.input_h, self.input_w, self.input_c),
-                (self.output_h, self.output_w),
-                (self.filter_h, self.filter_w),
-                (self.stride_h, self.stride_w),
-                (self.dilation_h, self.dilation_w),
-                (self.pad_h, self.pad_w),
-                fill,
-            )
-        return x.reshape(self.rows, self.taps, self.input_c)
-
-    def spread(self, patches: Array, out: Array) -> None:
-        """The transpose of `patches`: each pixel gets the sum of the taps that read it."""
-        if self.is_pointwise:
-            out[...] = patches.reshape(out.shape)
-            return
-        taps = patches.reshape(self.images, self.output_h, self.output_w, self.filter_h, self.filter_w, -1)
-        image = out.reshape(self.images, self.input_h, self.input_w, self.input_c)
-        image[...] = 0
-        for line, column in product(range(self.filter_h), range(self.filter_w)):
-            ys, lines = _on_image(
-                line * self.dilation_h - self.pad_h, self.stride_h, taps.shape[1], self.input_h
-            )
-            xs, columns = _on_image(
-                column * self.dilation_w - self.pad_w, self.stride_w, taps.shape[2], self.input_w
-            )
-            image[:, lines, columns] += taps[:, ys, xs, line, column]
+def im2col(window: Window, x: Array, fill: float = 0) -> Array:
+    """[output pixel, tap, input channel]."""
+    patches = x if window.is_pointwise else window.patches(x, fill)
+    return patches.reshape(window.pixels, window.taps, window.input_c)
 
 
-def _on_image(start: int, stride: int, positions: int, size: int) -> tuple[slice, slice]:
+def col2im(window: Window, patches: Array, out: Array) -> None:
+    """The transpose of `im2col`: each pixel gets the sum of the taps that read it."""
+    if window.is_pointwise:
+        out[...] = patches.reshape(out.shape)
+        return
+    taps = patches.reshape(*window.output_shape[:3], window.filter_h, window.filter_w, -1)
+    image = out.reshape(window.input_shape)
+    image[...] = 0
+    for line, column in product(range(window.filter_h), range(window.filter_w)):
+        (ys, lines), (xs, columns) = _on_image(window.rows, line), _on_image(window.columns, column)
+        image[:, lines, columns] += taps[:, ys, xs, line, column]
+
+
+def _on_image(axis: Axis, tap: int) -> tuple[slice, slice]:
     """The positions at which one tap meets the image, and the places that it then reads."""
+    start, stride = tap * axis.dilation - axis.pad, axis.stride
     first = max(-(start // stride), 0)
-    stop = max(min(-((start - size) // stride), positions), first)
+    stop = max(min(-((start - axis.size) // stride), axis.positions), first)
     return slice(first, stop), slice(start + first * stride, start + stop * stride, stride)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainedLayer:
-    window: SlidingWindow
+    """Its weights change, so they are an operand, not a part of it."""
+
+    window: Window
     groups: I32 = 1
     first_channel: I32 = 0
     channel_count: I32
     """The output channels whose weights learn. The sum of gradients holds only these."""
-    activation_min: F32
-    activation_max: F32
+    clamp: FloatClamp
 
     @property
     def learning(self) -> slice:
@@ -112,7 +70,7 @@ def layer_weights_gradient(params: TrainedLayer, x: Array, gradient: Array, tota
 def layer_input_gradient(params: TrainedLayer, gradient: Array, weights: Array, out: Array) -> None:
     window = params.window
     patches = _product(_gradients_by_group(params, gradient), _filters_by_group(params, weights))
-    window.spread(np.moveaxis(patches.reshape(params.groups, window.rows, window.taps, -1), 0, 2), out)
+    col2im(window, np.moveaxis(patches.reshape(params.groups, window.pixels, window.taps, -1), 0, 2), out)
 
 
 def _product(a: Array, b: Array) -> Array:
@@ -122,8 +80,8 @@ def _product(a: Array, b: Array) -> Array:
 
 def _patches_by_group(params: TrainedLayer, x: Array) -> Array:
     window = params.window
-    patches = window.patches(x).reshape(window.rows, window.taps, params.groups, -1)
-    return patches.transpose(2, 0, 1, 3).reshape(params.groups, window.rows, -1)
+    patches = im2col(window, x).reshape(window.pixels, window.taps, params.groups, -1)
+    return patches.transpose(2, 0, 1, 3).reshape(params.groups, window.pixels, -1)
 
 
 def _filters_by_group(params: TrainedLayer, weights: Array) -> Array:
@@ -131,31 +89,33 @@ def _filters_by_group(params: TrainedLayer, weights: Array) -> Array:
 
 
 def _gradients_by_group(params: TrainedLayer, gradient: Array) -> Array:
-    return gradient.reshape(params.window.rows, params.groups, -1).swapaxes(0, 1)
+    return gradient.reshape(params.window.pixels, params.groups, -1).swapaxes(0, 1)
 
 
 def depthwise(params: TrainedLayer, x: Array, weights: Array, bias: Array | None, out: Array) -> None:
     window = params.window
     filters = weights.reshape(window.taps, window.input_c, -1)
-    _finish(params, np.einsum("rtc,tcm->rcm", window.patches(x), filters), bias, out)
+    _finish(params, np.einsum("rtc,tcm->rcm", im2col(window, x), filters), bias, out)
 
 
 def depthwise_weights_gradient(params: TrainedLayer, x: Array, gradient: Array, total: Array) -> None:
     window = params.window
-    addend = np.einsum("rtc,rcm->tcm", window.patches(x), gradient.reshape(window.rows, window.input_c, -1))
+    addend = np.einsum("rtc,rcm->tcm", im2col(window, x), gradient.reshape(window.pixels, window.input_c, -1))
     total += addend.reshape(window.taps, -1)[:, params.learning].reshape(total.shape)
 
 
 def depthwise_input_gradient(params: TrainedLayer, gradient: Array, weights: Array, out: Array) -> None:
     window = params.window
     filters = weights.reshape(window.taps, window.input_c, -1)
-    window.spread(np.einsum("rcm,tcm->rtc", gradient.reshape(window.rows, window.input_c, -1), filters), out)
+    col2im(
+        window, np.einsum("rcm,tcm->rtc", gradient.reshape(window.pixels, window.input_c, -1), filters), out
+    )
 
 
 def bias_gradient(params: TrainedLayer, gradient: Array, total: Array) -> None:
-    total += gradient.reshape(params.window.rows, -1).sum(axis=0).reshape(total.shape)
+    total += gradient.reshape(params.window.pixels, -1).sum(axis=0).reshape(total.shape)
 
 
 def _finish(params: TrainedLayer, products: Array, bias: Array | None, out: Array) -> None:
-    total = products.reshape(params.window.rows, -1) + (FLOAT32.type(0) if bias is None else bias.ravel())
-    np.clip(total.reshape(out.shape), params.activation_min, params.activation_max, out=out)
+    total = products.reshape(params.window.pixels, -1) + (FLOAT32.type(0) if bias is None else bias.ravel())
+    np.clip(total.reshape(out.shape), params.clamp.min, params.clamp.max, out=out)

@@ -3,8 +3,9 @@
 #define OM_CORES_ARMV7EM_PARAMS_DENSE_H
 
 #include <stdint.h>
-#include "requantization.h"
+#include "cores/armv7em/params/requantization.h"
 #include "cores/common/params/windows.h"
+#include "kernels/params/layer.h"
 
 typedef struct {
   int32_t second;
@@ -29,7 +30,7 @@ typedef struct {
   int32_t gathers_lines;
   int32_t tile_pixels;
   int32_t im2col_bytes;
-  Windows windows;
+  WindowWalk windows;
   int32_t group_words;
   int32_t group_bytes;
   DspFinish finish;
@@ -44,12 +45,7 @@ typedef struct {
   int32_t group_channels;
   int32_t value_bytes;
   const int64_t *bias;
-  const int32_t *multipliers;
-  const int8_t *shifts;
-  int32_t wide_accumulator;
-  int32_t output_offset;
-  int32_t lowest_step;
-  int32_t highest_step;
+  Requantization requantization;
 } DspPieces;
 
 #endif

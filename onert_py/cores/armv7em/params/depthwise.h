@@ -3,7 +3,7 @@
 #define OM_CORES_ARMV7EM_PARAMS_DEPTHWISE_H
 
 #include <stdint.h>
-#include "requantization.h"
+#include "cores/armv7em/params/requantization.h"
 #include "cores/common/params/windows.h"
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
   DspLanes lanes;
-  Windows windows;
+  WindowWalk windows;
   int32_t multiplier;
   int32_t plane_words;
   int32_t table_offset;

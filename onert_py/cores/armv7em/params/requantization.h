@@ -3,12 +3,12 @@
 #define OM_CORES_ARMV7EM_PARAMS_REQUANTIZATION_H
 
 #include <stdint.h>
+#include "kernels/params/ops_fused_activation.h"
 
 typedef struct {
   int32_t value_bytes;
   int32_t is_needed;
-  int32_t lowest;
-  int32_t highest;
+  Clamp clamp;
   int32_t flip;
 } DspFinish;
 

@@ -3,13 +3,14 @@
 #define OM_CORES_COMMON_PARAMS_PACKED_LAYERS_H
 
 #include <stdint.h>
-#include "windows.h"
+#include "cores/common/params/windows.h"
+#include "kernels/params/ops_fused_activation.h"
 
 typedef struct {
-  int32_t lowest;
-  int32_t highest;
+  int32_t min;
+  int32_t max;
   int32_t sum_floor;
-} QuantizedRange;
+} FlooredClamp;
 
 typedef struct {
   const uint32_t *packed;
@@ -24,10 +25,9 @@ typedef struct {
   int32_t output_offset;
   int32_t value_bytes;
   int32_t rounds_once;
-  QuantizedRange range;
-  float least;
-  float most;
-  Windows windows;
+  FlooredClamp clamp;
+  FloatClamp float_clamp;
+  WindowWalk windows;
 } PackedLayer;
 
 #endif

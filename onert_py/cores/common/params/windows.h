@@ -12,11 +12,11 @@ typedef struct {
   int32_t size;
   int32_t runs;
   int32_t run_stride;
-} WindowAxis;
+} AxisWalk;
 
 typedef struct {
-  WindowAxis rows;
-  WindowAxis columns;
+  AxisWalk rows;
+  AxisWalk columns;
   int32_t pixels;
   int32_t pixel_bytes;
   int32_t line_bytes;
@@ -25,6 +25,6 @@ typedef struct {
   int32_t groups;
   int32_t output_bytes;
   const void *padding;
-} Windows;
+} WindowWalk;
 
 #endif

@@ -3,14 +3,13 @@
 #define OM_CORES_HOST_PARAMS_CHANNELS_H
 
 #include <stdint.h>
+#include "kernels/params/ops_fused_activation.h"
 
 typedef struct {
   int32_t offset;
-  int32_t min;
-  int32_t max;
+  Clamp clamp;
   int32_t is_unsigned;
-  float float_min;
-  float float_max;
+  FloatClamp float_clamp;
 } OutputRange;
 
 #endif

@@ -3,6 +3,7 @@
 #define OM_CORES_HOST_PARAMS_HYBRID_H
 
 #include <stdint.h>
+#include "kernels/params/ops_fused_activation.h"
 
 typedef struct {
   int32_t samples;
@@ -18,8 +19,7 @@ typedef struct {
   const int32_t *weight_sums;
   const float *scales;
   const float *bias;
-  float activation_min;
-  float activation_max;
+  FloatClamp clamp;
 } ToRealParams;
 
 #endif

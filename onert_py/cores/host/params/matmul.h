@@ -3,7 +3,7 @@
 #define OM_CORES_HOST_PARAMS_MATMUL_H
 
 #include <stdint.h>
-#include "gemm.h"
+#include "cores/host/params/gemm.h"
 
 typedef struct {
   int32_t matrices;

@@ -3,7 +3,7 @@
 #define OM_CORES_HOST_PARAMS_MAX_POOL_H
 
 #include <stdint.h>
-#include "channels.h"
+#include "cores/host/params/channels.h"
 
 typedef struct {
   int32_t pixels;

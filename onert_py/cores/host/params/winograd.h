@@ -3,8 +3,8 @@
 #define OM_CORES_HOST_PARAMS_WINOGRAD_H
 
 #include <stdint.h>
-#include "channels.h"
-#include "gemm.h"
+#include "cores/host/params/channels.h"
+#include "cores/host/params/gemm.h"
 
 typedef struct {
   int32_t tiles;

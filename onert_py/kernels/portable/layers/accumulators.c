@@ -27,7 +27,7 @@ OM_KERNEL int om_clear_accumulators(const ClearParams *p, void *const *io) {
 /* io: accumulators, output. `result` is an expression of a channel's `sum`. */
 #define OM_FINISH_POOL(name, Value, Sum, result)                                                 \
   OM_KERNEL int name(const PoolParams *p, void *const *io) {                                     \
-    for (int32_t c = 0; c < p->channels; c++) {                                                  \
+    for (int32_t c = 0; c < p->window.input_c; c++) {                                            \
       const Sum sum = ((const Sum *)io[0])[c];                                                   \
       ((Value *)io[1])[c] = (Value)(result);                                                     \
     }                                                                                            \
@@ -37,8 +37,8 @@ OM_KERNEL int om_clear_accumulators(const ClearParams *p, void *const *io) {
 #define OM_POOL_BY_BANDS(suffix, Value)                                                          \
   OM_ADD_PIXELS(om_add_sums_##suffix, Value, int32_t, sum + x)                                   \
   OM_ADD_PIXELS(om_add_maxima_##suffix, Value, int32_t, x > sum ? x : sum)                       \
-  OM_FINISH_POOL(om_finish_sums_##suffix, Value, int32_t, pooled_value(p, sum, p->input_h * p->input_w)) \
-  OM_FINISH_POOL(om_finish_maxima_##suffix, Value, int32_t, om_min(sum, p->window.quantized_activation_max))
+  OM_FINISH_POOL(om_finish_sums_##suffix, Value, int32_t, pooled_value(p, sum, p->window.input_h * p->window.input_w)) \
+  OM_FINISH_POOL(om_finish_maxima_##suffix, Value, int32_t, om_min(sum, p->clamp.max))
 
 OM_POOL_BY_BANDS(s8, int8_t)
 OM_POOL_BY_BANDS(u8, uint8_t)
@@ -46,9 +46,9 @@ OM_POOL_BY_BANDS(s16, int16_t)
 OM_ADD_PIXELS(om_add_sums_f32, float, float, sum + x)
 OM_ADD_PIXELS(om_add_maxima_f32, float, float, x > sum ? x : sum)
 OM_FINISH_POOL(om_finish_sums_f32, float, float,
-               om_clamp_f32(sum / (p->averages ? (float)(p->input_h * p->input_w) : 1.0f), p->window.activation_min,
-                            p->window.activation_max))
-OM_FINISH_POOL(om_finish_maxima_f32, float, float, sum < p->window.activation_max ? sum : p->window.activation_max)
+               om_clamp_f32(sum / (p->averages ? (float)(p->window.input_h * p->window.input_w) : 1.0f),
+                            p->float_clamp.min, p->float_clamp.max))
+OM_FINISH_POOL(om_finish_maxima_f32, float, float, sum < p->float_clamp.max ? sum : p->float_clamp.max)
 
 /* io: band, the first channel's weights for it, accumulators. Weights are [channel][depth]. Integer
  * accumulators wrap. */
@@ -87,7 +87,7 @@ OM_ADD_PRODUCTS(om_add_products_s16_s16, int16_t, int16_t, uint32_t)
 /* io: accumulators, output. */
 OM_KERNEL int om_finish_products(const LayerParams *p, void *const *io) {
   for (int32_t c = 0; c < p->group_channels; c++) {
-    const int64_t sum = p->wide_accumulator ? ((const int64_t *)io[0])[c] : ((const int32_t *)io[0])[c];
+    const int64_t sum = p->requantization.wide_accumulator ? ((const int64_t *)io[0])[c] : ((const int32_t *)io[0])[c];
     const int32_t quantized = om_layer_requantize_exact(p, c, sum);
     if (p->output_size == 2) {
       ((int16_t *)io[1])[c] = (int16_t)quantized;
@@ -101,7 +101,7 @@ OM_KERNEL int om_finish_products(const LayerParams *p, void *const *io) {
 OM_KERNEL int om_finish_products_f32(const LayerParams *p, void *const *io) {
   for (int32_t c = 0; c < p->group_channels; c++) {
     const float sum = ((const float *)io[0])[c] + ((const float *)p->bias)[c];
-    ((float *)io[1])[c] = om_clamp_f32(sum, p->activation_min, p->activation_max);
+    ((float *)io[1])[c] = om_clamp_f32(sum, p->float_clamp.min, p->float_clamp.max);
   }
   return 0;
 }

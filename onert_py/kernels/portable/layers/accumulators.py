@@ -8,10 +8,9 @@ from onert_py.base.arrays import BOOL, FLOAT32, INT32, INT64
 from onert_py.base.c_fields import I32
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
-from onert_py.graph.traits import (
-    Computes,
-    traits_of,
-)
+from onert_py.graph.traits import Computes
+from onert_py.graph.traits import traits_of
+from onert_py.kernel_data import FullyConnectedParams
 from onert_py.kernels.form import Call, Operand, Part, all_calls
 from onert_py.kernels.lowerings import lower
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES
@@ -43,9 +42,9 @@ def can_accumulate(step: Step) -> bool:
 def accumulator_of(step: Step, rows: int) -> Tensor | None:
     """What it keeps between bands. None if it cannot take its input as so many rows."""
     params, x = _whole(step), step.operands[0]
-    if isinstance(params, PoolParams) and x.size // rows % params.channels:
+    if isinstance(params, PoolParams) and x.size // rows % params.window.input_c:
         return None
-    is_wide = isinstance(params, LayerParams) and params.wide_accumulator
+    is_wide = isinstance(params, LayerParams) and params.requantization.wide_accumulator
     return invented(FLOAT32 if x.dtype == FLOAT32 else INT64 if is_wide else INT32, (step.outputs[0].size,))
 
 
@@ -76,9 +75,7 @@ def lower_accumulating(
     else:
         kind = "maxima" if traits_of(step).computes is Computes.MAXIMUM else "sums"
         if kind == "maxima":
-            start[...] = (
-                params.window.activation_min if suffix == "f32" else params.window.quantized_activation_min
-            )
+            start[...] = params.float_clamp.min if suffix == "f32" else params.clamp.min
         add = Call(f"om_add_{kind}_{suffix}", adding, (x, sums))
         finish = Call(f"om_finish_{kind}_{suffix}", params, (sums, y))
     word = int(np.frombuffer(start.tobytes(), INT32)[0])
@@ -93,13 +90,10 @@ def _whole(step: Step) -> PoolParams | LayerParams | None:
     """The portable kernel's params, if its one output pixel takes in the whole input."""
     calls, x = list(all_calls(lower(step, Target(core=ANY_CORE)) or ())), step.operands[0]
     match [call.params for call in calls]:
-        case [PoolParams(images=1, output_h=1, output_w=1, window=window) as pool]:
-            covers = (
-                window.filter_h - window.pad_h >= pool.input_h
-                and window.filter_w - window.pad_w >= pool.input_w
-            )
-            return pool if covers else None
+        case [PoolParams(window=window) as pool] if window.pixels == 1:
+            return pool if all(axis.taps - axis.pad >= axis.size for axis in window.axes) else None
         case [LayerParams(rows=1) as layer]:
+            saturates = isinstance(step.params, FullyConnectedParams) and step.params.saturates
             # With a depth of 1 it is a depthwise layer, whose weights lie the other way round.
-            return layer if x.size > 1 and not (x.dtype != FLOAT32 and step.params.saturates) else None
+            return layer if x.size > 1 and not saturates else None
     return None

@@ -33,7 +33,7 @@ static void computed_rows_f32(const LayerParams *p, int32_t group, const void *r
       for (int32_t left = layer->params.terms; left; left--, at.x += at.x_step, at.w += at.w_step) {
         sum += x[at.x] * w[at.w];
       }
-      out[c] = om_clamp_f32(sum + bias[c], p->activation_min, p->activation_max);
+      out[c] = om_clamp_f32(sum + bias[c], p->float_clamp.min, p->float_clamp.max);
     }
   }
 }

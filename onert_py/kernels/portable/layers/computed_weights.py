@@ -4,19 +4,26 @@ Nothing can be packed ahead of time, so the kernel reads both where they lie.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT32, INT64, UINT8
 from onert_py.base.c_fields import I32, Bool, I32Array
-from onert_py.graph.step import Step
-from onert_py.kernel_data import FullyConnectedParams
+from onert_py.kernel_data import FloatConv2D, FullyConnectedParams
 from onert_py.kernels.form import Call, Lowered, Scratch
-from onert_py.kernels.layer import DEPTHWISE_KERNELS, LAYER_KERNELS, float_range_of, window_of
+from onert_py.kernels.layer import (
+    DEPTHWISE_KERNELS,
+    LAYER_KERNELS,
+    LayerStep,
+    Requantization,
+    float_clamp_of,
+    requantization_of,
+    window_of,
+)
 from onert_py.kernels.lowerings import lowers
-from onert_py.kernels.portable.layers.convolution import LayerParams, requantization_fields
+from onert_py.kernels.portable.layers.convolution import LayerParams
 from onert_py.kernels.target import Target
+from onert_py.ops.fused_activation import FloatClamp
 
 # The kernel is a plain loop, so the host leaves larger layers to NumPy's matrix product.
 _MOST_HOST_MACS = 1 << 16
@@ -39,7 +46,7 @@ class ComputedLayerParams:
 
 
 @lowers(*LAYER_KERNELS)
-def lower_computed_layer(step: Step, target: Target) -> Lowered | None:
+def lower_computed_layer(step: LayerStep, target: Target) -> Lowered | None:
     (x, weights, bias), (y,), params = step.inputs, step.outputs, step.params
     assert x is not None and weights is not None
     computed_bias = bias if bias is not None and bias.data is None else None
@@ -54,26 +61,29 @@ def lower_computed_layer(step: Step, target: Target) -> Lowered | None:
     groups = 1 if is_dense else x.shape[3] // group_depth
     constant_bias = np.zeros(channels) if bias is None or bias.data is None else bias.data.ravel()
     if x.dtype == FLOAT32:
-        low, high = float_range_of(params)
         kernel, bias_type, offsets = "om_computed_layer_f32", FLOAT32, np.zeros(0, INT32)
-        fields: dict[str, Any] = {"activation_min": low, "activation_max": high}
+        input_zero_point, requantization, float_clamp = 0, Requantization(), float_clamp_of(params)
     else:
-        kernel, offsets = "om_computed_layer", params.per_channel_weights_offset
-        bias_type, fields = INT64, requantization_fields(params)
+        assert not isinstance(params, FloatConv2D)
+        kernel, bias_type, offsets = "om_computed_layer", INT64, params.per_channel_weights_offset
+        input_zero_point, requantization = -params.input_offset, requantization_of(params)
+        float_clamp = FloatClamp()
     layer = LayerParams(
         window=window,
-        rows=y.size // channels,
+        rows=window.pixels,
         gathered_rows=0 if is_dense else 1,
         groups=groups,
         group_depth=group_depth,
         group_channels=channels // groups,
-        depth=window.filter_h * window.filter_w * group_depth,
+        depth=window.taps * group_depth,
         input_size=x.dtype.itemsize,
         output_size=y.dtype.itemsize,
         input_is_unsigned=x.dtype == UINT8,
         weights=np.zeros(0, weights.dtype),
         bias=constant_bias.astype(bias_type),
-        **fields,
+        input_zero_point=input_zero_point,
+        requantization=requantization,
+        float_clamp=float_clamp,
     )
     call_params = ComputedLayerParams(
         layer=layer,

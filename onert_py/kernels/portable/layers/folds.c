@@ -4,7 +4,7 @@
 #include "kernels/params/folds.h"
 #include "saturating.h"
 
-/* As lowering/folds.py numbers them. */
+/* As folds.py numbers them. */
 enum { FOLD_SUM, FOLD_PRODUCT, FOLD_LARGEST, FOLD_LEAST, FOLD_MEAN, FOLD_QUANTIZED_SUM,
     FOLD_QUANTIZED_PRODUCT };
 

@@ -48,7 +48,7 @@ OM_KERNEL int om_round_samples_s16(const RoundSamplesParams *p, void *const *io)
 
 /* io: each sample's step size if the input was rounded, and the accumulators, which become the output. */
 OM_KERNEL int om_scale_accumulators(const ScaleAccumulatorsParams *p, void *const *io) {
-  const float low = p->activation_min, high = p->activation_max, *scales = p->scales, *bias = p->bias;
+  const float low = p->clamp.min, high = p->clamp.max, *scales = p->scales, *bias = p->bias;
   const int32_t channels = p->channels, run = p->channels_per_scale;
   float *y = (float *)io[1];
   for (int32_t sample = 0; sample < p->samples; sample++) {

@@ -1,27 +1,27 @@
-"""Hybrid layers: round the input if the layer does, sum products of whole weights, and scale the
-accumulators.
+"""Hybrid layers: round the input if the layer does, sum products of whole weights, and scale the sums.
 
 A device keeps the weights as bytes. The host's float kernels sum whole numbers exactly too.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, Array
-from onert_py.base.c_fields import F32, I32, Bool, F32Array, I8Array
+from onert_py.base.c_fields import I32, Bool, F32Array, I8Array
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
+from onert_py.graph.windows import Window
 from onert_py.kernel_data import FullyConnectedParams
 from onert_py.kernels.composition import in_sequence
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.layer import LayerWindow, describe_layer
+from onert_py.kernels.layer import FloatLayerParams, Layer, float_clamp_of, weight_bits, window_of
 from onert_py.kernels.lowerings import lower, lowers, one_call
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES
 from onert_py.kernels.portable.layers.convolution import layer_call
 from onert_py.kernels.target import Target
+from onert_py.ops.fused_activation import FloatClamp
 from onert_py.ops.layers.convolution import conv_2d_float, conv_2d_hybrid, depthwise_float, depthwise_hybrid
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_hybrid
 from onert_py.ops.layers.hybrid import InputRounding, ScaledMatrix
@@ -54,23 +54,19 @@ class ScaleAccumulatorsParams:
     scales: F32Array
     bias: F32Array
     """Empty if it is all zeros."""
-    activation_min: F32
-    activation_max: F32
+    clamp: FloatClamp
 
 
 @dataclass(frozen=True, kw_only=True)
 class ScatterParams:
     """A transposed convolution, with weights [output channel][tap][input channel]."""
 
-    window: LayerWindow
-    images: I32
-    depth: I32
-    channels: I32
+    window: Window
     weights: I8Array
 
 
 @lowers(*FLOAT_KERNELS)
-def lower_hybrid(step: Step, target: Target) -> Lowered | None:
+def lower_hybrid(step: Step[FloatLayerParams], target: Target) -> Lowered | None:
     x, weights, bias = step.inputs
     assert x is not None and weights is not None and step.prepare is not None
     if weights.data is None or (bias and bias.data is None) or not x.size:
@@ -81,7 +77,6 @@ def lower_hybrid(step: Step, target: Target) -> Lowered | None:
         return lower(_float_step(step, x, rows, bias), target)
     (y,), (depth, channels) = step.outputs, matrix.columns.shape
     samples = x.size // depth if step.kernel is fully_connected_hybrid else x.shape[0]
-    unclamped, low, high = without_activation(step.params)
     parts: list[Lowered | None] = []
     steps, step_sizes = x, None
     if matrix.rounding != InputRounding.NONE:
@@ -96,10 +91,13 @@ def lower_hybrid(step: Step, target: Target) -> Lowered | None:
         parts.append(one_call(f"om_round_samples_{SUFFIXES[steps.dtype]}", rounding, x, steps, step_sizes))
     if stored is None:
         parts.append(
-            lower(_float_step(replace(step, params=unclamped), steps, matrix.columns.T, None), target)
+            lower(
+                _float_step(replace(step, params=_unclamped(step.params)), steps, matrix.columns.T, None),
+                target,
+            )
         )
     else:
-        parts.append(_byte_products(_float_step(step, x, stored[0], None), steps, stored[1], target))
+        parts.append(_byte_products(step, steps, *stored, target))
     # A recurrent layer has a scale for each gate.
     run = int(np.gcd.reduce([channels, *(np.flatnonzero(np.diff(matrix.scales)) + 1)]))
     scaling = ScaleAccumulatorsParams(
@@ -109,14 +107,13 @@ def lower_hybrid(step: Step, target: Target) -> Lowered | None:
         channels_per_scale=run if target.is_device else 1,
         scales=matrix.scales[:: run if target.is_device else 1],
         bias=matrix.bias[: channels * bool(matrix.bias.any() or not target.is_device)],
-        activation_min=low,
-        activation_max=high,
+        clamp=float_clamp_of(step.params),
     )
     parts.append(one_call("om_scale_accumulators", scaling, step_sizes, y))
     return in_sequence(parts, (steps, step_sizes) if step_sizes else (), target)
 
 
-def _as_bytes(step: Step, matrix: ScaledMatrix) -> tuple[Array, Array] | None:
+def _as_bytes(step: Step[FloatLayerParams], matrix: ScaledMatrix) -> tuple[Array, Array] | None:
     """The weights as int8 [output channels, depth], and what to add to each channel's, if anything."""
     rows, bounds = matrix.columns.T, np.iinfo(INT8)
     offsets = np.maximum(rows.max(axis=1) - bounds.max, 0) + np.minimum(rows.min(axis=1) - bounds.min, 0)
@@ -129,21 +126,27 @@ def _as_bytes(step: Step, matrix: ScaledMatrix) -> tuple[Array, Array] | None:
     return quantized, np.zeros(0, INT16)
 
 
-def _byte_products(step: Step, steps: Tensor, offsets: Array, target: Target) -> Lowered | None:
-    """The plain sums of a float step whose weights are bytes."""
-    if (layer := describe_layer(step)) is None:
-        return None
-    kind = f"{SUFFIXES[steps.dtype]}_by_s8"
-    if step.kernel is transpose_conv_float:
-        images, _, _, depth = steps.shape
-        params = ScatterParams(
-            window=layer.window, images=images, depth=depth, channels=layer.channels, weights=layer.filters
-        )
-        return one_call(f"om_scatter_{kind}", params, steps, layer.y)
-    return layer_call(replace(layer, x=steps), (kind, layer.filters, {"bias": offsets}), target)
+def _byte_products(
+    step: Step[FloatLayerParams], steps: Tensor, rows: Array, offsets: Array, target: Target
+) -> Lowered:
+    """The plain sums of the products. Their kernels read the weights' offsets in place of a bias."""
+    window, kind, y = window_of(step), f"{SUFFIXES[steps.dtype]}_by_s8", step.outputs[0]
+    if step.kernel is transpose_conv_hybrid:
+        return one_call(f"om_scatter_{kind}", ScatterParams(window=window, weights=rows), steps, y)
+    layer = Layer(
+        x=steps,
+        y=y,
+        window=window,
+        weights=rows.reshape(len(rows), window.taps, -1),
+        weight_bits=weight_bits(step.operands[1]),
+        bias=np.zeros(len(rows), FLOAT32),
+    )
+    return layer_call(kind, layer, offsets, target)
 
 
-def _float_step(step: Step, x: Tensor, rows: Array, bias: Tensor | None) -> Step:
+def _float_step(
+    step: Step[FloatLayerParams], x: Tensor, rows: Array, bias: Tensor | None
+) -> Step[FloatLayerParams]:
     """The same layer with float weights, [output channels, depth]."""
     weights = step.inputs[1]
     assert weights is not None
@@ -151,10 +154,7 @@ def _float_step(step: Step, x: Tensor, rows: Array, bias: Tensor | None) -> Step
     return replace(step, kernel=FLOAT_KERNELS[step.kernel], inputs=(x, constant(filters), bias))
 
 
-def without_activation(params: Any) -> tuple[Any, float, float]:
-    """A layer's params with no bounds on its output, and the bounds that it had."""
+def _unclamped(params: FloatLayerParams) -> FloatLayerParams:
     if isinstance(params, FullyConnectedParams):
-        unclamped = replace(params, float_activation_min=-np.inf, float_activation_max=np.inf)
-        return unclamped, params.float_activation_min, params.float_activation_max
-    low, high = params.activation_min, params.activation_max
-    return replace(params, activation_min=-np.inf, activation_max=np.inf), low, high
+        return replace(params, float_activation_min=-np.inf, float_activation_max=np.inf)
+    return replace(params, activation_min=-np.inf, activation_max=np.inf)

@@ -52,21 +52,21 @@ OM_KERNEL int HYBRID(om_depthwise)(const LayerParams *p, void *const *io) {
 
 /* io: input, accumulators. Each tap adds its image of an input pixel to the output pixel where it lands. */
 OM_KERNEL int HYBRID(om_scatter)(const ScatterParams *p, void *const *io) {
-  const LayerWindow *v = &p->window;
-  const size_t depth = (size_t)p->depth, stride = depth * v->filter_h * v->filter_w;
+  const Window *v = &p->window;
+  const size_t depth = (size_t)v->input_c, stride = depth * v->filter_h * v->filter_w;
   const HYBRID_INPUT *x = (const HYBRID_INPUT *)io[0];
   float *image = (float *)io[1], acc[4];
-  const size_t image_size = (size_t)v->output_h * v->output_w * p->channels;
-  memset(image, 0, p->images * image_size * sizeof *image);
-  for (int32_t n = 0; n < p->images; n++, image += image_size) {
+  const size_t image_size = (size_t)v->output_h * v->output_w * v->output_c;
+  memset(image, 0, v->images * image_size * sizeof *image);
+  for (int32_t n = 0; n < v->images; n++, image += image_size) {
     for (int32_t pixel = 0; pixel < v->input_h * v->input_w; pixel++, x += depth) {
       for (int32_t tap = 0; tap < v->filter_h * v->filter_w; tap++) {
         const int64_t row = (int64_t)(pixel / v->input_w) * v->stride_h + tap / v->filter_w - v->pad_h;
         const int64_t column = (int64_t)(pixel % v->input_w) * v->stride_w + tap % v->filter_w - v->pad_w;
         if (row < 0 || row >= v->output_h || column < 0 || column >= v->output_w) continue;
-        float *out = image + ((size_t)row * v->output_w + (size_t)column) * p->channels;
-        for (int32_t c = 0; c < p->channels; c += 4) {
-          const int32_t lanes = om_min(p->channels - c, 4);
+        float *out = image + ((size_t)row * v->output_w + (size_t)column) * v->output_c;
+        for (int32_t c = 0; c < v->output_c; c += 4) {
+          const int32_t lanes = om_min(v->output_c - c, 4);
           HYBRID(dots)(x, depth, p->weights + c * stride + tap * depth, stride, lanes, acc);
           for (int32_t i = 0; i < lanes; i++) out[c + i] += acc[i];
         }

@@ -22,7 +22,7 @@ static inline void om_fill_padding(const LayerParams *p, char *to, size_t bytes)
 /* Copies one group's channels under the window at (top, left). `image` points at the group's first channel. */
 static inline void om_gather_im2col_row(const LayerParams *p, const char *image, int32_t top, int32_t left,
                                         char *to) {
-  const LayerWindow *window = &p->window;
+  const Window *window = &p->window;
   const size_t tap_bytes = (size_t)p->group_depth * p->input_size;
   const size_t pixel_bytes = tap_bytes * p->groups;
   const int lines_are_whole =
@@ -45,13 +45,13 @@ static inline void om_gather_im2col_row(const LayerParams *p, const char *image,
 /* io: input, output, and scratch if im2col rows are gathered.
  *
  * Pixels go in raster order, and each batch of im2col rows is copied before any of its output is written. The
- * output may therefore overlap the input; lowering/layers.py says how far. */
+ * output may therefore overlap the input; kernels/overlap.py says how far. */
 static inline int om_run_layer(const LayerParams *p, void *const *io, OmRowFunction *compute) {
   if (!p->gathered_rows) {
     compute(p, 0, io[0], p->rows, io[1]);
     return 0;
   }
-  const LayerWindow *window = &p->window;
+  const Window *window = &p->window;
   const size_t tap_bytes = (size_t)p->group_depth * p->input_size;
   const size_t im2col_row_bytes = (size_t)p->depth * p->input_size;
   const char *image = (const char *)io[0];
@@ -79,10 +79,10 @@ static inline int om_run_layer(const LayerParams *p, void *const *io, OmRowFunct
   return 0;
 }
 
-/* The quantized value for a requantized sum. Clamping before the offset is added keeps the addition from
- * overflowing. */
+/* The quantized value for a requantized sum. */
 static inline int32_t om_layer_value(const LayerParams *p, int32_t scaled) {
-  return om_clamp(scaled, p->lowest_step, p->highest_step) + p->output_offset;
+  const Requantization *r = &p->requantization;
+  return om_clamp(scaled, r->centred_clamp.min, r->centred_clamp.max) + r->output_offset;
 }
 
 /* Into an output of any integer type. */
@@ -96,8 +96,9 @@ static inline void om_layer_store(const LayerParams *p, void *out, size_t index,
 
 /* A channel's output for a 32-bit sum of products. The sum wraps, as a register does. */
 static inline int32_t om_layer_requantize(const LayerParams *p, int32_t channel, int32_t products) {
+  const Requantization *r = &p->requantization;
   const uint32_t sum = (uint32_t)products + (uint32_t)((const int32_t *)p->bias)[channel];
-  return om_layer_value(p, om_requantize((int32_t)sum, p->multipliers[channel], p->shifts[channel]));
+  return om_layer_value(p, om_requantize((int32_t)sum, r->multipliers[channel], r->shifts[channel]));
 }
 
 /* The channels whose accumulators wait on the stack, to be requantized in one loop that has the registers to
@@ -107,10 +108,11 @@ static inline int32_t om_layer_requantize(const LayerParams *p, int32_t channel,
 /* `om_layer_requantize` for `count` channels from `first`, into a pixel of int8 values. */
 static inline void om_layer_store_s8(const LayerParams *p, int32_t first, int32_t count,
                                      const int32_t *acc, int8_t *pixel) {
+  const Requantization *r = &p->requantization;
   /* A store of int8 might change any field, as far as the compiler knows. */
-  const int32_t low = p->lowest_step, high = p->highest_step, offset = p->output_offset;
-  const int32_t *bias = (const int32_t *)p->bias + first, *multiplier = p->multipliers + first;
-  const int8_t *shifts = p->shifts + first;
+  const int32_t low = r->centred_clamp.min, high = r->centred_clamp.max, offset = r->output_offset;
+  const int32_t *bias = (const int32_t *)p->bias + first, *multiplier = r->multipliers + first;
+  const int8_t *shifts = r->shifts + first;
   for (int8_t *out = pixel + first, *end = out + count; out != end; out++, multiplier++) {
     const int32_t sum = (int32_t)((uint32_t)*acc++ + (uint32_t)*bias++), shift = *shifts++;
     int32_t scaled;
@@ -127,11 +129,12 @@ static inline void om_layer_store_s8(const LayerParams *p, int32_t first, int32_
 
 /* `om_layer_requantize` for an exact sum of products, whichever width the layer's accumulator has. */
 static inline int32_t om_layer_requantize_exact(const LayerParams *p, int32_t channel, int64_t products) {
-  if (!p->wide_accumulator) return om_layer_requantize(p, channel, (int32_t)(uint32_t)products);
+  const Requantization *r = &p->requantization;
+  if (!r->wide_accumulator) return om_layer_requantize(p, channel, (int32_t)(uint32_t)products);
   const uint64_t sum = (uint64_t)products + (uint64_t)((const int64_t *)p->bias)[channel];
-  if (p->precise_multiplier)
-    return om_layer_value(p, om_requantize_precisely((int64_t)sum, p->multipliers[channel], p->shifts[channel]));
-  return om_layer_value(p, om_requantize_wide((int64_t)sum, p->multipliers[channel], p->shifts[channel]));
+  if (r->precise_multiplier)
+    return om_layer_value(p, om_requantize_precisely((int64_t)sum, r->multipliers[channel], r->shifts[channel]));
+  return om_layer_value(p, om_requantize_wide((int64_t)sum, r->multipliers[channel], r->shifts[channel]));
 }
 
 #endif

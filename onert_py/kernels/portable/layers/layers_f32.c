@@ -8,7 +8,7 @@ static inline void store_layer_f32(const LayerParams *p, int32_t first, int lane
                                    float *out) {
   for (int lane = 0; lane < lanes; lane++) {
     const float sum = acc[lane] + ((const float *)p->bias)[first + lane];
-    out[first + lane] = om_clamp_f32(sum, p->activation_min, p->activation_max);
+    out[first + lane] = om_clamp_f32(sum, p->float_clamp.min, p->float_clamp.max);
   }
 }
 

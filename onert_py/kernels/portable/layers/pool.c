@@ -4,8 +4,8 @@
 /* Flipping every bit reverses the order, so the largest becomes the least. */
 OM_POOL_BODY void max_lanes_8bit(const PoolParams *p, const PoolWindow *w, size_t lanes, const void *x, void *out) {
   const uint8_t flip = (uint8_t)(p->sign_bit ^ (p->finds_least ? 0xFF : 0));
-  const uint8_t low = (uint8_t)(p->window.quantized_activation_min ^ p->sign_bit);
-  const uint8_t high = (uint8_t)(p->window.quantized_activation_max ^ p->sign_bit);
+  const uint8_t low = (uint8_t)(p->clamp.min ^ p->sign_bit);
+  const uint8_t high = (uint8_t)(p->clamp.max ^ p->sign_bit);
   uint8_t best[OM_POOL_LANES];
   OM_FOR_LANES(lane) best[lane] = low;
   OM_FOR_WINDOW(w, at) OM_FOR_LANES(lane) {
@@ -16,9 +16,9 @@ OM_POOL_BODY void max_lanes_8bit(const PoolParams *p, const PoolWindow *w, size_
 }
 
 OM_POOL_BODY void max_lanes_s16(const PoolParams *p, const PoolWindow *w, size_t lanes, const void *x, void *out) {
-  const int16_t flip = p->finds_least ? -1 : 0, high = (int16_t)p->window.quantized_activation_max;
+  const int16_t flip = p->finds_least ? -1 : 0, high = (int16_t)p->clamp.max;
   int16_t best[OM_POOL_LANES];
-  OM_FOR_LANES(lane) best[lane] = (int16_t)p->window.quantized_activation_min;
+  OM_FOR_LANES(lane) best[lane] = (int16_t)p->clamp.min;
   OM_FOR_WINDOW(w, at) OM_FOR_LANES(lane) {
     const int16_t value = ((const int16_t *)x)[at + lane] ^ flip;
     best[lane] = value > best[lane] ? value : best[lane];
@@ -27,9 +27,9 @@ OM_POOL_BODY void max_lanes_s16(const PoolParams *p, const PoolWindow *w, size_t
 }
 
 OM_POOL_BODY void max_lanes_f32(const PoolParams *p, const PoolWindow *w, size_t lanes, const void *x, void *out) {
-  const float sign = p->finds_least ? -1.0f : 1.0f, high = p->window.activation_max;
+  const float sign = p->finds_least ? -1.0f : 1.0f, high = p->float_clamp.max;
   float best[OM_POOL_LANES];
-  OM_FOR_LANES(lane) best[lane] = p->window.activation_min;
+  OM_FOR_LANES(lane) best[lane] = p->float_clamp.min;
   OM_FOR_WINDOW(w, at) OM_FOR_LANES(lane) {
     const float value = ((const float *)x)[at + lane] * sign;
     best[lane] = value > best[lane] ? value : best[lane];
@@ -57,7 +57,7 @@ OM_POOL_BODY void sum_lanes_s16(const PoolParams *p, const PoolWindow *w, size_t
 
 OM_POOL_BODY void sum_lanes_f32(const PoolParams *p, const PoolWindow *w, size_t lanes, const void *x, void *out) {
   const float divisor = p->averages ? (float)(int32_t)(w->rows * w->columns) : 1.0f;
-  const float low = p->window.activation_min, high = p->window.activation_max;
+  const float low = p->float_clamp.min, high = p->float_clamp.max;
   float acc[OM_POOL_LANES];
   OM_FOR_LANES(lane) acc[lane] = 0;
   OM_FOR_WINDOW(w, at) OM_FOR_LANES(lane) acc[lane] += ((const float *)x)[at + lane];

@@ -35,19 +35,19 @@ typedef void (*PoolLanes)(const PoolParams *p, const PoolWindow *w, size_t lanes
 /* If `takes_pixels`, `pool` is given all of a pixel's channels as its lanes. */
 OM_POOL_BODY int om_run_pool(const PoolParams *params, void *const *io, size_t size, PoolLanes pool, int takes_pixels) {
   const PoolParams p = *params;
-  const size_t channels = (size_t)p.channels;
+  const size_t channels = (size_t)p.window.input_c;
   const char *image = (const char *)io[0];
   char *out = (char *)io[1];
-  PoolWindow w = {0, 0, p.input_w * channels, channels};
-  for (int32_t n = 0; n < p.images; n++, image += p.input_h * w.row_stride * size) {
-    for (int32_t y = 0; y < p.output_h; y++) {
+  PoolWindow w = {0, 0, p.window.input_w * channels, channels};
+  for (int32_t n = 0; n < p.window.images; n++, image += p.window.input_h * w.row_stride * size) {
+    for (int32_t y = 0; y < p.window.output_h; y++) {
       const int32_t top = y * p.window.stride_h - p.window.pad_h, first_row = om_max(top, 0);
-      w.rows = (size_t)(om_min(top + p.window.filter_h, p.input_h) - first_row);
-      for (int32_t x = 0; x < p.output_w; x++, out += channels * size) {
+      w.rows = (size_t)(om_min(top + p.window.filter_h, p.window.input_h) - first_row);
+      for (int32_t x = 0; x < p.window.output_w; x++, out += channels * size) {
         const int32_t left = x * p.window.stride_w - p.window.pad_w, first_column = om_max(left, 0);
         const char *corner = image + (first_row * w.row_stride + first_column * channels) * size;
         size_t c = 0;
-        w.columns = (size_t)(om_min(left + p.window.filter_w, p.input_w) - first_column);
+        w.columns = (size_t)(om_min(left + p.window.filter_w, p.window.input_w) - first_column);
         if (takes_pixels) {
           pool(&p, &w, channels, corner, out);
           continue;
@@ -72,8 +72,7 @@ static inline int32_t pooled_value(const PoolParams *p, int32_t sum, int32_t tap
   const int32_t scaled = p->averages ? (total + sign * (taps / 2)) / taps
                                      : om_requantize(om_saturating_shift_left(total, om_max(p->shift, 0)),
                                                      p->multiplier, om_min(p->shift, 0));
-  return om_output_value(scaled, p->output_offset, p->window.quantized_activation_min,
-                         p->window.quantized_activation_max);
+  return om_output_value(scaled, p->output_offset, p->clamp.min, p->clamp.max);
 }
 
 #endif

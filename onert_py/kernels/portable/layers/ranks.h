@@ -6,7 +6,7 @@
 
 #include "kernels/portable/kernel.h"
 
-/* The types that can be ranked, as lowering/ranking.py numbers them. */
+/* The types that can be ranked, as ranking.py numbers them. */
 enum { OM_RANKED_F32, OM_RANKED_S8, OM_RANKED_U8, OM_RANKED_S16, OM_RANKED_S32 };
 
 /* Both zeros have one key, and NaN has the lowest. */

@@ -2,7 +2,7 @@
 #include "kernels/portable/bytes.h"
 #include "kernels/params/stablehlo.h"
 
-/* As lowering/stablehlo.py has them. */
+/* As stablehlo.py has them. */
 enum { COMBINE_REPLACE, COMBINE_ADD, COMBINE_MULTIPLY, COMBINE_LEAST, COMBINE_LARGEST };
 #define WINDOWS_MOST_AXES 8
 

@@ -65,6 +65,7 @@ def lower_transpose_conv(step: Step[ConvParams], target: Target) -> Lowered | No
         (weights, constant(zeros.astype(weights.dtype))),
         (channels, rows.taps, columns.taps, x.shape[3]),
     )
+    filters = replace(filters, stored_type=weights.stored_type)
     biases, bias_copies = (None, []) if bias is None else _rearranged(_repeat, None, (bias,), (channels,))
     blocks = (
         y if pixels == 1 else invented(y.dtype, (y.shape[0], rows.positions, columns.positions, channels))

@@ -16,7 +16,7 @@ OM_KERNEL int om_one_hot(const HotRowsParams *p, void *const *io) {
   return 0;
 }
 
-/* As lowering/scatter.py numbers them. */
+/* As scatter.py numbers them. */
 enum { SCATTER_REPLACES, SCATTER_ADDS_INTEGERS, SCATTER_ADDS_FLOATS, SCATTER_ADDS_TRUTHS };
 
 /* io: indices, updates, the value of the other elements or NULL for 0, output. */

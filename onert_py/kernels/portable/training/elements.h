@@ -33,8 +33,8 @@ static inline int train_ramp_gradient(const RampGradient *p, void *const *io) {
 }
 
 /* io: the output's gradient, the input's gradient. */
-static inline int train_average_pool_gradient(const SlidingWindow *p, void *const *io) {
-  const SlidingWindow w = *p;
+static inline int train_average_pool_gradient(const Window *p, void *const *io) {
+  const Window w = *p;
   const float *gradient = (const float *)io[0];
   float *out = (float *)io[1];
   memset(out, 0, train_input_bytes(&w));
@@ -53,8 +53,8 @@ static inline int train_average_pool_gradient(const SlidingWindow *p, void *cons
 }
 
 /* io: the output's gradient, input, output, the input's gradient. */
-static inline int train_max_pool_gradient(const SlidingWindow *p, void *const *io) {
-  const SlidingWindow w = *p;
+static inline int train_max_pool_gradient(const Window *p, void *const *io) {
+  const Window w = *p;
   const float *gradient = (const float *)io[0], *x = (const float *)io[1], *y = (const float *)io[2];
   float *out = (float *)io[3];
   memset(out, 0, train_input_bytes(&w));

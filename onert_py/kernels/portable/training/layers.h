@@ -9,7 +9,7 @@
 /* Copies `count` patches of one group out of the image, or, if it `spreads`, adds them to it. */
 OM_TRAIN_INLINE void train_move_patches(const TrainedLayer *layer, TrainCursor *at, int32_t count, float *image,
                                         float *patch, int spreads) {
-  const SlidingWindow w = layer->window;
+  const Window w = layer->window;
   const int32_t channels = w.input_c / layer->groups, depth = w.filter_h * w.filter_w * channels;
   /* Whole lines overlap when they are spread, and a vector would wait for the store of the last. */
   const int lines_are_runs = !spreads && layer->groups == 1 && w.dilation_w == 1;
@@ -51,7 +51,7 @@ static inline void train_gather(const TrainedLayer *layer, TrainCursor *at, int3
 /* Adds the bias to every row, and clamps. */
 static inline void train_finish_layer(const TrainedLayer *layer, const float *bias, float *out) {
   const int32_t channels = layer->window.output_c, rows = train_rows(&layer->window);
-  const TrainLanes low = train_splat(layer->activation_min), high = train_splat(layer->activation_max);
+  const TrainLanes low = train_splat(layer->clamp.min), high = train_splat(layer->clamp.max);
   for (ptrdiff_t row = 0; bias && row < rows; row++) train_add(out + row * channels, bias, channels);
   TRAIN_EACH(rows * channels, {
     const TrainLanes sums = train_load(out + i, n);
@@ -65,7 +65,7 @@ typedef struct {
 } TrainSizes;
 
 static inline TrainSizes train_sizes(const TiledLayer *p) {
-  const SlidingWindow *w = &p->layer.window;
+  const Window *w = &p->layer.window;
   TrainSizes sizes;
   sizes.rows = train_rows(w);
   sizes.tile = p->tile_rows ? p->tile_rows : sizes.rows;
@@ -187,9 +187,9 @@ OM_TRAIN_INLINE void train_depthwise_line(TrainWanted wanted, float *x, ptrdiff_
 
 /* Depthwise weights are [tap][channel], here for `channels` output channels from `first` on. Output channel
  * c reads input channel c / multiplier. */
-OM_TRAIN_INLINE void train_depthwise_sweep(const SlidingWindow *window, TrainWanted wanted, void *input, void *weights,
+OM_TRAIN_INLINE void train_depthwise_sweep(const Window *window, TrainWanted wanted, void *input, void *weights,
                                            void *output, int32_t first, int32_t channels) {
-  const SlidingWindow w = *window;
+  const Window w = *window;
   const int32_t multiplier = w.output_c / w.input_c;
   const ptrdiff_t x_step = (ptrdiff_t)w.stride_w * w.input_c;
   float *y_line = (float *)output + first;

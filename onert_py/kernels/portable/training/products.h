@@ -1,4 +1,4 @@
-/* The matrix products of training, on lanes of floats. A file in vector/ brings its own lanes; here there
+/* The matrix products of training, on lanes of floats. A file in cores/host/ brings its own lanes; here there
  * is one. `n` in a load or a store is how many lanes are wanted, from 1; the others load as zero. */
 #ifndef OM_TRAIN_PRODUCTS_H
 #define OM_TRAIN_PRODUCTS_H

@@ -10,7 +10,7 @@ from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
 from onert_py.ops.training import gradients, layers, learning, recurrence
 from onert_py.ops.training.gradients import CurveGradient, RampGradient, SoftmaxGradient
-from onert_py.ops.training.layers import SlidingWindow, TrainedLayer
+from onert_py.ops.training.layers import TrainedLayer
 from onert_py.ops.training.learning import BatchEnd, LossParams, UpdateParams
 from onert_py.ops.training.recurrence import Recurrence
 
@@ -21,7 +21,6 @@ _STRUCTS = (
     LossParams,
     RampGradient,
     Recurrence,
-    SlidingWindow,
     SoftmaxGradient,
     UpdateParams,
 )
@@ -76,8 +75,8 @@ def tiled_call(step: Step[TrainedLayer], target: Target, suffix: str = "") -> Lo
     im2col_row_bytes = window.taps * window.input_c // layer.groups * FLOAT32.itemsize
     room, multiple = (_IM2COL_BYTES_ON_DEVICE, 4) if target.is_device else (_IM2COL_BYTES_ON_HOST, 8)
     most = max(room // im2col_row_bytes // multiple, 1) * multiple
-    tile_rows = 0 if window.is_pointwise and layer.groups == 1 else min(window.rows, most)
-    params = TiledLayer(layer=layer, tile_rows=tile_rows, has_many_rows=window.rows >= _MANY_ROWS)
+    tile_rows = 0 if window.is_pointwise and layer.groups == 1 else min(window.pixels, most)
+    params = TiledLayer(layer=layer, tile_rows=tile_rows, has_many_rows=window.pixels >= _MANY_ROWS)
     transposes = step.kernel is layers.layer and params.has_many_rows and bool(suffix)
     # The kernel always has a last operand.
     scratch_bytes = max(im2col_row_bytes * (tile_rows + transposes * window.output_c), FLOAT32.itemsize)

@@ -21,7 +21,7 @@ static inline int32_t train_taps_within(int32_t distance, int32_t dilation, int3
   return om_min(dilation == 1 ? distance : (distance - 1) / dilation + 1, taps);
 }
 
-static inline TrainTaps train_taps(const SlidingWindow *w, const TrainCursor *at) {
+static inline TrainTaps train_taps(const Window *w, const TrainCursor *at) {
   const int32_t top = at->y * w->stride_h - w->pad_h, left = at->x * w->stride_w - w->pad_w;
   TrainTaps taps;
   taps.first_line = train_taps_within(-top, w->dilation_h, w->filter_h);
@@ -33,20 +33,20 @@ static inline TrainTaps train_taps(const SlidingWindow *w, const TrainCursor *at
 }
 
 /* By at most the rest of the line. */
-static inline void train_move_on(const SlidingWindow *w, TrainCursor *at, int32_t positions) {
+static inline void train_move_on(const Window *w, TrainCursor *at, int32_t positions) {
   if ((at->x += positions) < w->output_w) return;
   at->x = 0;
   if (++at->y == w->output_h) at->y = 0, at->image++;
 }
 
 /* Where a tap's first channel is in the input. */
-static inline ptrdiff_t train_tap_offset(const SlidingWindow *w, const TrainTaps *taps, int32_t line, int32_t column) {
+static inline ptrdiff_t train_tap_offset(const Window *w, const TrainTaps *taps, int32_t line, int32_t column) {
   return (taps->origin + (ptrdiff_t)line * w->dilation_h * w->input_w + column * w->dilation_w) * w->input_c;
 }
 
-static inline int32_t train_rows(const SlidingWindow *w) { return w->images * w->output_h * w->output_w; }
+static inline int32_t train_rows(const Window *w) { return w->images * w->output_h * w->output_w; }
 
-static inline size_t train_input_bytes(const SlidingWindow *w) {
+static inline size_t train_input_bytes(const Window *w) {
   return sizeof(float) * w->images * w->input_h * w->input_w * w->input_c;
 }
 
