@@ -11,7 +11,7 @@ from tools.interface import COMMANDS, PINNED, flags, public_interface
 
 PACKAGE = ROOT / "onert_py"
 LAYERS = """
-    errors base limits graph formats kernel_data ops memory kernels cores compiler runtimes executor export
+    errors base limits kernel_data graph formats ops memory kernels cores compiler runtimes executor export
     interpreter litert data quantize training analysis cli __init__ __main__
 """.split()  # noqa: SIM905
 

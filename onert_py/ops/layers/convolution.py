@@ -6,19 +6,11 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT16, Array, Shape
 from onert_py.errors import ModelError
-from onert_py.graph import Options
-from onert_py.graph import Tensor
+from onert_py.graph import Options, Tensor
 from onert_py.graph.rows import window_rows
 from onert_py.graph.step import Step
-from onert_py.graph.traits import Channels
-from onert_py.graph.traits import Computes
-from onert_py.graph.traits import KernelTraits
-from onert_py.graph.traits import Weights
-from onert_py.graph.traits import same_params
-from onert_py.graph.windows import Axis
-from onert_py.graph.windows import Window
-from onert_py.graph.windows import check_window_memory
-from onert_py.graph.windows import sweep
+from onert_py.graph.traits import Channels, Computes, KernelTraits, Weights, same_params
+from onert_py.graph.windows import Axis, Window, check_window_memory, sweep
 from onert_py.kernel_data import ConvQuant, FloatConv2D
 from onert_py.ops.layers import weighted_sums as sums
 from onert_py.ops.layers.conv_layer import ConvNode, ConvParams

@@ -8,8 +8,7 @@ from onert_py.base.arrays import BOOL, FLOAT32, INT32, INT64
 from onert_py.base.c_fields import I32
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
-from onert_py.graph.traits import Computes
-from onert_py.graph.traits import traits_of
+from onert_py.graph.traits import Computes, traits_of
 from onert_py.kernel_data import FullyConnectedParams
 from onert_py.kernels.form import Call, Operand, Part, all_calls
 from onert_py.kernels.lowerings import lower
