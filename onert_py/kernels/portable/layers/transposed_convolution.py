@@ -65,7 +65,6 @@ def lower_transpose_conv(step: Step[ConvParams], target: Target) -> Lowered | No
         (weights, constant(zeros.astype(weights.dtype))),
         (channels, rows.taps, columns.taps, x.shape[3]),
     )
-    filters = replace(filters, stored_type=weights.stored_type)
     biases, bias_copies = (None, []) if bias is None else _rearranged(_repeat, None, (bias,), (channels,))
     blocks = (
         y if pixels == 1 else invented(y.dtype, (y.shape[0], rows.positions, columns.positions, channels))
@@ -90,7 +89,7 @@ def _rearranged(
         return temporary, [Step(copies, params, inputs, (temporary,))]
     data = np.empty(shape, inputs[0].dtype)
     copies(params, *(np.asarray(x.data) for x in inputs), data)
-    return constant(data), []
+    return replace(constant(data), stored_type=inputs[0].stored_type), []
 
 
 def _blocks(outputs: int, taps: int, stride: int, pad: int) -> _Blocks:
