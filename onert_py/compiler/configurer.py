@@ -14,6 +14,7 @@ from onert_py.graph import ABSENT, UNNUMBERED, Model, Node, Subgraph, Tensor
 from onert_py.graph.program import Problem, Program, Stage, evaluate
 from onert_py.graph.step import Deferred, Runtime, State, Step, write_constants
 from onert_py.limits import DEFAULT_LIMITS, Limits
+from onert_py.ops.adapters import configure
 from onert_py.ops.control.variables import assignment
 from onert_py.ops.node_view import NeedsData, NodeView
 from onert_py.ops.registry import OPERATORS, Operator
@@ -168,7 +169,7 @@ class Configurer:
             if any(x and x.is_dynamic for x in inputs) and not operator.takes_dynamic_inputs:
                 raise NeedsData
             with np.errstate(all="ignore"):
-                step = operator.configure(view)
+                step = configure(operator, view)
         except NeedsData:
             outputs = tuple(map(view.dynamic_output, range(view.output_count)))
             deferred = Deferred(graph, node, tuple(inputs))
@@ -182,6 +183,9 @@ class Configurer:
                 self._check_size(output, f"output {position}")
         self.limits.check("work", step.work // self._batch, "its work")
         return step
+
+    def configure(self, node: NodeView) -> Step:
+        return configure(OPERATORS[node.node.op], node)
 
     def _check_size(self, tensor: Tensor, role: str) -> None:
         self.limits.check(

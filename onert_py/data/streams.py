@@ -12,12 +12,13 @@ import numpy as np
 from onert_py.base.arguments import explains_types
 from onert_py.base.arrays import Array, describe
 from onert_py.base.files import FilePath
+from onert_py.compiler.loaded import LoadedModel
 from onert_py.data.encoding import PCM_FULL_SCALE, Encoder
 from onert_py.data.fitting import is_regrouping, without_ones
 from onert_py.data.numbers import BLOCK_VALUES
 from onert_py.errors import AmbiguousInputError, InputError
-from onert_py.formats import ModelSource, model_bytes
-from onert_py.graph.specs import TensorSpec
+from onert_py.formats import ModelSource
+from onert_py.graph.specs import TensorSpec, tensor_spec
 from onert_py.interpreter import EntryPoint, Interpreter
 from onert_py.limits import DEFAULT_LIMITS, Limits
 
@@ -116,9 +117,12 @@ class FrontEnd:
         self, model: ModelSource, hop: int | None = None, *, limits: Limits = DEFAULT_LIMITS
     ) -> "Joined":
         """One model that takes the signal. With a `hop`, each run adds so many rows to earlier features."""
-        from onert_py.data.front_ends.joining import join
+        # It imports the writer, which would slow the start of every run.
+        from onert_py.data.front_ends.joining import features_of, join
 
-        return join(self, model_bytes(model, limits), hop, limits)
+        loaded = LoadedModel(model, limits)
+        require_settings(self, spec := tensor_spec(features_of(loaded), {}))
+        return join(self.suited_to(spec), loaded, hop)
 
     def suited_to(self, spec: TensorSpec) -> "FrontEnd":
         """The form of this front end that feeds such an input."""

@@ -144,11 +144,7 @@ class _Joiner:
             if tensor.index not in numbers:
                 numbers[tensor.index] = self._add(replace(tensor, name=f"{self._names[model]}/{tensor.name}"))
         for node in graph.nodes:
-            sides = {
-                side: tuple(numbers[i] for i in getattr(node, side))
-                for side in ("inputs", "outputs", "intermediates")
-            }
-            self.nodes.append(replace(self._moved(model, node), index=len(self.nodes), **sides))  # type: ignore[arg-type]
+            self.nodes.append(replace(self._moved(model, node).renumbered(numbers), index=len(self.nodes)))
         self._outputs |= {
             _Place(model, subgraph, slot): numbers[index] for slot, index in enumerate(graph.outputs)
         }

@@ -1,18 +1,20 @@
 """A node that its operator's own kernels do not cover is decomposed into steps that kernels do cover."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from onert_py.base.arrays import BOOL, FLOAT16, FLOAT32, INT16, INT32, INT64, DType
-from onert_py.errors import UnsupportedError
+from onert_py.errors import ModelError, UnsupportedError
 from onert_py.graph import Activation, Quantization, Tensor
 from onert_py.graph.step import Aliasing, State, Step
-from onert_py.ops.decompositions import ChainBuilder, Decomposition, Variant, reformatted
-from onert_py.ops.fused_activation import known_activation
-from onert_py.ops.movement.copies import constant
-from onert_py.ops.node_view import NodeView
+from onert_py.ops.building_blocks import TANH_INPUT, activated, tanh_on_int16
+from onert_py.ops.decompositions import Decomposer, Decomposition, Variant, reformatted
+from onert_py.ops.fused_activation import CannotFuse, known_activation
+from onert_py.ops.node_view import NodeView, require
+from onert_py.ops.number_formats import MASK, quantized
 from onert_py.ops.registry import Operator, given_inputs
 from onert_py.ops.through_float import is_quantized, share_quantization
 
@@ -31,9 +33,35 @@ _EXACT_IN_FLOAT = (
         "CONCATENATION",
     ),
 )
-# An 8-bit operator feeds a 16-bit TANH, whose input spans -8 to 8 and whose output spans -1 to 1.
-_TANH_INPUT_SCALE, _TANH_OUTPUT_SCALE = 2.0**-12, 2.0**-15
 _LEAST_SCALE = Quantization(np.array([np.finfo(FLOAT32).smallest_subnormal]), np.zeros(1, INT64))
+
+
+def configure(operator: Operator, node: NodeView) -> Step:
+    """Validate the node, infer its shapes, fill its params and name its kernel."""
+    require(node.input_count in operator.input_counts, f"it cannot have {node.input_count} inputs")
+    require(node.output_count in operator.output_counts, f"it cannot have {node.output_count} outputs")
+    if operator.is_custom or not operator.types:
+        return operator.configure_as_is(node)
+    if any(x and x.has_zero_scale for x in (*given_inputs(node), *_stored_outputs(node))):
+        node = _with_least_scales(node)
+    try:
+        step = operator.configure_as_is(node)
+    except CannotFuse:
+        return _with_separate_activation(operator, node)
+    except (ModelError, UnsupportedError):
+        if operator.quantized != "raw":
+            with suppress(ModelError, UnsupportedError):
+                return _in_one_type(operator, node)
+        raise
+    if operator.name in node.context.roundings.int8_in_float:
+        # Only an imitation of onert-micro needs it, and it imports many families.
+        from onert_py.ops.int8_in_float import in_float
+
+        if imitation := in_float(node, step):
+            return imitation
+    if operator.quantized == "moved" and not share_quantization(*step.operands):
+        return _with_like_quantization(operator, node, step)
+    return step
 
 
 def _stored_outputs(node: NodeView) -> list[Tensor]:
@@ -44,7 +72,7 @@ def _is_real(tensor: Tensor) -> bool:
     return tensor.dtype in (FLOAT32, FLOAT16) or is_quantized(tensor)
 
 
-def with_least_scales(node: NodeView) -> NodeView:
+def _with_least_scales(node: NodeView) -> NodeView:
     """Beside real values, a scale of zero is that of a tensor that was always zero in calibration."""
     inputs, outputs = given_inputs(node), _stored_outputs(node)
     if not any(x and _is_real(x) for x in (*inputs, *outputs)):
@@ -56,7 +84,7 @@ def with_least_scales(node: NodeView) -> NodeView:
     return Variant(node, [x and scaled(x) for x in inputs], list(map(scaled, outputs)))
 
 
-def with_like_quantization(operator: Operator, node: NodeView, step: Step) -> Step:
+def _with_like_quantization(operator: Operator, node: NodeView, step: Step) -> Step:
     """For an operator that only moves values: requantize those whose quantization differs."""
     if isinstance(step.params, Decomposition):
         # It has handled its own quantization.
@@ -69,26 +97,28 @@ def with_like_quantization(operator: Operator, node: NodeView, step: Step) -> St
         x.dtype != y.dtype or share_quantization(y, x) for x in sources for y in targets
     ):
         return step
-    chain = ChainBuilder(node)
+    graph = Decomposer(node)
     if len(outputs) == 1:
         moved = [x for x in sources if x.dtype == targets[0].dtype]
         like = reformatted(targets[0], targets[0].dtype, targets[0].quantization)
-        inputs = [chain.convert(x, like) if x and x in moved else x for x in inputs]
+        inputs = [graph.convert(x, like) if x and x in moved else x for x in inputs]
     else:
         source = sources[0]
         if source.quantization and source.quantization.is_per_channel:
-            source = inputs[inputs.index(sources[0])] = chain.convert(source, reformatted(source, FLOAT32))
+            source = inputs[inputs.index(sources[0])] = graph.convert(source, reformatted(source, FLOAT32))
         outputs = [reformatted(y, source.dtype, source.quantization) if y in targets else y for y in outputs]
-    return chain.finish(chain.add(operator.configure_as_is(Variant(node, inputs, outputs))))
+    return graph.finish(graph.append(operator.configure_as_is(Variant(node, inputs, outputs))))
 
 
-def with_separate_activation(operator: Operator, node: NodeView) -> Step:
+def _with_separate_activation(operator: Operator, node: NodeView) -> Step:
     """A fused activation that the operator's kernels lack runs after the operator."""
-    y, chain = node.declared_output(0), ChainBuilder(node)
+    y, graph = node.declared_output(0), Decomposer(node)
     activation = known_activation(node.options.fused_activation_function)
     if activation not in (Activation.TANH, Activation.SIGN_BIT):
-        before = chain.add(operator.configure(Variant(node, given_inputs(node), [y], None, _NO_ACTIVATION)))
-        return chain.finish([chain.apply(activation.name, before, y)])
+        (before,) = graph.append(
+            configure(operator, Variant(node, given_inputs(node), [y], None, _NO_ACTIVATION))
+        )
+        return graph.finish([activated(graph, before, activation)])
     if (
         activation == Activation.TANH
         and y.dtype.itemsize == 1
@@ -98,32 +128,29 @@ def with_separate_activation(operator: Operator, node: NodeView) -> Step:
         # A layer's weights stay as they are.
         widened = range(node.input_count) if operator.name in _EXACT_IN_FLOAT else [operator.typed_by]
         inputs = [
-            chain.convert(x, _int16(x, x.scale)) if x and position in widened else x
+            graph.convert(x, quantized(INT16, x.scale)) if x and position in widened else x
             for position, x in enumerate(given_inputs(node))
         ]
-        wide = operator.configure(Variant(node, inputs, [_int16(y, _TANH_INPUT_SCALE)], None, _NO_ACTIVATION))
-        return chain.finish([chain.apply("TANH", chain.add(wide), _int16(y, _TANH_OUTPUT_SCALE))])
+        wide = configure(operator, Variant(node, inputs, [TANH_INPUT], None, _NO_ACTIVATION))
+        return graph.finish([tanh_on_int16(graph, *graph.append(wide))])
     if not _is_real(y):
         raise UnsupportedError(f"it has the fused activation {activation.name}, but its output is {y}")
     real = reformatted(y, FLOAT32)
-    before = chain.add(operator.configure(Variant(node, given_inputs(node), [real], None, _NO_ACTIVATION)))
+    (before,) = graph.append(
+        configure(operator, Variant(node, given_inputs(node), [real], None, _NO_ACTIVATION))
+    )
     if activation == Activation.TANH:
-        return chain.finish([chain.apply("TANH", before, real)], stays_whole=y.dtype != FLOAT32)
-    zero = constant(np.zeros((), FLOAT32))
-    return chain.finish([chain.apply("LESS", [*before, zero], reformatted(y, BOOL))])
-
-
-def _int16(like: Tensor, scale: float) -> Tensor:
-    return reformatted(like, INT16, Quantization(np.array([scale], FLOAT32), np.zeros(1, INT64)))
+        return graph.finish([graph.add("TANH", before, like=real)], stays_whole=y.dtype != FLOAT32)
+    return graph.finish([graph.add("LESS", before, 0.0, like=MASK)])
 
 
 class _InOneType(Variant):
     """Converts each input to the working type, once the operator asks for it in that type."""
 
-    def __init__(self, chain: ChainBuilder, dtype: DType, outputs: Sequence[Tensor], main: object) -> None:
-        self.converted = list(given_inputs(chain.node))
-        super().__init__(chain.node, self.converted, outputs)
-        self.chain, self.dtype, self.main = chain, dtype, main
+    def __init__(self, graph: Decomposer, dtype: DType, outputs: Sequence[Tensor], main: object) -> None:
+        self.converted = list(given_inputs(graph.node))
+        super().__init__(graph.node, self.converted, outputs)
+        self.graph, self.dtype, self.main = graph, dtype, main
         self.casts_integers = False
 
     def optional_input(self, position: int, *dtypes: DType, rank: int | None = None) -> Tensor | None:
@@ -132,11 +159,11 @@ class _InOneType(Variant):
             is_wanted = position == self.main or (self.dtype in dtypes and x.dtype not in dtypes)
             if _is_real(x) or is_wanted:
                 self.casts_integers |= x.dtype.kind != "f" and x.quantization is None
-                self.converted[position] = self.chain.convert(x, reformatted(x, self.dtype))
+                self.converted[position] = self.graph.convert(x, reformatted(x, self.dtype))
         return super().optional_input(position, *dtypes, rank=rank)
 
 
-def in_one_type(operator: Operator, node: NodeView) -> Step:
+def _in_one_type(operator: Operator, node: NodeView) -> Step:
     """Real operands in float32, or integers of unlike types in the widest, as PyTorch promotes them."""
     inputs, outputs = [x for x in given_inputs(node) if x], _stored_outputs(node)
     operands = (*inputs, *outputs)
@@ -151,14 +178,14 @@ def in_one_type(operator: Operator, node: NodeView) -> Step:
         outputs = [y if y.dtype == BOOL else reformatted(y, dtype) for y in outputs]
     if not suits or dtype not in operator.types or any(isinstance(x, State) for x in inputs):
         raise UnsupportedError("its operands have no type in common")
-    chain = ChainBuilder(node)
-    variant = _InOneType(chain, dtype, outputs, operator.typed_by)
+    graph = Decomposer(node)
+    variant = _InOneType(graph, dtype, outputs, operator.typed_by)
     step = operator.configure_as_is(variant)
     if step.state_keys or step.returns_outputs or (variant.casts_integers and step.aliasing is Aliasing.NONE):
         raise UnsupportedError("its operands have no type in common")
     rounds = any(y.dtype != FLOAT32 and _is_real(y) for y in _stored_outputs(node))
     is_exact = operator.name in _EXACT_IN_FLOAT or operator.quantized == "moved"
-    return chain.finish(chain.add(step), stays_whole=rounds and not is_exact)
+    return graph.finish(graph.append(step), stays_whole=rounds and not is_exact)
 
 
 def _lacks_its_scale(tensor: Tensor) -> bool:

@@ -1,19 +1,24 @@
-"""Small pieces of graph that several rewrites are made of."""
+"""Small pieces of graph that rewrites and decompositions are made of."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from onert_py.base.arrays import INT16
 from onert_py.base.fixedpoint import dequantize
 from onert_py.errors import UnsupportedError
 from onert_py.graph import Activation, Tensor
 from onert_py.ops.graph_builder import GraphBuilder
 from onert_py.ops.node_view import require
+from onert_py.ops.number_formats import quantized
 
 REDUCTIONS = "MEAN REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN REDUCE_PROD SUM"
 PLAIN_RANK = 4
 """Every kernel takes this many dimensions."""
+
+TANH_INPUT = quantized(INT16, 2.0**-12)
+"""From -8 to 8. An 8-bit layer gives its results in this format to the TANH that was fused into it."""
 
 _MOST_JOINED = 6
 
@@ -77,6 +82,10 @@ def within_quantized_range(
     """Floats, clamped to what a format with one scale holds."""
     ends = quantized or (np.iinfo(like.dtype).min, np.iinfo(like.dtype).max)
     return clamped(graph, x, *dequantize(np.array(ends), like.scale, like.zero_point).tolist())
+
+
+def tanh_on_int16(graph: GraphBuilder, x: Tensor) -> Tensor:
+    return graph.add("TANH", x, like=quantized(INT16, 2.0**-15))
 
 
 def activated(graph: GraphBuilder, x: Tensor, activation: int) -> Tensor:

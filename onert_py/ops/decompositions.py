@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 from onert_py.base.arrays import FLOAT32, Array, DType
 from onert_py.base.records import record
-from onert_py.graph import Options, Quantization, Tensor, invented
+from onert_py.graph import Node, Options, Quantization, Tensor, invented
 from onert_py.graph.program import evaluate
 from onert_py.graph.step import Step
+from onert_py.ops.graph_builder import GraphBuilder, Operand
 from onert_py.ops.movement.views import view_step
 from onert_py.ops.node_view import NodeView
-from onert_py.ops.registry import OPERATORS, given_inputs
+from onert_py.ops.registry import given_inputs
 from onert_py.ops.through_float import is_quantized
 
 
@@ -101,23 +102,29 @@ class Variant(NodeView):
         super().__init__(other, inputs, replace(node.subgraph, tensors=tensors), node.context)
 
 
-class ChainBuilder:
-    """Gathers the steps that stand for a node. A constant is converted at once."""
+class Decomposer(GraphBuilder):
+    """The graph that stands for one node. It keeps each node's step, and may be given steps of its own."""
 
     def __init__(self, node: NodeView) -> None:
+        super().__init__(node.context.step)
         self.node = node
         self.steps: list[Step] = []
 
-    def add(self, step: Step) -> tuple[Tensor, ...]:
+    def append(self, step: Step) -> tuple[Tensor, ...]:
         self.steps.append(step)
         return step.outputs
 
-    def apply(self, op: str, inputs: Sequence[Tensor | None], like: Tensor, **options: Any) -> Tensor:
-        """Another operator, whose output has the number format of `like`."""
-        return self.add(OPERATORS[op].configure(Variant(self.node, inputs, [like], op, options)))[0]
+    def adopt(self, tensor: Tensor) -> Tensor:
+        """A decomposition knows its tensors by identity, so they need no index."""
+        return tensor
+
+    def copy(self, node: Node, inputs: Sequence[Operand], outputs: Sequence[Tensor]) -> list[Tensor]:
+        operands, results = list(map(self.operand, inputs)), [self.tensor(y, name=y.name) for y in outputs]
+        variant = Variant(self.node, operands, results, node.op, node.options.given)
+        return list(self.append(self.node.context.configure(variant)))
 
     def convert(self, x: Tensor, like: Tensor) -> Tensor:
-        """The same real values, in the number format of `like`."""
+        """A constant is converted at once, by the very kernel that would convert it on each run."""
         if (x.dtype, x.quantization) == (like.dtype, like.quantization) or (
             x.dtype == like.dtype and not is_quantized(like)
         ):
@@ -131,7 +138,7 @@ class ChainBuilder:
             if x.quantization and like.dtype == FLOAT32
             else "CAST"
         )
-        y = self.apply(op, [x], like)
+        y = self.add(op, x, like=like)
         if x.data is None:
             return y
         self.node.context.limits.check("unpacked_bytes", y.nbytes, "the size of a converted constant")

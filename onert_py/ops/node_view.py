@@ -49,6 +49,12 @@ class ModelContext(Protocol):
     def states(self) -> dict[str, State]:
         """Every state declared so far, by key."""
 
+    def step(self, graph: Subgraph, node: Node, inputs: Sequence[Tensor | None]) -> Step:
+        """Configure a node of a subgraph."""
+
+    def configure(self, node: "NodeView") -> Step:
+        """Configure one of the operators that another is decomposed into."""
+
     def configure_callee(self, subgraph: int, inputs: Sequence[Tensor], inlined: bool = False) -> Callee:
         """Configure a subgraph that the node calls with these inputs, or whose steps it takes `inlined`."""
 

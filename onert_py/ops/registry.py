@@ -2,20 +2,16 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, TypeAlias
 
 from onert_py.base.arrays import DType
 from onert_py.base.families import import_all, read_index
-from onert_py.errors import ModelError, UnsupportedError
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.graph.traits import FixedScale, OperatorTraits, Scale, Weights
-from onert_py.ops.fused_activation import CannotFuse
-from onert_py.ops.node_view import NodeView, require
-from onert_py.ops.through_float import share_quantization
+from onert_py.ops.node_view import NodeView
 
 Configure: TypeAlias = Callable[[NodeView], Step]
 QuantizedMode: TypeAlias = Literal["real", "moved", "raw"]
@@ -37,35 +33,8 @@ class Operator:
     quantized: QuantizedMode = "real"
     traits: OperatorTraits = _NO_TRAITS
 
-    def configure(self, node: NodeView) -> Step:
-        """Validate the node, infer its shapes, fill its params and name its kernel."""
-        require(node.input_count in self.input_counts, f"it cannot have {node.input_count} inputs")
-        require(node.output_count in self.output_counts, f"it cannot have {node.output_count} outputs")
-        if self.is_custom or not self.types:
-            return self.configure_as_is(node)
-        outputs = map(node.declared_output, range(node.output_count))
-        if any(x and x.has_zero_scale for x in (*given_inputs(node), *outputs)):
-            node = _adapters().with_least_scales(node)
-        try:
-            step = self.configure_as_is(node)
-        except CannotFuse:
-            return _adapters().with_separate_activation(self, node)
-        except (ModelError, UnsupportedError):
-            if self.quantized != "raw":
-                with suppress(ModelError, UnsupportedError):
-                    return _adapters().in_one_type(self, node)
-            raise
-        if self.name in node.context.roundings.int8_in_float:
-            from onert_py.ops.int8_in_float import in_float
-
-            if imitation := in_float(node, step):
-                return imitation
-        if self.quantized == "moved" and not share_quantization(*step.operands):
-            return _adapters().with_like_quantization(self, node, step)
-        return step
-
     def configure_as_is(self, node: NodeView) -> Step:
-        """With the operator's own kernels alone."""
+        """With the operator's own kernels alone. `configure` in adapters.py goes on where they fall short."""
         if self.types and self.typed_by == "output":
             node.declared_output(0, *self.types)
         elif self.types and isinstance(self.typed_by, int):
@@ -75,20 +44,6 @@ class Operator:
 
 def given_inputs(node: NodeView) -> list[Tensor | None]:
     return [node.optional_input(position) for position in range(node.input_count)]
-
-
-class _Adapters(Protocol):
-    def with_least_scales(self, node: NodeView) -> NodeView: ...
-    def with_separate_activation(self, operator: Operator, node: NodeView) -> Step: ...
-    def with_like_quantization(self, operator: Operator, node: NodeView, step: Step) -> Step: ...
-    def in_one_type(self, operator: Operator, node: NodeView) -> Step: ...
-
-
-def _adapters() -> _Adapters:
-    """They are made of other operators, and few models need them."""
-    from onert_py.ops import adapters
-
-    return adapters
 
 
 _REGISTERED: dict[str, Operator] = {}

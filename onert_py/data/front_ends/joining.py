@@ -5,7 +5,7 @@ A loop runs the front end on one frame after another, so its memory is that of o
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,11 +14,10 @@ from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.model_builder import ModelBuilder
 from onert_py.data.fitting import is_regrouping, without_ones
 from onert_py.data.front_ends.settings import PCM
-from onert_py.data.streams import FrontEnd, require_settings
 from onert_py.errors import InputError, UnsupportedError
 from onert_py.formats import read_model
 from onert_py.graph import Tensor
-from onert_py.graph.specs import tensor_spec
+from onert_py.graph.specs import TensorSpec, tensor_spec
 from onert_py.limits import Limits
 from onert_py.ops.graph_builder import GraphBuilder
 from onert_py.ops.number_formats import FLOATS, INDICES, MASK
@@ -32,16 +31,31 @@ class Joined(NamedTuple):
     rate: int | None
 
 
-def join(front_end: FrontEnd, content: bytes, hop: int | None, limits: Limits) -> Joined:
-    """With a `hop`, a run makes only so many rows of features, and keeps the earlier ones as state."""
-    loaded = LoadedModel(content, limits)
+class FrameModel(Protocol):
+    """What is needed of a `FrontEnd`."""
+
+    content: bytes
+    input: TensorSpec
+    output: TensorSpec
+    hop: int
+    rate: int | None
+    scales_by_peak: bool
+
+    def rows_for(self, spec: TensorSpec) -> int: ...
+
+
+def features_of(loaded: LoadedModel) -> Tensor:
+    """The input that a front end feeds."""
     main = loaded.model.subgraphs[0]
     if len(main.inputs) != 1:
         raise InputError(f"a front end feeds a model with one input, but this has {len(main.inputs)}")
-    features = replace(main.tensors[main.inputs[0]], open_axes=())
+    return replace(main.tensors[main.inputs[0]], open_axes=())
+
+
+def join(front_end: FrameModel, loaded: LoadedModel, hop: int | None) -> Joined:
+    """With a `hop`, a run makes only so many rows of features, and keeps the earlier ones as state."""
+    features = features_of(loaded)
     spec = tensor_spec(features, {})
-    require_settings(front_end, spec)
-    front_end = front_end.suited_to(spec)
     rows, width = front_end.rows_for(spec), math.prod(front_end.output.shape)
     if not is_regrouping((rows, *front_end.output.shape), features.shape):
         takes = describe(features.dtype, features.shape)
@@ -53,13 +67,13 @@ def join(front_end: FrontEnd, content: bytes, hop: int | None, limits: Limits) -
             "features of clips that are scaled by their peak cannot be kept. Pass normalize=none."
         )
 
-    graph, loop = ModelBuilder(loaded), _Loop(front_end, features, new_rows, limits)
+    graph, loop = ModelBuilder(loaded), _Loop(front_end, features, new_rows, loaded.limits)
     samples = loop.samples(graph)
     row_values = loop.run(graph, samples)
     if new_rows < rows:
         row_values = _after_earlier_rows(graph, row_values, features.size)
     graph.substitute(features.index, graph.reshape(row_values, features.shape))
-    for node in main.nodes:
+    for node in graph.original.nodes:
         graph.keep(node)
     graph.set_inputs({"samples": samples})
     return Joined(graph.to_bytes(), new_rows * front_end.hop, front_end.rate)
@@ -68,7 +82,7 @@ def join(front_end: FrontEnd, content: bytes, hop: int | None, limits: Limits) -
 class _Loop:
     """Its variables are the number of the frame, the features so far, the samples, and their peak."""
 
-    def __init__(self, front_end: FrontEnd, features: Tensor, rows: int, limits: Limits) -> None:
+    def __init__(self, front_end: FrameModel, features: Tensor, rows: int, limits: Limits) -> None:
         front = read_model(front_end.content, limits)
         if len(front.subgraphs) > 1:
             raise UnsupportedError("a front end with several subgraphs cannot be joined to a model")

@@ -10,7 +10,7 @@ from onert_py.base.arrays import INT32, INT64, Shape
 from onert_py.errors import UnsupportedError
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step, constant_step
-from onert_py.ops.decompositions import ChainBuilder, decomposed, reformatted
+from onert_py.ops.decompositions import Decomposer, decomposed, reformatted
 from onert_py.ops.movement.copies import constant, single_input
 from onert_py.ops.movement.shapes import fill
 from onert_py.ops.movement.slicing import box_update, replace_rows
@@ -63,29 +63,29 @@ def configure_get_item(node: NodeView) -> Step:
 
 
 def _items_at(node: NodeView, indices: Tensor) -> Step:
-    rows, chain = _rows(node), ChainBuilder(node)
+    rows, graph = _rows(node), Decomposer(node)
     if not rows.size:
         return _unset_items(node, indices.shape, 2)
-    return chain.finish([chain.apply("GATHER", [rows, indices], node.declared_output(0, rows.dtype))])
+    return graph.finish([graph.add("GATHER", rows, indices, like=node.declared_output(0, rows.dtype))])
 
 
 @operator("FlexTensorListSetItem", (), inputs=3, is_custom=True)
 def configure_set_item(node: NodeView) -> Step:
-    chain, index = ChainBuilder(node), single_input(node, 1, INT32)
-    rows, row = _rows_and_row(chain, 2)
+    graph, index = Decomposer(node), single_input(node, 1, INT32)
+    rows, row = _rows_and_row(graph, 2)
     if _GROWS_TO_FIT in node.node.custom_options and (lacking := node.integer(1) + 1 - rows.shape[0]) > 0:
-        (tail,) = chain.add(_zeros(node.output(0, (lacking, *row.shape[1:]))))
-        rows = chain.apply("CONCATENATION", [rows, tail], reformatted(row, row.dtype))
+        (tail,) = graph.append(_zeros(node.output(0, (lacking, *row.shape[1:]))))
+        rows = graph.add("CONCATENATION", rows, tail, like=reformatted(row, row.dtype))
     require(rows.shape[0], "it sets an item of an empty list")
     y = node.output(0, rows.shape, row.dtype)
-    return decomposed([*chain.steps, box_update(replace_rows, rows, row, index, y)], given_inputs(node), [y])
+    return decomposed([*graph.steps, box_update(replace_rows, rows, row, index, y)], given_inputs(node), [y])
 
 
 @operator("FlexTensorListPushBack", (), inputs=2, is_custom=True)
 def configure_push_back(node: NodeView) -> Step:
-    chain = ChainBuilder(node)
-    rows, row = _rows_and_row(chain, 1)
-    return chain.finish([chain.apply("CONCATENATION", [rows, row], node.declared_output(0, row.dtype))])
+    graph = Decomposer(node)
+    rows, row = _rows_and_row(graph, 1)
+    return graph.finish([graph.add("CONCATENATION", rows, row, like=node.declared_output(0, row.dtype))])
 
 
 def _rows(node: NodeView) -> Tensor:
@@ -94,18 +94,18 @@ def _rows(node: NodeView) -> Tensor:
     return rows
 
 
-def _rows_and_row(chain: ChainBuilder, position: int) -> tuple[Tensor, Tensor]:
+def _rows_and_row(graph: Decomposer, position: int) -> tuple[Tensor, Tensor]:
     """The list, shaped for the item at this input, and that item as a list of one."""
-    node = chain.node
+    node = graph.node
     rows = _rows(node)
     item = node.input(position, rows.dtype)
     if not rows.size:
-        (rows,) = chain.add(_zeros(node.output(0, (rows.shape[0], *item.shape))))
+        (rows,) = graph.append(_zeros(node.output(0, (rows.shape[0], *item.shape))))
     elif rows.shape[1:] != item.shape:
         raise UnsupportedError(
             f"its list would hold both {list(rows.shape[1:])} and {list(item.shape)} items"
         )
-    (row,) = chain.add(view_step(item, invented(item.dtype, (1, *item.shape))))
+    (row,) = graph.append(view_step(item, invented(item.dtype, (1, *item.shape))))
     return rows, row
 
 

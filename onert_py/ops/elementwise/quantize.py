@@ -14,7 +14,7 @@ from onert_py.formats.tensors import PACKED_BITS
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step, elementwise
 from onert_py.kernel_data import QuantizationParams
-from onert_py.ops.decompositions import ChainBuilder, reformatted
+from onert_py.ops.decompositions import Decomposer, reformatted
 from onert_py.ops.elementwise.cast import cast
 from onert_py.ops.elementwise.lookup import unary
 from onert_py.ops.elementwise.real_functions import input_and_output, quantization_of
@@ -90,9 +90,9 @@ def configure_quantize(node: NodeView) -> Step:
         with suppress(Overflows):
             if not (_is_per_channel(x) or _is_per_channel(y)):
                 return unary(requantize, requantize_params(x, y, x.scale / y.scale), x, y)
-        chain = ChainBuilder(node)
-        real = chain.apply("DEQUANTIZE", [x], reformatted(x, FLOAT32))
-        return chain.finish([chain.apply("QUANTIZE", [real], y)])
+        graph = Decomposer(node)
+        real = graph.add("DEQUANTIZE", x, like=reformatted(x, FLOAT32))
+        return graph.finish([graph.add("QUANTIZE", real, like=y)])
     if _is_per_channel(y) or y.stored_type in PACKED_BITS:
         scaling = Scaling.of(y)
         require(scaling.scales.all(), "its output has a scale of zero")

@@ -19,7 +19,7 @@ from onert_py.graph.traits import (
     same_params,
 )
 from onert_py.kernel_data import FullyConnectedParams
-from onert_py.ops.decompositions import ChainBuilder
+from onert_py.ops.decompositions import Decomposer
 from onert_py.ops.fused_activation import float_range, quantized_range
 from onert_py.ops.layers import weighted_sums as sums
 from onert_py.ops.layers.hybrid import ScaledMatrix, WeightFormat, weight_format
@@ -84,11 +84,11 @@ def _unshuffled(node: NodeView) -> Step:
     require(channels % rows == depth % columns == 0, f"its weights, {weights}, do not fill tiles of 4 by 16")
     tiles = node.constant(1).reshape(channels // rows, depth // columns, rows, columns)
     plain = replace(weights, data=tiles.swapaxes(1, 2).reshape(weights.shape) ^ 0x80)
-    chain, (x, _, *bias) = ChainBuilder(node), given_inputs(node)
+    graph, (x, _, *bias) = Decomposer(node), given_inputs(node)
     keeps_axes = node.options.keep_num_dims
-    y = chain.apply("FULLY_CONNECTED", [x, plain, *bias], node.declared_output(0), keep_num_dims=keeps_axes)
+    y = graph.add("FULLY_CONNECTED", x, plain, *bias, like=node.declared_output(0), keep_num_dims=keeps_axes)
     unused = [node.output(1, node.input(0).shape, UINT8)] if node.output_count == 2 else []
-    return chain.finish([y, *(replace(each, data=np.zeros(each.shape, UINT8)) for each in unused)])
+    return graph.finish([y, *(replace(each, data=np.zeros(each.shape, UINT8)) for each in unused)])
 
 
 def dense_quant(

@@ -4,8 +4,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT32
 from onert_py.graph.step import Step
-from onert_py.ops.decompositions import ChainBuilder
-from onert_py.ops.movement.copies import constant
+from onert_py.ops.decompositions import Decomposer
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator
 
@@ -18,6 +17,6 @@ def configure_hadamard_rotation(node: NodeView) -> Step:
     node.context.limits.check("tensor_elements", size * size, "the size of its matrix")
     places = np.arange(size, dtype=INT32)
     signs = np.where(np.bitwise_count(places[:, None] & places) % 2, -1, 1).astype(FLOAT32)
-    chain, y = ChainBuilder(node), node.declared_output(0, FLOAT32)
-    rotated = chain.apply("FULLY_CONNECTED", [x, constant(signs / FLOAT32.type(size**0.5))], y)
-    return chain.finish([chain.apply("RESHAPE", [rotated, constant(np.array(x.shape))], y)])
+    graph, y = Decomposer(node), node.declared_output(0, FLOAT32)
+    rotated = graph.add("FULLY_CONNECTED", x, signs / FLOAT32.type(size**0.5), like=y)
+    return graph.finish([graph.add("RESHAPE", rotated, np.array(x.shape), like=y)])

@@ -15,7 +15,7 @@ from onert_py.ops.decompositions import Variant
 from onert_py.ops.fused_activation import float_range
 from onert_py.ops.movement.copies import constant
 from onert_py.ops.node_view import NodeView, require
-from onert_py.ops.registry import OPERATORS, operator
+from onert_py.ops.registry import operator
 
 _PADDINGS = {1: Padding.SAME, 2: Padding.VALID}
 # A place in a window is kept as a float, a little above the whole number.
@@ -45,7 +45,7 @@ def configure_transpose_conv_bias(node: NodeView) -> Step:
         sizes = [given if size - stride < given <= size else size for size, given, stride in stored]
     inputs = [constant(np.array([x.shape[0], *sizes, weights.shape[0]], INT64)), weights, x, node.input(2)]
     options = {"padding": padding, "stride_w": stride_w, "stride_h": stride_h}
-    return OPERATORS["TRANSPOSE_CONV"].configure(Variant(node, inputs, [y], "TRANSPOSE_CONV", options))
+    return node.context.configure(Variant(node, inputs, [y], "TRANSPOSE_CONV", options))
 
 
 @dataclass(frozen=True, kw_only=True)

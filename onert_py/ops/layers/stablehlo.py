@@ -13,16 +13,16 @@ from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.graph.windows import windows
 from onert_py.limits import WORK_PER_ELEMENT
-from onert_py.ops.decompositions import ChainBuilder, Variant
+from onert_py.ops.decompositions import Decomposer, Variant
 from onert_py.ops.elementwise.arithmetic import NUMBER_TYPES
 from onert_py.ops.movement.copies import single_input
 from onert_py.ops.movement.spreading import spread, spread_of
 from onert_py.ops.node_view import NodeView, require
-from onert_py.ops.registry import OPERATORS, operator
+from onert_py.ops.registry import operator
 from onert_py.ops.through_float import is_quantized
 
-_TWINS = {"STABLEHLO_ADD": "ADD", "STABLEHLO_MULTIPLY": "MUL"}
-_TWINS |= {"STABLEHLO_MAXIMUM": "MAXIMUM", "STABLEHLO_MINIMUM": "MINIMUM"}
+TWINS = {"STABLEHLO_ADD": "ADD", "STABLEHLO_MULTIPLY": "MUL"}
+TWINS |= {"STABLEHLO_MAXIMUM": "MAXIMUM", "STABLEHLO_MINIMUM": "MINIMUM"}
 _FUNCTIONS: dict[str, np.ufunc] = {
     "ADD": np.add,
     "MUL": np.multiply,
@@ -35,10 +35,10 @@ _FUNCTIONS: dict[str, np.ufunc] = {
 
 
 def configure_twin(twin: str, node: NodeView) -> Step:
-    return OPERATORS[twin].configure(Variant(node, node.inputs(), [node.declared_output(0)], twin))
+    return node.context.configure(Variant(node, node.inputs(), [node.declared_output(0)], twin))
 
 
-for _name, _twin in _TWINS.items():
+for _name, _twin in TWINS.items():
     operator(_name, NUMBER_TYPES, inputs=2)(partial(configure_twin, _twin))
 
 
@@ -48,7 +48,7 @@ def combining_function(node: NodeView, subgraph: int) -> np.ufunc | None:
     require(
         0 <= subgraph < len(subgraphs), f"it calls subgraph {subgraph}, but the model has {len(subgraphs)}"
     )
-    ops = [_TWINS.get(each.op, each.op) for each in subgraphs[subgraph].nodes[:2]]
+    ops = [TWINS.get(each.op, each.op) for each in subgraphs[subgraph].nodes[:2]]
     if len(ops) > 1 or not set(ops) <= set(_FUNCTIONS):
         raise UnsupportedError(
             "it combines values by more than one sum, product, extreme or logical operator"
@@ -98,16 +98,16 @@ def configure_padded_reduce_window(node: NodeView) -> Step:
     node.context.limits.check(
         "tensor_elements", math.prod(filter(None, shape)), "the size of its padded input"
     )
-    chain = ChainBuilder(node)
-    padded = chain.add(Step(spread, spreading, (x, initial), (invented(x.dtype, shape),)))
+    graph = Decomposer(node)
+    padded = graph.append(Step(spread, spreading, (x, initial), (invented(x.dtype, shape),)))
     params = ReduceWindowParams(
         function=function,
         taps=options.window_dimensions or (),
         strides=options.window_strides or ones,
         dilations=options.window_dilations or ones,
     )
-    return chain.finish(
-        chain.add(_window_step(Variant(node, [*padded, initial], [node.declared_output(0)]), params))
+    return graph.finish(
+        graph.append(_window_step(Variant(node, [*padded, initial], [node.declared_output(0)]), params))
     )
 
 

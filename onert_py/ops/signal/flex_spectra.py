@@ -10,11 +10,12 @@ import numpy as np
 from onert_py.base.arrays import COMPLEX64, FLOAT32, INT32, Array, Shape
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.ops.decompositions import ChainBuilder, reformatted
+from onert_py.ops.decompositions import Decomposer, reformatted
 from onert_py.ops.elementwise.broadcasting import broadcast_shape
 from onert_py.ops.movement.copies import constant
 from onert_py.ops.movement.views import view_step
 from onert_py.ops.node_view import NodeView, require
+from onert_py.ops.number_formats import FLOATS
 from onert_py.ops.registry import MANY, operator
 from onert_py.ops.signal.spectra import check_working_memory, complex_part, irfft_float, transform_work
 
@@ -33,10 +34,10 @@ _COMPLEX_TRANSFORMS: dict[str, tuple[Transform, int]] = {
 def configure_irfft(node: NodeView) -> Step:
     """Bins beyond those of the length are dropped, and missing ones are zeros."""
     x, y = _spectra_and_samples(node, axes=1)
-    chain = ChainBuilder(node)
-    pairs = chain.apply("BITCAST", [x], reformatted(x, FLOAT32))
-    (spectra,) = chain.add(view_step(pairs, replace(pairs, shape=(*x.shape[:-1], 2 * x.shape[-1]))))
-    return chain.finish(chain.add(Step(irfft_float, None, (spectra,), (y,), other_work=_work(node, y, 1))))
+    graph = Decomposer(node)
+    pairs = graph.add("BITCAST", x, like=reformatted(x, FLOAT32))
+    (spectra,) = graph.append(view_step(pairs, replace(pairs, shape=(*x.shape[:-1], 2 * x.shape[-1]))))
+    return graph.finish(graph.append(Step(irfft_float, None, (spectra,), (y,), other_work=_work(node, y, 1))))
 
 
 @operator("FlexIRFFT2D", (COMPLEX64,), inputs=2, is_custom=True)
@@ -78,19 +79,19 @@ for _name, _transform in _COMPLEX_TRANSFORMS.items():
 
 @operator("FlexComplex", (FLOAT32,), inputs=2, is_custom=True)
 def configure_complex(node: NodeView) -> Step:
-    parts, chain = node.inputs(FLOAT32), ChainBuilder(node)
+    parts, graph = node.inputs(FLOAT32), Decomposer(node)
     shape, floats = constant(np.array(broadcast_shape(*parts), INT32)), reformatted(parts[0], FLOAT32)
-    spread = [chain.apply("BROADCAST_TO", [part, shape], floats) for part in parts]
-    pairs = chain.apply("PACK", spread, floats, axis=shape.size, values_count=2)
-    return chain.finish([chain.apply("BITCAST", [pairs], node.declared_output(0, COMPLEX64))])
+    spread = [graph.add("BROADCAST_TO", part, shape, like=floats) for part in parts]
+    pairs = graph.add("PACK", *spread, like=floats, axis=shape.size, values_count=2)
+    return graph.finish([graph.add("BITCAST", pairs, like=node.declared_output(0, COMPLEX64))])
 
 
 @operator("FlexConj", (COMPLEX64,), is_custom=True)
 def configure_conjugate(node: NodeView) -> Step:
-    x, chain = node.input(0), ChainBuilder(node)
-    pairs = chain.apply("BITCAST", [x], floats := reformatted(x, FLOAT32))
-    mirrored = chain.apply("MUL", [pairs, constant(np.array([1, -1], FLOAT32))], floats)
-    return chain.finish([chain.apply("BITCAST", [mirrored], node.declared_output(0, COMPLEX64))])
+    x, graph = node.input(0), Decomposer(node)
+    pairs = graph.add("BITCAST", x, like=FLOATS)
+    mirrored = graph.add("MUL", pairs, np.array([1, -1], FLOAT32), like=FLOATS)
+    return graph.finish([graph.add("BITCAST", mirrored, like=node.declared_output(0, COMPLEX64))])
 
 
 @operator("FlexAngle", (COMPLEX64,), is_custom=True)
@@ -100,8 +101,8 @@ def configure_angle(node: NodeView) -> Step:
 
 
 def _configure_as_builtin(op: str, node: NodeView) -> Step:
-    chain = ChainBuilder(node)
-    return chain.finish([chain.apply(op, node.inputs(), node.declared_output(0, COMPLEX64))])
+    graph = Decomposer(node)
+    return graph.finish([graph.add(op, *node.inputs(), like=node.declared_output(0, COMPLEX64))])
 
 
 # A converter leaves these as Flex operators where its builtin ones take no complex numbers.
@@ -111,6 +112,6 @@ for _name, _op in {"FlexPad": "PAD", "FlexTranspose": "TRANSPOSE"}.items():
 
 @operator("FlexConcatV2", (COMPLEX64,), inputs=(2, MANY), is_custom=True)
 def configure_concatenation(node: NodeView) -> Step:
-    chain, axis = ChainBuilder(node), node.integer(node.input_count - 1)
-    y = chain.apply("CONCATENATION", node.inputs()[:-1], node.declared_output(0, COMPLEX64), axis=axis)
-    return chain.finish([y])
+    graph, axis = Decomposer(node), node.integer(node.input_count - 1)
+    y = graph.add("CONCATENATION", *node.inputs()[:-1], like=node.declared_output(0, COMPLEX64), axis=axis)
+    return graph.finish([y])

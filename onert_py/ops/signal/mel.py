@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from onert_py.base.arrays import COMPLEX64, FLOAT32, FLOAT64, INT32, Array
+from onert_py.base.arrays import FLOAT32, FLOAT64, INT32, Array
 from onert_py.graph import invented
 from onert_py.graph.step import Step
-from onert_py.ops.decompositions import ChainBuilder
-from onert_py.ops.movement.copies import Copies, Pairs, constant
+from onert_py.ops.decompositions import Decomposer
+from onert_py.ops.movement.copies import Copies, Pairs
 from onert_py.ops.node_view import NodeView, require
+from onert_py.ops.number_formats import COMPLEX, FLOATS
 from onert_py.ops.registry import operator
 
 _LEAST_ENERGY = 1e-12
-_REAL, _COMPLEX = invented(FLOAT32, ()), invented(COMPLEX64, ())
 
 
 @operator("AudioSpectrogram", (FLOAT32,), is_custom=True)
@@ -26,15 +26,15 @@ def configure_spectrogram(node: NodeView) -> Step:
     count = max((samples - size) // hop + 1, 0)
     y = node.output(0, (channels, count, length // 2 + 1), FLOAT32)
     node.context.limits.check("tensor_elements", 2 * y.extent, "the number of elements in its spectra")
-    chain = ChainBuilder(node)
-    frames = chain.add(Step(cut_frames, hop, (x,), (invented(FLOAT32, (channels, count, 1, size)),)))
+    graph = Decomposer(node)
+    frames = graph.append(Step(cut_frames, hop, (x,), (invented(FLOAT32, (channels, count, 1, size)),)))
     hann = 0.5 - 0.5 * np.cos(2 * np.pi * np.arange(size) / size)
-    windowed = chain.apply("MUL", [*frames, constant(hann.astype(FLOAT32))], _REAL)
-    spectra = chain.apply("RFFT2D", [windowed, constant(np.array([1, length]))], _COMPLEX)
-    result = chain.apply("COMPLEX_ABS", [spectra], _REAL)
+    windowed = graph.add("MUL", *frames, hann.astype(FLOAT32))
+    spectra = graph.add("RFFT2D", windowed, np.array([1, length]), like=COMPLEX)
+    result = graph.add("COMPLEX_ABS", spectra, like=FLOATS)
     if node.options.custom("magnitude_squared"):
-        result = chain.apply("SQUARE", [result], _REAL)
-    return chain.finish([chain.apply("RESHAPE", [result, constant(np.array(y.shape))], _REAL)])
+        result = graph.add("SQUARE", result)
+    return graph.finish([graph.add("RESHAPE", result, np.array(y.shape))])
 
 
 @Copies
@@ -57,15 +57,13 @@ def configure_mfcc(node: NodeView) -> Step:
     node.context.limits.check("tensor_elements", bands * max(power.shape[2], kept), "the size of its filters")
     filters = mel_filters(power.shape[2], rate.item(), bands, lowest, highest)
     cosines = np.sqrt(2 / bands) * np.cos(np.outer(np.arange(kept), np.arange(bands) + 0.5) * np.pi / bands)
-    chain = ChainBuilder(node)
-    result = chain.apply("SQRT", [power], _REAL)
-    result = chain.apply(
-        "FULLY_CONNECTED", [result, constant(filters.astype(FLOAT32))], _REAL, keep_num_dims=1
-    )
-    result = chain.apply("MAXIMUM", [result, constant(np.array(_LEAST_ENERGY, FLOAT32))], _REAL)
-    result = chain.apply("LOG", [result], _REAL)
-    weights = constant(cosines.astype(FLOAT32))
-    return chain.finish([chain.apply("FULLY_CONNECTED", [result, weights], _REAL, keep_num_dims=1)])
+    graph = Decomposer(node)
+    result = graph.add("SQRT", power)
+    result = graph.add("FULLY_CONNECTED", result, filters.astype(FLOAT32), keep_num_dims=1)
+    result = graph.add("MAXIMUM", result, np.array(_LEAST_ENERGY, FLOAT32))
+    result = graph.add("LOG", result)
+    weights = cosines.astype(FLOAT32)
+    return graph.finish([graph.add("FULLY_CONNECTED", result, weights, keep_num_dims=1)])
 
 
 def mel_filters(bins: int, rate: int, bands: int, lowest: float, highest: float) -> Array:

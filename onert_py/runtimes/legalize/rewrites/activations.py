@@ -2,7 +2,7 @@
 
 from onert_py.base.arrays import INT16
 from onert_py.graph import Activation, Tensor
-from onert_py.ops.building_blocks import activated, clamped
+from onert_py.ops.building_blocks import TANH_INPUT, activated, clamped, tanh_on_int16
 from onert_py.ops.number_formats import quantized
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
 from onert_py.runtimes.legalize.replacement import Replacement, in_float32, need
@@ -35,8 +35,8 @@ def _unfuse_on_int16(r: Replacement) -> Tensor:
     need(r.options.fused_activation_function == Activation.TANH and r.takes("INT8"))
     need(r.draft.target in TFLM_TARGETS)
     x = r.convert(r.x, quantized(INT16, r.x.scale))
-    (y,) = r.again({0: x}, [quantized(INT16, 2**-12)], fused_activation_function=Activation.NONE)
-    return r.add("TANH", y, like=quantized(INT16, 2**-15))
+    (y,) = r.again({0: x}, [TANH_INPUT], fused_activation_function=Activation.NONE)
+    return tanh_on_int16(r, y)
 
 
 @rewrites("RELU_0_TO_1 RELU_N1_TO_1", "Made it a MAXIMUM and a MINIMUM.")

@@ -7,6 +7,7 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, INT32
 from onert_py.graph import Tensor
 from onert_py.ops.building_blocks import around, clamped, joined, moved_axis, sliced
+from onert_py.ops.layers.stablehlo import TWINS
 from onert_py.ops.number_formats import FLOATS, INDICES, MASK
 from onert_py.runtimes.legalize.catalog import Cost, rewrites
 from onert_py.runtimes.legalize.replacement import Replacement, in_float32, need
@@ -17,13 +18,7 @@ from onert_py.runtimes.legalize.rewrites.axes import reduced_axes
 _ERFC_P = 0.3275911
 _ERFC_COEFFICIENTS = (0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429)
 _HIGHEST_WHOLE_POWER = 1 << 16
-_STABLEHLO = {
-    "STABLEHLO_ADD": "ADD",
-    "STABLEHLO_AND": "LOGICAL_AND",
-    "STABLEHLO_MAXIMUM": "MAXIMUM",
-    "STABLEHLO_MINIMUM": "MINIMUM",
-    "STABLEHLO_MULTIPLY": "MUL",
-}
+_STABLEHLO = {**TWINS, "STABLEHLO_AND": "LOGICAL_AND"}
 
 
 @rewrites("GELU", "Composed it of float arithmetic, to within 1e-6.", Cost.NEAR)
