@@ -1,13 +1,15 @@
 """The pictures of a memory plan, as SVG that needs no style sheet, script or font from outside."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, tostring
 
 from onert_py.analysis.markup import add
 from onert_py.analysis.memory_map import MemoryMap, Moment, Region
 from onert_py.base.arguments import explains_types
 
-_WIDTH, _LEFT, _RIGHT, _TOP = 960, 84, 12, 34
+_WIDTH, _LEFT, _RIGHT, _TOP = 960, 84, 12, 54
 _FONT_SIZE, _LETTER_WIDTH = 12, 7
 _MOST_NAMED_STEPS, _LONGEST_NAME, _NAME_LETTER_WIDTH = 60, 18, 6.5
 _INK, _GRID, _BOUND, _PEAK = "#24292f", "#e3e6ea", "#c62828", "#f5b800"
@@ -17,6 +19,17 @@ _FILLS = {
     "scratch": ("#f2a65a",),
     "state": ("#b9a3dc",),
 }
+
+
+class _Area(NamedTuple):
+    left: float
+    right: float
+    upper: float
+    lower: float
+
+    def meets(self, other: "_Area") -> bool:
+        across = min(self.right, other.right) - max(self.left, other.left)
+        return min(across, min(self.lower, other.lower) - max(self.upper, other.upper)) > 0.01
 
 
 @explains_types
@@ -29,15 +42,18 @@ def arena_chart(plan: MemoryMap) -> Element:
     """Address over time, with a rectangle for each region."""
     top = max((region.offset + region.bytes for region in plan.regions), default=0)
     chart = _Chart(plan, 380, top, "address", f"Arena map: {plan.arena_bytes:,} bytes for {plan.target}")
-    for number, region in enumerate(sorted(plan.regions, key=lambda region: region.first_step)):
-        left, right = chart.x(region.first_step), chart.x(region.last_step + 1)
-        upper, lower = chart.y(region.offset + region.bytes), chart.y(region.offset)
+    regions = sorted(plan.regions, key=lambda region: region.first_step)
+    areas = [
+        _Area(chart.x(x.first_step), chart.x(x.last_step + 1), chart.y(x.offset + x.bytes), chart.y(x.offset))
+        for x in regions
+    ]
+    for number, (region, area) in enumerate(zip(regions, areas, strict=True)):
         fills = _FILLS[region.kind]
-        shape = chart.bar(left, right, upper, lower, fills[number % len(fills)])
-        add(shape, "title", _region_details(region, plan))
+        add(chart.bar(*area, fills[number % len(fills)]), "title", _region_details(region, plan))
+    for number, region in enumerate(regions):
         label = f"{region.bytes:,}"
-        if right - left > len(label) * _LETTER_WIDTH + 2 and lower - upper > _FONT_SIZE + 2:
-            chart.text(label, (left + right) / 2, (upper + lower) / 2 + 4, "middle")
+        if place := _uncovered_place(len(label) * _LETTER_WIDTH, areas[number], areas[number + 1 :]):
+            chart.text(label, place[0], place[1] + 4, "middle")
     return chart.finish(
         {
             kind.replace("ring", "ring buffer"): _FILLS[kind][0]
@@ -45,6 +61,20 @@ def arena_chart(plan: MemoryMap) -> Element:
             if any(b.kind == kind for b in plan.regions)
         }
     )
+
+
+def _uncovered_place(width: float, area: _Area, later: Sequence[_Area]) -> tuple[float, float] | None:
+    """The middle of a label. An output may cover part of its input, so a later region may be in the way."""
+    left, right, upper, lower = area
+    across, up = width / 2, _FONT_SIZE / 2 + 1
+    if right - left < 2 * across or lower - upper < 2 * up:
+        return None
+    covering = [each for each in later if each.meets(area)]
+    for y in ((upper + lower) / 2, upper + up, lower - up):
+        for x in ((left + right) / 2, min(left + across + 3, right - across)):
+            if not any(each.meets(_Area(x - across, x + across, y - up, y + up)) for each in covering):
+                return x, y
+    return None
 
 
 def live_chart(plan: MemoryMap) -> Element:
@@ -79,7 +109,7 @@ class _Chart:
         )
         add(self.svg, "rect", width=_WIDTH, height=total, fill="white")
         self.text(title, _LEFT, 17, "start", font_weight="600", font_size=14)
-        self.text(axis, _LEFT - 8, 17, "end")
+        self.text(axis, _LEFT - 8, 37, "end")
         peak_width = max(self.step_width, 5)
         for y in (_TOP - 7, self.bottom + 2):
             add(self.svg, "rect", x=self.x(plan.peak_step), y=y, width=peak_width, height=4, fill=_PEAK)
@@ -122,8 +152,8 @@ class _Chart:
         for label, fill in reversed(entries.items()):
             x -= len(label) * _LETTER_WIDTH + 24
             height = {_BOUND: 2, _PEAK: 4}.get(fill, 12)
-            add(self.svg, "rect", x=x + 8, y=13 - height / 2, width=12, height=height, fill=fill)
-            self.text(label, x + 24, 17, "start")
+            add(self.svg, "rect", x=x + 8, y=33 - height / 2, width=12, height=height, fill=fill)
+            self.text(label, x + 24, 37, "start")
         return self.svg
 
     def _rule(self, amount: int, **style: str | float) -> None:
@@ -158,7 +188,7 @@ def _short_name(moment: Moment) -> str:
 
 
 def _region_details(region: Region, plan: MemoryMap) -> str:
-    lines = [*region.tensors, f"{region.kind}: {region.bytes:,} bytes at {region.offset:,}"]
+    lines = [*region.short_tensors(), f"{region.kind}: {region.bytes:,} bytes at {region.offset:,}"]
     if region.kind != "state":
         lines += [f"from {plan.steps[region.first_step]}", f"to {plan.steps[region.last_step]}"]
     return "\n".join(lines)

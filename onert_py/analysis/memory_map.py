@@ -1,10 +1,12 @@
 """A memory plan as `plan` reports it: the same for every target."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from onert_py.base.arrays import round_up
+from onert_py.base.text import short_name
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.graph import Tensor
@@ -28,6 +30,13 @@ class Region:
     last_step: int
     tensors: tuple[str, ...]
     """Each tensor that lives here, as its name, type and shape."""
+
+    def short_tensors(self) -> list[str]:
+        """`tensors`, with their names shortened."""
+        return [
+            re.sub(r"(?s)^(\d+ rows of |)(.*)(?=: )", lambda m: m[1] + short_name(m[2]), x)
+            for x in self.tensors
+        ]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,6 +20,12 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:head]}...{text[head + 3 - most :]}"
 
 
+def short_name(name: str, most: int = 40) -> str:
+    """A converter names a tensor by the paths of all the operators fused into it, parted by semicolons."""
+    first = name.split(";")[0] or name
+    return first if len(first) <= most else shortened("/".join(first.split("/")[-2:]), most)
+
+
 def inert(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     is_formula = cell.startswith(("=", "+", "-", "@", "\t", "\r")) and not re.fullmatch(_NUMBERS, cell)

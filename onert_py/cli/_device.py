@@ -74,9 +74,6 @@ ram_option = click.option(
     metavar="SIZE|min",
     help="Run layers a few rows at a time: the fastest schedule that fits, or the smallest.",
 )
-budget_option = click.option(
-    "--budget", type=byte_count, metavar="SIZE", help="The RAM that the model may have. 1K is 1,024."
-)
 clock_option = click.option(
     "--clock",
     "clock_hz",

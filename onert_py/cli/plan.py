@@ -104,7 +104,7 @@ def _print_plan(path: str, plan: MemoryMap) -> None:
     alive = [region for region in plan.alive_at(plan.peak_step) if region.kind != "state"]
     print_line()
     print_line(f"The peak is at {plan.steps[plan.peak_step]}:", bold=True)
-    rows = ([f"{r.bytes:,}", f"{r.offset:,}", "\n".join(r.tensors) or r.kind] for r in alive)
+    rows = ([f"{r.bytes:,}", f"{r.offset:,}", "\n".join(r.short_tensors()) or r.kind] for r in alive)
     print_table(["Bytes", "Offset", "Holds"], rows, ["Bytes", "Offset"])
     for note in (*plan.notes, *_savings(plan)):
         print_line()

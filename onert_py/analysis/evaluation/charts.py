@@ -24,8 +24,8 @@ def axis_ends(values: Sequence[float]) -> tuple[float, float]:
     return low, high if high > low else low + max(abs(low), 1)
 
 
-def _canvas(title: str, axes: tuple[str, str], room_below: int) -> Element:
-    width, height = _LEFT + _SIDE + 230, _TOP + _SIDE + room_below
+def _canvas(title: str, axes: tuple[str, str], room_below: int, room_beside: int = 20) -> Element:
+    width, height = _LEFT + _SIDE + room_beside, _TOP + _SIDE + room_below
     svg = Element(
         "svg",
         {"font-family": "system-ui, sans-serif", "font-size": "12", "aria-label": title},
@@ -49,7 +49,7 @@ def plot(
     series: Sequence[_Points],
     is_line: bool,
 ) -> Element:
-    svg, (across, up), bottom = _canvas(title, axes, 44), ends, _TOP + _SIDE
+    svg, (across, up), bottom = _canvas(title, axes, 44, 230 if len(series) > 1 else 20), ends, _TOP + _SIDE
 
     def place(x: float, y: float) -> tuple[float, float]:
         shares = (x - across[0]) / (across[1] - across[0]), (y - up[0]) / (up[1] - up[0])
@@ -87,7 +87,8 @@ def _ticks(low: float, high: float) -> list[float]:
 
 
 def confusion_chart(classes: Sequence[str], matrix: Sequence[Sequence[int]]) -> Element:
-    svg, side = _canvas("Confusion matrix", ("predicted", "true"), 110), _SIDE / len(classes)
+    room_below = 36 + 6 * min(max(map(len, classes)), 15)
+    svg, side = _canvas("Confusion matrix", ("predicted", "true"), room_below), _SIDE / len(classes)
     size = min(12, side * 0.9)
     for true, (name, row) in enumerate(zip(classes, matrix, strict=True)):
         middle, label = (true + 0.5) * side, shortened(name, 15)

@@ -12,7 +12,8 @@ import numpy as np
 
 from onert_py.analysis.evaluation.charts import confusion_chart, roc_chart
 from onert_py.analysis.evaluation.curves import roc
-from onert_py.analysis.evaluation.page import Table, metric_text
+from onert_py.analysis.evaluation.mistakes import Mistake, WorstMistakes, gallery
+from onert_py.analysis.evaluation.page import DrawnTable, Table, metric_text
 from onert_py.analysis.evaluation.results import (
     ModelFailureError,
     Prediction,
@@ -58,6 +59,8 @@ class Evaluation(TaskResult):
     auc: float | None = None
     """Only for two classes, both of which occur."""
     roc: list[tuple[float, float]] = field(default_factory=list, repr=False)
+    mistakes: list[Mistake] = field(default_factory=list, repr=False)
+    """The few wrong samples with the highest scores."""
 
     def main_figures(self) -> dict[str, float | None]:
         metrics = {"accuracy": self.accuracy, "macro_f1": self.macro_f1}
@@ -87,13 +90,17 @@ class Evaluation(TaskResult):
             yield confusion_chart(self.classes, self.confusion_matrix)
         yield from roc_chart([each.roc for each in self._with_against()])
 
+    def _samples_shown(self) -> Iterator[Element]:
+        if self.mistakes:
+            yield gallery(self.mistakes, self.samples - self.correct)
+
 
 def _confusions(names: list[str], matrix: list[list[int]]) -> Iterator[Table]:
     if len(names) <= _WIDEST_TABLE:
         rows = [
             [name, *(str(count or ".") for count in row)] for name, row in zip(names, matrix, strict=True)
         ]
-        yield Table("Confusions", ["True \\ predicted", *names], rows)
+        yield DrawnTable("Confusions", ["True \\ predicted", *names], rows)
     elif confusions := [(n, a, b) for a, row in enumerate(matrix) for b, n in enumerate(row) if n and a != b]:
         commonest = sorted(confusions, reverse=True)[:_ROWS_SHOWN]
         rows = [[names[true], names[predicted], str(count)] for count, true, predicted in commonest]
@@ -132,7 +139,7 @@ def evaluate(
     numbers, names = named_classes(data.labels, labels, net.outputs[output], data.reader.note)
     pairs: Counter[tuple[int, int]] = Counter()
     tally, within_top_k, margins = Tally(watch, skip_failures), 0, (array("d"), array("d"))
-    work = RealOutputs(net, output, threads, data.specs)
+    work, mistakes = RealOutputs(net, output, threads, data.specs), WorstMistakes()
     for sample, scores in outcomes(data, lambda _: work, tally, executor, threads):
         if fault := _fault(scores, size):
             tally.failed(sample.name, ModelFailureError(f"{sample.name}: {fault}"))
@@ -149,7 +156,9 @@ def evaluate(
             score = float(scores[best[0]])
         pairs[true, best[0]] += 1
         within_top_k += true in best
-        tally.ran(Prediction(sample.name, names[true], names[best[0]], score))
+        tally.ran(prediction := Prediction(sample.name, names[true], names[best[0]], score))
+        if true != best[0]:
+            mistakes.add(abs(score) if single else score, prediction, sample)
     if not (labels or net.outputs[output].about.labels or all(map(is_number, data.labels))):
         check_sorted_order(pairs, names)
     fields, every, (auc, curve) = tally.fields(), range(len(names)), roc(*margins)
@@ -175,6 +184,7 @@ def evaluate(
         macro_f1=float(f1[support + chosen > 0].mean()),
         auc=auc,
         roc=curve,
+        mistakes=mistakes.listed(),
         **fields,
     )
 

@@ -15,6 +15,10 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
 
+class DrawnTable(Table):
+    """A chart shows the same, so a page leaves it out."""
+
+
 def metric_text(value: float | None) -> str:
     if value is None:
         return "undefined"
@@ -29,6 +33,7 @@ def page(
     metrics: Mapping[str, float | None],
     charts: Iterable[Element],
     tables: Iterable[Table],
+    samples: Iterable[Element] = (),
 ) -> str:
     main = Element("main")
     add(main, "h1", f"{title}: {task}")
@@ -37,14 +42,15 @@ def page(
         add(entry := add(summary, "div"), "dt", name)
         add(entry, "dd", metric_text(value))
     for chart in charts:
-        add(main, "figure").append(chart)
-    for caption, headings, rows in tables:
+        add(main, "figure", class_="chart").append(chart)
+    for caption, headings, rows in (table for table in tables if not isinstance(table, DrawnTable)):
         add(main, "h2", caption)
         table = add(add(main, "div", class_="scroll"), "table")
         for tag, cells in (("th", headings), *(("td", row) for row in rows)):
             line = add(table, "tr")
             for cell in cells:
                 add(line, tag, cell)
+    main.extend(samples)
     template = files("onert_py.analysis").joinpath("templates/report.html").read_text("utf-8")
     parts = {"title": add(Element("head"), "title", f"{title}: onert-py eval"), "page": main}
     return Template(template).substitute(

@@ -97,7 +97,14 @@ class TaskResult:
     def html(self, title: str = "Model") -> str:
         """One page, usable offline."""
         counts = {"samples": self.samples, "unreadable": self.unreadable_count}
-        return page(title, self.task, self.main_figures() | counts, self._charts(), self.tables())
+        return page(
+            title,
+            self.task,
+            self.main_figures() | counts,
+            self._charts(),
+            self.tables(),
+            self._samples_shown(),
+        )
 
     def _repr_html_(self) -> str:
         return record_html(self) + "".join(tostring(chart, "unicode") for chart in self._charts())
@@ -110,6 +117,9 @@ class TaskResult:
 
     def _charts(self) -> Iterator[Element]:
         raise NotImplementedError
+
+    def _samples_shown(self) -> Iterator[Element]:
+        return iter(())
 
     def _with_against(self) -> list[Self]:
         return [each for each in (self, self.against) if isinstance(each, type(self))]
