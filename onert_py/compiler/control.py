@@ -11,9 +11,8 @@ from onert_py.compiler.passes.rewriting import reader_counts
 from onert_py.graph import Tensor, invented
 from onert_py.graph.program import Stage
 from onert_py.graph.step import Aliasing, State, Step
-from onert_py.kernels.composition import in_sequence
 from onert_py.kernels.form import Branch, Code, Lowered, Part, While
-from onert_py.kernels.lowerings import lower
+from onert_py.kernels.lowerings import in_sequence, lower
 from onert_py.kernels.portable.movement.copies import copied
 from onert_py.kernels.target import Target
 from onert_py.ops.control.composite import decompose, switch

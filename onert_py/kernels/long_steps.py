@@ -13,7 +13,6 @@ from onert_py.graph.program import Stage
 from onert_py.graph.rows import OUTPUT
 from onert_py.graph.step import Step
 from onert_py.kernels.bands import RowRule, band_id, inside, row_rule
-from onert_py.kernels.composition import in_sequence, within
 from onert_py.kernels.form import (
     Branch,
     Call,
@@ -30,7 +29,7 @@ from onert_py.kernels.form import (
     map_code,
     relocated,
 )
-from onert_py.kernels.lowerings import lower
+from onert_py.kernels.lowerings import in_sequence, lower, within
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_quantized
 

@@ -1,17 +1,18 @@
 """Chooses the calls that run a step: a core's own lowerings first, then the portable ones."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from types import FunctionType
 from typing import Any
 
+from onert_py.base.arrays import round_up
 from onert_py.base.families import read_index
 from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.kernels.form import Call, Code, Lowered, Scratch, map_code
+from onert_py.kernels.form import Call, Code, Lowered, Operand, Repeat, Scratch, map_code, relocated
 from onert_py.kernels.target import MOST_COMPACT, Lowering, Override, Target
 
 LONGEST_CALL = 1 << 28
@@ -89,3 +90,36 @@ def one_call(kernel: str, params: object, *operands: Tensor | None, scratch_byte
     """A single call. Its scratch, if it has any, is the last operand."""
     scratch = (Scratch(),) if scratch_bytes else ()
     return Lowered((Call(kernel, params, (*operands, *scratch)),), scratch_bytes)
+
+
+def in_sequence(
+    parts: Sequence[Lowered | None], temporaries: Sequence[Tensor], target: Target
+) -> Lowered | None:
+    """The parts' calls in order, or None if a part has none. Temporaries follow the parts' own scratch."""
+    lowered = [part for part in parts if part is not None]
+    if len(lowered) < len(parts):
+        return None
+    end = max(part.scratch_bytes for part in lowered)
+    places: dict[Tensor | Scratch, Scratch] = {}
+    for tensor in temporaries:
+        places[tensor] = Scratch(round_up(end, target.alignment))
+        end = places[tensor].offset + tensor.nbytes
+    calls = relocated((call for part in lowered for call in part.calls), lambda x: places.get(x, x))
+    return Lowered(calls, end) if end <= INT32_MAX else None
+
+
+def within(lowered: Lowered | None, places: Mapping[Tensor, Operand]) -> Lowered | None:
+    """A step's calls, with some of its tensors mapped to parts of others."""
+    if lowered is None:
+        return None
+    calls = relocated(lowered.calls, lambda x: places.get(x, x) if isinstance(x, Tensor) else x)
+    return Lowered(calls, lowered.scratch_bytes)
+
+
+def repeated(times: int, parts: Sequence[Lowered | None]) -> Lowered | None:
+    """The parts' calls in a loop, or None if a part has none."""
+    lowered = [part for part in parts if part is not None]
+    if len(lowered) < len(parts):
+        return None
+    body = tuple(call for part in lowered for call in part.calls)
+    return Lowered((Repeat(times, body),), max(part.scratch_bytes for part in lowered))

@@ -1,14 +1,17 @@
-"""Lowering a step as simpler steps, which pass values to each other through its scratch."""
+"""Makes a computation of simpler steps: a lowering, or the backward pass."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from onert_py.base.arrays import FLOAT32, Array, round_up
-from onert_py.base.fixedpoint import INT32_MAX
-from onert_py.graph import Activation, Tensor
-from onert_py.graph.step import Step
-from onert_py.kernel_data import FullyConnectedParams
-from onert_py.kernels.form import Lowered, Operand, Repeat, Scratch, relocated
+import numpy as np
+
+from onert_py.base.arrays import FLOAT32, Array, DType, Shape
+from onert_py.graph import UNNUMBERED, Activation, Node, Tensor, invented
+from onert_py.graph.program import Stage
+from onert_py.graph.step import Aliasing, State, Step
+from onert_py.kernel_data import BinaryArithmeticBroadcastParams, FullyConnectedParams
+from onert_py.kernels.form import Lowered, Operand
+from onert_py.kernels.lowerings import in_sequence, lower, within
 from onert_py.kernels.target import Target
 from onert_py.ops.fused_activation import float_range
 from onert_py.ops.layers.fully_connected import (
@@ -18,39 +21,87 @@ from onert_py.ops.layers.fully_connected import (
 )
 from onert_py.ops.layers.hybrid import InputRounding, ScaledMatrix
 from onert_py.ops.movement.copies import constant
+from onert_py.ops.movement.views import view_step
+
+_UNCLAMPED = BinaryArithmeticBroadcastParams(float_activation_min=-np.inf, float_activation_max=np.inf)
 
 
-def in_sequence(
-    parts: Sequence[Lowered | None], temporaries: Sequence[Tensor], target: Target
-) -> Lowered | None:
-    """The parts' calls in order, or None if a part has none. Temporaries follow the parts' own scratch."""
-    lowered = [part for part in parts if part is not None]
-    if len(lowered) < len(parts):
-        return None
-    end = max(part.scratch_bytes for part in lowered)
-    places: dict[Tensor | Scratch, Scratch] = {}
-    for tensor in temporaries:
-        places[tensor] = Scratch(round_up(end, target.alignment))
-        end = places[tensor].offset + tensor.nbytes
-    calls = relocated((call for part in lowered for call in part.calls), lambda x: places.get(x, x))
-    return Lowered(calls, end) if end <= INT32_MAX else None
+class StepBuilder:
+    """Gathers steps and the tensors that they pass to each other, which are float32 unless told."""
+
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.temporaries: list[Tensor] = []
+
+    def append(self, step: Step) -> None:
+        self.steps.append(step)
+
+    def tensor(self, shape: Shape, dtype: DType = FLOAT32) -> Tensor:
+        self.temporaries.append(invented(dtype, shape, index=self.new_id()))
+        return self.temporaries[-1]
+
+    def constant(self, value: Array | float, dtype: DType = FLOAT32) -> Tensor:
+        data = np.array(value, dtype, order="C")
+        return invented(dtype, data.shape, data, self.new_id())
+
+    def new_id(self) -> int:
+        return UNNUMBERED
+
+    def run(
+        self,
+        kernel: Callable[..., None],
+        params: object,
+        inputs: Sequence[Tensor | None],
+        shape: Shape,
+        aliasing: Aliasing = Aliasing.NONE,
+        macs: int = 0,
+        dtype: DType = FLOAT32,
+    ) -> Tensor:
+        """The output of a new step."""
+        output = self.tensor(shape, dtype)
+        self.append(Step(kernel, params, tuple(inputs), (output,), macs, aliasing))
+        return output
+
+    def each(self, kernel: Callable[..., None], params: object, first: Tensor, *others: Tensor) -> Tensor:
+        """An element-wise step on tensors of one shape."""
+        return self.run(kernel, params, (first, *others), first.shape, Aliasing.IN_PLACE)
+
+    def binary(self, kernel: Callable[..., None], a: Tensor, b: Tensor | float) -> Tensor:
+        b = b if isinstance(b, Tensor) else self.constant(b)
+        return self.run(kernel, _UNCLAMPED, (a, b), np.broadcast_shapes(a.shape, b.shape), Aliasing.IN_PLACE)
+
+    def reshaped(self, x: Tensor, shape: Shape) -> Tensor:
+        if x.shape == shape:
+            return x
+        self.append(view_step(x, y := self.tensor(shape, x.dtype)))
+        return y
+
+    def lowered(self, target: Target, places: Mapping[Tensor, Operand] | None = None) -> Lowered | None:
+        """The steps' calls, with the temporaries in scratch. `places` maps tensors to parts of others."""
+        parts = [lower(step, target) for step in self.steps]
+        return in_sequence([within(x, places) for x in parts] if places else parts, self.temporaries, target)
 
 
-def within(lowered: Lowered | None, places: Mapping[Tensor, Operand]) -> Lowered | None:
-    """A step's calls, with some of its tensors mapped to parts of others."""
-    if lowered is None:
-        return None
-    calls = relocated(lowered.calls, lambda x: places.get(x, x) if isinstance(x, Tensor) else x)
-    return Lowered(calls, lowered.scratch_bytes)
+class StageBuilder(StepBuilder):
+    """For steps that join a program: each tensor gets an id, and each step becomes a stage."""
 
+    def __init__(self, ids: Iterator[int], node: Node) -> None:
+        super().__init__()
+        self.ids = ids
+        self.node = node
+        """The operator that new stages are put down to."""
+        self.stages: list[Stage] = []
 
-def repeated(times: int, parts: Sequence[Lowered | None]) -> Lowered | None:
-    """The parts' calls in a loop, or None if a part has none."""
-    lowered = [part for part in parts if part is not None]
-    if len(lowered) < len(parts):
-        return None
-    body = tuple(call for part in lowered for call in part.calls)
-    return Lowered((Repeat(times, body),), max(part.scratch_bytes for part in lowered))
+    def new_id(self) -> int:
+        return next(self.ids)
+
+    def append(self, step: Step) -> None:
+        inputs = (replace(x, index=self.new_id()) if x and x.index == UNNUMBERED else x for x in step.inputs)
+        self.stages.append(Stage(self.node, replace(step, inputs=tuple(inputs))))
+
+    def state(self, key: str, shape: Shape, initial: Array | int = 0, dtype: DType = FLOAT32) -> State:
+        like = replace(invented(dtype, shape, index=self.new_id()), name=key)
+        return State(**vars(like), key=key, initial=initial)
 
 
 def dense_step(params: FullyConnectedParams, x: Tensor, rows: Array, bias: Array | None, y: Tensor) -> Step:

@@ -13,6 +13,7 @@ from onert_py.graph.program import Stage
 from onert_py.graph.step import Aliasing, State, Step
 from onert_py.graph.windows import Window
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams, PadParams, Pool2DParams, SliceParams
+from onert_py.kernels.step_builder import StageBuilder
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.activations import ClampParams, LeakyReluParams, clamp, leaky_relu
 from onert_py.ops.elementwise.arithmetic import add_float, mul_float, squared_difference, sub_float
@@ -28,7 +29,6 @@ from onert_py.ops.movement.slicing import slice_box
 from onert_py.ops.training import gradients, layers, recurrence
 from onert_py.ops.training.gradients import Curve, CurveGradient, Movement, RampGradient, SoftmaxGradient
 from onert_py.ops.training.layers import TrainedLayer
-from onert_py.training.steps import Steps
 from onert_py.training.trainable import TrainableLayers, dense_layer
 
 _LARGEST = float(np.finfo(FLOAT32).max)
@@ -44,7 +44,7 @@ _CURVES: dict[Any, Curve] = {
 }
 
 
-class Backward(Steps):
+class Backward(StageBuilder):
     """Holds the loss's gradient for each tensor. Only those that depend on a parameter get one."""
 
     def __init__(self, trainable: TrainableLayers) -> None:

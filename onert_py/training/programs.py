@@ -12,6 +12,7 @@ from onert_py.graph import Tensor
 from onert_py.graph.program import Program, Stage
 from onert_py.graph.step import Aliasing, Step, elementwise
 from onert_py.kernel_data import SoftmaxParams
+from onert_py.kernels.step_builder import StageBuilder
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.quantize import quantize
 from onert_py.ops.layers.log_softmax import log_softmax_float
@@ -22,7 +23,6 @@ from onert_py.ops.training.learning import BatchEnd, Loss, LossParams, UpdatePar
 from onert_py.training.backward import Backward
 from onert_py.training.selection import trainable_layers
 from onert_py.training.settings import Settings
-from onert_py.training.steps import Steps
 from onert_py.training.trainable import TrainableLayers
 from onert_py.training.weights import Parameter
 
@@ -101,8 +101,8 @@ class Training:
             trainable.source.inputs, [*trainable.frozen, *self._forward, *steps.stages], outputs
         )
 
-    def _steps(self) -> Steps:
-        return Steps(self.trainable.ids, self.trainable.nodes[-1])
+    def _steps(self) -> StageBuilder:
+        return StageBuilder(self.trainable.ids, self.trainable.nodes[-1])
 
     def _resets(self) -> list[Stage]:
         """Each sample starts from the model's reset state."""
@@ -123,7 +123,7 @@ class Training:
             self.trainable.source, inputs=tuple(inputs), outputs=outputs, tensors=tensors
         ).with_stages(stages)
 
-    def _head(self, scoring: Steps, back: Backward, loss: Loss, position: int) -> Head:
+    def _head(self, scoring: StageBuilder, back: Backward, loss: Loss, position: int) -> Head:
         y = self.trainable.outputs[position]
         last = producer(self.trainable, y)
         is_softmax, is_logistic = _is_softmax(last), _is_logistic(last)

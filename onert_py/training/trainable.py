@@ -14,6 +14,7 @@ from onert_py.graph import ABSENT, Node, Options, Tensor, invented, real_values
 from onert_py.graph.program import Problem, Stage
 from onert_py.graph.step import State, Step
 from onert_py.graph.windows import Window
+from onert_py.kernels.step_builder import StageBuilder
 from onert_py.ops.elementwise.lookup import unary
 from onert_py.ops.elementwise.quantize import dequantize
 from onert_py.ops.elementwise.real_functions import quantization_of
@@ -30,7 +31,6 @@ from onert_py.training.implied_clamps import (
     implied_activation,
     with_activation,
 )
-from onert_py.training.steps import Steps
 from onert_py.training.weights import (
     LEARNING_LAYERS,
     Parameter,
@@ -67,7 +67,7 @@ class TrainableLayers:
         self.source = source = loaded.main()
         self.ids = source.fresh_ids()
         self._graph = replace(source.subgraph, tensors=tuple(map(_in_float, source.subgraph.tensors)))
-        self._before, self._steps = (Steps(self.ids, next(iter(ranks))) for _ in range(2))
+        self._before, self._steps = (StageBuilder(self.ids, next(iter(ranks))) for _ in range(2))
         self.frozen, self.stages = self._before.stages, self._steps.stages
         self.features: list[Tensor] = []
         """What the trainable layers read of the frozen part."""

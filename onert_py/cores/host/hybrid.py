@@ -14,10 +14,9 @@ from onert_py.cores.host.layer import Format, VectorLayer
 from onert_py.cores.host.transposed import transposed
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
-from onert_py.kernels.composition import in_sequence
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import FloatLayerParams, float_clamp_of, weight_bits, window_of
-from onert_py.kernels.lowerings import lowers, one_call
+from onert_py.kernels.lowerings import in_sequence, lowers, one_call
 from onert_py.kernels.portable.layers.hybrid import FLOAT_KERNELS
 from onert_py.kernels.target import Target
 from onert_py.ops.fused_activation import UNCLAMPED, FloatClamp

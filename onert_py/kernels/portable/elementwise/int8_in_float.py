@@ -5,13 +5,12 @@ from math import prod
 
 from onert_py.base.arrays import INT8
 from onert_py.base.c_fields import I32, Bool
-from onert_py.graph import invented
 from onert_py.graph.step import Step, elementwise
 from onert_py.kernel_data import QuantizationParams, SoftmaxParams
-from onert_py.kernels.composition import in_sequence
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.lowerings import lower, lowers, one_call
+from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.portable.elementwise.binary import BroadcastLoop, broadcast_loop
+from onert_py.kernels.step_builder import StepBuilder
 from onert_py.kernels.target import Target
 from onert_py.ops import int8_in_float
 from onert_py.ops.elementwise.lookup import LookupParams, lookup
@@ -46,12 +45,11 @@ class FloatReduceLoops:
 @lowers(int8_in_float.recoded_pad)
 def lower_recoded_pad(step: Step[RecodedPadParams], target: Target) -> Lowered | None:
     x, y = step.operands
-    recoded = invented(INT8, x.shape)
-    parts = (
-        elementwise(lookup, LookupParams(step.params.table), (x,), recoded),
-        Step(pad, step.params.pad, (recoded, zero_of(y)), (y,)),
-    )
-    return in_sequence([lower(part, target) for part in parts], [recoded], target)
+    steps = StepBuilder()
+    recoded = steps.tensor(x.shape, INT8)
+    steps.append(elementwise(lookup, LookupParams(step.params.table), (x,), recoded))
+    steps.append(Step(pad, step.params.pad, (recoded, zero_of(y)), (y,)))
+    return steps.lowered(target)
 
 
 @lowers(int8_in_float.truncated_squared_difference)

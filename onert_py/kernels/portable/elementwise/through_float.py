@@ -1,11 +1,11 @@
 """Quantized operators with no integer kernel, as three stages: dequantize, compute, quantize."""
 
 from onert_py.base.arrays import BOOL, FLOAT32
-from onert_py.graph import invented, real_values
+from onert_py.graph import real_values
 from onert_py.graph.step import Step, elementwise
-from onert_py.kernels.composition import in_sequence
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.lowerings import lower, lowers
+from onert_py.kernels.lowerings import lowers
+from onert_py.kernels.step_builder import StepBuilder
 from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.arithmetic import add_float, sub_float
 from onert_py.ops.elementwise.binary_functions import prelu_float
@@ -34,8 +34,8 @@ def lower_through_float(step: Step[ThroughFloatParams], target: Target) -> Lower
     if params.kernel not in _EXACT_KERNELS:
         return None
     *quantized, y = step.operands
-    result = invented(FLOAT32, y.shape)
-    steps, inputs, temporaries = [], [], [result]
+    steps, inputs = StepBuilder(), []
+    result = steps.tensor(y.shape)
     for x, quantization in zip(quantized, params.inputs, strict=True):
         if quantization is None:
             inputs.append(x)
@@ -44,13 +44,12 @@ def lower_through_float(step: Step[ThroughFloatParams], target: Target) -> Lower
         elif quantization.is_per_channel:
             return None
         else:
-            real = invented(FLOAT32, x.shape)
+            real = steps.tensor(x.shape)
             steps.append(unary(dequantize, quantization_of(x), x, real))
             inputs.append(real)
-            temporaries.append(real)
     steps.append(Step(params.kernel, params.params, tuple(inputs), (result,)))
     steps.append(elementwise(quantize, quantization_of(y), (result,), y))
     # An integer input with no scale has no float kernel to meet.
     if any(x.dtype not in (FLOAT32, BOOL) for x in inputs):
         return None
-    return in_sequence([lower(part, target) for part in steps], temporaries, target)
+    return steps.lowered(target)

@@ -11,15 +11,9 @@ from onert_py.base.c_fields import I32, Bool, I32Array
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import TransposeParams
-from onert_py.kernels.composition import (
-    dense_step,
-    float_dense_step,
-    in_sequence,
-    matrix_step,
-    within,
-)
 from onert_py.kernels.form import Call, Lowered, Part, Scratch
-from onert_py.kernels.lowerings import LONGEST_CALL, lower, lowers, one_call
+from onert_py.kernels.lowerings import LONGEST_CALL, in_sequence, lower, lowers, one_call, within
+from onert_py.kernels.step_builder import dense_step, float_dense_step, matrix_step
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.batch_matmul import (
     HybridMatMulParams,

@@ -14,10 +14,9 @@ from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
 from onert_py.graph.windows import Window
 from onert_py.kernel_data import FullyConnectedParams
-from onert_py.kernels.composition import in_sequence
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import FloatLayerParams, Layer, float_clamp_of, weight_bits, window_of
-from onert_py.kernels.lowerings import lower, lowers, one_call
+from onert_py.kernels.lowerings import in_sequence, lower, lowers, one_call
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES
 from onert_py.kernels.portable.layers.convolution import layer_call
 from onert_py.kernels.target import Target

@@ -7,9 +7,8 @@ from onert_py.base.arrays import FLOAT32
 from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import Pool2DParams
-from onert_py.kernels.composition import in_sequence
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.lowerings import lower, lowers, one_call
+from onert_py.kernels.lowerings import in_sequence, lower, lowers, one_call
 from onert_py.kernels.portable.elementwise.unary import ClampMapParams, MapParams
 from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.activations import ClampParams

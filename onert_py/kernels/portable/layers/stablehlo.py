@@ -9,9 +9,8 @@ from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, Shap
 from onert_py.base.c_fields import I32, Bool, Ints
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.kernels.composition import in_sequence
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.lowerings import lowers, one_call
+from onert_py.kernels.lowerings import in_sequence, lowers, one_call
 from onert_py.kernels.portable.movement.copies import copied
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.stablehlo import ReduceWindowParams, reduce_window

@@ -14,9 +14,8 @@ from onert_py.base.arrays import Array, Shape
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConvQuant
-from onert_py.kernels.composition import in_sequence
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.lowerings import lower, lowers
+from onert_py.kernels.lowerings import in_sequence, lower, lowers
 from onert_py.kernels.portable.movement.copies import lower_copies
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.conv_layer import ConvParams

@@ -10,9 +10,9 @@ from onert_py.base.c_fields import I32, Bool, Ints
 from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams
-from onert_py.kernels.composition import in_sequence, within
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.lowerings import lower, lowers, one_call
+from onert_py.kernels.lowerings import lowers, one_call
+from onert_py.kernels.step_builder import StepBuilder
 from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.arithmetic import mul_float, sub_float
 from onert_py.ops.elementwise.cast import cast
@@ -62,10 +62,9 @@ def lower_gather(step: Step[GatherParams], target: Target) -> Lowered | None:
 def _gather_then_decode(step: Step[GatherParams], target: Target) -> Lowered | None:
     """A hybrid model's embedding stays quantized in flash. Its rows' scales are looked up beside them."""
     indices, table, y = step.operands
-    plain, quantized = replace(step.params, recoding=None), invented(table.dtype, y.shape)
+    plain, steps = replace(step.params, recoding=None), StepBuilder()
     assert table.quantization
-    steps: list[Step] = [Step(gather, plain, (indices, table), (quantized,)), unary(cast, None, quantized, y)]
-    temporaries = [quantized]
+    steps.append(unary(cast, None, steps.run(gather, plain, (indices, table), y.shape, dtype=table.dtype), y))
     unbounded = BinaryArithmeticBroadcastParams(float_activation_min=-np.inf, float_activation_max=np.inf)
     rows = invented(FLOAT32, (y.size // plain.inner, plain.inner))
     scales, zero_points = table.quantization.for_rank(table.rank)
@@ -74,11 +73,9 @@ def _gather_then_decode(step: Step[GatherParams], target: Target) -> Lowered | N
         if (spread == spread[:1]).all():
             operand = constant(spread[:1, : plain.inner if np.ptp(spread[0]) else 1].copy())
         elif (spread == spread[:, :1]).all():
-            temporaries.append(operand := invented(FLOAT32, (rows.shape[0], 1)))
-            steps.append(
-                Step(gather, replace(plain, inner=1), (indices, constant(spread[:, 0].copy())), (operand,))
-            )
+            column = constant(spread[:, 0].copy())
+            operand = steps.run(gather, replace(plain, inner=1), (indices, column), (rows.shape[0], 1))
         else:
             return None
         steps.append(Step(kernel, unbounded, (rows, operand), (rows,)))
-    return in_sequence([within(lower(each, target), {rows: y}) for each in steps], temporaries, target)
+    return steps.lowered(target, {rows: y})

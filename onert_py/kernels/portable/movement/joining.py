@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ConcatenationParams
-from onert_py.kernels.composition import in_sequence
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.lowerings import lower, lowers
+from onert_py.kernels.lowerings import lowers
+from onert_py.kernels.step_builder import StepBuilder
 from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.lookup import unary
 from onert_py.ops.movement.joining import RequantizingConcatenationParams, concatenate_requantizing, join
@@ -15,15 +14,12 @@ from onert_py.ops.movement.joining import RequantizingConcatenationParams, conca
 
 @lowers(concatenate_requantizing)
 def lower_requantizing_join(step: Step[RequantizingConcatenationParams], target: Target) -> Lowered | None:
-    params, parts, requantizations = step.params, list(step.operands[:-1]), []
+    params, parts, steps = step.params, list(step.operands[:-1]), StepBuilder()
     for position, source in enumerate(params.inputs):
         if source != params.output:
-            x = parts[position]
-            parts[position] = invented(x.dtype, x.shape)
-            alone = replace(params, axis=0, inputs=(source,))
-            requantizations.append(unary(concatenate_requantizing, alone, x, parts[position]))
-    joining = Step(
-        join, ConcatenationParams(num_inputs=len(parts), axis=params.axis), tuple(parts), step.outputs
-    )
-    lowered = [lower(each, target) for each in (*requantizations, joining)]
-    return in_sequence(lowered, [each.outputs[0] for each in requantizations], target)
+            x, alone = parts[position], replace(params, axis=0, inputs=(source,))
+            parts[position] = steps.tensor(x.shape, x.dtype)
+            steps.append(unary(concatenate_requantizing, alone, x, parts[position]))
+    joining = ConcatenationParams(num_inputs=len(parts), axis=params.axis)
+    steps.append(Step(join, joining, tuple(parts), step.outputs))
+    return steps.lowered(target)

@@ -9,10 +9,10 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.kernels.composition import dense_step, in_sequence, matrix_step
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.lowerings import lowers
+from onert_py.kernels.lowerings import in_sequence, lowers
 from onert_py.kernels.portable.recurrent.sequences import Recurrence, RecurrentCell, activated, through_time
+from onert_py.kernels.step_builder import dense_step, matrix_step
 from onert_py.kernels.target import Target
 from onert_py.ops.recurrent.lstm import BidirectionalLstm, bidirectional_lstm
 from onert_py.ops.recurrent.lstm_float import FloatLstm, lstm_float

@@ -3,11 +3,11 @@
 from onert_py.base.arrays import FLOAT32
 from onert_py.graph import invented
 from onert_py.graph.step import Step
-from onert_py.kernels.composition import in_sequence, matrix_step
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.lowerings import lowers
+from onert_py.kernels.lowerings import in_sequence, lowers
 from onert_py.kernels.portable.movement.copies import copied
 from onert_py.kernels.portable.recurrent.sequences import Recurrence, RecurrentCell, activated, through_time
+from onert_py.kernels.step_builder import matrix_step
 from onert_py.kernels.target import Target
 from onert_py.ops.recurrent.rnn import GruParams, RnnParams, gru, rnn
 

@@ -11,9 +11,8 @@ from onert_py.base.arrays import FLOAT32, DType
 from onert_py.base.c_fields import F32, I32, Bool, F32Array
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
-from onert_py.kernels.composition import in_sequence, repeated, within
 from onert_py.kernels.form import Call, Lowered, Operand, Part, part_of
-from onert_py.kernels.lowerings import lower
+from onert_py.kernels.lowerings import in_sequence, lower, repeated, within
 from onert_py.kernels.target import Target
 from onert_py.ops.movement.copies import constant
 from onert_py.ops.recurrent.weights_and_state import Clamp, batch_size

@@ -9,9 +9,9 @@ from onert_py.base.c_fields import F32, I32, AnyArray
 from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import FullyConnectedParams
-from onert_py.kernels.composition import dense_step, in_sequence, matrix_step
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.lowerings import lower, lowers, one_call
+from onert_py.kernels.lowerings import in_sequence, lower, lowers, one_call
+from onert_py.kernels.step_builder import dense_step, matrix_step
 from onert_py.kernels.target import Target
 from onert_py.ops.recurrent.svdf import FloatSvdf, QuantizedSvdf, svdf_float, svdf_quantized
 from onert_py.ops.recurrent.weights_and_state import Clamp
