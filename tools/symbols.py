@@ -1,6 +1,7 @@
 """Each symbols.json: the kernels that a folder's C files define and call, as the linker sees them."""
 
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -30,4 +31,26 @@ def _symbols(source):
         # Mach-O starts each name with an underscore.
         if (name := name.removeprefix("_")).startswith("om_"):
             symbols["calls" if kind == "U" else "defines"].append(name)
-    return symbols
+    return symbols | {"floats": _computing_in_float(source, symbols["defines"])}
+
+
+def _computing_in_float(source, kernels):
+    """The kernels whose code names a float type, or a function of their file that does."""
+    text = call([CC, "-w", "-I.", "-E", "-P", source.relative_to(PACKAGE)], PACKAGE).decode()
+    words = {name: set(re.findall(r"\w+", body)) for name, body in _functions(text)}
+    floating = {"float", "double"}
+    while more := {name for name, used in words.items() if used & floating} - floating:
+        floating |= more
+    return [kernel for kernel in kernels if kernel in floating]
+
+
+def _functions(text):
+    """The name and the text of each function that preprocessed C defines."""
+    depth = start = 0
+    for mark in re.finditer("[{};]", text):
+        depth += {"{": 1, "}": -1, ";": 0}[mark[0]]
+        if not depth:
+            code, start = text[start : mark.end()], mark.end()
+            head = re.search(r"(\w+)\s*\([^()]*\)\s*\{", code)
+            if head and head.end() == code.index("{") + 1:
+                yield head[1], code

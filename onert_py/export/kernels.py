@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from onert_py.graph import Tensor
 from onert_py.kernels.form import Call, Part
+from onert_py.kernels.structs import Field, c_fields
 
 PACKAGE = Path(__file__).parents[1]
 SYMBOLS = "symbols.json"
@@ -22,19 +23,33 @@ _INCLUDE = '#include "'
 # Kernels have no mutable globals, so whatever is static is a function, unless it is a table.
 _FUNCTION = re.compile(r"^\s*(#define \w+(\([^)]*\))? +)?static (?!const [^(]*[=\[])")
 _NO_SECTION = "#ifndef OM_PLACED_CODE\n#define OM_PLACED_CODE\n#endif\n\n"
-# Parts of the names of the kernels that take integers through floats.
-_THROUGH_FLOATS = ("_in_float", "softmax_any_scale", "resize_bilinear_u8", "bucketize", "om_detect_")
 
 
 def computes_in_float(call: Call) -> bool:
     wholes = (x.whole if isinstance(x, Part) else x for x in call.operands)
     has_floats = any(isinstance(x, Tensor) and x.dtype.kind in "fc" for x in wholes)
-    return has_floats or any(part in call.kernel for part in _THROUGH_FLOATS)
+    # Integers go through floats only if the kernel has code for that, and its params bring the scales.
+    can_use_floats = call.kernel in _symbols()[kernel_files()[call.kernel]].floats
+    return has_floats or (can_use_floats and _holds_floats(call.params))
+
+
+def _holds_floats(params: object) -> bool:
+    def is_float(field: Field) -> bool:
+        value = getattr(params, field.name)
+        if field.struct:
+            return _holds_floats(value)
+        values = field.array(value)
+        return values.dtype.kind == "f" and bool(values.any())
+
+    layout: type = type(params)
+    return any(map(is_float, c_fields(layout)))
 
 
 class _Symbols(NamedTuple):
     defines: list[str]
     calls: list[str]
+    floats: list[str]
+    """The kernels whose code names a float type."""
 
 
 def kernel_source(kernels: Iterable[str]) -> str:

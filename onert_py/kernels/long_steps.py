@@ -31,7 +31,10 @@ from onert_py.kernels.form import (
 )
 from onert_py.kernels.lowerings import in_sequence, lower, within
 from onert_py.kernels.target import Target
+from onert_py.limits import WORK_PER_TAP
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_quantized
+from onert_py.ops.layers.reductions import ReduceParams
+from onert_py.ops.layers.windowed import AVERAGE_POOLS, CONVOLUTIONS, MAX_POOLS
 
 # The cores' kernels work on tiles of two rows, and of up to eight channels.
 _TILE_ROWS, _TILE_CHANNELS = 2, 8
@@ -45,10 +48,10 @@ def lower_bounded(step: Step, target: Target, *, may_loop: bool = False) -> Lowe
     whole, most = lower(step, target), target.step_work
     if whole is None or most is None:
         return whole
-    whole = replace(whole, calls=tuple(_with_work(each, step.work) for each in whole))
+    whole = replace(whole, calls=tuple(_with_work(each, call_work(step)) for each in whole))
     if all(call.work <= most for call in all_calls(whole)):
         return whole
-    if banded := in_bands(step, target, most, may_loop=may_loop):
+    if banded := in_bands(step, target, most / call_work(step), may_loop=may_loop):
         return replace(banded, overlap_offset=None) if whole.overlap_offset is None else banded
     return _in_channels(step, target, most) or whole
 
@@ -75,6 +78,16 @@ def _calls_with_sections(code: Code, section: Section) -> Iterator[tuple[Call, S
             yield from _calls_with_sections(each.body + rest, each if isinstance(each, Section) else section)
 
 
+def call_work(step: Step) -> int:
+    """Its work in C, which is spared NumPy's cost for each tap of a window and each step of time."""
+    other_work = step.other_work
+    if step.kernel in CONVOLUTIONS or isinstance(step.params, ReduceParams):
+        other_work = 0
+    elif step.kernel in (*MAX_POOLS, *AVERAGE_POOLS):
+        other_work //= WORK_PER_TAP
+    return replace(step, time_steps=0, other_work=other_work).work
+
+
 def _with_work(statement: Statement, work: int) -> Statement:
     """Any one call may do all of a step's work, or all of an iteration's."""
     if isinstance(statement, Repeat):
@@ -89,13 +102,13 @@ def _parts(count: int, fitting: int, tile: int) -> list[range]:
     return [range(first, min(first + size, count)) for first in range(0, count, size)]
 
 
-def in_bands(step: Step, target: Target, most: int, *, may_loop: bool = False) -> Lowered | None:
-    """None if it cannot run on bands of rows. A band that is still long is split in its turn."""
+def in_bands(step: Step, target: Target, share: float, *, may_loop: bool = False) -> Lowered | None:
+    """Bands of at most a `share` of its rows, or None. A band that is still long is split in its turn."""
     # The target is already that of the step's node.
     rule = row_rule(Stage(cast(Node, None), step), target, lower_bounded)
     if rule is None or rule.accumulates:
         return None
-    bands = _parts(rule.rows(OUTPUT), rule.rows(OUTPUT) * most // step.work, _TILE_ROWS)
+    bands = _parts(rule.rows(OUTPUT), int(rule.rows(OUTPUT) * share), _TILE_ROWS)
     calls: list[Statement] = []
     scratch_bytes, overlap_offset = 0, 0
     # Bands of one shape have the same calls.
@@ -150,7 +163,7 @@ def _in_channels(step: Step, target: Target, most: int) -> Lowered | None:
     if y.size == 1 or y.size != y.shape[-1] or any(each and each.data is None for each in constants):
         return None
     parts = []
-    for channels in _parts(y.size, y.size * most // step.work, _TILE_CHANNELS):
+    for channels in _parts(y.size, y.size * most // call_work(step), _TILE_CHANNELS):
         some = replace(y, index=invented(y.dtype, ()).index, shape=(*y.shape[:-1], len(channels)))
         arrays = {k: _cut(v, channels) for k, v in vars(step.params).items() if getattr(v, "ndim", 0)}
         part = replace(
@@ -161,7 +174,9 @@ def _in_channels(step: Step, target: Target, most: int) -> Lowered | None:
             macs=step.macs * len(channels) // y.size,
         )
         lowered = lower(part, target)
-        lowered = lowered and replace(lowered, calls=tuple(_with_work(each, part.work) for each in lowered))
+        lowered = lowered and replace(
+            lowered, calls=tuple(_with_work(each, call_work(part)) for each in lowered)
+        )
         parts.append(within(lowered, {some: Part(y, channels.start * y.dtype.itemsize)}))
     return in_sequence(parts, (), target)
 

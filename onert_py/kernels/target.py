@@ -82,7 +82,7 @@ class Target:
     pushes_rows: bool = False
     """The caller hands over the first input a row at a time."""
     step_work: int | None = None
-    """The most work in one call of a kernel, as `Step.work` counts it. Longer layers are split."""
+    """The most work in one call of a kernel, in multiply-adds or the like. Longer layers are split."""
     keeps_every_tensor: bool = False
     """Someone looks at each operator's outputs, so no pass may merge or remove one."""
 

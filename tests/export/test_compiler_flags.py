@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import onert_py
-from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
+from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8
 from onert_py.export import TARGETS, emulator, export_c
 from tests.cores.sweep import convolution, dense, sweep
+from tests.support import exported
 from tests.support.exported import CC, call, layer_op, needs_tools, run_exported
 from tests.support.models import Graph, Op, T, build_model, const, one_op_model
 from tests.support.small_networks import lenet
@@ -127,10 +128,36 @@ def near_halves(scale, reach=120):
 def test_quantize_rounds_alike_under_fast_math(flags):
     x = near_halves(0.0371)
     model = one_op_model("QUANTIZE", [T(FLOAT32, x.shape)], T(INT8, x.shape, 0.0371, -3))
-    if b"clang" in call([CC, "--version"], None) and "contract" not in flags:
-        pytest.skip("Clang cannot turn these off for a file")
+    if b"clang" in call([CC, "--version"], None) and "-ffast-math" in flags:
+        pytest.skip("Clang stops at an #error")
 
     assert_matches(run_exported(model, [[x]], flags.split())[0], onert_py.Interpreter(model).run(x))
+
+
+@needs_clang
+@pytest.mark.parametrize("target", [None, "cortex-m55"])
+@pytest.mark.parametrize("flags", ["-freciprocal-math -ffp-contract=fast", "-funsafe-math-optimizations"])
+def test_clangs_hidden_flags_move_no_quantized_value(monkeypatch, target, flags):
+    monkeypatch.setattr(exported, "CC", "clang")
+    x = near_halves(0.0371)
+    model = one_op_model("QUANTIZE", [T(FLOAT32, x.shape)], T(INT8, x.shape, 0.0371, -3))
+
+    (outputs,) = run_exported(model, [[x]], ["-O2", *flags.split()], target=target)
+
+    assert_matches(outputs, onert_py.Interpreter(model).run(x))
+
+
+@pytest.mark.parametrize("target", [None, "cortex-m55"])
+def test_floats_are_guarded_where_a_kernel_takes_integers_through_them(tmp_path, target):
+    x, whole = T(INT8, (1, 8), 0.1, 0), T(INT32, (8,))
+    models = [
+        (True, one_op_model("BUCKETIZE", [whole], T(INT32, (8,)), boundaries=[0.5, 2.5])),
+        (False, one_op_model("SOFTMAX", [x], T(INT8, (1, 8), 1 / 256, -128), beta=1.0)),
+        (False, one_op_model("ADD", [x, T(INT8, (1, 8), 0.3, 1)], T(INT8, (1, 8), 0.2, 0))),
+    ]
+    for is_guarded, model in models:
+        export_c(model, tmp_path, target=target)
+        assert ("FP_CONTRACT" in (tmp_path / "net.c").read_text()) == is_guarded
 
 
 @needs_tools

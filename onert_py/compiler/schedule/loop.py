@@ -25,6 +25,7 @@ from onert_py.kernels.form import (
     Section,
     relocated,
 )
+from onert_py.kernels.long_steps import call_work
 from onert_py.kernels.lowerings import with_overrides
 from onert_py.kernels.portable.layers.accumulators import accumulator_of, lower_accumulating
 from onert_py.kernels.portable.movement.copies import CopyRunParams
@@ -249,7 +250,7 @@ class _Loop:
                 step, stream.rows, band, parts[band_id(0)], Scratch(total.offset)
             )
             if self._target.step_work:
-                add = replace(add, work=step.work * len(band) // stream.rows)
+                add = replace(add, work=call_work(step) * len(band) // stream.rows)
             if numbers[0] == 0:
                 self._add(stream, range(1), (clear,), {}, [total])
             self._add(stream, numbers, self._own((add,)), spans | {OUTPUT: total}, [])

@@ -64,7 +64,8 @@ OM_HELIUM_INLINE OmVector om_to_integers(OmVector a) { OM_FLOATS(int32_t, om_lan
 OM_HELIUM_INLINE OmVector om_divided_f32(OmVector a, float s) {
   float lanes[4];
   memcpy(lanes, &a, sizeof lanes);
-  lanes[0] /= s, lanes[1] /= s, lanes[2] /= s, lanes[3] /= s;
+  lanes[0] = om_quotient(lanes[0], s), lanes[1] = om_quotient(lanes[1], s);
+  lanes[2] = om_quotient(lanes[2], s), lanes[3] = om_quotient(lanes[3], s);
   memcpy(&a, lanes, sizeof lanes);
   return a;
 }

@@ -16,7 +16,7 @@ def _split_if_long(step: Step, target: Target) -> Lowered | None:
     # Few models get here, and the import would slow the start-up of all.
     from onert_py.kernels.long_steps import in_bands
 
-    return in_bands(step, target, LONGEST_CALL // 2)
+    return in_bands(step, target, LONGEST_CALL / (2 * step.work))
 
 
 NUMPY = replace(ANY_CORE, name="numpy", is_device=False)

@@ -1,6 +1,7 @@
 
 /* A fused multiply-add or a division by a reciprocal can move a quantized value by a step, and -ffast-math
- * also drops the handling of NaN. GCC can turn both off for this file. Clang can turn off only the first. */
+ * also drops the handling of NaN. GCC can turn both off for this file. Under Clang, the kernels that quantize
+ * guard against the first themselves. */
 #if defined(__GNUC__) && !defined(__clang__)
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || __FINITE_MATH_ONLY__
 #pragma GCC optimize("no-unsafe-math-optimizations", "no-associative-math", "no-reciprocal-math", "no-finite-math-only", "signed-zeros")
@@ -18,4 +19,7 @@
 #pragma fp_contract(off)
 #else
 #pragma STDC FP_CONTRACT OFF
+#if defined(__clang__) && __clang_major__ >= 13
+#pragma clang fp reassociate(off)
+#endif
 #endif

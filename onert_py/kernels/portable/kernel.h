@@ -19,6 +19,21 @@ static inline int32_t om_min(int32_t a, int32_t b) { return a < b ? a : b; }
 static inline int32_t om_max(int32_t a, int32_t b) { return a > b ? a : b; }
 static inline int32_t om_clamp(int32_t x, int32_t low, int32_t high) { return om_min(om_max(x, low), high); }
 
+/* Clang's flags may fuse a product with a sum, or divide by a reciprocal, and an export can neither see nor
+ * undo that. Either could move a quantized value by a step, so what leads to one goes through memory. */
+#if defined(__clang__) && !defined(OM_HOST)
+#define OM_UNFUSED volatile
+#else
+#define OM_UNFUSED
+#endif
+
+static inline float om_unfused(float x) {
+  const OM_UNFUSED float stored = x;
+  return stored;
+}
+
+static inline float om_quotient(float a, float b) { return om_unfused(om_unfused(a) / om_unfused(b)); }
+
 /* NaN passes through, as in NumPy. */
 static inline float om_clamp_f32(float x, float low, float high) {
   x = x < low ? low : x;

@@ -6,7 +6,7 @@
 
 /* NaN gives the zero point. */
 static inline int32_t channel_value(const ChannelScaleParams *p, int32_t channel, float x) {
-  const float steps = om_clamp_f32(roundf(x / p->scales[channel]), -131072, 131072);
+  const float steps = om_clamp_f32(roundf(om_quotient(x, p->scales[channel])), -131072, 131072);
   return om_clamp((isnan(steps) ? 0 : (int32_t)steps) + p->zero_points[channel], p->quantized_min,
                   p->quantized_max);
 }

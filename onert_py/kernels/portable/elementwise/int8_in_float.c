@@ -18,7 +18,7 @@ static inline int8_t truncate_to_int8(float quantized) {
 static inline int8_t truncated_square(const TruncatingParams *m, int32_t a, int32_t b) {
   const float difference =
       real_value(a, m->first.scale, m->first.zero_point) - real_value(b, m->second.scale, m->second.zero_point);
-  return truncate_to_int8(difference * difference / m->output.scale + (float)m->output.zero_point);
+  return truncate_to_int8(om_quotient(difference * difference, m->output.scale) + (float)m->output.zero_point);
 }
 
 OM_BINARY(om_squared_difference_in_float, TruncatingBinary, TruncatingParams, int8_t, int8_t,
@@ -39,8 +39,8 @@ OM_KERNEL int om_softmax_in_float(const SoftmaxParams *p, void *const *io) {
     float total = 0.0f;
     for (int32_t i = 0; i < p->row_size; ++i) total += exp_below(p, x[i], highest);
     for (int32_t i = 0; i < p->row_size; ++i) {
-      out[i] = truncate_to_int8(roundf(exp_below(p, x[i],
-                                                 highest) / total / p->output_scale) + (float)p->output_zp);
+      const float share = om_quotient(exp_below(p, x[i], highest), total);
+      out[i] = truncate_to_int8(roundf(om_quotient(share, p->output_scale)) + (float)p->output_zp);
     }
   }
   return 0;
@@ -55,8 +55,8 @@ static inline int8_t reduced_value(const FloatReduceLoops *p, const int8_t *x) {
       result = p->finds_greatest ? (term > result ? term : result) : p->multiplies ? result * term : result + term;
     }
   }
-  if (p->averages) result /= (float)(p->rows * p->columns);
-  const float quantized = result / p->output.scale + (float)p->output.zero_point;
+  if (p->averages) result = om_quotient(result, (float)(p->rows * p->columns));
+  const float quantized = om_quotient(result, p->output.scale) + (float)p->output.zero_point;
   return truncate_to_int8(p->truncates ? quantized : roundf(quantized));
 }
 

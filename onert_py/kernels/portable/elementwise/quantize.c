@@ -7,7 +7,7 @@
 static inline int32_t quantized_value(const QuantizationParams *p, float x, int32_t low, int32_t high) {
   /* The magnitude is limited as bits: a float comparison before a conversion stops vectorization. */
   const int32_t infinity = 0x7F800000, two_to_the_17 = 0x48000000;
-  float steps = x / p->scale;
+  float steps = om_quotient(x, p->scale);
   int32_t bits;
   memcpy(&bits, &steps, sizeof bits);
   const int32_t magnitude = bits & INT32_MAX;

@@ -15,7 +15,7 @@ static inline SampleRounding om_sample_rounding(const RoundSamplesParams *p, con
 
 /* Halves round away from zero. NaN passes through. */
 static inline float om_steps_from_zero(SampleRounding r, float x) {
-  const float quantized = om_clamp_f32(r.zero_point + x * r.per_unit, r.lowest, 127);
+  const float quantized = om_clamp_f32(r.zero_point + om_unfused(x * r.per_unit), r.lowest, 127);
   return quantized == quantized ? (float)((int32_t)(2 * quantized) - (int32_t)quantized) - r.zero_point
       : quantized;
 }

@@ -2,7 +2,7 @@
 #ifndef OM_SAMPLE_ROUNDING_H
 #define OM_SAMPLE_ROUNDING_H
 
-#include <stdint.h>
+#include "kernels/portable/kernel.h"
 
 typedef struct {
   float zero_point, per_unit, lowest;
@@ -12,15 +12,16 @@ static inline SampleRounding om_rounding_of_range(float low, float high, int is_
   SampleRounding r = {0, 0, is_symmetric ? -127.0f : -128.0f};
   if (is_symmetric) {
     const float reach = low == high ? 127 : -low > high ? -low : high;
-    *step_size = reach / 127;
-    r.per_unit = 127 / reach;
+    *step_size = om_quotient(reach, 127);
+    r.per_unit = om_quotient(127, reach);
   } else {
-    const double exact_size = low == high ? 1 : ((double)high - (double)low) / 255;
+    const OM_UNFUSED double steps = 255;
+    const OM_UNFUSED double exact_size = low == high ? 1 : ((double)high - (double)low) / steps;
     const double quantized = -128 - (double)low / exact_size;
     r.zero_point = quantized > 127 ? 127 : quantized >= -128
         ? (float)((int32_t)(2 * quantized) - (int32_t)quantized) : -128;
     *step_size = (float)exact_size;
-    r.per_unit = 1 / *step_size;
+    r.per_unit = om_quotient(1, *step_size);
   }
   return r;
 }

@@ -62,8 +62,8 @@ static inline int softmax_any_scale(const SoftmaxParams *p, void *const *io, uin
     int64_t total = 0;
     for (int32_t i = 0; i < q.row_size; ++i) total += q.exp_table[highest - (x[i] ^ flip)];
     for (int32_t i = 0; i < q.row_size; ++i) {
-      const float share = (float)q.exp_table[highest - (x[i] ^ flip)] / (float)total;
-      const float steps = om_clamp_f32(roundf(share / q.output_scale), 0.0f, 255.0f);
+      const float share = om_quotient((float)q.exp_table[highest - (x[i] ^ flip)], (float)total);
+      const float steps = om_clamp_f32(roundf(om_quotient(share, q.output_scale)), 0.0f, 255.0f);
       out[i] = (uint8_t)om_min((int32_t)steps + q.output_zp, 255 - flip);
     }
   }
