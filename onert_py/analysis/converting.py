@@ -1,9 +1,11 @@
 """Writing a model as .tflite, .circle or a C array."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from onert_py.analysis.ends import Edited, with_edited_ends
 from onert_py.analysis.legalizing import DEFAULT_TOLERANCE, Legalization, changes_of_dialect, legalized
 from onert_py.base.arguments import explains_types
 from onert_py.base.files import FilePath, opening, require_ours, write_folder, write_whole
@@ -33,6 +35,8 @@ class Conversion:
     warnings: tuple[str, ...]
     mending: Legalization | None = None
     """What was done for a `target`. If it has blockers, nothing was written."""
+    edits: tuple[str, ...] = ()
+    """A sentence for each input or output that was changed."""
 
 
 @explains_types
@@ -44,6 +48,10 @@ def convert_model(
     name: str | None = None,
     target: str | None = None,
     tolerance: float = DEFAULT_TOLERANCE,
+    cut: Sequence[str] = (),
+    nhwc: bool = False,
+    quantized_inputs: bool = False,
+    quantized_outputs: bool = False,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Conversion:
     """Write the model in the form that the destination's suffix names.
@@ -52,10 +60,23 @@ def convert_model(
     With a `target`, what that runtime would refuse or get wrong is rewritten, and an array has its dialect.
     Nothing is written if an output then differs by more than `tolerance`, as a share of its range.
     X.wof takes the weights, and the rest of the model goes beside it under the same name.
+
+    `cut` names the tensors that become the outputs. `nhwc` turns NCHW inputs into NHWC, `quantized_inputs`
+    takes off a first QUANTIZE, and `quantized_outputs` a last DEQUANTIZE.
     """
     if not tolerance >= 0:
         raise InputError(f"the tolerance is a share of 0 or more, not {tolerance!r}")
     content = model_bytes(source, limits)
+    edited = Edited(content, [], [])
+    if cut or nhwc or quantized_inputs or quantized_outputs:
+        edited = with_edited_ends(
+            LoadedModel(content, limits),
+            cut=[cut] if isinstance(cut, str) else cut,
+            nhwc=nhwc,
+            quantized_inputs=quantized_inputs,
+            quantized_outputs=quantized_outputs,
+        )
+        content = edited.content
     model = read_model(content, limits)
     written = _dialect_for(Path(destination), dialect or NATIVE_FORMATS.get(target or "", model.format))
     if dialect not in (None, written.name):
@@ -79,7 +100,8 @@ def convert_model(
         format=written.name,
         model_bytes=len(converted),
         array_name=array_name,
-        warnings=tuple(warnings),
+        warnings=(*edited.warnings, *warnings),
+        edits=tuple(edited.edits),
         mending=mending,
     )
 

@@ -1,5 +1,7 @@
 """onert-py convert"""
 
+from typing import Any
+
 import click
 
 from onert_py.analysis.converting import Conversion, convert_model
@@ -7,7 +9,6 @@ from onert_py.analysis.legalizing import DEFAULT_TOLERANCE, Legalization
 from onert_py.cli._limits import limits_option
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
 from onert_py.cli.check import print_findings
-from onert_py.limits import Limits
 from onert_py.runtimes.findings import places_text
 from onert_py.runtimes.legalize.rounds import LEGALIZE_TARGETS
 
@@ -34,25 +35,20 @@ from onert_py.runtimes.legalize.rounds import LEGALIZE_TARGETS
     show_default=True,
     help="The share of its range by which an output may change.",
 )
+@click.option("--quantized-inputs", is_flag=True, help="Take off the QUANTIZE that follows an input.")
+@click.option(
+    "--quantized-outputs", is_flag=True, help="Take off the DEQUANTIZE that comes before an output."
+)
+@click.option("--nhwc", is_flag=True, help="Turn an NCHW input into NHWC, without the TRANSPOSE.")
+@click.option("--cut", metavar="TENSOR", multiple=True, help="End the model at this tensor. May be repeated.")
 @json_option
 @limits_option
-def command(
-    model: str,
-    output: str,
-    dialect: str | None,
-    name: str | None,
-    target: str | None,
-    tolerance: float,
-    as_json: bool,
-    limits: Limits,
-) -> None:
+def command(model: str, output: str, target: str | None, as_json: bool, **options: Any) -> None:
     """Write a model as .tflite, .circle, or a C array (.h, .hpp, .c, .cc, .cpp); or split it, as .wof.
 
     With --for, it writes nothing and exits with 1 if a blocker is left, or the result is far off.
     """
-    done = convert_model(
-        model, output, dialect=dialect, name=name, target=target, tolerance=tolerance, limits=limits
-    )
+    done = convert_model(model, output, target=target, **options)
     mending = done.mending
     if as_json:
         print_json(done)
@@ -66,6 +62,8 @@ def command(
 
 
 def _print_conversion(done: Conversion, output: str) -> None:
+    for edit in done.edits:
+        print_line(edit)
     if done.mending:
         _print_legalization(done.mending)
     for warning in done.warnings:
