@@ -1,4 +1,4 @@
-"""Write toys/: small models with synthetic data, for the manual's pages on sound, sensors and anomalies.
+"""Write toys/: small models with synthetic data, for the pages on sound, sensors, anomalies and detectors.
 
 Run from the repository's root: python -m models.make_toys
 """
@@ -6,7 +6,9 @@ Run from the repository's root: python -m models.make_toys
 from pathlib import Path
 
 import numpy as np
+from PIL import Image, ImageDraw
 
+from onert_py.graph import Padding
 from tests.support.metadata import with_files
 from tests.support.models import Graph, Op, T, build_model, const
 from tests.support.sounds import record, tone_word
@@ -77,7 +79,37 @@ def pump():
     table("pump.csv", "b1,b2,b3,b4,b5,b6,label", [*bands, labels])
 
 
+def fruit():
+    """Shaped like FOMO. A cell of 8x8 pixels holds an apple if it is red, and a lime if it is green."""
+    x, means = (
+        T(np.int8, (1, 48, 64, 3), 1 / 255, -128, name="picture"),
+        T(np.int8, (1, 6, 8, 3), 1 / 255, -128),
+    )
+    logits, y = T(np.int8, means.shape, 0.1), T(np.int8, means.shape, 1 / 256, -128, name="cells")
+    weights = const(np.reshape([0, 0, 0, 100, -100, 0, -100, 100, 0], (3, 1, 1, 3)), np.int8, scale=0.15)
+    bias = const([6000, 0, 0], scale=0.15 / 255)
+    cell = {"filter_height": 8, "filter_width": 8, "stride_h": 8, "stride_w": 8, "padding": Padding.VALID}
+    ops = [
+        Op("AVERAGE_POOL_2D", [x], [means], cell),
+        Op("CONV_2D", [means, weights, bias], [logits], {"stride_h": 1, "stride_w": 1}),
+        Op("SOFTMAX", [logits], [y], {"beta": 1.0}),
+    ]
+    model = with_files(build_model(Graph(ops, [x], [y])), {"labels.txt": "background\napple\nlime\n"})
+    (TOYS / "fruit.tflite").write_bytes(model)
+    # Each is a class, a centre and a radius. The last lime is too small to be seen.
+    plates = {"one": [(0, 40, 50, 18)], "two": [(0, 30, 30, 16), (1, 95, 60, 17)], "tiny": [(1, 64, 48, 4)]}
+    for name, fruits in plates.items():
+        picture, lines = Image.new("RGB", (128, 96), "gray"), ""
+        for kind, across, down, radius in fruits:
+            ImageDraw.Draw(picture).circle((across, down), radius, ("#e02020", "#30d030")[kind])
+            lines += f"{kind} {across / 128:.4f} {down / 96:.4f} {radius / 64:.4f} {radius / 48:.4f}\n"
+        for folder in ("images", "labels"):
+            (TOYS / "fruit" / folder).mkdir(parents=True, exist_ok=True)
+        picture.save(TOYS / f"fruit/images/{name}.png")
+        (TOYS / f"fruit/labels/{name}.txt").write_text(lines)
+
+
 if __name__ == "__main__":
     TOYS.mkdir(exist_ok=True)
-    for write in (sound, motion, tank, pump):
+    for write in (sound, motion, tank, pump, fruit):
         write()

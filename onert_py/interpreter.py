@@ -192,7 +192,7 @@ class Interpreter(EntryPoint):
             roundings=roundings_like(like),
         )
         self._content = loaded.content
-        self._arguments = {
+        self._arguments: dict[str, Any] = {
             "backend": backend,
             "input_shapes": input_shapes,
             "custom_operators": custom_operators,

@@ -11,8 +11,8 @@ from tools.interface import COMMANDS, PINNED, flags, public_interface
 
 PACKAGE = ROOT / "onert_py"
 LAYERS = """
-    errors base limits kernel_data graph formats ops memory kernels cores compiler runtimes executor export
-    interpreter litert data quantize training analysis cli __init__ __main__
+    errors base limits kernel_data graph formats ops memory kernels cores compiler decoding runtimes
+    executor export interpreter litert data quantize training analysis cli __init__ __main__
 """.split()  # noqa: SIM905
 
 

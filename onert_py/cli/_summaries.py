@@ -1,13 +1,17 @@
 """An output in a few lines of text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from onert_py.base.arrays import Array
 from onert_py.data.outputs import Output
 from onert_py.graph import real_values
+
+if TYPE_CHECKING:
+    from onert_py.data.detecting import Detection
 
 _TOP_CLASSES = 5
 _VALUES_SHOWN = 16
@@ -17,7 +21,7 @@ _SAMPLES_SHOWN = 20
 def summary(output: Output) -> Iterator[str]:
     spec, quantized = output.spec, np.concatenate(list(output.blocks()))
     real = real_values(quantized, spec.quantization)
-    if _holds_scores(output) and output.width > 1 and (spec.scale or quantized.dtype.kind == "f"):
+    if _has_classes(output):
         caveat = "" if output.labels or (real.min() >= 0 and real.max() <= 1) else ", if these are scores"
         if output.rows == 1:
             yield f"top classes{caveat}:"
@@ -39,6 +43,22 @@ def summary(output: Output) -> Iterator[str]:
         yield _extent(output)
 
 
+def folder_summary(output: Output, files: Sequence[str]) -> Iterator[str]:
+    """A line for each file."""
+    width = max(map(len, files))
+    for file, (quantized,) in zip(files, output.blocks(1), strict=True):
+        real = real_values(quantized, output.spec.quantization)
+        shown = _score(output, int(real.argmax()), quantized, real) if _has_classes(output) else None
+        yield f"{file:{width}}  {shown or _first_values(real)}"
+
+
+def objects_summary(objects: Sequence["Detection"]) -> Iterator[str]:
+    width = max((len(found.label) for found in objects), default=0)
+    for found in objects:
+        edges = "left {:.1f}, top {:.1f}, right {:.1f}, bottom {:.1f}".format(*found.box)
+        yield f"{found.label:{width}}  {found.score:.4f}  {edges}"
+
+
 def stream_summary(output: Output) -> Iterator[str]:
     yield f"{output.rows:,} frames" + (f"; {_extent(output)}" if output.width else "")
     if not _holds_scores(output, skipped_axes=1):
@@ -54,6 +74,13 @@ def stream_summary(output: Output) -> Iterator[str]:
     yield "highest peaks:"
     for place in islice(np.argsort(-peaks, kind="stable"), _TOP_CLASSES):
         yield f"{_class_name(output, place)}  {peaks[place]:7.4f}  at frame {frames[place]}"
+
+
+def _has_classes(output: Output) -> bool:
+    """A column such as [1, 896, 1] holds a score for each anchor or step, unless it has labels."""
+    is_column = len(output.spec.shape) == 3 and output.spec.shape[-1] == 1 and not output.labels
+    is_real = bool(output.spec.scale) or output.dtype.kind == "f"
+    return _holds_scores(output) and output.width > 1 and is_real and not is_column
 
 
 def _holds_scores(output: Output, skipped_axes: int = 0) -> bool:

@@ -20,6 +20,7 @@ from onert_py.analysis.evaluation.requirements import Condition
 from onert_py.analysis.evaluation.results import Prediction, TaskResult, Unreadable
 from onert_py.base.files import FilePath, writing
 from onert_py.base.text import inert
+from onert_py.cli._decoding import decoding_options
 from onert_py.cli._like import like_option
 from onert_py.cli._limits import limits_option
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
@@ -68,6 +69,7 @@ def _requirement(text: str) -> str:
     "--cutoff", type=float, help="The score above which a wake word is heard, or a single score is class 1."
 )
 @click.option("--sliding-window", type=_COUNT, help="How many of a wake word's scores are averaged.")
+@decoding_options
 @click.option(
     "--against", type=click.Path(), metavar="FLOAT_MODEL", help="Measure this too, on the same data."
 )
@@ -97,7 +99,7 @@ def command(
     reader: InputReader,
     **options: Any,
 ) -> None:
-    """Measure a model on DATA: a folder per class, or a .npz, .npy, .json or .csv file with labels."""
+    """Measure a model on DATA: a folder per class, an array or table with labels, or COCO or YOLO boxes."""
     _check_options(task or ("wake-word" if read_manifest(model) else None), options)
     if predictions and report and Path(predictions).resolve() == Path(report).resolve():
         raise click.UsageError("the predictions and the report need a file each")

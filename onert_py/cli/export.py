@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from onert_py.cli._decoding import decoding_options
 from onert_py.cli._device import fitting_options, step_work_option, target_option
 from onert_py.cli._front_end import shipped_front_end_options
 from onert_py.cli._like import like_option
@@ -30,6 +31,7 @@ from onert_py.export.packages import PACKAGES
 @click.option("--self-test", is_flag=True, help="Add a test that holds the model to the interpreter.")
 @labels_option
 @shipped_front_end_options
+@decoding_options
 @like_option
 @training_options(optional=True)
 @limits_option

@@ -6,13 +6,25 @@ from typing import TYPE_CHECKING, Any
 from onert_py.data.front_end_choice import open_front_end
 from onert_py.data.inputs import InputReader, random_inputs
 from onert_py.data.streams import FrontEnd, stream
+from onert_py.decoding import Decoding
 
-__all__ = ["FrontEnd", "InputReader", "listen", "open_front_end", "random_inputs", "stream"]
+__all__ = [
+    "Decoding",
+    "Detection",
+    "Detector",
+    "FrontEnd",
+    "InputReader",
+    "listen",
+    "open_front_end",
+    "random_inputs",
+    "stream",
+]
 
 # These are imported when first used, so that `onert-py run` does not wait for them.
-_LATE = {"listen": "wake_words"}
+_LATE = {"Detection": "detecting", "Detector": "detecting", "listen": "wake_words"}
 
 if TYPE_CHECKING:
+    from onert_py.data.detecting import Detection, Detector
     from onert_py.data.wake_words import listen
 else:
 

@@ -71,16 +71,16 @@ def positive_labels(
 
 
 def _bare(label: str) -> str:
-    return re.sub(r"[.,]0*$|(?<=.)[\s_-]", "", _folded(label))
+    return re.sub(r"[.,]0*$|(?<=.)[\s_-]", "", folded(label))
 
 
 def class_numbers(labels: Set[str], names: list[str] | None, classes: int) -> dict[str, int]:
     """The class of each of a data set's labels: by `names`, else as a number, else in sorted order."""
     if names:
         names = require_label_count(names, classes)
-        by_name = {_folded(name): number for number, name in enumerate(names)}
+        by_name = {folded(name): number for number, name in enumerate(names)}
         by_name |= {name: number for number, name in enumerate(names)}
-        found = {label: by_name.get(label, by_name.get(_folded(label), -1)) for label in labels}
+        found = {label: by_name.get(label, by_name.get(folded(label), -1)) for label in labels}
         if -1 not in found.values():
             return found
     numbers = {
@@ -103,6 +103,6 @@ def class_numbers(labels: Set[str], names: list[str] | None, classes: int) -> di
     return {label: number for number, label in enumerate(sorted(labels))}
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     """macOS stores a folder's accents as separate marks, and editors do not."""
     return unicodedata.normalize("NFC", name).casefold()

@@ -16,6 +16,8 @@ from onert_py.limits import DEFAULT_LIMITS, Limits
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 RAW_SUFFIXES = (".bin", ".raw")
 SOUND_SUFFIXES = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".w64", ".rf64")
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm")
+"""The usual ones."""
 BLOCK_VALUES = 1 << 16
 """About how much of a long signal is in memory at a time."""
 
@@ -33,6 +35,18 @@ def reading(path: Path) -> Iterator[None]:
         raise type(error)(f"{path}: {error}") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+
+
+def is_picture(path: Path) -> bool:
+    """Whatever is not named as anything else is read as one."""
+    return path.suffix.lower() not in (
+        ".npy",
+        ".npz",
+        ".json",
+        *TABLE_SUFFIXES,
+        *RAW_SUFFIXES,
+        *SOUND_SUFFIXES,
+    )
 
 
 def check_size(path: Path, limits: Limits) -> None:

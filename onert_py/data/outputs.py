@@ -87,15 +87,15 @@ def save_outputs(
     inputs: Iterable[FilePath] = (),
     others: Mapping[str, Any] | None = None,
 ) -> None:
-    """As .npy, .csv or .json if the name ends so; else as .npz. Only JSON has room for `others`."""
-    suffix = Path(path).suffix.lower()
+    """As .npy, .csv or .json if the name ends so; else as .npz. JSON has `others`, and CSV their `files`."""
+    suffix, files = Path(path).suffix.lower(), (others or {}).get("files", ())
     if suffix == ".npy" and len(outputs) != 1:
         raise InputError(f"a .npy file holds one array, but there are {len(outputs)} outputs. Use .npz.")
     with writing(path, inputs=inputs) as file:
         if suffix == ".npy":
             _write_npy(file, outputs[0])
         elif suffix in (".csv", ".json"):
-            pieces = _csv_pieces(outputs) if suffix == ".csv" else json_pieces(outputs, others)
+            pieces = _csv_pieces(outputs, files) if suffix == ".csv" else json_pieces(outputs, others)
             file.writelines(piece.encode(errors="backslashreplace") for piece in pieces)
         else:
             _write_npz(file.write, outputs)
@@ -123,7 +123,7 @@ def _write_npz(write: Callable[[bytes], object], outputs: Sequence[Output]) -> N
             write(piece)
 
 
-def _csv_pieces(outputs: Sequence[Output]) -> Iterator[str]:
+def _csv_pieces(outputs: Sequence[Output], files: Sequence[str]) -> Iterator[str]:
     """A row for each frame or sample, under a header if there are labels or several outputs to tell apart."""
     import csv
 
@@ -131,11 +131,13 @@ def _csv_pieces(outputs: Sequence[Output]) -> Iterator[str]:
         csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
         return text.getvalue()
 
-    if len(outputs) > 1 or any(output.labels for output in outputs):
-        yield lines([[inert(heading) for output in outputs for heading in _headings(output)]])
+    if files or len(outputs) > 1 or any(output.labels for output in outputs):
+        yield lines([["file"] * bool(files) + [inert(x) for output in outputs for x in _headings(output)]])
+    names = map(inert, files)
     step = max(BLOCK_VALUES // (sum(output.width for output in outputs) or 1), 1)
     for blocks in zip(*(output.blocks(step) for output in outputs), strict=True):
-        yield lines(np.hstack([(x.astype(int) if x.dtype == bool else x).astype(str) for x in blocks]))
+        rows = np.hstack([(x.astype(int) if x.dtype == bool else x).astype(str) for x in blocks])
+        yield lines(([next(names), *row] for row in rows) if files else rows)
 
 
 def _headings(output: Output) -> Sequence[str]:

@@ -13,7 +13,9 @@ from onert_py.base.views import result
 from onert_py.compiler.link import Image
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.table import TARGETS, device_target
+from onert_py.decoding import Decoding
 from onert_py.errors import InputError
+from onert_py.export.decoding import decoded_source
 from onert_py.export.flash import Flash, fitted_export, flash_use, object_bytes
 from onert_py.export.folder import remove_stale_self_tests, spare_users_files
 from onert_py.export.front_end import Joinable, require_own_front_end, with_front_end
@@ -93,6 +95,7 @@ def export_c(
     like: str | None = None,
     front_end: Joinable | None = None,
     hop: int | None = None,
+    decode: Decoding | str | None = None,
     train: TrainingSettings | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Export:
@@ -103,7 +106,7 @@ def export_c(
     for. `input_shapes` and `like` are as for an Interpreter. With a `front_end`, the C takes the signal
     itself; `hop` is as for its `joined_to`. `train` is an `OMTrainingContext`, and adds the calls that train.
     `step_work` adds a call that does at most so much work, and `separate_state` calls that take the state
-    apart from the arena. `labels` names the classes in the header.
+    apart from the arena. `labels` names the classes in the header. With `decode`, a detector gives objects.
     """
     _check_name(name)
     if package is not None and package not in PACKAGES:
@@ -120,8 +123,12 @@ def export_c(
         raise InputError("training cannot be combined with a signature, hooks, a row schedule or a front end")
     if train and step_work:
         raise InputError("training cannot be run in steps")
+    if decode and (train or signature or front_end):
+        raise InputError("a detector's decoding cannot be combined with training, a signature or a front end")
     require_own_front_end(model, front_end)
     source, macros = with_front_end(model, front_end, hop, limits) if front_end else (model, None)
+    if decode:
+        source, macros = decoded_source(model, decode, labels, input_shapes, limits)
     loaded = LoadedModel(
         source, limits, input_shapes=input_shapes if train else None, roundings=roundings_like(like)
     )
@@ -129,7 +136,7 @@ def export_c(
     program = loaded.configurer.program(names.subgraph, chosen_shapes(loaded.model, input_shapes, names))
     extras: list[Extra] = ([macros] if macros else []) + [hooks_extra] * hooks + [self_test_extra] * self_test
     specs, training = _specs(loaded, program, names), train._on_device(loaded) if train else None
-    if labels is not None:
+    if labels is not None and not decode:
         specs[1] = with_labels(specs[1], labels)
     if training:
         program, extras = training.program, [*extras, training.extra]

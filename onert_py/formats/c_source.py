@@ -4,6 +4,7 @@ import re
 
 from onert_py.errors import ModelError
 from onert_py.formats.dialects import has_identifier
+from onert_py.formats.foreign import refuse_foreign_source
 
 _STRING = rb'"(?:[^"\\\r\n]|\\\r\n|\\.)*+"'
 _CHARACTER = rb"'(?:[^'\\\r\n]|\\.[0-9a-fA-F]{0,3})'"
@@ -34,6 +35,7 @@ def model_in_c_source(content: bytes, name: str) -> bytes | None:
     if strings:
         return strings[0]
     if not lists:
+        refuse_foreign_source(code, name)
         if re.search(rb"\b(?:char|u?int8_t)\b", code):
             raise ModelError(
                 f"{name} is C source, but no array in it is a Circle or TFLite model. "

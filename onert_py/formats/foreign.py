@@ -1,7 +1,7 @@
 """Files that people take for a model that we can run, and what to do about each."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from onert_py.errors import ModelError, UnsupportedError
 from onert_py.graph import Model
@@ -9,6 +9,15 @@ from onert_py.graph import Model
 _KERAS = "a Keras model. Convert it with tf.lite.TFLiteConverter."
 _PYTORCH = "a PyTorch file. Convert the model with TICO (to Circle) or ai-edge-torch (to TFLite)."
 _SAVED_MODEL = "a TensorFlow SavedModel. Convert it with tf.lite.TFLiteConverter."
+
+_FROM_EDGE_IMPULSE = (
+    "In the Studio, download the TensorFlow Lite model from the project's Dashboard; or build the library "
+    "again with TensorFlow Lite in place of the EON Compiler, and pass the model in its tflite-model folder."
+)
+_EON = (
+    "from Edge Impulse's EON Compiler, which turns a model into C++ and keeps no model file. "
+    f"{_FROM_EDGE_IMPULSE}"
+)
 
 _BY_FIRST_BYTES = {
     rb"version https://git-lfs": "a Git LFS pointer, not the model itself. Run `git lfs pull`.",
@@ -52,11 +61,29 @@ def refuse_foreign_file(content: bytes, name: str) -> None:
             raise ModelError(f"{name} is {what}")
 
 
-def refuse_foreign_package(members: Iterable[str], name: str) -> None:
+def refuse_foreign_source(code: bytes, name: str) -> None:
+    """Recognise C source that holds no model."""
+    if re.search(rb"TfLiteStatus\s+\w{1,200}_init\s*\(\s*void\s*\*\s*\(\s*\*\s*alloc_fnc", code):
+        raise ModelError(f"{name} is source {_EON}")
+
+
+def refuse_foreign_package(members: Collection[str], name: str) -> None:
     """Recognise a folder or a zip file by the names of the files in it."""
     for member in members:
         if what := _BY_MEMBER.get(member.rpartition("/")[2]):
             raise ModelError(f"{name} is {what}")
+    sources = [member for member in members if re.search(r"(^|/)tflite-model/[^/]+\.(h|cpp|tflite)$", member)]
+    models = [x for x in sources if x.endswith(".tflite")] or [
+        x for x in sources if re.search(r"/(tflite-trained|tflite_learn_[\d_]+)\.h$", x)
+    ]
+    # Of a header and a source file of one name, the header only declares the array.
+    models = [twin if (twin := x.removesuffix(".h") + ".cpp") in sources else x for x in models]
+    if models:
+        raise ModelError(f"{name} is an Edge Impulse library. Unpack it, and pass {', '.join(models[:10])}")
+    if any("_compiled." in member for member in sources):
+        raise ModelError(f"{name} is a library {_EON}")
+    if any(member.rpartition("/")[2] == "trained.tflite" for member in members):
+        raise ModelError(f"{name} is an export from Edge Impulse. Unpack it, and pass trained.tflite")
 
 
 def refuse_npu_model(model: Model) -> None:

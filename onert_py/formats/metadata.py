@@ -1,6 +1,7 @@
 """What a model says of itself: its TFLITE_METADATA, the label files on its end, and its first operators."""
 
 import io
+import json
 import math
 import struct
 from collections import Counter
@@ -34,7 +35,11 @@ _CONTENTS = {1: "features", 2: "picture", 3: "boxes", 4: "sound"}
 _REARRANGING = ("RESHAPE", "TRANSPOSE", "EXPAND_DIMS", "SQUEEZE")
 _SPECTRAL = ("RFFT2D", "SignalRfft", "SignalWindow", "SignalFramer", "AudioSpectrogram", "AudioMicrofrontend")
 
+DECODED_CLASSES = "onert-py/decoded classes"
+"""The entry that marks a model with its decoding appended. It holds the classes' names, as a JSON list."""
+
 _LONGEST_LIST = 256
+_LARGEST_DESCRIPTION = 1 << 20
 _END_OF_ZIP, _ZIP_TAIL_BYTES = b"PK\5\6", 22 + 0xFFFF
 _DAMAGE = (struct.error, IndexError, OverflowError, TypeError, ValueError)
 
@@ -92,9 +97,64 @@ def self_description(content: bytes, model: Model) -> tuple[list[About], list[Ab
         except _DAMAGE:
             damaged = About(problem="the model's TFLITE_METADATA is damaged")
             return [damaged] * len(inputs), [damaged] * len(outputs)
+    tensors = [graph.tensors[index] for index in graph.outputs]
     if not any(about.labels or about.value_labels or about.problem for about in outputs):
-        outputs = _with_unclaimed_labels(outputs, [graph.tensors[index] for index in graph.outputs], zipped)
+        outputs = _with_unclaimed_labels(outputs, tensors, zipped)
+    inputs, outputs = _with_ultralytics(inputs, outputs, graph, zipped)
+    if "SL_PARAMSv1" in model.metadata and not any(about.labels for about in outputs):
+        outputs = _with_silicon_labs(outputs, tensors, model.metadata["SL_PARAMSv1"])
+    if DECODED_CLASSES in model.metadata:
+        return inputs, _decoded_outputs(tensors, model.metadata[DECODED_CLASSES])
+    if any(node.op == "TFLite_Detection_PostProcess" for node in graph.nodes):
+        outputs = [replace(about, detector="ssd") for about in outputs]
     return inputs, outputs
+
+
+def _with_ultralytics(
+    inputs: list[About], outputs: list[About], graph: Subgraph, zipped: "_ZippedLabels"
+) -> tuple[list[About], list[About]]:
+    name = next((name for name in zipped.names() if "meta" in name.lower()), None)
+    if name is None or len(inputs) != 1:
+        return inputs, outputs
+    from onert_py.formats.vendor_metadata import ultralytics_description
+
+    ends = [[graph.tensors[index] for index in side] for side in (graph.inputs, graph.outputs)]
+    try:
+        found = ultralytics_description(zipped.unpacked(name, _LARGEST_DESCRIPTION), inputs[0], *ends)
+    except InputError:
+        found = None
+    if found is None:
+        return inputs, outputs
+    # Its TFLITE_METADATA passes that same file off as a list of labels. A list that fits is someone's own.
+    has_own = [fitted_labels(about.labels, *y.shape[-1:]) for about, y in zip(outputs, ends[1], strict=True)]
+    return [found[0]], [
+        x if own and found[1].labels else found[1] for x, own in zip(outputs, has_own, strict=True)
+    ]
+
+
+def _with_silicon_labs(outputs: Sequence[About], tensors: Sequence[Tensor], parameters: bytes) -> list[About]:
+    from onert_py.formats.vendor_metadata import silicon_labs_classes
+
+    try:
+        names = silicon_labs_classes(parameters)
+    except _DAMAGE:
+        return [replace(about, problem="the model's SL_PARAMSv1 is damaged") for about in outputs]
+    # MLTK also lists the classes of an autoencoder's data, which are not those of its output.
+    return [
+        replace(about, labels=names)
+        if y.shape[-1:] == (len(names),) or y.size + 1 == len(names) == 2
+        else about
+        for about, y in zip(outputs, tensors, strict=True)
+    ]
+
+
+def _decoded_outputs(tensors: Sequence[Tensor], listed: bytes) -> list[About]:
+    """Of a detector with its decoding appended. What was said of its raw outputs no longer holds."""
+    try:
+        names = tuple(map(str, json.loads(listed)))
+    except (RecursionError, *_DAMAGE):
+        names = ()
+    return [About(value_labels=names if y.name == "classes" else ()) for y in tensors]
 
 
 def output_label_files(model: Model) -> list[str]:
@@ -196,12 +256,12 @@ class _ZippedLabels:
     def labels(self, name: str) -> tuple[str, ...]:
         if name not in self._read:
             try:
-                self._read[name] = tuple(parse_labels(self._unpacked(name)))
+                self._read[name] = tuple(parse_labels(self.unpacked(name)))
             except InputError as error:
                 raise InputError(f"the model's label file {name[:80]!r} cannot be used: {error}") from None
         return self._read[name]
 
-    def _unpacked(self, name: str) -> bytes:
+    def unpacked(self, name: str, most: int = LARGEST_LABEL_FILE) -> bytes:
         import lzma
         import zipfile
         import zlib
@@ -211,7 +271,7 @@ class _ZippedLabels:
         try:
             with zipfile.ZipFile(io.BytesIO(self._content)) as archive, archive.open(name) as file:
                 self._allowance -= (size := archive.getinfo(name).file_size)
-                if self._allowance < 0:
+                if self._allowance < 0 or size > most:
                     raise InputError(f"it unpacks to {size:,} bytes")
                 return file.read(size)
         except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, *_DAMAGE):

@@ -32,7 +32,8 @@ def model_in_folder(folder: Path, limits: Limits) -> bytes:
         limits.check("unpacked_bytes", path.stat().st_size, f"the size of {path} in bytes")
         return path.read_bytes()
 
-    found = (path for pattern in ("*", _MANIFEST, f"*/{_MANIFEST}") for path in folder.glob(pattern))
+    patterns = ("*", _MANIFEST, f"*/{_MANIFEST}", "tflite-model/*", "src/tflite-model/*")
+    found = (path for pattern in patterns for path in folder.glob(pattern))
     return _model([path.relative_to(folder).as_posix() for path in found], read, str(folder), limits)
 
 

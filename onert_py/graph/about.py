@@ -22,6 +22,10 @@ class About:
     """A name for each place along the last axis."""
     value_labels: tuple[str, ...] = ()
     """A name for each value, as for the classes that a detector finds."""
+    detector: Literal["yolo", "yolo-end-to-end", "ssd"] | None = None
+    """Of an output: the family of detectors that the model says it belongs to."""
+    classes: tuple[str, ...] = ()
+    """Of a detector's raw output: the names of the classes that decoding it finds."""
     quantized_range: RealRange | None = None
     """Of a float input: the range of the QUANTIZE that it goes straight to."""
     has_fft: bool = False

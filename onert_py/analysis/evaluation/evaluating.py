@@ -13,6 +13,7 @@ from typing import Any
 from onert_py.analysis.evaluation.anomaly import find_anomalies
 from onert_py.analysis.evaluation.classification import Evaluation, evaluate, sample_specs, score_count
 from onert_py.analysis.evaluation.comparison import compare_outputs
+from onert_py.analysis.evaluation.detection import find_objects
 from onert_py.analysis.evaluation.regression import regress
 from onert_py.analysis.evaluation.requirements import Condition
 from onert_py.analysis.evaluation.results import Prediction, TaskResult, Unreadable, Watcher
@@ -21,6 +22,7 @@ from onert_py.analysis.evaluation.scores import last_operator
 from onert_py.analysis.evaluation.wake_word import listen_to_all
 from onert_py.base.arguments import explains_types
 from onert_py.base.files import FilePath
+from onert_py.data.boxed_pictures import BoxedPictures, holds_boxes
 from onert_py.data.classes import are_values, class_numbers, positive_labels
 from onert_py.data.datasets import DataSet, DataSource, LabelKind, open_data_set
 from onert_py.data.encoding import Unrounded, ignore
@@ -29,6 +31,7 @@ from onert_py.data.inputs import InputReader
 from onert_py.data.labels import own_labels, read_labels
 from onert_py.data.streams import FEW_ROWS
 from onert_py.data.wake_words import Listener, manifest_listener
+from onert_py.decoding.settings import Decoding, as_decoding
 from onert_py.errors import InputError, MissingLabelsError
 from onert_py.formats import ModelSource
 from onert_py.formats.manifest import Manifest, read_manifest
@@ -42,7 +45,7 @@ _MEASURES: dict[str, Callable[..., TaskResult]] = {
     "wake-word": listen_to_all,
     "comparison": compare_outputs,
 }
-TASKS = tuple(_MEASURES)
+TASKS = (*_MEASURES, "detection")
 
 _LABEL_KINDS: dict[str | None, LabelKind] = {"regression": "values", "comparison": "none"}
 _WAKE_WORD_LABELS = ("wake", "wake word")
@@ -64,6 +67,7 @@ def evaluate_model(
     false_alarm_rate: float = 0.05,
     cutoff: float | None = None,
     sliding_window: int | None = None,
+    decode: Decoding | str | None = None,
     against: ModelSource | Interpreter | None = None,
     require: Sequence[str] = (),
     reader: InputReader | None = None,
@@ -92,7 +96,26 @@ def evaluate_model(
     net, other, manifest = load(source), against and load(against), read_manifest(source)
     reader = reader_for(b"" if isinstance(source, Interpreter) else source, reader, backend, limits)
     names, label_array = _names_or_array(labels)
-    task = task or ("wake-word" if manifest else None)
+    task = task or ("wake-word" if manifest else "detection" if decode or _finds_boxes(net, data) else None)
+    allows_unreadable = any(condition.bounds_unreadable for condition in conditions)
+    ours, theirs = _LeftOut(watch), _LeftOut(ignore)
+    if decode and task != "detection":
+        raise InputError(f"decoding is for a detector, not for {task}")
+    if task == "detection":
+        if not isinstance(data, str | os.PathLike) or window or cutoff is not None or label_array:
+            raise InputError(
+                "a detector is measured on a COCO file or a YOLO folder, with no window or cutoff"
+            )
+        opened(pictures := BoxedPictures(Path(data), net.inputs, reader))
+        find = partial(
+            find_objects, decoding=as_decoding(decode), names=names, threads=threads, executor=executor
+        )
+        result: TaskResult = find(net, pictures, watch=ours, skip_failures=allows_unreadable)
+        if other:
+            pictures.reader = replace(reader, note=ignore)
+            result = _beside(result, find(other, pictures, watch=theirs, skip_failures=True))
+            _require_same_samples(ours.reasons, theirs.reasons)
+        return replace(result, requirements=[each.judged(result, allows_unreadable) for each in conditions])
     if task == "wake-word" and (window or not isinstance(data, str | os.PathLike) or not Path(data).is_dir()):
         raise InputError("a wake word is measured on folders of whole recordings, with no --window")
     specs, output = sample_specs(net), _scores_output(net) if output is None else output
@@ -141,8 +164,6 @@ def evaluate_model(
     elif task != "regression":
         settings |= {"labels": names, "top_k": top_k, "cutoff": cutoff}
     measure = partial(_MEASURES[task or "classification"], threads=threads, executor=executor)
-    allows_unreadable = any(condition.bounds_unreadable for condition in conditions)
-    ours, theirs = _LeftOut(watch), _LeftOut(ignore)
     result = measure(net, samples, watch=ours, skip_failures=allows_unreadable, **settings)
     if other and task != "comparison":
         if isinstance(result, Evaluation):
@@ -200,6 +221,11 @@ def _require_same_samples(ours: dict[str, str], theirs: dict[str, str]) -> None:
             )
 
 
+def _finds_boxes(net: Interpreter, data: DataSource) -> bool:
+    may_detect = any(len(spec.shape) > 2 for spec in net.outputs)
+    return may_detect and isinstance(data, str | os.PathLike) and holds_boxes(Path(data))
+
+
 def _scores_output(net: Interpreter) -> int:
     """Converters reorder outputs, so being the first does not set one apart from another of its size."""
     sizes = [math.prod(spec.shape) for spec in net.outputs]
@@ -228,7 +254,7 @@ def _require_same_sizes(net: Interpreter, other: Interpreter) -> None:
 
 
 def _beside(result: TaskResult, other: TaskResult) -> TaskResult:
-    pairs = {name: (ours, other.main_figures()[name]) for name, ours in result.main_figures().items()}
+    pairs = {name: (ours, other.main_figures().get(name)) for name, ours in result.main_figures().items()}
     difference = {name: a - b for name, (a, b) in pairs.items() if a is not None and b is not None}
     return replace(result, against=other, difference=difference)
 

@@ -76,7 +76,7 @@ class TaskResult:
         if self.against:
             theirs = self.against.main_figures()
             rows = [
-                [name, *map(metric_text, (value, theirs[name], self.difference.get(name)))]
+                [name, *map(metric_text, (value, theirs.get(name), self.difference.get(name)))]
                 for name, value in self.main_figures().items()
             ]
             yield Table("Against the other model", ["Metric", "This model", "The other", "Difference"], rows)
