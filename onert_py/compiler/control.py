@@ -10,7 +10,7 @@ from onert_py.compiler.inlining import inlined
 from onert_py.compiler.passes.rewriting import reader_counts
 from onert_py.graph import Tensor, invented
 from onert_py.graph.program import Stage
-from onert_py.graph.step import Aliasing, State, Step
+from onert_py.graph.step import Aliasing, State, Step, runs
 from onert_py.kernels.form import Branch, Code, Lowered, Part, While
 from onert_py.kernels.lowerings import in_sequence, lower
 from onert_py.kernels.portable.movement.copies import copied
@@ -62,6 +62,7 @@ def _switch(index: Tensor, branches: Sequence[Lowered], target: Target) -> Lower
 
 def _loop(stage: Stage, condition: LoweredProgram, body: LoweredProgram, *, target: Target) -> Lowered | None:
     step, flag = stage.step, invented(BOOL, ())
+    assert runs(step, repeat)
     results = dict(zip(step.params.results, step.outputs, strict=True))
     twins = _last_values(condition, body) if step.iterations else {}
     before: list[Lowered | None] = []

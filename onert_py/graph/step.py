@@ -24,8 +24,8 @@ from onert_py.limits import WORK_PER_ELEMENT, WORK_PER_READ, WORK_PER_TIME_STEP,
 if TYPE_CHECKING:
     import typing_extensions
 
-    # A bare `Step` may have any params; a lowering or a pass says which it reads, as `Step[ConvQuant]`.
-    Params = typing_extensions.TypeVar("Params", covariant=True, default=Any)
+    # Nothing is known of a bare `Step`'s params. Code that reads them says which, as `Step[ConvQuant]`.
+    Params = typing_extensions.TypeVar("Params", covariant=True, default=object)
 else:
     Params = TypeVar("Params", covariant=True)
 
@@ -111,6 +111,26 @@ class Step(Generic[Params]):
     other_work: int = 0
     """What it costs beyond its multiply-adds, its operands and its time steps."""
 
+    if TYPE_CHECKING:
+        # Holds params to their kernel. The generated one cannot, where any `Step` is expected.
+        def __init__(
+            self,
+            kernel: Kernel[_Params],
+            params: _Params,
+            inputs: tuple[Tensor | None, ...],
+            outputs: tuple[Tensor, ...],
+            macs: int = ...,
+            *,
+            aliasing: Aliasing = ...,
+            prepare: Callable[Concatenate[_Params, ...], tuple[object, ...]] | None = ...,
+            is_elementwise: bool = ...,
+            returns_outputs: bool = ...,
+            time_steps: int = ...,
+            iterations: int | None = ...,
+            may_end_run: bool = ...,
+            other_work: int = ...,
+        ) -> None: ...
+
     @cached_property
     def operands(self) -> tuple[Tensor, ...]:
         """The inputs that are present, then the outputs."""
@@ -145,7 +165,7 @@ def runs(step: Step[object], kernel: Kernel[_Params]) -> TypeGuard[Step[_Params]
     return step.kernel is kernel
 
 
-def elementwise(kernel: Callable[..., None], params: Any, inputs: Sequence[Tensor], output: Tensor) -> Step:
+def elementwise(kernel: Kernel[_Params], params: _Params, inputs: Sequence[Tensor], output: Tensor) -> Step:
     """A step whose every output element depends only on the input elements at the same place."""
     return Step(kernel, params, tuple(inputs), (output,), aliasing=Aliasing.IN_PLACE, is_elementwise=True)
 

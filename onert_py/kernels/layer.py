@@ -19,7 +19,7 @@ from onert_py.graph.step import Step
 from onert_py.graph.windows import Window
 from onert_py.kernel_data import ConvQuant, FloatConv2D, FullyConnectedParams
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.lowerings import KernelLowering
+from onert_py.kernels.lowerings import KernelLowering, lowers
 from onert_py.kernels.overlap import window_overlap_offset
 from onert_py.kernels.target import Target
 from onert_py.ops.fused_activation import Clamp, FloatClamp
@@ -181,7 +181,7 @@ def lowers_layers(lowering: Callable[[Layer, Target], Lowered | None]) -> Kernel
         layer = describe_layer(step)
         return None if layer is None or layer.saturates else lowering(layer, target)
 
-    return KernelLowering(of_step, LAYER_KERNELS)
+    return lowers(*LAYER_KERNELS)(of_step)
 
 
 def window_of(step: LayerStep) -> Window:

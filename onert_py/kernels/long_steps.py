@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import groupby, pairwise
-from typing import cast
+from typing import Any, cast
 
 from onert_py.base.arrays import Array
 from onert_py.errors import UnsupportedError
 from onert_py.graph import Node, Tensor, invented
 from onert_py.graph.program import Stage
 from onert_py.graph.rows import OUTPUT
-from onert_py.graph.step import Step
+from onert_py.graph.step import Step, runs
+from onert_py.graph.traits import Computes, traits_of
 from onert_py.kernels.bands import RowRule, band_id, inside, row_rule
 from onert_py.kernels.form import (
     Branch,
@@ -34,7 +35,6 @@ from onert_py.kernels.target import Target
 from onert_py.limits import WORK_PER_TAP
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_quantized
 from onert_py.ops.layers.reductions import ReduceParams
-from onert_py.ops.layers.windowed import AVERAGE_POOLS, CONVOLUTIONS, MAX_POOLS
 
 # The cores' kernels work on tiles of two rows, and of up to eight channels.
 _TILE_ROWS, _TILE_CHANNELS = 2, 8
@@ -80,10 +80,11 @@ def _calls_with_sections(code: Code, section: Section) -> Iterator[tuple[Call, S
 
 def call_work(step: Step) -> int:
     """Its work in C, which is spared NumPy's cost for each tap of a window and each step of time."""
-    other_work = step.other_work
-    if step.kernel in CONVOLUTIONS or isinstance(step.params, ReduceParams):
+    other_work, traits = step.other_work, traits_of(step)
+    is_convolution = traits.has_window and traits.computes is Computes.WEIGHTED_SUM
+    if is_convolution or isinstance(step.params, ReduceParams):
         other_work = 0
-    elif step.kernel in (*MAX_POOLS, *AVERAGE_POOLS):
+    elif traits.has_window:
         other_work //= WORK_PER_TAP
     return replace(step, time_steps=0, other_work=other_work).work
 
@@ -157,7 +158,7 @@ def _overlap_offset(rule: RowRule, band: range, lowered: Lowered) -> int:
 
 def _in_channels(step: Step, target: Target, most: int) -> Lowered | None:
     """A dense layer of one row, as several that each give some of its outputs."""
-    if step.kernel not in (fully_connected_float, fully_connected_quantized):
+    if not (runs(step, fully_connected_float) or runs(step, fully_connected_quantized)):
         return None
     (x, *constants), (y,) = step.inputs, step.outputs
     if y.size == 1 or y.size != y.shape[-1] or any(each and each.data is None for each in constants):
@@ -165,7 +166,9 @@ def _in_channels(step: Step, target: Target, most: int) -> Lowered | None:
     parts = []
     for channels in _parts(y.size, y.size * most // call_work(step), _TILE_CHANNELS):
         some = replace(y, index=invented(y.dtype, ()).index, shape=(*y.shape[:-1], len(channels)))
-        arrays = {k: _cut(v, channels) for k, v in vars(step.params).items() if getattr(v, "ndim", 0)}
+        arrays: dict[str, Any] = {
+            k: _cut(v, channels) for k, v in vars(step.params).items() if getattr(v, "ndim", 0)
+        }
         part = replace(
             step,
             params=replace(step.params, **arrays),

@@ -5,40 +5,48 @@ from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from types import FunctionType
-from typing import Any
+from typing import TypeVar, cast
 
 from onert_py.base.arrays import round_up
 from onert_py.base.families import read_index
 from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.graph import Tensor
-from onert_py.graph.step import Step
+from onert_py.graph.step import Kernel, Step
 from onert_py.kernels.form import Call, Code, Lowered, Operand, Repeat, Scratch, map_code, relocated
 from onert_py.kernels.target import MOST_COMPACT, Lowering, Override, Target
 
 LONGEST_CALL = 1 << 28
 """The work that the slowest C does in some tenths of a second, for which Ctrl-C would have to wait."""
 
+_First = TypeVar("_First")
+_Others = TypeVar("_Others")
+
 
 class KernelLowering:
     """A lowering that declines every step but those of certain NumPy kernels."""
 
-    def __init__(self, function: Lowering, kernels: tuple[Callable[..., Any], ...]) -> None:
+    def __init__(self, function: Lowering, kernels: tuple[Callable[..., object], ...]) -> None:
         self.function, self.kernels = function, kernels
 
     def __call__(self, step: Step, target: Target) -> Lowered | None:
         return self.function(step, target) if _kernel_of(step) in self.kernels else None
 
 
-def lowers(*kernels: Callable[..., Any]) -> Callable[[Lowering], KernelLowering]:
-    """Make a function the lowering of the steps with one of these NumPy kernels, or an instance of one."""
-    return lambda function: KernelLowering(function, kernels)
+def lowers(
+    first: Kernel[_First], /, *others: Kernel[_Others]
+) -> Callable[[Callable[[Step[_First | _Others], Target], Lowered | None]], KernelLowering]:
+    """Make a function the lowering of the steps with one of these NumPy kernels, or an instance of one.
+
+    It is given no other step, so it may declare its step's params to be those that the kernels take.
+    """
+    return lambda function: KernelLowering(cast(Lowering, function), (first, *others))
 
 
 def lowerings_in(package: str) -> Lowering:
     """All the lowerings of a package, as one. Its index lets it import only those that a model needs."""
 
     @cache
-    def candidates(kernel: Callable[..., Any]) -> list[Lowering]:
+    def candidates(kernel: Callable[..., object]) -> list[Lowering]:
         places = (place.rpartition(".") for place in read_index(package).get(index_key(kernel), ()))
         return [getattr(import_module(f"{package}.{module}"), name) for module, _, name in places]
 
@@ -51,11 +59,11 @@ def lowerings_in(package: str) -> Lowering:
     return first_that_accepts
 
 
-def index_key(kernel: Callable[..., Any]) -> str:
+def index_key(kernel: Callable[..., object]) -> str:
     return f"{str(kernel.__module__).removeprefix('onert_py.')}.{kernel.__name__}"
 
 
-def _kernel_of(step: Step) -> Callable[..., Any]:
+def _kernel_of(step: Step) -> Callable[..., object]:
     return step.kernel if isinstance(step.kernel, FunctionType) else type(step.kernel)
 
 

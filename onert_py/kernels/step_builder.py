@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array, DType, Shape
 from onert_py.graph import UNNUMBERED, Activation, Node, Tensor, invented
 from onert_py.graph.program import Stage
-from onert_py.graph.step import Aliasing, State, Step
+from onert_py.graph.step import Aliasing, Kernel, State, Step
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams, FullyConnectedParams
 from onert_py.kernels.form import Lowered, Operand
 from onert_py.kernels.lowerings import in_sequence, lower, within
@@ -23,6 +24,7 @@ from onert_py.ops.layers.hybrid import InputRounding, ScaledMatrix
 from onert_py.ops.movement.copies import constant
 from onert_py.ops.movement.views import view_step
 
+_Params = TypeVar("_Params")
 _UNCLAMPED = BinaryArithmeticBroadcastParams(float_activation_min=-np.inf, float_activation_max=np.inf)
 
 
@@ -49,8 +51,8 @@ class StepBuilder:
 
     def run(
         self,
-        kernel: Callable[..., None],
-        params: object,
+        kernel: Kernel[_Params],
+        params: _Params,
         inputs: Sequence[Tensor | None],
         shape: Shape,
         aliasing: Aliasing = Aliasing.NONE,
@@ -59,10 +61,10 @@ class StepBuilder:
     ) -> Tensor:
         """The output of a new step."""
         output = self.tensor(shape, dtype)
-        self.append(Step(kernel, params, tuple(inputs), (output,), macs, aliasing))
+        self.append(Step(kernel, params, tuple(inputs), (output,), macs, aliasing=aliasing))
         return output
 
-    def each(self, kernel: Callable[..., None], params: object, first: Tensor, *others: Tensor) -> Tensor:
+    def each(self, kernel: Kernel[_Params], params: _Params, first: Tensor, *others: Tensor) -> Tensor:
         """An element-wise step on tensors of one shape."""
         return self.run(kernel, params, (first, *others), first.shape, Aliasing.IN_PLACE)
 

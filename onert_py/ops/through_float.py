@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -39,7 +38,7 @@ def share_quantization(*tensors: Tensor) -> bool:
 @record(eq=True, kw_only=True)
 class ThroughFloatParams:
     kernel: Callable[..., None]
-    params: Any
+    params: object
     inputs: tuple[Quantization | None, ...]
     output_scale: float
     output_zero_point: int

@@ -3,16 +3,23 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT32
 from onert_py.graph import Tensor
 from onert_py.graph.program import Stage
-from onert_py.graph.step import Aliasing, State, Step
+from onert_py.graph.step import Aliasing, Kernel, State, Step, runs
 from onert_py.graph.windows import Window
-from onert_py.kernel_data import BinaryArithmeticBroadcastParams, PadParams, Pool2DParams, SliceParams
+from onert_py.kernel_data import (
+    BinaryArithmeticBroadcastParams,
+    LogSoftmaxParams,
+    PadParams,
+    Pool2DParams,
+    SliceParams,
+    SoftmaxParams,
+)
 from onert_py.kernels.step_builder import StageBuilder
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.activations import ClampParams, LeakyReluParams, clamp, leaky_relu
@@ -32,7 +39,7 @@ from onert_py.ops.training.layers import TrainedLayer
 from onert_py.training.trainable import TrainableLayers, dense_layer
 
 _LARGEST = float(np.finfo(FLOAT32).max)
-_CURVES: dict[Any, Curve] = {
+_CURVES: dict[object, Curve] = {
     real_functions.logistic: Curve.LOGISTIC,
     real_functions.tanh: Curve.TANH,
     real_functions.elu: Curve.ELU,
@@ -96,7 +103,7 @@ class Backward(StageBuilder):
 
     def learn(
         self,
-        kernel: Any,
+        kernel: Kernel[TrainedLayer],
         params: TrainedLayer,
         x: Tensor,
         gradient: Tensor,
@@ -116,15 +123,16 @@ class Backward(StageBuilder):
 
 
 Rule: TypeAlias = Callable[[Backward, Step], None]
-_RULES: dict[Any, Rule] = {}
+_RULES: dict[object, Rule] = {}
+_First = TypeVar("_First")
+_Others = TypeVar("_Others")
 
 
-def _rule(*kernels: Callable[..., None]) -> Callable[[Rule], Rule]:
-    def register(rule: Rule) -> Rule:
-        _RULES.update(dict.fromkeys(kernels, rule))
-        return rule
-
-    return register
+def _rule(
+    first: Kernel[_First], *others: Kernel[_Others]
+) -> Callable[[Callable[[Backward, Step[_First | _Others]], None]], None]:
+    """Make a function the rule for the steps with one of these kernels."""
+    return lambda rule: _RULES.update(dict.fromkeys((first, *others), cast(Rule, rule)))
 
 
 def rule_for(step: Step) -> Rule | None:
@@ -134,9 +142,13 @@ def rule_for(step: Step) -> Rule | None:
         return _view
     if isinstance(step.kernel, Copies) and step.kernel is not broadcast:
         return _movement if step.outputs and _times_read(step)[1] <= 1 else None
-    if step.kernel is real_functions.apply_function:
-        return _function if step.params.function in (*_CURVES, np.negative, np.square) else None
-    if step.kernel is reduce_max and _reduction_window(step) is None:
+    if runs(step, real_functions.apply_function) and step.params.function not in (
+        *_CURVES,
+        np.negative,
+        np.square,
+    ):
+        return None
+    if runs(step, reduce_max) and _reduction_window(step) is None:
         return None
     return _RULES.get(step.kernel)
 
@@ -157,7 +169,7 @@ def _layer(back: Backward, step: Step[TrainedLayer]) -> None:
 
 
 @_rule(recurrence.gru_loop)
-def _gru_loop(back: Backward, step: Step) -> None:
+def _gru_loop(back: Backward, step: Step[recurrence.Recurrence]) -> None:
     (terms, initial, weights, bias), (y, previous, gates) = step.inputs, step.outputs
     assert terms and initial and weights
     of_input, of_state, of_initial = outputs = tuple(back.tensor(x.shape) for x in (terms, terms, initial))
@@ -183,11 +195,10 @@ def _pool(back: Backward, step: Step[Pool2DParams]) -> None:
 
 
 @_rule(reduce_max)
-def _largest(back: Backward, step: Step) -> None:
-    x, y = step.operands
-    back.give(
-        x, back.run(gradients.max_pool_gradient, _reduction_window(step), (back.gradient(y), x, y), x.shape)
-    )
+def _largest(back: Backward, step: Step[ReduceParams]) -> None:
+    (x, y), window = step.operands, _reduction_window(step)
+    assert window is not None
+    back.give(x, back.run(gradients.max_pool_gradient, window, (back.gradient(y), x, y), x.shape))
 
 
 def _reduction_window(step: Step[ReduceParams]) -> Window | None:
@@ -265,7 +276,8 @@ def _prelu(back: Backward, step: Step) -> None:
         back.give_broadcast(alpha, back.binary(mul_float, below, x))
 
 
-def _function(back: Backward, step: Step) -> None:
+@_rule(real_functions.apply_function)
+def _function(back: Backward, step: Step[real_functions.FunctionParams]) -> None:
     (x, y), function = step.operands, step.params.function
     gradient = back.gradient(y)
     if function is np.negative:
@@ -279,12 +291,12 @@ def _function(back: Backward, step: Step) -> None:
 
 
 @_rule(softmax_float, log_softmax_float)
-def _softmax(back: Backward, step: Step) -> None:
+def _softmax(back: Backward, step: Step[SoftmaxParams | LogSoftmaxParams]) -> None:
     x, y = step.operands
     rows = SoftmaxGradient(num_rows=step.params.num_rows, row_size=step.params.row_size)
     params = (
         replace(rows, beta=step.params.beta)
-        if step.kernel is softmax_float
+        if isinstance(step.params, SoftmaxParams)
         else replace(rows, is_logarithm=True)
     )
     back.give(x, back.each(gradients.softmax_gradient, params, back.gradient(y), y))

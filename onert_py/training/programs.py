@@ -10,7 +10,7 @@ from onert_py.compiler.loaded import LoadedModel
 from onert_py.errors import InputError
 from onert_py.graph import Tensor
 from onert_py.graph.program import Program, Stage
-from onert_py.graph.step import Aliasing, Step, elementwise
+from onert_py.graph.step import Aliasing, Step, elementwise, runs
 from onert_py.kernel_data import SoftmaxParams
 from onert_py.kernels.step_builder import StageBuilder
 from onert_py.ops.elementwise import real_functions
@@ -144,7 +144,7 @@ class Training:
                     "For one score, use binary_cross_entropy."
                 )
             reaches_logits = not is_logistic
-            if last and is_softmax:
+            if last and is_softmax and runs(last, softmax_float):
                 seed, beta = last.operands[0], last.params.beta
             elif not is_logistic:
                 softmax = SoftmaxParams(beta=1.0, num_rows=y.size // rows[-1], row_size=rows[-1])

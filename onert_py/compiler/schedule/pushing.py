@@ -44,7 +44,8 @@ def with_pushed_input(
         stages = [CompiledStage(Stage(node, Step(view, None, (), (x,))), Lowered(())), *stages]
         pushed = PushedRows(rows, x.nbytes // rows, rows, x, counter)
     else:
-        loop: RowLoop = stages[0].stage.step.params
+        loop = stages[0].stage.step.params
+        assert isinstance(loop, RowLoop)
         ring = next(ring for ring in loop.rings if ring.stage is None)
         newest = Scratch(ring.offset + ring.nbytes - band * x.nbytes // rows)
         pushed = PushedRows(rows, x.nbytes // rows, band, newest, counter)

@@ -47,7 +47,7 @@ class RowFoldParams:
 
 
 @lowers(*_NAMES)
-def lower_arithmetic(step: Step, target: Target) -> Lowered | None:
+def lower_arithmetic(step: Step[BinaryArithmeticBroadcastParams | None], target: Target) -> Lowered | None:
     a, b, y = step.operands
     runs = broadcast_runs((a, b), y)
     row_size, (a_moves, b_moves) = runs[-1]

@@ -8,7 +8,7 @@ from onert_py.graph.step import Step
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
-from onert_py.ops.elementwise.lookup import lookup
+from onert_py.ops.elementwise.lookup import LookupParams, lookup
 
 
 @record(kw_only=True)
@@ -18,7 +18,7 @@ class VectorLookupParams:
 
 
 @lowers(lookup)
-def lower_lookup(step: Step, target: Target) -> Lowered | None:
+def lower_lookup(step: Step[LookupParams], target: Target) -> Lowered | None:
     isa, (x, y) = instruction_set(target), step.operands
     if y.dtype.itemsize != 1 or y.size < isa.vector_bytes:
         return None

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from onert_py.graph import Tensor
-from onert_py.graph.step import Aliasing, Step
+from onert_py.graph.step import Aliasing, Step, runs
 from onert_py.ops.elementwise.arithmetic import add_integer, sub_integer
-from onert_py.ops.elementwise.comparisons import apply_predicate
+from onert_py.ops.elementwise.comparisons import Predicate, apply_predicate
 from onert_py.ops.movement.joining import join
 from onert_py.ops.node_view import Callee
 
@@ -46,7 +46,7 @@ class Terms:
         is_followed = step.aliasing is Aliasing.VIEW or step.kernel in (join, add_integer, sub_integer)
         if not is_followed or not all(operands := [self(x) for x in step.inputs]):
             return []
-        if step.kernel not in (add_integer, sub_integer):
+        if not (runs(step, add_integer) or runs(step, sub_integer)):
             return [term for terms in operands for term in terms] if step.outputs[0].rank < 2 else []
         full = np.iinfo(step.outputs[0].dtype)
         is_clamped = (
@@ -77,7 +77,7 @@ def trip_count(initial: Iterable[Tensor], condition: Callee, body: Callee) -> in
         seen.add(step)
         if step and (step.aliasing is Aliasing.VIEW or _predicate(step) is np.logical_and):
             flags += [x for x in step.inputs if x]
-        elif step and _predicate(step) in _ORDERINGS:
+        elif step and runs(step, apply_predicate) and _predicate(step) in _ORDERINGS:
             counts.append(_iterations_until_false(step, terms, counters))
         else:
             return None
@@ -85,11 +85,11 @@ def trip_count(initial: Iterable[Tensor], condition: Callee, body: Callee) -> in
 
 
 def _predicate(step: Step) -> object:
-    return step.params.holds if step.kernel is apply_predicate and not step.params.requantization else None
+    return step.params.holds if runs(step, apply_predicate) and not step.params.requantization else None
 
 
 def _iterations_until_false(
-    step: Step, terms: Terms, counters: Mapping[Tensor, tuple[int, int]]
+    step: Step[Predicate], terms: Terms, counters: Mapping[Tensor, tuple[int, int]]
 ) -> int | None:
     lines = []
     for operand in step.inputs:

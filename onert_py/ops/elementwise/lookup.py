@@ -1,7 +1,7 @@
 """Functions of one tensor as tables: every value of an 8-bit input, or 513 samples of a 16-bit one."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from onert_py.base.c_fields import AnyArray, I16Array
 from onert_py.base.fixedpoint import quantize, round_half_away
 from onert_py.base.records import record
 from onert_py.graph import Tensor
-from onert_py.graph.step import Step, elementwise
+from onert_py.graph.step import Kernel, Step, elementwise
 
+_Params = TypeVar("_Params")
 RealFunction: TypeAlias = Callable[[Array], Array]
 
 _SEGMENTS = 512
@@ -34,14 +35,14 @@ def lookup(params: LookupParams, x: Array, out: Array) -> None:
     out[...] = params.table.take(x.view(UINT8))
 
 
-def unary(kernel: Callable[..., None], params: Any, x: Tensor, y: Tensor) -> Step:
+def unary(kernel: Kernel[_Params], params: _Params, x: Tensor, y: Tensor) -> Step:
     """An element-wise step. For an 8-bit input the kernel runs now, on every value, and leaves a table."""
     if x.dtype.itemsize > 1:
         return elementwise(kernel, params, (x,), y)
     return elementwise(lookup, LookupParams(tabulate(kernel, params, x, y)), (x,), y)
 
 
-def tabulate(kernel: Callable[..., None], params: Any, x: Tensor, y: Tensor) -> Array:
+def tabulate(kernel: Kernel[_Params], params: _Params, x: Tensor, y: Tensor) -> Array:
     """The kernel's result for every value of the input, indexed by its bits."""
     table = np.empty(256**x.dtype.itemsize, y.dtype)
     with np.errstate(all="ignore"):

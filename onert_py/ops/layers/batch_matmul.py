@@ -1,7 +1,6 @@
 """BATCH_MATMUL."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -54,16 +53,16 @@ def configure_batch_matmul(node: NodeView) -> Step:
     require(depth == right_depth, f"it cannot multiply {left} by {right}")
     output_types = (INT8, INT32) if left.dtype == INT8 else (left.dtype,)
     y = node.output(0, (*_batch_shape(left, right), rows, columns), *output_types)
-    step = partial(Step, inputs=(left, right), outputs=(y,), macs=y.size * depth)
+    inputs, macs = (left, right), y.size * depth
     if right.dtype == FLOAT32 or not y.size:
-        return step(batch_matmul, MatMulParams(*adjoints))
+        return Step(batch_matmul, MatMulParams(*adjoints), inputs, (y,), macs)
     if y.dtype == INT32:
         require(left.quantization is None or left.zero_point == 0, "its int32 output needs symmetric inputs")
-        return step(batch_matmul, MatMulParams(*adjoints))
+        return Step(batch_matmul, MatMulParams(*adjoints), inputs, (y,), macs)
     column_axis = right.rank - (2 if adj_y else 1)
     if left.dtype == FLOAT32:
         form = weight_format(node.options, right, column_axis)
-        return step(batch_matmul_hybrid, HybridMatMulParams(*adjoints, form))
+        return Step(batch_matmul_hybrid, HybridMatMulParams(*adjoints, form), inputs, (y,), macs)
     dense = dense_quant(
         left,
         right,
@@ -72,7 +71,7 @@ def configure_batch_matmul(node: NodeView) -> Step:
         channel_axis=column_axis,
         float32_product=node.has_float32_products,
     )
-    return step(batch_matmul_quantized, QuantizedMatMulParams(*adjoints, dense))
+    return Step(batch_matmul_quantized, QuantizedMatMulParams(*adjoints, dense), inputs, (y,), macs)
 
 
 def _matrix_shape(operand: Tensor, adjoint: bool) -> Shape:

@@ -54,7 +54,7 @@ def configure_fully_connected(node: NodeView) -> Step:
     )
     shape = (*x.shape[:-1], channels) if keeps_axes else (x.size // depth, channels)
     y = node.output(0, shape, *((FLOAT32,) if x.dtype == FLOAT32 else (x.dtype, INT16)))
-    step = partial(Step, inputs=(x, weights, bias), outputs=(y,), macs=y.size * depth)
+    inputs, macs = (x, weights, bias), y.size * depth
     activation = node.options.fused_activation_function
     if x.dtype != FLOAT32:
         wide = sums.needs_wide_accumulator(node.options, x, weights, bias)
@@ -65,14 +65,20 @@ def configure_fully_connected(node: NodeView) -> Step:
             ),
             precise_multiplier=weights.dtype == INT16,
         )
-        return step(fully_connected_quantized, params, prepare=partial(_reshape_weights, x.dtype))
+        return Step(
+            fully_connected_quantized, params, inputs, (y,), macs, prepare=partial(_reshape_weights, x.dtype)
+        )
     low, high = float_range(activation)
     params = FullyConnectedParams(float_activation_min=low, float_activation_max=high)
     if weights.dtype == FLOAT32:
-        return step(fully_connected_float, params, prepare=partial(_reshape_weights, x.dtype))
+        return Step(
+            fully_connected_float, params, inputs, (y,), macs, prepare=partial(_reshape_weights, x.dtype)
+        )
     form = weight_format(node.options, weights, 0)
     params = replace(params, weights_scales=form.scales, is_channel_wise_quant=sums.is_per_channel(weights))
-    return step(fully_connected_hybrid, params, prepare=partial(_reshape_hybrid_weights, form))
+    return Step(
+        fully_connected_hybrid, params, inputs, (y,), macs, prepare=partial(_reshape_hybrid_weights, form)
+    )
 
 
 def _unshuffled(node: NodeView) -> Step:

@@ -1,15 +1,16 @@
 """What the operators that work along the last axis share."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 from onert_py.base.arrays import Array
 from onert_py.graph import Tensor
-from onert_py.graph.step import Aliasing, Step
+from onert_py.graph.step import Aliasing, Kernel, Step
 from onert_py.ops.node_view import require
+
+_Params = TypeVar("_Params")
 
 
 def rows_of(x: Tensor) -> tuple[int, int]:
@@ -18,7 +19,7 @@ def rows_of(x: Tensor) -> tuple[int, int]:
     return math.prod(x.shape[:-1]), x.shape[-1]
 
 
-def row_step(kernel: Callable[..., None], params: Any, x: Tensor, y: Tensor) -> Step:
+def row_step(kernel: Kernel[_Params], params: _Params, x: Tensor, y: Tensor) -> Step:
     """A step that writes each element only once it has no more need of the input at that place."""
     return Step(kernel, params, (x,), (y,), aliasing=Aliasing.IN_PLACE)
 

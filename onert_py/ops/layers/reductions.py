@@ -1,7 +1,6 @@
 """Operators that reduce a tensor along some of its axes."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +17,7 @@ from onert_py.base.fixedpoint import (
 from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.rows import Rows, row_axis, same_rows
-from onert_py.graph.step import Step
+from onert_py.graph.step import Kernel, Step
 from onert_py.graph.traits import (
     Computes,
     KernelTraits,
@@ -52,7 +51,7 @@ def sum_types(x: Tensor) -> tuple[DType, ...]:
     return (x.dtype,) if x.dtype.kind == "f" or is_quantized(x) else (x.dtype, INT64)
 
 
-def _reduction(node: NodeView, kernel: Callable[..., None]) -> tuple[Tensor, Tensor, Step]:
+def _reduction(node: NodeView, kernel: Kernel[ReduceParams]) -> tuple[Tensor, Tensor, Step[ReduceParams]]:
     """The input, the output, and the step that runs `kernel` on plain numbers."""
     x = node.input(0)
     # Axes may repeat, and a scalar ignores them.
@@ -64,7 +63,9 @@ def _reduction(node: NodeView, kernel: Callable[..., None]) -> tuple[Tensor, Ten
     return x, y, Step(kernel, params, (x,), (y,), other_work=WORK_PER_ELEMENT * x.size)
 
 
-def _quantized(step: Step, kernel: Callable[..., None], x: Tensor, y: Tensor, factor: Multiplier) -> Step:
+def _quantized(
+    step: Step[ReduceParams], kernel: Kernel[ReduceParams], x: Tensor, y: Tensor, factor: Multiplier
+) -> Step:
     params = replace(step.params, input_offset=-x.zero_point, output_offset=y.zero_point, **factor._asdict())
     return replace(step, kernel=kernel, params=params)
 

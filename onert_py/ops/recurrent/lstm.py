@@ -1,7 +1,6 @@
 """LSTM, UNIDIRECTIONAL_SEQUENCE_LSTM and BIDIRECTIONAL_SEQUENCE_LSTM."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -63,12 +62,14 @@ def _one_way(node: NodeView, x: Tensor) -> Step:
     operands = lstm_operands(node, _ONE_WAY, x, time_major)
     y = node.output(0, (*x.shape[:-1], operands.output_size), x.dtype)
     inputs = (x, operands.hidden, operands.cell)
-    step = partial(
-        Step, inputs=inputs, outputs=(y,), macs=operands.macs, time_steps=time_steps(x, time_major)
-    )
+    macs, steps = operands.macs, time_steps(x, time_major)
     if x.dtype == FLOAT32:
-        return step(lstm_float, float_lstm(node.options, operands, time_major))
-    return step(lstm_quantized, quantized_lstm(node, operands, time_major))
+        return Step(
+            lstm_float, float_lstm(node.options, operands, time_major), inputs, (y,), macs, time_steps=steps
+        )
+    return Step(
+        lstm_quantized, quantized_lstm(node, operands, time_major), inputs, (y,), macs, time_steps=steps
+    )
 
 
 @operator("BIDIRECTIONAL_SEQUENCE_LSTM", (FLOAT32,), inputs=48, outputs=(1, 2))

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from onert_py.base import fixedpoint
-from onert_py.base.arrays import COMPLEX64, FLOAT32, FLOAT64, INT16, INT32, INT64, UINT32, Array
+from onert_py.base.arrays import COMPLEX64, FLOAT32, FLOAT64, INT16, INT32, INT64, UINT32, Array, Shape
 from onert_py.base.c_fields import I32
 from onert_py.graph.step import Step
 from onert_py.limits import WORK_PER_TAP
@@ -145,7 +145,7 @@ def configure_rfft2d(node: NodeView) -> Step:
     return Step(rfft2d, lengths, (x,), (y,), other_work=transform_work(2 * bins, lengths[0] * lengths[1]))
 
 
-def rfft2d(lengths: tuple[int, int], x: Array, out: Array) -> None:
+def rfft2d(lengths: Shape, x: Array, out: Array) -> None:
     out[...] = np.fft.rfft2(x.astype(FLOAT64), lengths) if x.size and out.size else 0
 
 

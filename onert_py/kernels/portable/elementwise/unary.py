@@ -38,7 +38,12 @@ from onert_py.ops.elementwise.quantize import (
     quantize,
     requantize,
 )
-from onert_py.ops.elementwise.real_functions import apply_function, apply_function_quantized
+from onert_py.ops.elementwise.real_functions import (
+    FunctionParams,
+    QuantizedFunctionParams,
+    apply_function,
+    apply_function_quantized,
+)
 from onert_py.ops.elementwise.sigmoid import Sigmoid16Params, logistic_16bit, tanh_16bit
 from onert_py.ops.elementwise.unary_math import abs_quantized, rsqrt_quantized
 
@@ -189,7 +194,7 @@ def lower_interpolate(step: Step[InterpolationParams], target: Target) -> Lowere
 
 
 @lowers(apply_function, apply_function_quantized)
-def lower_function(step: Step, target: Target) -> Lowered | None:
+def lower_function(step: Step[FunctionParams | QuantizedFunctionParams], target: Target) -> Lowered | None:
     x, y = step.operands
     if x.dtype == FLOAT32 and step.params.function in _FLOAT_FUNCTIONS:
         return _map_call(_FLOAT_FUNCTIONS[step.params.function], MapParams, step)

@@ -17,6 +17,8 @@ from onert_py.kernels.step_builder import dense_step, float_dense_step, matrix_s
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.batch_matmul import (
     HybridMatMulParams,
+    MatMulParams,
+    QuantizedMatMulParams,
     batch_matmul,
     batch_matmul_hybrid,
     batch_matmul_quantized,
@@ -54,14 +56,14 @@ class BatchMatMulParams:
 
 
 @lowers(batch_matmul, batch_matmul_quantized)
-def lower_batch_matmul(step: Step, target: Target) -> Lowered | None:
+def lower_batch_matmul(step: Step[MatMulParams], target: Target) -> Lowered | None:
     params, (left, right, y) = step.params, step.operands
     if y.dtype == INT32 or not left.size:
         return None
     depth = left.shape[-2 if params.adj_x else -1]
     if right.data is not None and math.prod(right.shape[:-2]) == 1 and not params.adj_x:
         rows = (right.data if params.adj_y else right.data.mT).reshape(-1, depth)
-        if y.dtype == FLOAT32:
+        if not isinstance(params, QuantizedMatMulParams):
             return lower(float_dense_step(left, rows, None, y), target)
         return lower(dense_step(params.dense, left, rows, None, y), target)
     layout = BatchMatMulParams(
@@ -70,7 +72,7 @@ def lower_batch_matmul(step: Step, target: Target) -> Lowered | None:
         matrices=math.prod(y.shape[:-2]),
         depth=depth,
     )
-    if y.dtype == FLOAT32:
+    if not isinstance(params, QuantizedMatMulParams):
         scratch_bytes = FLOAT32.itemsize * depth * y.shape[-1] if params.adj_y else 0
         return _calls("om_matmul_f32", layout, step, scratch_bytes, target)
     dense = params.dense

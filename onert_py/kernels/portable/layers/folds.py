@@ -8,7 +8,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32
 from onert_py.base.c_fields import I32, Bool
-from onert_py.graph.step import Step
+from onert_py.graph.step import Step, runs
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
@@ -105,9 +105,10 @@ def lower_quantized_sums(step: Step[QuantizedSumParams], target: Target) -> Lowe
 
 
 def _sums(step: Step) -> FoldParams:
-    y, options = step.outputs[0], step.params
-    if step.kernel is running_sums.add_n:
+    y = step.outputs[0]
+    if not runs(step, running_sums.cumsum):
         return FoldParams(results=y.size, count=len(step.inputs), has_separate_terms=True)
+    options = step.params
     return FoldParams(
         results=y.size // y.shape[options.axis],
         count=y.shape[options.axis],

@@ -1,13 +1,13 @@
 """LOG_SOFTMAX, the normalizations and ROPE."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import dropwhile
-from typing import Any
 
-from onert_py.base.arrays import FLOAT32, INT8
+from onert_py.base.arrays import FLOAT32, INT8, DType
 from onert_py.base.c_fields import I32
 from onert_py.graph.step import Step
-from onert_py.kernel_data import SoftmaxParams
+from onert_py.kernel_data import L2NormalizationParams, LogSoftmaxParams, SoftmaxParams
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
@@ -64,24 +64,24 @@ class RopeRowsParams:
 
 
 # By NumPy kernel, input type and output type.
-_KERNELS: dict[tuple[Any, ...], str] = {
+_KERNELS: dict[tuple[Callable[..., None], DType, DType], str] = {
     (log_softmax_float, FLOAT32, FLOAT32): "om_log_softmax_f32",
     (l2_normalization_float, FLOAT32, FLOAT32): "om_l2_normalization_f32",
     (l2_normalization_8bit, INT8, INT8): "om_l2_normalization_s8",
 }
 # The longest rows whose sums fit in 31 bits.
-_LONGEST_ROWS: dict[Any, int] = {
+_LONGEST_ROWS: dict[object, int] = {
     log_softmax_8bit: 4095,
     l2_normalization_8bit: 1 << 15,
 }
 
 
-def _sum_fits(step: Step) -> bool:
+def _sum_fits(step: Step[SoftmaxParams | LogSoftmaxParams | L2NormalizationParams]) -> bool:
     return step.kernel not in _LONGEST_ROWS or step.params.row_size <= _LONGEST_ROWS[step.kernel]
 
 
 @lowers(*{kernel for kernel, _, _ in _KERNELS})
-def lower_rows(step: Step, target: Target) -> Lowered | None:
+def lower_rows(step: Step[LogSoftmaxParams | L2NormalizationParams], target: Target) -> Lowered | None:
     x, y = step.operands
     kernel = _KERNELS.get((step.kernel, x.dtype, y.dtype))
     return one_call(kernel, step.params, x, y) if kernel and _sum_fits(step) else None
@@ -106,9 +106,9 @@ def lower_local_response_normalization(
 
 
 @lowers(instance_norm, rms_norm)
-def lower_scaled_norm(step: Step, target: Target) -> Lowered:
+def lower_scaled_norm(step: Step[InstanceNormParams | RmsNormParams], target: Target) -> Lowered:
     steps = ChannelSteps(*(int(tensor is not None and tensor.size > 1) for tensor in step.inputs[1:]))
-    if step.kernel is rms_norm:
+    if isinstance(step.params, RmsNormParams):
         return one_call("om_rms_norm_f32", RmsNormRowsParams(step.params, steps), *step.inputs, *step.outputs)
     return one_call("om_instance_norm_f32", InstanceNormRowsParams(step.params, steps), *step.operands)
 

@@ -53,7 +53,7 @@ def lower_transpose_conv(step: Step[ConvParams], target: Target) -> Lowered | No
         return None
     rows = _blocks(y.shape[1], params.filter_h, params.stride_h, params.pad_h)
     columns = _blocks(y.shape[2], params.filter_w, params.stride_w, params.pad_w)
-    pixels, is_quantized = rows.stride * columns.stride, isinstance(params, ConvQuant)
+    pixels = rows.stride * columns.stride
     if pixels > _MOST_BLOCK_PIXELS:
         return None
     zeros = -params.per_channel_weights_offset if isinstance(params, ConvQuant) else np.zeros(y.shape[3])
@@ -68,8 +68,12 @@ def lower_transpose_conv(step: Step[ConvParams], target: Target) -> Lowered | No
     blocks = (
         y if pixels == 1 else invented(y.dtype, (y.shape[0], rows.positions, columns.positions, channels))
     )
-    kernel = conv_2d_quantized if is_quantized else conv_2d_float
-    convolution = Step(kernel, _block_params(params, rows, columns), (x, filters, biases), (blocks,))
+    of_blocks, inputs = _block_params(params, rows, columns), (x, filters, biases)
+    convolution = (
+        Step(conv_2d_quantized, of_blocks, inputs, (blocks,))
+        if isinstance(of_blocks, ConvQuant)
+        else Step(conv_2d_float, of_blocks, inputs, (blocks,))
+    )
     steps = [*filter_copies, *bias_copies, convolution]
     if blocks is not y:
         steps.append(Step(_lay_out, (rows, columns), (blocks,), (y,)))

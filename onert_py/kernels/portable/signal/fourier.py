@@ -50,7 +50,7 @@ class ComplexPartParams:
 
 
 @lowers(rfft2d)
-def lower_rfft2d(step: Step[tuple[int, int]], target: Target) -> Lowered | None:
+def lower_rfft2d(step: Step[Shape], target: Target) -> Lowered | None:
     x, y = step.operands
     return _transform(x, x.shape, y, step.params, target)
 
@@ -69,7 +69,7 @@ def lower_irfft(step: Step[None], target: Target) -> Lowered | None:
 
 
 @lowers(irfft2d)
-def lower_irfft2d(step: Step[tuple[int, int]], target: Target) -> Lowered | None:
+def lower_irfft2d(step: Step[Shape], target: Target) -> Lowered | None:
     x, y = step.operands
     return _transform(x, x.shape, y, step.params, target, is_inverse=True)
 
@@ -83,7 +83,7 @@ def lower_complex_transform(step: Step, target: Target) -> Lowered | None:
 
 
 def _transform(
-    x: Tensor, shape: Shape, y: Tensor, lengths: tuple[int, int], target: Target, is_inverse: bool = False
+    x: Tensor, shape: Shape, y: Tensor, lengths: Shape, target: Target, is_inverse: bool = False
 ) -> Lowered | None:
     """`shape` is that of the input, as planes of samples or of bins."""
     (height, width), real = lengths, FLOAT32 if target.is_device else FLOAT64
@@ -118,6 +118,6 @@ def _axis(length: int, real: DType) -> FourierAxis:
 
 
 @lowers(complex_part)
-def lower_complex_part(step: Step, target: Target) -> Lowered | None:
+def lower_complex_part(step: Step[Callable[[Array], Array]], target: Target) -> Lowered | None:
     params = ComplexPartParams(count=step.outputs[0].size, is_imaginary=step.params is np.imag)
     return one_call(_PART_KERNELS[step.params], params, *step.operands)
