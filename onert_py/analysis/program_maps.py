@@ -12,7 +12,7 @@ from onert_py.compiler.pipeline import compile
 from onert_py.compiler.schedule.loop import RowLoop
 from onert_py.cores.host.core import host_target
 from onert_py.executor.extension import choose_isa
-from onert_py.export.flash import smallest_or_fitting
+from onert_py.export.flash import exported_bytes, smallest_or_fitting
 from onert_py.export.sources import ModelSources, model_sources
 from onert_py.graph import Tensor
 from onert_py.graph.program import Program
@@ -55,7 +55,9 @@ def _training_map(loaded: LoadedModel, target: Target, context: "OMTrainingConte
     def printer(plan: Image) -> ModelSources:
         return model_sources(training.widened(plan), "net", [training.extra])
 
-    inference, flash_bytes = smallest_or_fitting(training.program, target, loaded.limits, printer)
+    inference, flash_bytes = smallest_or_fitting(
+        training.program, target, loaded.limits, exported_bytes(printer)
+    )
     whole, sample, _ = training.images(inference)
     plan = _map_of(max(sample, inference, key=lambda each: each.plan.arena_bytes), whole.states)
     notes = (training.summary(), *plan.notes)

@@ -8,6 +8,10 @@ import click
 
 from onert_py.cli._reading import chosen_front_end, front_end_options
 
+hop_option = click.option(
+    "--hop", type=click.IntRange(min=1), help="Rows of features for each run to add; by default, all."
+)
+
 
 def joined_front_end_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command that has a `model` and `limits` a `hop`, and the `front_end` that a flag names."""
@@ -21,9 +25,7 @@ def shipped_front_end_options(command: Callable[..., None]) -> Callable[..., Non
 
 def _with_options(command: Callable[..., None], *, follows_manifest: bool) -> Callable[..., None]:
     @front_end_options
-    @click.option(
-        "--hop", type=click.IntRange(min=1), help="Rows of features for each run to add; by default, all."
-    )
+    @hop_option
     @functools.wraps(command)
     def with_front_end(
         front_end: str | None, front_end_hop: int | None, rate: int | None, **others: Any

@@ -71,3 +71,8 @@ def print_table(
 def _cell(text: str) -> str:
     """A word that is too long is a tensor's name. --json has it whole."""
     return re.sub(r"\S+", lambda word: shortened(word[0], _LONGEST_NAME), printable_lines(text))
+
+
+def print_arena(arena_bytes: int, state_bytes: int) -> None:
+    state = f", of which {state_bytes:,} are state" if state_bytes else ""
+    print_line(f"RAM: the arena takes {arena_bytes:,} bytes{state}. Allow 2 KB of stack as well.")

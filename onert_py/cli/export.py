@@ -9,7 +9,7 @@ from onert_py.cli._device import fitting_options, step_work_option, target_optio
 from onert_py.cli._front_end import shipped_front_end_options
 from onert_py.cli._like import like_option
 from onert_py.cli._limits import limits_option
-from onert_py.cli._printing import model_argument, print_line
+from onert_py.cli._printing import model_argument, print_arena, print_line
 from onert_py.cli._reading import labels_option
 from onert_py.cli._training import training_options
 from onert_py.data.labels import read_labels
@@ -47,8 +47,7 @@ def command(
 
 
 def _print_sizes(exported: Export) -> None:
-    state = f", of which {exported.state_bytes:,} are state" if exported.state_bytes else ""
-    print_line(f"RAM: the arena takes {exported.arena_bytes:,} bytes{state}. Allow 2 KB of stack as well.")
+    print_arena(exported.arena_bytes, exported.state_bytes)
     total, constants, core = exported.flash
     method = f"as GCC builds it for {core}" if core else "an estimate, since no cross compiler is installed"
     print_line(f"Flash: {total:,} bytes, of which {constants:,} are constants ({method}).")

@@ -8,13 +8,17 @@
 
 #include <stdint.h>
 
-typedef uintptr_t om_word;
+/* The host's words hold addresses. An image's hold offsets, and have 32 bits on every machine. */
+#ifndef OM_WORD
+#define OM_WORD uintptr_t
+#endif
+typedef OM_WORD om_word;
 
 enum {
   OM_CALL,        /* kernel, params, work, operands... */
   OM_NEXT,        /* destination, times: adds 1 to the counter, and jumps unless that makes `times` */
   OM_EVERY,       /* destination, first, span, step: jumps unless the outer counter is one of these; counts them */
-  OM_REPEAT,      /* clears the counter */
+  OM_REPEAT,      /* the position of its OM_NEXT: clears the counter */
   OM_JUMP,        /* destination */
   OM_JUMP_UNLESS, /* destination, operand: jumps if the operand's byte is 0 */
   OM_END
@@ -23,18 +27,18 @@ enum {
 typedef enum { OM_FINISHED, OM_PAUSED, OM_FAILED } om_outcome;
 
 typedef struct {
-  om_word next;           /* Where to go on after a pause, or the call that failed. */
-  om_word work;           /* What the calls have added since the caller last cleared it. */
-  const om_word *regions; /* Their addresses. */
+  om_word next;             /* Where to go on after a pause, the call that failed, or the OM_END reached. */
+  om_word work;             /* What the calls have added since the caller last cleared it. */
+  const uintptr_t *regions; /* Their addresses. */
   om_word *counters;
-  void **io;              /* Room for one call's operands. */
+  void **io;                /* Room for one call's operands. */
 } om_runner;
 
 /* The includer defines this, since it knows what the words for a kernel and for its params mean. */
 static inline int om_call(const om_runner *runner, om_word kernel, om_word params);
 
 static inline void *om_operand(const om_runner *runner, const om_word *operand, om_word iteration) {
-  return (void *)(runner->regions[operand[0]] + operand[1] + operand[2] * iteration);
+  return (void *)(runner->regions[operand[0]] + (om_word)(operand[1] + operand[2] * iteration));
 }
 
 /* Runs from `runner->next`, and pauses after the first call that takes the work past `budget`. */
@@ -67,7 +71,7 @@ static inline om_outcome om_run(const om_word *code, om_runner *runner, om_word 
       }
       case OM_REPEAT:
         *counter = 0;
-        at += 1;
+        at += 2;
         break;
       case OM_JUMP:
         at = code + at[1];
@@ -76,6 +80,7 @@ static inline om_outcome om_run(const om_word *code, om_runner *runner, om_word 
         at = *(const uint8_t *)om_operand(runner, at + 2, *counter) ? at + 5 : code + at[1];
         break;
       default:
+        runner->next = (om_word)(at - code);
         return OM_FINISHED;
     }
   }

@@ -1,11 +1,13 @@
 """Linked code as the words that bytecode.h runs. That file describes each instruction."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 from typing import NamedTuple
 
 from onert_py.compiler.constants import Struct
-from onert_py.compiler.link import NULL, Address, Image, LinkedCode
+from onert_py.compiler.link import NULL, Address, Image, LinkedCode, Memory
 from onert_py.graph import Node, Subgraph
 from onert_py.kernels.form import Branch, Call, Every, Repeat, Section, While
 
@@ -54,8 +56,12 @@ class Assembler(ABC):
         """The number of one of the runner's regions, and the offset in it."""
 
     def add_stage(self, image: Image, position: int) -> None:
+        self.add(image.code[position], self.stage_scope(image, position))
+
+    @staticmethod
+    def stage_scope(image: Image, position: int) -> Scope:
         stage = image.program.stages[position]
-        self.add(image.code[position], Scope(((image.program.subgraph, stage.node),), stage.step.work))
+        return Scope(((image.program.subgraph, stage.node),), stage.step.work)
 
     def add(self, code: LinkedCode, scope: Scope) -> None:
         for statement in code:
@@ -88,7 +94,7 @@ class Assembler(ABC):
         leave = self.jump_unless(loop.flag, scope)
         self.start_iteration(scope)
         self.add(loop.body, inside)
-        self.emit(Opcode.JUMP, 0, start)
+        self.emit(Opcode.JUMP, scope.counter, start)
         self.land(leave)
 
     def start_iteration(self, scope: Scope) -> None:  # noqa: B027
@@ -106,13 +112,19 @@ class Assembler(ABC):
         """Make an earlier jump lead to the next instruction."""
         self.words[jump] = len(self.words)
 
+    @contextmanager
+    def repeating(self, times: int, scope: Scope) -> Iterator[Scope]:
+        """Puts a counted loop round what is added meanwhile."""
+        inside = self._nested(scope)._replace(work=scope.work // times)
+        closing = self.emit(Opcode.REPEAT, inside.counter, 0)
+        yield inside
+        self.land(closing)
+        self.emit(Opcode.NEXT, inside.counter, closing + 1, times)
+
     def _add_repeat(self, loop: Repeat[Struct, Address], scope: Scope) -> None:
         if loop.times:
-            inside = self._nested(scope)._replace(work=scope.work // loop.times)
-            self.emit(Opcode.REPEAT, inside.counter)
-            start = len(self.words)
-            self.add(loop.body, inside)
-            self.emit(Opcode.NEXT, inside.counter, start, loop.times)
+            with self.repeating(loop.times, scope) as inside:
+                self.add(loop.body, inside)
 
     def _add_every(self, every: Every[Struct, Address], scope: Scope) -> None:
         if chosen := every.iterations:
@@ -124,7 +136,7 @@ class Assembler(ABC):
     def _add_branch(self, branch: Branch[Struct, Address], scope: Scope) -> None:
         skip = self.jump_unless(branch.flag, scope)
         self.add(branch.body, scope)
-        leave = self.emit(Opcode.JUMP, 0, 0)
+        leave = self.emit(Opcode.JUMP, scope.counter, 0)
         self.land(skip)
         self.add(branch.otherwise, scope)
         self.land(leave)
@@ -134,5 +146,6 @@ class Assembler(ABC):
         return scope._replace(counter=scope.counter + 1)
 
     def _operand(self, address: Address | None) -> tuple[int, int, int]:
-        address = address or NULL
+        if address is None or address.region is Memory.NOWHERE:
+            address = NULL
         return *self.locate(address), address.stride

@@ -44,6 +44,8 @@ class Timing(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Chip(Core):
+    kernel_prefixes: tuple[str, ...]
+    """How the names start of the kernels that its lowerings call. Its interpreter is built with those."""
     toolchain: Toolchain
     board: Board
     emulated_as: str | None

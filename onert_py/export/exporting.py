@@ -11,38 +11,27 @@ from onert_py.base.processor import rounding_to_nearest
 from onert_py.base.units import Size
 from onert_py.base.views import result
 from onert_py.compiler.link import Image
-from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.table import TARGETS, device_target
 from onert_py.decoding import Decoding
 from onert_py.errors import InputError
-from onert_py.export.decoding import decoded_source
-from onert_py.export.flash import Flash, fitted_export, flash_use, object_bytes
+from onert_py.export.flash import Flash, exported_bytes, fitted_export, flash_use, object_bytes
 from onert_py.export.folder import remove_stale_self_tests, spare_users_files
-from onert_py.export.front_end import Joinable, require_own_front_end, with_front_end
-from onert_py.export.header import with_labels
+from onert_py.export.front_end import Joinable
 from onert_py.export.hooks import hooks_extra
-from onert_py.export.packages import PACKAGES, Layout, package_files
+from onert_py.export.packages import export_package, layout_of
 from onert_py.export.planning import ExportPlan
+from onert_py.export.preparation import prepare
 from onert_py.export.recording import record_runs
 from onert_py.export.self_test import self_test_extra, self_test_source
 from onert_py.export.sources import Extra, ModelSources, model_sources
 from onert_py.export.training import TrainingSettings
 from onert_py.formats import ModelSource
-from onert_py.formats.metadata import described
-from onert_py.formats.source import files_of
-from onert_py.graph import Signature
-from onert_py.graph.program import Program
 from onert_py.graph.specs import (
     InputShapes,
     TensorSpec,
-    chosen_shapes,
-    main_signature,
-    named_signature,
-    tensor_spec,
 )
 from onert_py.kernels.target import Target
 from onert_py.limits import DEFAULT_LIMITS, Limits
-from onert_py.runtimes.roundings import roundings_like
 
 # With its folder on the include path, a model of such a name would hide a header of the C library.
 _LIBRARY_HEADERS = {"features", "float", "limits", "math", "stddef", "stdint", "stdio", "stdlib", "string"}
@@ -109,35 +98,32 @@ def export_c(
     apart from the arena. `labels` names the classes in the header. With `decode`, a detector gives objects.
     """
     _check_name(name)
-    if package is not None and package not in PACKAGES:
-        raise InputError(f"there is no package {package!r}; choose from {', '.join(PACKAGES)}")
+    layout = layout_of(package)
     if hooks and push_rows:
         raise InputError("hooks need each tensor whole, so they cannot be combined with pushing rows")
     device = replace(
         device_target(target, ram=ram, flash=flash, push_rows=push_rows, step_work=step_work),
         keeps_every_tensor=hooks,
     )
-    if (hop and not front_end) or (front_end and (signature or input_shapes)):
-        raise InputError("a hop needs a front end, and a front end feeds the first subgraph at its own shape")
     if train and (signature or hooks or push_rows or front_end or ram is not None):
         raise InputError("training cannot be combined with a signature, hooks, a row schedule or a front end")
     if train and step_work:
         raise InputError("training cannot be run in steps")
-    if decode and (train or signature or front_end):
-        raise InputError("a detector's decoding cannot be combined with training, a signature or a front end")
-    require_own_front_end(model, front_end)
-    source, macros = with_front_end(model, front_end, hop, limits) if front_end else (model, None)
-    if decode:
-        source, macros = decoded_source(model, decode, labels, input_shapes, limits)
-    loaded = LoadedModel(
-        source, limits, input_shapes=input_shapes if train else None, roundings=roundings_like(like)
+    prepared = prepare(
+        model,
+        signature=signature,
+        input_shapes=input_shapes,
+        like=like,
+        front_end=front_end,
+        hop=hop,
+        limits=limits,
+        labels=labels,
+        decode=decode,
+        trains=bool(train),
     )
-    names = main_signature(loaded.model) if signature is None else named_signature(loaded.model, signature)
-    program = loaded.configurer.program(names.subgraph, chosen_shapes(loaded.model, input_shapes, names))
-    extras: list[Extra] = ([macros] if macros else []) + [hooks_extra] * hooks + [self_test_extra] * self_test
-    specs, training = _specs(loaded, program, names), train._on_device(loaded) if train else None
-    if labels is not None and not decode:
-        specs[1] = with_labels(specs[1], labels)
+    loaded, program, specs = prepared.loaded, prepared.program, prepared.specs
+    extras: list[Extra] = [*prepared.macros, *[hooks_extra] * hooks, *[self_test_extra] * self_test]
+    training = train._on_device(loaded) if train else None
     if training:
         program, extras = training.program, [*extras, training.extra]
 
@@ -147,9 +133,9 @@ def export_c(
     def printer(plan: Image) -> ModelSources:
         return model_sources(whole(plan), name, extras, specs=specs, separate_state=separate_state)
 
-    image = fitted_export(program, device, limits, printer)
+    image = fitted_export(program, device, limits, exported_bytes(printer))
 
-    sources, layout, test = printer(image), PACKAGES.get(package or "", Layout()), None
+    sources, test = printer(image), None
     image, files = whole(image), sources.files()
     if self_test:
         runs = record_runs(loaded.configurer, program)
@@ -159,9 +145,9 @@ def export_c(
         )
     files = {layout.place(file, name): text for file, text in files.items()}
     if package:
-        files |= package_files(package, image, name, self_test=self_test)
+        files |= export_package(package, image, name, self_test=self_test)
     spare_users_files(folder, files, name)
-    write_folder(folder, files, inputs=[*files_of(model), *files_of((front_end and front_end.source) or b"")])
+    write_folder(folder, files, inputs=prepared.files)
     remove_stale_self_tests(folder, name, written=files)
     return Export(
         arena_bytes=image.arena_bytes,
@@ -180,13 +166,3 @@ def _check_name(name: str) -> None:
         raise InputError(f"the name {name!r} must be a letter, then letters, digits or underscores")
     if name.lower() in _LIBRARY_HEADERS:
         raise InputError(f"the name {name!r} would hide the C library's {name.lower()}.h; choose another")
-
-
-def _specs(loaded: LoadedModel, program: Program, names: Signature) -> list[Sequence[TensorSpec]]:
-    sides = [
-        [tensor_spec(x, names.inputs) for x in program.inputs],
-        [tensor_spec(y, names.outputs) for y in program.outputs],
-    ]
-    if names.subgraph:
-        return [*sides]
-    return [*described(loaded.content, loaded.model, *sides)]

@@ -39,11 +39,14 @@ class Flash(NamedTuple):
     """The core that GCC built it for, at -O2. None if no compiler is installed, and the code is estimated."""
 
 
-Printer: TypeAlias = Callable[[Image], ModelSources]
+FlashBytes: TypeAlias = Callable[[Image], int]
 
 
-def _plain(image: Image) -> ModelSources:
-    return model_sources(image, "net")
+def exported_bytes(printer: Callable[[Image], ModelSources]) -> FlashBytes:
+    return lambda image: flash_use(printer(image), image.compiled.target).total
+
+
+_PLAIN = exported_bytes(lambda image: model_sources(image, "net"))
 
 
 def flash_use(sources: ModelSources, target: Target) -> Flash:
@@ -73,10 +76,10 @@ def object_bytes(files: Mapping[str, Iterable[str]], source: str, chip: Chip) ->
 
 
 def fitted_export(
-    program: Program, target: Target, limits: Limits = DEFAULT_LIMITS, printer: Printer = _plain
+    program: Program, target: Target, limits: Limits = DEFAULT_LIMITS, size_of: FlashBytes = _PLAIN
 ) -> Image:
     """`device_image`, with as few compact layers as `target.flash` allows. The error gives the least."""
-    image, flash = smallest_or_fitting(program, target, limits, printer)
+    image, flash = smallest_or_fitting(program, target, limits, size_of)
     if flash is not None and target.flash is not None and flash > target.flash:
         raise UnsupportedError(
             f"the model does not fit {target.flash:,} bytes of flash: the least is {flash:,} bytes"
@@ -85,7 +88,7 @@ def fitted_export(
 
 
 def smallest_or_fitting(
-    program: Program, target: Target, limits: Limits = DEFAULT_LIMITS, printer: Printer = _plain
+    program: Program, target: Target, limits: Limits = DEFAULT_LIMITS, size_of: FlashBytes = _PLAIN
 ) -> tuple[Image, int | None]:
     """The fastest export that fits or else the smallest, and its flash if the target has a limit."""
     fastest, limit = device_image(program, target, limits), target.flash
@@ -95,7 +98,7 @@ def smallest_or_fitting(
     @cache
     def attempt(choice: Target) -> tuple[Image, int]:
         image = fastest if choice == target else device_image(program, choice, limits)
-        return image, flash_use(printer(image), target).total
+        return image, size_of(image)
 
     if attempt(target)[1] <= limit or target.core is ANY_CORE:
         return attempt(target)

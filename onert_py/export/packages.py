@@ -1,10 +1,11 @@
-"""An export laid out as a library of a firmware ecosystem, with an example."""
+"""An export or the interpreter, laid out as a library of a firmware ecosystem with an example."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from onert_py.compiler.link import Image
+from onert_py.errors import InputError
 from onert_py.export.sources import fill, indented
 
 
@@ -28,13 +29,18 @@ PACKAGES = {
 }
 
 
+def layout_of(package: str | None) -> Layout:
+    if package is not None and package not in PACKAGES:
+        raise InputError(f"there is no package {package!r}; choose from {', '.join(PACKAGES)}")
+    return PACKAGES[package] if package else Layout()
+
+
 def package_mark(name: str) -> str:
     """Every file of a package holds this, which tells it from a file of the user's in the same place."""
     return f"The model {name}, exported by onert-py"
 
 
-def package_files(package: str, image: Image, name: str, *, self_test: bool) -> dict[str, str]:
-    """The build files and the example, by their paths."""
+def export_package(package: str, image: Image, name: str, *, self_test: bool) -> dict[str, str]:
     example = fill(
         "example.c",
         name,
@@ -43,10 +49,15 @@ def package_files(package: str, image: Image, name: str, *, self_test: bool) -> 
         answer=fill("example_answer.c", name) if image.program.outputs else "  return 0;\n",
     ).rstrip()
     files = [f"{name}.c", *([f"{name}_self_test.c"] if self_test else [])]
+    return package_files(package, name, package_mark(name), files, example)
+
+
+def package_files(package: str, name: str, mark: str, files: Iterable[str], example: str) -> dict[str, str]:
+    """The files that build the C `files`, and an example round `set_up_model` and `run_model`, by path."""
     text = fill(
         f"package_{package}.txt",
         name,
-        mark=package_mark(name),
+        mark=mark,
         sources=" ".join(PACKAGES[package].place(file, name) for file in files),
         example=example,
         sketch=fill("example_sketch.cpp", name, example=example).rstrip(),

@@ -11,7 +11,7 @@ SOURCE_SUFFIXES = (".c", ".cc", ".cpp")
 _BYTES_PER_LINE = 16
 
 
-def c_array(content: bytes, name: str, *, is_header: bool) -> str:
+def c_array(content: bytes, name: str, *, is_header: bool, banner: str = BANNER) -> str:
     """Source that defines `name` and `name_len`, valid as C11 and as C++11."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise InputError(f"{name!r} is not a C identifier")
@@ -21,7 +21,7 @@ def c_array(content: bytes, name: str, *, is_header: bool) -> str:
     # In C++ a const array is private to its file unless it is declared extern.
     opening = ["#pragma once"] if is_header else [f"extern {array};", f"extern {length};"]
     lines = [
-        f"{BANNER} The runtime reads it in place, so it must stay aligned. */",
+        f"{banner} The runtime reads it in place, so it must stay aligned. */",
         *opening,
         "",
         "#ifndef __cplusplus",

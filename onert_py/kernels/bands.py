@@ -67,7 +67,8 @@ class RowRule(Rows):
                 replace(part, macs=macs, other_work=other_work), self.target.for_node(self.stage.node)
             )
             # A loop of its own would move the band's operands by the wrong count.
-            self._lowered[key] = calls if calls and all(isinstance(x, Call) for x in calls.calls) else None
+            is_usable = calls and all(isinstance(x, Call) and self.target.has(x.kernel) for x in calls.calls)
+            self._lowered[key] = calls if is_usable else None
         return self._lowered[key]
 
     def _band(self, position: int, rows: int) -> Tensor:

@@ -1,6 +1,6 @@
 """Chooses the calls that run a step: a core's own lowerings first, then the portable ones."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -13,7 +13,7 @@ from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.graph import Tensor
 from onert_py.graph.step import Kernel, Step
 from onert_py.kernels.form import Call, Code, Lowered, Operand, Repeat, Scratch, map_code, relocated
-from onert_py.kernels.target import MOST_COMPACT, Lowering, Override, Target
+from onert_py.kernels.target import MOST_COMPACT, Lowering, Target
 
 LONGEST_CALL = 1 << 28
 """The work that the slowest C does in some tenths of a second, for which Ctrl-C would have to wait."""
@@ -77,19 +77,31 @@ def lower(step: Step, target: Target) -> Lowered | None:
     # Kernels index with int32_t.
     if any(tensor.is_dynamic or tensor.nbytes > INT32_MAX for tensor in step.operands):
         return None
+    # If the target lacks a kernel of each choice, the best one stands, so that an error can name the kernel.
+    best = None
+    for lowered in _choices(step, target):
+        if target.can_run(lowered.calls):
+            return lowered
+        best = best or lowered
+    return best
+
+
+def _choices(step: Step, target: Target) -> Iterator[Lowered]:
     if target.compactness == MOST_COMPACT:
-        return lower_portably(step, target)
-    overrides = target.core.overrides
+        if (lowered := lower_portably(step, target)) is None:
+            return
+        yield lowered
     for lowering in (*target.core.lowerings, lower_portably):
         if (lowered := lowering(step, target)) is not None:
-            return replace(lowered, calls=with_overrides(lowered.calls, overrides)) if overrides else lowered
-    return None
+            has_overrides = bool(target.core.overrides)
+            yield replace(lowered, calls=with_overrides(lowered.calls, target)) if has_overrides else lowered
 
 
-def with_overrides(code: Code, overrides: Mapping[str, Override]) -> Code:
+def with_overrides(code: Code, target: Target) -> Code:
     def overridden(call: Call) -> Call:
-        override = overrides.get(call.kernel)
-        return replace(call, kernel=override.kernel) if override and override.accepts(call.params) else call
+        override = target.core.overrides.get(call.kernel)
+        is_taken = override and target.has(override.kernel) and override.accepts(call.params)
+        return replace(call, kernel=override.kernel) if override and is_taken else call
 
     return map_code(code, overridden, lambda flag: flag)
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from onert_py.graph import Node
 from onert_py.graph.step import Step
-from onert_py.kernels.form import Lowered
+from onert_py.kernels.form import Code, Lowered, all_calls
 from onert_py.memory.placement import ALIGNMENT
 
 Lowering: TypeAlias = Callable[[Step, "Target"], Lowered | None]
@@ -16,11 +16,15 @@ MOST_COMPACT = 2
 """The compactness at which a core's own kernels give way to the portable ones."""
 
 
+def accepts_all(params: object) -> bool:
+    return True
+
+
 class Override(NamedTuple):
     """A core's faster version of a portable kernel, with the same params, operands and overlap offset."""
 
     kernel: str
-    accepts: Callable[[object], bool] = lambda params: True
+    accepts: Callable[[object], bool] = accepts_all
 
 
 class Costs(NamedTuple):
@@ -85,6 +89,8 @@ class Target:
     """The most work in one call of a kernel, in multiply-adds or the like. Longer layers are split."""
     keeps_every_tensor: bool = False
     """Someone looks at each operator's outputs, so no pass may merge or remove one."""
+    kernels: frozenset[str] | None = None
+    """Those that the chip's interpreter has. None is all of them."""
 
     @property
     def is_device(self) -> bool:
@@ -93,6 +99,12 @@ class Target:
     @property
     def alignment(self) -> int:
         return self.core.alignment
+
+    def has(self, kernel: str) -> bool:
+        return self.kernels is None or kernel in self.kernels
+
+    def can_run(self, code: Code) -> bool:
+        return self.kernels is None or all(call.kernel in self.kernels for call in all_calls(code))
 
     def for_node(self, node: Node) -> "Target":
         """The target to lower the node's step for."""

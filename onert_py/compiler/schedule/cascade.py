@@ -13,7 +13,9 @@ from onert_py.compiler.schedule.values import Values, padded_size
 from onert_py.graph import Tensor
 from onert_py.graph.rows import OUTPUT
 from onert_py.kernels.bands import RowRule, inside
-from onert_py.kernels.portable.layers.accumulators import accumulator_of
+from onert_py.kernels.form import Scratch
+from onert_py.kernels.lowerings import with_overrides
+from onert_py.kernels.portable.layers.accumulators import accumulator_of, lower_accumulating
 
 
 @dataclass(eq=False)
@@ -159,6 +161,9 @@ class Cascade:
             lowered = rule.lowered(stream.rows_of(len(stream.iterations) // 2))
             return None if lowered is None else padded_size(lowered.scratch_bytes)
         if (accumulators := accumulator_of(rule.stage.step, stream.rows)) is None:
+            return None
+        calls = lower_accumulating(rule.stage.step, stream.rows, stream.rows_of(0), Scratch(), Scratch())
+        if not rule.target.can_run(with_overrides(calls, rule.target)):
             return None
         self.lasting_bytes += padded_size(accumulators.nbytes)
         return 0

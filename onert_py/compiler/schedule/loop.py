@@ -281,7 +281,7 @@ class _Loop:
 
     def _own(self, calls: Code) -> Code:
         """With the core's kernels, as if they had come from a lowering."""
-        return with_overrides(calls, self._target.core.overrides)
+        return with_overrides(calls, self._target)
 
     def _add(
         self,

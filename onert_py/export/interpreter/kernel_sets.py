@@ -1,0 +1,62 @@
+"""The sets of kernels that a runtime can be given. A kernel's name says which it is in.
+
+A kernel whose name has no other type in it is in the default set, so a new 8-bit one joins by itself.
+"""
+
+import re
+from collections.abc import Iterable
+
+from onert_py.cores.chip import Chip
+from onert_py.errors import InputError
+from onert_py.export.kernels import PACKAGE, kernel_files
+from onert_py.kernels.target import Core, accepts_all
+
+DEFAULT, _EVERYTHING = "int8", "all"
+KERNEL_SETS = (DEFAULT, "16x8", "float", "front-ends", _EVERYTHING)
+
+# The first pattern that is found in a kernel's name gives its sets, besides "all".
+_RULES = [
+    # An 8-bit model's float ends, the wider tensors inside its LSTM and SVDF, and its loops' counters.
+    (r"_(lookup_(f32|s16|16)|svdf_s16|requantize_(16|32)_to_(8|32)|(add|sub|mul|predicate)_s32)$", "int8"),
+    (r"s8_to_s16|add_products_[su]8_s16", "int8"),
+    # The converter leaves these operators in float, between a DEQUANTIZE and a QUANTIZE.
+    (r"^om_(neg|fold|predicate|conv_3d)_f32$", "int8"),
+    (r"^om_(sin|cos)_f32$", "int8"),
+    (r"saturating|_[fsc]64|_64|inverse_|complex_fourier|bitwise|shift_|random|computed_layer", ""),
+    (r"_(gather|scatter)_windows|reduce_window|segments|suppress|_complex$", ""),
+    (r"fourier|fft|filter_bank|pcan|spectral|complex|overlap_add", "front-ends"),
+    (r"^om_(window|energy|auto_scale|micro_scale|stream_frames|stack_frames)$", "front-ends"),
+    (r"_s32", "16x8 float front-ends"),
+    (r"f32|_by_s8|round_samples|scale_accumulators|fake_quant", "float"),
+    (r"s16|_16|_wide", "16x8"),
+    (r"", "int8"),
+]
+
+
+def _sets_of(kernel: str) -> list[str]:
+    return next(names for pattern, names in _RULES if re.search(pattern, kernel)).split()
+
+
+def kernels_in(sets: Iterable[str], core: Core) -> set[str]:
+    wanted = set(sets)
+    if unknown := sorted(wanted.difference(KERNEL_SETS)):
+        raise InputError(f"there is no set of kernels {unknown[0]!r}; choose from {', '.join(KERNEL_SETS)}")
+    return {kernel for kernel in usable_kernels(core) if wanted & {_EVERYTHING, *_sets_of(kernel)}}
+
+
+def usable_kernels(core: Core) -> set[str]:
+    """All that a model's inference may call on the core."""
+    prefixes, portable = core.kernel_prefixes if isinstance(core, Chip) else (), PACKAGE / "kernels/portable"
+    kernels = {
+        kernel
+        for kernel, path in kernel_files().items()
+        if kernel.startswith(prefixes) or (path.is_relative_to(portable) and path.parent.name != "training")
+    }
+    replaced = {kernel for kernel, override in core.overrides.items() if override.accepts is accepts_all}
+    return (kernels | {override.kernel for override in core.overrides.values()}) - replaced
+
+
+def sets_with(kernels: Iterable[str]) -> list[str]:
+    """Sets that hold all of the kernels between them."""
+    names = {next(iter(_sets_of(kernel)), _EVERYTHING) for kernel in kernels}
+    return [_EVERYTHING] if _EVERYTHING in names else sorted(names)
