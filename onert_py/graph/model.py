@@ -136,8 +136,8 @@ _OPTION_NAMES = frozenset(OptionNames.__annotations__)
 class Options(OptionNames):
     """An operator's options, as attributes in the schema's snake_case.
 
-    One that the file does not give is 0: TFLM reads an absent options table as zeroed memory. One that
-    no schema has is an error.
+    One that the file does not give is 0, or empty: TFLM reads an absent options table as zeroed memory.
+    One that no schema has is an error.
     """
 
     given: Mapping[str, Any] = field(default_factory=dict)

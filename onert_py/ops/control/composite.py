@@ -38,7 +38,7 @@ def decompose(subgraph: int, runtime: Runtime, *arguments: Array) -> list[Array]
     takes_dynamic_inputs=True,
 )
 def configure_case(node: NodeView) -> Step:
-    (index, *arguments), branches = node.inputs(), tuple(node.options.branch_subgraph_indices or ())
+    (index, *arguments), branches = node.inputs(), tuple(node.options.branch_subgraph_indices)
     require(
         (index.is_dynamic or index.size == 1) and branches,
         f"it cannot choose among {len(branches)} branches by {index}",

@@ -20,7 +20,7 @@ _MAY_USE_VARIABLES = ("READ_VARIABLE", "ASSIGN_VARIABLE", "CALL_ONCE", "IF", "WH
 @operator("VAR_HANDLE", (), inputs=0)
 def configure_var_handle(node: NodeView) -> Step:
     handles = node.context.handles
-    number = handles.setdefault((node.options.container or "", node.options.shared_name or ""), len(handles))
+    number = handles.setdefault((node.options.container, node.options.shared_name), len(handles))
     return constant_step([node.output(0, (), INT32)], [np.array(number)])
 
 

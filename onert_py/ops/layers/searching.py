@@ -24,7 +24,7 @@ def configure_unique(node: NodeView) -> Step:
 
 @operator("BUCKETIZE", (FLOAT32, FLOAT64, INT32, INT64))
 def configure_bucketize(node: NodeView) -> Step[Array]:
-    x, boundaries = node.input(0), np.array(node.options.boundaries or (), FLOAT32)
+    x, boundaries = node.input(0), np.array(node.options.boundaries, FLOAT32)
     require((boundaries[:-1] <= boundaries[1:]).all(), "its boundaries are not in order")
     y = node.output(0, x.shape, INT32)
     return Step(bucketize, boundaries, (x,), (y,), other_work=search_work(x.size, boundaries.size))

@@ -89,7 +89,7 @@ def configure_padded_reduce_window(node: NodeView) -> Step:
     initial, ones = single_input(node, 1, x.dtype), (1,) * x.rank
     function, margins = (
         combining_function(node, options.body_subgraph_index),
-        options.padding or (0, 0) * x.rank,
+        options.given.get("padding") or (0, 0) * x.rank,
     )
     if function is None:
         raise UnsupportedError("its subgraph combines nothing")
@@ -102,7 +102,7 @@ def configure_padded_reduce_window(node: NodeView) -> Step:
     padded = graph.append(Step(spread, spreading, (x, initial), (invented(x.dtype, shape),)))
     params = ReduceWindowParams(
         function=function,
-        taps=options.window_dimensions or (),
+        taps=options.window_dimensions,
         strides=options.window_strides or ones,
         dilations=options.window_dilations or ones,
     )

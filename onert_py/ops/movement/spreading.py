@@ -54,7 +54,7 @@ def configure_dilate(node: NodeView) -> Step:
 def configure_interior_pad(node: NodeView) -> Step:
     x, options = node.input(0), node.options
     steps = [gap + 1 for gap in options.interior_padding or ()]
-    params, shape = spread_of(x, options.edge_padding_low or (), options.edge_padding_high or (), steps)
+    params, shape = spread_of(x, options.edge_padding_low, options.edge_padding_high, steps)
     return Step(spread, params, (x, single_input(node, 1, x.dtype)), (node.output(0, shape, x.dtype),))
 
 

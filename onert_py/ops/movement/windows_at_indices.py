@@ -68,12 +68,12 @@ def _are_axes(axes: Shape, rank: int) -> bool:
 def configure_gather_windows(node: NodeView) -> Step:
     x, indices, options = node.input(0), node.input(1, INT32, INT64), node.options
     windows = Windows(
-        window_axes=options.offset_dims or (),
-        dropped_axes=options.collapsed_slice_dims or (),
-        indexed_axes=options.start_index_map or (),
+        window_axes=options.offset_dims,
+        dropped_axes=options.collapsed_slice_dims,
+        indexed_axes=options.start_index_map,
         index_axis=options.index_vector_dim,
     )
-    shape, sizes = list(windows.index_places(x, indices)), options.slice_sizes or ()
+    shape, sizes = list(windows.index_places(x, indices)), options.slice_sizes
     fits = len(sizes) == x.rank and all(
         0 <= size <= extent for size, extent in zip(sizes, x.shape, strict=True)
     )
@@ -99,9 +99,9 @@ def configure_scatter_windows(node: NodeView) -> Step:
     x, indices, options = node.input(0), node.input(1, INT32, INT64), node.options
     updates = node.input(2, x.dtype)
     windows = Windows(
-        window_axes=options.update_window_dims or (),
-        dropped_axes=options.inserted_window_dims or (),
-        indexed_axes=options.scatter_dims_to_operand_dims or (),
+        window_axes=options.update_window_dims,
+        dropped_axes=options.inserted_window_dims,
+        indexed_axes=options.scatter_dims_to_operand_dims,
         index_axis=options.index_vector_dim,
     )
     places = windows.index_places(x, indices)

@@ -43,7 +43,7 @@ class ResourceVariables:
         ]
 
     def _number(self, view: StoredNode) -> int:
-        name = (view.options.container or "", view.options.shared_name or "")
+        name = (view.options.container, view.options.shared_name)
         return self._numbers.setdefault(name, len(self._numbers))
 
     def _use(self, view: StoredNode) -> None:

@@ -211,7 +211,7 @@ def _leaves_axes_unsaid(view: StoredNode) -> bool:
     "RESHAPE", f"TFLM takes at most {_MOST_RESHAPED_AXES} sizes in new_shape.", "Give the shape as an input."
 )
 def _has_a_long_shape(view: StoredNode) -> bool:
-    return len(view.options.new_shape or ()) > _MOST_RESHAPED_AXES
+    return len(view.options.new_shape) > _MOST_RESHAPED_AXES
 
 
 @CMSIS_NN.is_wrong("TRANSPOSE", "On int8 of five dimensions it never writes its output.", FEWER_AXES)
