@@ -5,6 +5,7 @@ from typing import Annotated, TypeAlias
 from onert_py.base.arrays import Array
 
 Bool: TypeAlias = Annotated[bool, "int32_t"]
+U8: TypeAlias = Annotated[int, "uint8_t"]
 I32: TypeAlias = Annotated[int, "int32_t"]
 I64: TypeAlias = Annotated[int, "int64_t"]
 F32: TypeAlias = Annotated[float, "float"]

@@ -8,15 +8,15 @@
 #include "kernels/params/windows.h"
 
 typedef struct {
+  uint8_t gathered_rows;
+  uint8_t input_size;
+  uint8_t output_size;
+  uint8_t input_is_unsigned;
   int32_t rows;
-  int32_t gathered_rows;
   int32_t groups;
   int32_t group_depth;
   int32_t group_channels;
   int32_t depth;
-  int32_t input_size;
-  int32_t output_size;
-  int32_t input_is_unsigned;
   const void *weights;
   const void *bias;
   int32_t input_zero_point;

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, Array
-from onert_py.base.c_fields import I32, AnyArray, Bool
+from onert_py.base.c_fields import I32, U8, AnyArray
 from onert_py.base.records import record
 from onert_py.graph.windows import Window
 from onert_py.kernels.form import Lowered
@@ -20,19 +20,21 @@ _MOST_INT8_PRODUCTS = (1 << 17) - 1
 
 @record(kw_only=True)
 class LayerParams:
+    """Every layer has one in flash, so its four smallest fields share a word."""
+
+    gathered_rows: U8
+    """How many im2col rows are copied to scratch at a time. 0 if the input is read where it is."""
+    input_size: U8
+    output_size: U8
+    """The bytes of one value."""
+    input_is_unsigned: U8
     rows: I32
     """The output's pixels, over the whole batch."""
-    gathered_rows: I32
-    """How many im2col rows are copied to scratch at a time. 0 if the input is read where it is."""
     groups: I32
     group_depth: I32
     group_channels: I32
     depth: I32
     """The values in one group's im2col row."""
-    input_size: I32
-    output_size: I32
-    """The bytes of one value."""
-    input_is_unsigned: Bool
     weights: AnyArray
     bias: AnyArray
     input_zero_point: I32
