@@ -16,7 +16,7 @@ _Value = TypeVar("_Value")
 
 # Every command knows every target's name. One that cannot serve a target says which commands do.
 _TARGET_USES = {
-    "host": "this machine, which `run`, `check`, `plan`, `profile` and `report` take",
+    "host": "this machine, which `check`, `plan`, `profile`, `report` and `runtime` take",
     "export": "exported C for any core, which `check`, `plan`, `report` and `export` take",
     "onert-micro": "a runtime that allocates as it goes, which `check` and `convert --for` take",
     "esphome": "a runtime, which `check`, `plan` and `report` take",

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from onert_py.cli._decoding import decoding_options
-from onert_py.cli._device import fitting_options, step_work_option
+from onert_py.cli._device import fitting_options, step_work_option, target_option
 from onert_py.cli._front_end import hop_option
 from onert_py.cli._like import like_option
 from onert_py.cli._limits import limits_option
@@ -20,7 +20,7 @@ from onert_py.export.packages import PACKAGES
 @click.command("runtime")
 @click.argument("models", nargs=-1, type=click.Path())
 @click.option("-o", "--output", "folder", required=True, type=click.Path(), help="The folder to write to.")
-@click.option("--target", type=click.Choice([*TARGETS, HOST]), help="Choose the kernels for this core.")
+@target_option([*TARGETS, HOST], "It chooses the kernels.")
 @click.option("--add", type=click.Choice(KERNEL_SETS), multiple=True, help="Add this set of kernels.")
 @click.option("--package", type=click.Choice(list(PACKAGES)), help="Add build files and an example.")
 @fitting_options

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from onert_py.base.arguments import explains_types
 from onert_py.base.files import FilePath, opening, require_ours, write_whole
 from onert_py.base.processor import rounding_to_nearest
 from onert_py.base.units import Size
@@ -40,6 +41,7 @@ class CompiledImage(ExportPlan):
     """Those that an export would use and the runtime lacks. Slower ones took their place."""
 
 
+@explains_types
 @rounding_to_nearest
 def compile_image(
     model: ModelSource,

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from string import Template
 
+from onert_py.base.arguments import explains_types
 from onert_py.base.arrays import INT8
 from onert_py.base.files import FilePath, opening, require_ours, write_folder
 from onert_py.base.processor import rounding_to_nearest
@@ -58,6 +59,7 @@ class WrittenRuntime:
         return object_bytes(self._runtime.sources(), f"{NAME}.c", core) if isinstance(core, Chip) else None
 
 
+@explains_types
 @rounding_to_nearest
 def write_runtime(
     folder: FilePath,
