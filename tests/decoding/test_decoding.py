@@ -10,11 +10,12 @@ from onert_py.compiler.loaded import LoadedModel
 from onert_py.data import Decoding, Detector, InputReader
 from onert_py.decoding.appending import with_decoding
 from onert_py.errors import InputError
-from onert_py.export import export_c
+from onert_py.export import compile_image, export_c, write_runtime
 from onert_py.limits import DEFAULT_LIMITS
 from tests.decoding.heads import giving, passing_on, picture_of, suppressed, touching_cells
 from tests.support.detectors import detector
 from tests.support.exported import run_exported
+from tests.support.interpreted import HostRuntime
 from tests.support.metadata import with_files
 from tests.support.oracles import litert
 
@@ -146,18 +147,32 @@ def test_ssd_gives_what_literts_post_process_does():
 
 
 @pytest.mark.parametrize(("kind", "shape"), [("yolo", (1, 7, CELLS)), ("fomo", (1, 8, 12, 3))])
-def test_exported_c_and_numpy_give_the_hosts_objects(kind, shape):
+def test_an_export_an_image_and_numpy_give_the_hosts_objects(tmp_path, kind, shape):
     raw = np.random.default_rng(1).integers(-128, 40, shape, np.int8)
     model, x = passing_on([shape], (64, 96), np.int8, 1 / 256, -128), picture_of([raw])
     objects = detect(model, [raw], kind)
     content = with_decoding(LoadedModel(model, DEFAULT_LIMITS), Decoding(kind)).content
 
     (in_c,) = run_exported(model, [[x]], decode=kind)
+    runtime = HostRuntime(tmp_path, [model], decode=kind)
+    (in_image,) = runtime.run(runtime.compile(model, decode=kind), [[x]]).outputs
 
-    for boxes, classes, scores, (count,) in (in_c, Interpreter(content, backend="numpy").run(x)):
+    for boxes, classes, scores, (count,) in (in_c, in_image, Interpreter(content, backend="numpy").run(x)):
         assert count == len(objects) > 3
         assert_objects(objects, classes[:count], scores[:count], boxes[:count])
         assert not boxes[count:].any() and not classes[count:].any()
+
+
+@pytest.mark.parametrize("target", [None, "cortex-m4"])
+def test_the_default_runtime_has_the_kernels_of_every_decoding(tmp_path, target):
+    write_runtime(tmp_path, target=target)
+    heads = {"fomo": [(1, 16, 16, 3)], "yolov8": [(1, 7, 99)], "yolov5": [(1, 99, 8)]}
+    heads |= {"yolo-end-to-end": [(1, 30, 6)], "ssd": [(1, 896, 16), (1, 896, 1)]}
+
+    for kind, shapes in heads.items():
+        for number_format in ((np.int8, 0.1), (np.float32,)):
+            model = passing_on(shapes, (128, 128), *number_format)
+            assert not compile_image(model, runtime=tmp_path, decode=kind).missing_kernels
 
 
 def test_an_export_names_the_classes_and_decodes_only_if_asked(tmp_path):

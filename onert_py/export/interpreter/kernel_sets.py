@@ -22,8 +22,10 @@ _RULES = [
     # The converter leaves these operators in float, between a DEQUANTIZE and a QUANTIZE.
     (r"^om_(neg|fold|predicate|conv_3d)_f32$", "int8"),
     (r"^om_(sin|cos)_f32$", "int8"),
+    # A detector's decoding.
+    (r"_(suppress|(add|sub|mul|minimum|clamp_each|max_pool|arg_best|logistic|round)_f32)$", "int8"),
     (r"saturating|_[fsc]64|_64|inverse_|complex_fourier|bitwise|shift_|random|computed_layer", ""),
-    (r"_(gather|scatter)_windows|reduce_window|segments|suppress|_complex$", ""),
+    (r"_(gather|scatter)_windows|reduce_window|segments|_complex$", ""),
     (r"fourier|fft|filter_bank|pcan|spectral|complex|overlap_add", "front-ends"),
     (r"^om_(window|energy|auto_scale|micro_scale|stream_frames|stack_frames)$", "front-ends"),
     (r"_s32", "16x8 float front-ends"),
@@ -53,6 +55,8 @@ def usable_kernels(core: Core) -> set[str]:
         if kernel.startswith(prefixes) or (path.is_relative_to(portable) and path.parent.name != "training")
     }
     replaced = {kernel for kernel, override in core.overrides.items() if override.accepts is accepts_all}
+    # Loops and branches copy their variables with the portable kernel, whatever the core.
+    replaced.discard("om_copy_run")
     return (kernels | {override.kernel for override in core.overrides.values()}) - replaced
 
 
