@@ -1,6 +1,5 @@
-"""The shape of the code, and of what we promise to its users."""
+"""The generated files, and what we promise to users."""
 
-import ast
 import json
 
 import jsonschema
@@ -8,30 +7,6 @@ import jsonschema
 from tests.support.commands import ROOT
 from tools.generated import generated_files, stored_headers
 from tools.interface import COMMANDS, PINNED, flags, public_interface
-
-PACKAGE = ROOT / "onert_py"
-LAYERS = """
-    errors base limits kernel_data graph formats ops memory kernels cores compiler decoding runtimes
-    executor export interpreter litert data quantize training analysis cli __init__ __main__
-""".split()  # noqa: SIM905
-
-
-def imported_layers(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            names = [f"{prefix}{alias.name}".split(".") for alias in node.names]
-            yield from (name[1] if name[1:] else "__init__" for name in names if name[0] == "onert_py")
-
-
-def test_a_layer_imports_only_from_earlier_ones():
-    upward = [
-        f"{path.relative_to(PACKAGE)} imports {layer}"
-        for path in PACKAGE.rglob("*.py")
-        for layer in imported_layers(path)
-        if LAYERS.index(layer) > LAYERS.index(path.relative_to(PACKAGE).with_suffix("").parts[0])
-    ]
-    assert upward == []
 
 
 def test_the_generated_files_are_current():

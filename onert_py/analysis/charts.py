@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, tostring
 
 from onert_py.analysis.markup import add
-from onert_py.analysis.memory_map import MemoryMap, Moment, Region
+from onert_py.analysis.regions import ArenaUse, Moment, Region
 from onert_py.base.arguments import explains_types
 
 _WIDTH, _LEFT, _RIGHT, _TOP = 960, 84, 12, 54
@@ -33,12 +33,12 @@ class _Area(NamedTuple):
 
 
 @explains_types
-def arena_svg(plan: MemoryMap) -> str:
+def arena_svg(plan: ArenaUse) -> str:
     """The arena map as a file of its own."""
     return tostring(arena_chart(plan), encoding="unicode") + "\n"
 
 
-def arena_chart(plan: MemoryMap) -> Element:
+def arena_chart(plan: ArenaUse) -> Element:
     """Address over time, with a rectangle for each region."""
     top = max((region.offset + region.bytes for region in plan.regions), default=0)
     chart = _Chart(plan, 380, top, "address", f"Arena map: {plan.arena_bytes:,} bytes for {plan.target}")
@@ -77,7 +77,7 @@ def _uncovered_place(width: float, area: _Area, later: Sequence[_Area]) -> tuple
     return None
 
 
-def live_chart(plan: MemoryMap) -> Element:
+def live_chart(plan: ArenaUse) -> Element:
     """The bytes in use at each step."""
     chart = _Chart(plan, 190, plan.lower_bound_bytes, "bytes", "Live bytes at each step")
     for step, moment in enumerate(plan.steps):
@@ -90,7 +90,7 @@ def live_chart(plan: MemoryMap) -> Element:
 class _Chart:
     """Steps across and bytes upwards, with the peak and the lower bound marked."""
 
-    def __init__(self, plan: MemoryMap, height: int, most_bytes: int, axis: str, title: str) -> None:
+    def __init__(self, plan: ArenaUse, height: int, most_bytes: int, axis: str, title: str) -> None:
         self.plan = plan
         self.bottom = _TOP + height
         self.step_width = (_WIDTH - _LEFT - _RIGHT) / len(plan.steps)
@@ -187,7 +187,7 @@ def _short_name(moment: Moment) -> str:
     return op if moment.operator is None else f"{moment.operator} {op}"
 
 
-def _region_details(region: Region, plan: MemoryMap) -> str:
+def _region_details(region: Region, plan: ArenaUse) -> str:
     lines = [*region.short_tensors(), f"{region.kind}: {region.bytes:,} bytes at {region.offset:,}"]
     if region.kind != "state":
         lines += [f"from {plan.steps[region.first_step]}", f"to {plan.steps[region.last_step]}"]

@@ -1,12 +1,11 @@
 """A memory plan as `plan` reports it: the same for every target."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
+from onert_py.analysis.charts import arena_svg
+from onert_py.analysis.regions import ArenaUse, Kind, Moment, Region
 from onert_py.base.arrays import round_up
-from onert_py.base.text import short_name
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.graph import Tensor
@@ -15,40 +14,6 @@ from onert_py.memory.events import Event
 from onert_py.memory.placement import ALIGNMENT
 from onert_py.runtimes.findings import Finding
 from onert_py.runtimes.tflm.device_arena import DeviceArena
-
-Kind: TypeAlias = Literal["activation", "ring", "scratch", "state"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Region:
-    """A range of addresses, in use from `first_step` to `last_step`, both included."""
-
-    kind: Kind
-    offset: int
-    bytes: int
-    first_step: int
-    last_step: int
-    tensors: tuple[str, ...]
-    """Each tensor that lives here, as its name, type and shape."""
-
-    def short_tensors(self) -> list[str]:
-        """`tensors`, with their names shortened."""
-        return [
-            re.sub(r"(?s)^(\d+ rows of |)(.*)(?=: )", lambda m: m[1] + short_name(m[2]), x)
-            for x in self.tensors
-        ]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Moment:
-    subgraph: int
-    operator: int | None
-    op: str
-    live_bytes: int
-
-    def __str__(self) -> str:
-        prefix = f"subgraph {self.subgraph}, " if self.subgraph else ""
-        return prefix + (self.op if self.operator is None else f"operator {self.operator} ({self.op})")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,19 +40,14 @@ class TradeOff:
 
 @result
 @dataclass(frozen=True, kw_only=True)
-class MemoryMap:
-    target: str
+class MemoryMap(ArenaUse):
     total_bytes: int
     """The arena and the state."""
-    arena_bytes: int
-    """Activations and scratch, which share addresses over time."""
     activation_bytes: int
     """The most that activations need at one step."""
     scratch_bytes: int
     """The most that scratch needs at one step."""
     state_bytes: int
-    lower_bound_bytes: int
-    """No placement of these regions is smaller."""
     gap_bytes: int
     is_optimal: bool
     is_reordered: bool
@@ -107,9 +67,6 @@ class MemoryMap:
     """What would stop the model on the target, or make its results wrong."""
     trade_offs: tuple[TradeOff, ...] = ()
     """For an export, a few schedules from the fastest to the smallest."""
-    peak_step: int
-    steps: tuple[Moment, ...]
-    regions: tuple[Region, ...]
     notes: tuple[str, ...]
 
     @property
@@ -118,8 +75,6 @@ class MemoryMap:
         return self.device_arena_bytes or self.total_bytes
 
     def _repr_html_(self) -> str:
-        from onert_py.analysis.charts import arena_svg
-
         return arena_svg(self)
 
     def alive_at(self, step: int) -> list[Region]:

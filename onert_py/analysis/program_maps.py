@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from onert_py.analysis.memory_map import MemoryMap, Region, TradeOff, caveats, memory_map, region
+from onert_py.analysis.memory_map import MemoryMap, TradeOff, caveats, memory_map, region
+from onert_py.analysis.regions import Region
 from onert_py.base.arrays import round_up
 from onert_py.compiler.link import Image
 from onert_py.compiler.loaded import LoadedModel

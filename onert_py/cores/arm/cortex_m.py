@@ -20,7 +20,7 @@ def arm_board(
     machine: str, tick_nanoseconds: float, vectors: int = 0, flash: int = 0, ram: int = 0x20000000
 ) -> Board:
     """The default addresses are those of the architecture's memory map."""
-    start_up = Path(__file__).with_name("arm_start_up.h")
+    start_up = Path(__file__).with_name("start_up.h")
     return Board(
         "qemu-system-arm", "qemu-system-arm", f"-M {machine}", start_up, tick_nanoseconds, vectors, flash, ram
     )

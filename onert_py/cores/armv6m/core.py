@@ -1,8 +1,8 @@
 """The Cortex-M0."""
 
+from onert_py.cores.arm.cortex_m import arm_board, arm_gcc, is_a, listed_words, registers
 from onert_py.cores.armv6m.layers import lower_layer
 from onert_py.cores.chip import Chip, Instruction, Timing
-from onert_py.cores.common.arm import arm_board, arm_gcc, is_a, listed_words, registers
 from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.toolchain import MEMORY_BYTES

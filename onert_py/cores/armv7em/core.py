@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from onert_py.cores.arm.cortex_m import arm_board, arm_gcc
 from onert_py.cores.armv7em.layers import lower_layer
 from onert_py.cores.armv7em.pools import lower_pool
 from onert_py.cores.armv7em.timing import CORTEX_M4_TIMING
 from onert_py.cores.chip import Chip
-from onert_py.cores.common.arm import arm_board, arm_gcc
 from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.kernels.portable.layers.accumulators import AccumulateParams
 from onert_py.kernels.target import Costs, Override

@@ -3,8 +3,8 @@
 Where the manual gives a range we take its middle. Unaligned accesses, which add a cycle or two, go unseen.
 """
 
+from onert_py.cores.arm.cortex_m import address_registers, is_a, listed_words, registers
 from onert_py.cores.chip import Instruction, Timing
-from onert_py.cores.common.arm import address_registers, is_a, listed_words, registers
 
 
 def _cycles(instruction: Instruction, previous: Instruction) -> int:

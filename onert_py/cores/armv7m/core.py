@@ -1,8 +1,8 @@
 """The Cortex-M3."""
 
+from onert_py.cores.arm.cortex_m import arm_board, arm_gcc
 from onert_py.cores.armv7m.layers import lower_layer
 from onert_py.cores.chip import Chip
-from onert_py.cores.common.arm import arm_board, arm_gcc
 from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.rv32.layers import lower_layer as lower_layer_in_plain_c

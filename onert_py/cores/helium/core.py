@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from onert_py.cores.arm.cortex_m import arm_board, arm_gcc
 from onert_py.cores.chip import Chip
-from onert_py.cores.common.arm import arm_board, arm_gcc
 from onert_py.cores.helium.layers import lower_layer
 from onert_py.kernel_data import SoftmaxParams
 from onert_py.kernels.target import Costs, Override

@@ -14,7 +14,7 @@ from onert_py.kernels.lowerings import in_sequence, lowers, one_call
 from onert_py.kernels.portable.movement.copies import copied
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.stablehlo import ReduceWindowParams, reduce_window
-from onert_py.ops.movement.windows_at_indices import Windows, gather_windows, scatter_windows
+from onert_py.ops.layers.windows_at_indices import Windows, gather_windows, scatter_windows
 
 # These match stablehlo.c.
 _FUNCTIONS = (None, np.add, np.multiply, np.minimum, np.maximum)
