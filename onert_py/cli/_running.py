@@ -10,7 +10,7 @@ from onert_py.data import InputReader
 from onert_py.data.arguments import paths_in_order, read_inputs
 from onert_py.data.numbers import is_picture
 from onert_py.decoding import Decoding
-from onert_py.errors import AmbiguousInputError, InputError
+from onert_py.errors import AmbiguousInputError, InputError, OnertError
 from onert_py.interpreter import EntryPoint, Interpreter
 
 if TYPE_CHECKING:
@@ -28,7 +28,8 @@ def chosen_detector(
     open_axes = {axis for spec in net.inputs for axis in spec.open_axes}
     is_one_sample = not open_axes or (open_axes == {0} and all(is_picture(Path(file)) for file in files))
     is_stated = any(spec.about.detector for spec in net.outputs)
-    if not decode and not (is_one_sample and (is_stated or any(len(y.shape) > 2 for y in net.outputs))):
+    may_detect = [len(x.shape) for x in net.inputs] == [4] and any(len(y.shape) > 2 for y in net.outputs)
+    if not decode and not (is_one_sample and may_detect):
         return None
     from onert_py.data.detecting import Detector, suspected_kind
 
@@ -38,7 +39,7 @@ def chosen_detector(
         return None
     try:
         detector = Detector(net, decode, labels=names)
-    except InputError as error:
+    except OnertError as error:
         if decode:
             raise
         reader.note(f"warning: the outputs are not decoded, since {error}")

@@ -94,9 +94,10 @@ class BoxedPictures(DataSet):
         numbers = {folded(name): number for number, name in enumerate(names)}
         used = {category: self.categories.get(category, str(category)) for category in sorted(self._used)}
         lacking = {category: name for category, name in used.items() if folded(name) not in numbers}
-        if lacking == used:
+        # With as many classes as the model, the data probably spells one of them in another way.
+        if lacking and (lacking == used or len(self.categories) == len(names)):
             raise InputError(
-                f"the data's classes, such as {list(used.values())[:5]}, are not the model's, which start "
+                f"the data's classes, such as {list(lacking.values())[:5]}, are not the model's, which start "
                 f"{list(names[:5])}. Name the model's classes in order with --labels."
             )
         if lacking:
@@ -143,7 +144,7 @@ class BoxedPictures(DataSet):
                 raise InputError(f"it is not in COCO's format: {cause}") from None
 
     def _coco_pictures(self, content: Any, file: Path) -> list[BoxedPicture]:
-        self.categories = {int(each["id"]): str(each["name"]) for each in content["categories"]}
+        self.categories = {int(each["id"]): str(each["name"]).strip() for each in content["categories"]}
         # The order of the pictures settles ties between scores, and pycocotools goes by their ids.
         images = sorted(content["images"], key=lambda image: image["id"])
         boxes: dict[object, list[TrueBox]] = {image["id"]: [] for image in images}

@@ -48,7 +48,7 @@ def yolo_candidates(graph: ModelBuilder, head: Head, kind: str, has_extras: bool
     if len(tables := _tables(head)) != 1:
         raise head.mismatch("YOLO gives one table of boxes, such as [1, 84, 8400] or [1, 6300, 85]")
     values = graph.reshape(tables[0], tables[0].shape[-2:])
-    table = _Table(values, _axis_of_fields(values, head))
+    table = _Table(values, 1 if kind in ("yolov5", _END_TO_END) else _axis_of_fields(values, head))
     kind = _layout(graph, table, head) if kind == "yolo" else kind
 
     def fields(start: int, stop: int) -> Tensor:

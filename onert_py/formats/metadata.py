@@ -223,14 +223,19 @@ def _normalized(about: About, mean: tuple[float, ...], std: tuple[float, ...]) -
 def _with_unclaimed_labels(
     outputs: Sequence[About], tensors: Sequence[Tensor], zipped: "_ZippedLabels"
 ) -> list[About]:
-    """A lone label file that the metadata does not name belongs to the outputs that are as long as it."""
+    """A lone label file that the metadata does not name belongs to the outputs that are as long as it.
+
+    A grid or a table of another length may be a detector's, whose classes it then names.
+    """
     try:
         names = [name for name in zipped.names() if "label" in name.lower()]
         labels = zipped.labels(names[0]) if len(names) == 1 else ()
     except InputError as error:
         return [replace(about, problem=str(error)) for about in outputs]
     return [
-        replace(about, labels=labels) if fitted_labels(labels, *tensor.shape[-1:]) else about
+        replace(about, labels=labels)
+        if fitted_labels(labels, *tensor.shape[-1:])
+        else replace(about, classes=labels if tensor.rank > 2 else ())
         for about, tensor in zip(outputs, tensors, strict=True)
     ]
 

@@ -173,6 +173,7 @@ def test_a_yolo_data_set_gives_its_validation_split_and_its_names(tmp_path):
         ("labels/one.txt", "apple 0.5 0.5 0.1 0.1", "line 1"),
         ("labels/one.txt", "2 0.5 0.5 0.1 0.1", "class 2"),
         ("classes.txt", "cat\ndog", "--labels"),
+        ("classes.txt", "apple\nlimes", "limes"),
         ("boxes.json", '{"images": [{"id": 1}]}', "COCO"),
     ],
 )

@@ -87,6 +87,13 @@ def test_the_description_tells_rows_of_six_apart():
     assert (v5.label, v5.score, v5.box) == ("cat", 0.75, (0, 0, 48, 32))
 
 
+@pytest.mark.parametrize(("kind", "shape"), [("yolo", (1, 6, CELLS)), ("fomo", (1, 8, 12, 3))])
+def test_a_zipped_label_file_names_the_classes(kind, shape):
+    model = with_files(passing_on([shape]), {"labels.txt": "cat\ndog\n"})
+
+    assert Detector(model, kind).labels == ["cat", "dog"]
+
+
 def test_keypoints_are_not_taken_for_classes():
     raw = np.zeros((1, 4 + 2 + 6, CELLS), np.float32)
     raw[0, :, 5] = [0.5, 0.5, 0.5, 0.5, 0.5, 0, *[0.9] * 6]
