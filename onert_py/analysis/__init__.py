@@ -8,6 +8,7 @@ from onert_py.analysis.evaluation.evaluating import evaluate_model
 from onert_py.analysis.inspection import inspect_model
 from onert_py.analysis.planning import plan_memory
 from onert_py.analysis.profiling import profile_model
+from onert_py.analysis.quantizing import quantize_model
 from onert_py.analysis.report import report_model
 from onert_py.analysis.tracing import trace_model
 from onert_py.runtimes.tflm.embedding import embed_plan
@@ -22,6 +23,7 @@ __all__ = [
     "inspect_model",
     "plan_memory",
     "profile_model",
+    "quantize_model",
     "report_model",
     "trace_model",
 ]

@@ -78,7 +78,7 @@ def convert_model(
         )
         content = edited.content
     model = read_model(content, limits)
-    written = _dialect_for(Path(destination), dialect or NATIVE_FORMATS.get(target or "", model.format))
+    written = dialect_for(Path(destination), dialect or NATIVE_FORMATS.get(target or "", model.format))
     if dialect not in (None, written.name):
         raise InputError(f"{destination} cannot hold a {dialect} model")
     if target is None:
@@ -142,7 +142,7 @@ def spare_users_source(path: FilePath) -> None:
         require_ours(path, opening(path).startswith(BANNER), "Choose another name, or delete it first.")
 
 
-def _dialect_for(path: Path, of_array: str) -> Dialect:
+def dialect_for(path: Path, of_array: str) -> Dialect:
     choices = _DIALECTS | dict.fromkeys(
         (*HEADER_SUFFIXES, *SOURCE_SUFFIXES, _WEIGHTS_ONLY), _DIALECTS.get(f".{of_array}")
     )

@@ -81,6 +81,9 @@ clock_option = click.option(
     metavar="64MHz",
     help="Estimate milliseconds on an M0 or M4.",
 )
+flash_option = click.option(
+    "--flash", type=byte_count, metavar="SIZE", help="Give up speed to fit this much flash."
+)
 push_rows_option = click.option(
     "--push-rows",
     is_flag=True,
@@ -98,7 +101,7 @@ step_work_option = click.option(
 _FITTING_OPTIONS = [
     ram_option,
     push_rows_option,
-    click.option("--flash", type=byte_count, metavar="SIZE", help="Give up speed to fit this much flash."),
+    flash_option,
     input_shape_option,
 ]
 

@@ -115,6 +115,12 @@ def smallest_or_fitting(
     return next(fitting, None) or min(map(attempt, others), key=lambda each: each[1])
 
 
+def export_sizes(program: Program, target: Target, limits: Limits = DEFAULT_LIMITS) -> tuple[int, int]:
+    """The flash and the RAM of the export that fits the target's flash, or else of the smallest."""
+    image, flash = smallest_or_fitting(program, target, limits)
+    return flash or flash_use(_plain(image), target).total, image.arena_bytes
+
+
 def _ladder(program: Program, target: Target) -> Iterator[Target]:
     """Increasingly compact targets. Layers that save the most flash for their work are compacted first."""
     moves: list[tuple[float, int, Node]] = []

@@ -95,7 +95,7 @@ def evaluate_model(
     load = partial(_loaded, backend=backend, like=like, limits=limits)
     net, other, manifest = load(source), against and load(against), read_manifest(source)
     reader = reader_for(b"" if isinstance(source, Interpreter) else source, reader, backend, limits)
-    names, label_array = _names_or_array(labels)
+    names, label_array = names_or_array(labels)
     task = task or ("wake-word" if manifest else "detection" if decode or _finds_boxes(net, data) else None)
     allows_unreadable = any(condition.bounds_unreadable for condition in conditions)
     ours, theirs = _LeftOut(watch), _LeftOut(ignore)
@@ -239,7 +239,7 @@ def _loaded(source: ModelSource | Interpreter, **arguments: Any) -> Interpreter:
     return source if isinstance(source, Interpreter) else Interpreter(source, **arguments)
 
 
-def _names_or_array(labels: FilePath | Sequence[str] | None) -> tuple[list[str] | None, FilePath | None]:
+def names_or_array(labels: FilePath | Sequence[str] | None) -> tuple[list[str] | None, FilePath | None]:
     if labels is None or (isinstance(labels, Sequence) and not isinstance(labels, str)):
         return list(labels or ()) or None, None
     return (None, labels) if Path(labels).suffix.lower() == ".npy" else (read_labels(labels), None)

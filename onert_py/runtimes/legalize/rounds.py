@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.formats.constants import with_zipped_files_of
 from onert_py.formats.metadata import OFFLINE_PLAN
 from onert_py.formats.writer import serialize
 from onert_py.graph import Node, Signature, Subgraph, Tensor
@@ -234,4 +235,6 @@ class Legalizer:
         model = replace(old, subgraphs=graphs, signatures=signatures, metadata=metadata)
         self._origins = [origins[index] for index in reachable(model)]
         tidy = renumbered(model, [len(graph.tensors) for graph in old.subgraphs])
-        self.loaded = LoadedModel(serialize(tidy), self.loaded.limits)
+        self.loaded = LoadedModel(
+            with_zipped_files_of(self.loaded.content, serialize(tidy)), self.loaded.limits
+        )

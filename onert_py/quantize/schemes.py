@@ -1,0 +1,71 @@
+"""What a model is quantized to, and which operators have integer kernels where it is to run."""
+
+from dataclasses import dataclass
+
+from onert_py.base.arrays import FLOAT32, INT8, INT16, DType
+from onert_py.graph import Activation
+from onert_py.graph.traits import FixedScale
+from onert_py.ops.registry import OPERATORS, operator_traits
+from onert_py.runtimes.legalize.rounds import LEGALIZE_TARGETS
+from onert_py.runtimes.onert_micro import support as onert_micro
+from onert_py.runtimes.stored_node import StoredNode
+from onert_py.runtimes.tflm import support as tflm
+
+SCHEMES = {"int8": (INT8, 8), "16x8": (INT16, 8), "int4": (INT8, 4)}
+"""The type of the activations, and the bits of the weights."""
+RUNTIMES = (*LEGALIZE_TARGETS, "export")
+
+LSTM = "UNIDIRECTIONAL_SEQUENCE_LSTM"
+# The input, eight matrices, four biases and two states.
+_PLAIN_LSTM_INPUTS = [*range(9), *range(12, 16), 18, 19]
+# TFLM's integer kernels for these go wrong on ordinary values, or lose the sum of a long row.
+_UNRELIABLE = ("ADD_N", "CUMSUM", "DIV")
+
+
+@dataclass(frozen=True)
+class Scheme:
+    activations: DType
+    weight_bits: int
+    runtime: str
+
+    @property
+    def takes_int4(self) -> bool:
+        return self.activations == INT8 and self.runtime != "onert-micro"
+
+    def type_of(self, view: StoredNode) -> DType:
+        """The type in which a float node is to compute. One that lacks an int16 kernel takes int8."""
+        suiting = (dtype for dtype in (self.activations, INT8) if self._has_kernel(view, dtype))
+        return next(suiting, FLOAT32)
+
+    def _has_kernel(self, view: StoredNode, dtype: DType) -> bool:
+        operator, traits = OPERATORS.get(view.op), operator_traits(view.op)
+        if not operator or operator.is_custom or operator.quantized == "raw" or dtype not in operator.types:
+            return False
+        if isinstance(traits.scale, FixedScale) and not traits.scale.quantization(dtype):
+            return False
+        if view.op in _UNRELIABLE or not self._takes_its_weights(view):
+            return False
+        if self.runtime == "export":
+            return True
+        kernels = (onert_micro if self.runtime == "onert-micro" else tflm).KERNELS
+        return view.op in kernels and dtype.name in (kernels[view.op] or [dtype.name])
+
+    def _takes_its_weights(self, view: StoredNode) -> bool:
+        weights = operator_traits(view.op).weights
+        if view.op == "BATCH_MATMUL" or not weights:
+            return view.op != "LSTM"
+        positions = [i for each in weights for i in (each.position, each.bias) if i and view.has(i)]
+        if any(view[position].data is None for position in positions):
+            return False
+        # CMSIS-NN's LSTM forgets its state between runs.
+        return len(weights) == 1 or (_is_plain_lstm(view) and self.runtime != "tflm-cmsis-nn")
+
+
+def _is_plain_lstm(view: StoredNode) -> bool:
+    present = list(filter(view.has, range(len(view.node.inputs))))
+    is_usual = view.options.fused_activation_function == Activation.TANH and view.x.rank == 3
+    return view.op == LSTM and present == _PLAIN_LSTM_INPUTS and is_usual and view[18].is_variable
+
+
+def has_floats(view: StoredNode) -> bool:
+    return any(x.dtype == FLOAT32 for x in view.operands)

@@ -1,0 +1,221 @@
+"""Whole networks, and the traps that converters fall into."""
+
+import numpy as np
+import pytest
+
+from onert_py import Interpreter
+from onert_py.base.arrays import FLOAT32
+from onert_py.compiler.loaded import LoadedModel
+from onert_py.graph import Activation, Padding
+from onert_py.quantize.folding import fold_into_layers
+from onert_py.quantize.transposes import cancel_transposes
+from tests.quantize.support import STEPS, Floats, drawn, operators, quantized
+from tests.support import small_networks
+from tests.support.models import Op, T, const
+from tests.support.oracles import tflm
+
+POOL = {"filter_height": 3, "filter_width": 3, "stride_h": 2, "stride_w": 2, "padding": Padding.VALID}
+
+
+def require_same_on_tflm(result, samples):
+    runs, net = result.runs(samples[:3]), Interpreter(result.content)
+    for inputs, expected in zip(runs, tflm.__wrapped__(result.content, runs), strict=True):
+        np.testing.assert_array_equal(net.run(*inputs)[0], expected[0])
+
+
+def residual_block():
+    net = Floats((1, 8, 8, 3))
+    skipped = net.conv(*net.inputs, 3, 16, fused_activation_function=Activation.RELU)
+    x = net.add("ADD", skipped, net.conv(skipped, 16, 16))
+    return net.model(net.dense(x, 1024, 10))
+
+
+def from_pytorch():
+    """Each channels-last operator stands between transposes, with its batch norm outside them."""
+    net = Floats((1, 3, 9, 7))
+    to_last, to_first = [0, 2, 3, 1], [0, 3, 1, 2]
+
+    def block(x, depth):
+        x = net.add("TRANSPOSE", net.conv(net.add("TRANSPOSE", x, to_last), depth, 5), to_first)
+        return net.add("RELU", net.add("ADD", net.add("MUL", x, net.weights(5, 1, 1)), net.weights(5, 1, 1)))
+
+    x = block(*net.inputs, 3)
+    x = net.add("CONCATENATION", x, net.add("ADD", x, block(x, 5)), axis=1)
+    x = net.add("PAD", x, [[0, 0], [0, 0], [1, 0], [0, 2]])
+    return net.model(net.dense(net.add("MEAN", x, [2, -1]), 10, 4))
+
+
+def upsampling():
+    net = Floats((1, 5, 4, 6))
+    weights, steps = net.weights(7, 3, 4, 6), {"stride_h": 2, "stride_w": 3, "padding": Padding.SAME}
+    return net.model(net.add("TRANSPOSE_CONV", [1, 10, 12, 7], weights, *net.inputs, net.weights(7), **steps))
+
+
+def recurrent(activation):
+    net = Floats((1, 4, 5))
+    matrices = [const(net.weights(6, depth)) for depth in (5, 6) for _ in range(4)]
+    biases, states = (
+        [const(net.weights(6)) for _ in range(4)],
+        [T(FLOAT32, (1, 6), is_variable=True) for _ in "hc"],
+    )
+    inputs = [*net.inputs, *matrices, *[None] * 3, *biases, None, None, *states, *[None] * 4]
+    options, y = {"fused_activation_function": activation}, T(FLOAT32, (1, 4, 6))
+    net.ops.append(Op("UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, [y], options))
+    return net.model(y)
+
+
+@pytest.mark.parametrize(("scheme", "least"), [("int8", 34), ("16x8", 42), ("int4", 17)])
+def test_each_scheme_runs_on_tflm_with_our_integers(scheme, least, tmp_path):
+    model = residual_block()
+    result = quantized(model, tmp_path, scheme=scheme)
+
+    assert result.snr(model, drawn(model, seed=1)) > least
+    assert result.report.float_operators == ()
+    assert not {"QUANTIZE", "DEQUANTIZE"} & set(result.ops)
+    assert len(result.content) < len(model) * (0.2 if scheme == "int4" else 0.32)
+    require_same_on_tflm(result, drawn(model, seed=1))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        from_pytorch,
+        upsampling,
+        lambda: small_networks.along_time(FLOAT32),
+        lambda: recurrent(Activation.TANH),
+        lambda: recurrent(Activation.RELU),
+    ],
+    ids=["pytorch", "transposed", "depthwise, dilated and grouped", "lstm", "unrolled lstm"],
+)
+def test_a_network_quantizes_wholly(make, tmp_path):
+    model = make()
+    result = quantized(model, tmp_path)
+
+    assert result.report.float_operators == ()
+    assert result.snr(model, drawn(model, seed=1)) > 28
+    require_same_on_tflm(result, drawn(model, seed=1))
+
+
+def test_transposes_cancel_and_batch_norms_fold():
+    model = from_pytorch()
+    content = fold_into_layers(cancel_transposes(LoadedModel(model))).content
+
+    kept = [op for op in operators(content) if op != "RESHAPE"]
+    assert kept == [
+        "TRANSPOSE",
+        "CONV_2D",
+        "CONV_2D",
+        "ADD",
+        "CONCATENATION",
+        "PAD",
+        "MEAN",
+        "FULLY_CONNECTED",
+    ]
+    ours, theirs = (Interpreter(x).run_batch(drawn(model))[0] for x in (content, model))
+    np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+def test_a_result_that_others_read_too_is_not_folded():
+    net = Floats((1, 4))
+    x = net.dense(*net.inputs, 4, 3)
+    model = net.model(net.add("MUL", x, [1.0, 2, 3]), x)
+
+    assert operators(fold_into_layers(LoadedModel(model)).content) == ["FULLY_CONNECTED", "MUL"]
+
+
+@pytest.mark.parametrize("lowest", [np.finfo(np.float32).min, -np.inf])
+def test_padding_with_the_lowest_float_costs_nothing(lowest, tmp_path):
+    net = Floats((1, 8, 8, 3))
+    x = net.add("PADV2", net.conv(*net.inputs, 3, 4), [[0, 0], [1, 1], [1, 1], [0, 0]], np.float32([lowest]))
+    model = net.model(net.add("MAX_POOL_2D", x, **POOL))
+
+    assert quantized(model, tmp_path).snr(model, drawn(model, seed=1)) > 40
+
+
+@pytest.mark.parametrize("scheme", ["int8", "16x8"])
+@pytest.mark.parametrize("masked", [-1e4, -1e9, -np.inf])
+def test_an_attention_mask_costs_nothing(masked, scheme, tmp_path):
+    net = Floats((1, 6, 8))
+    queries, keys, values = (net.dense(*net.inputs, 8, 8, keep_num_dims=True) for _ in range(3))
+    mask = np.triu(np.full((6, 6), masked, np.float32), 1)
+    scores = net.add("ADD", net.add("BATCH_MATMUL", queries, keys, adj_y=True), mask)
+    model = net.model(net.add("BATCH_MATMUL", net.add("SOFTMAX", scores, beta=1.0), values))
+    result = quantized(model, tmp_path, scheme=scheme)
+
+    assert result.report.float_operators == ()
+    assert result.snr(model, drawn(model, seed=1)) > 30
+    require_same_on_tflm(result, drawn(model, seed=1))
+
+
+def test_a_mask_that_is_computed_from_an_input_costs_nothing(tmp_path):
+    net = Floats((1, 8), (1, 8))
+    mask = net.add("MUL", net.add("SUB", np.float32(1), net.inputs[1]), np.float32(-1e9))
+    model = net.model(net.add("SOFTMAX", net.add("ADD", net.dense(net.inputs[0], 8, 8), mask), beta=1.0))
+    x = drawn(model)
+    is_kept = (np.arange(8) <= np.arange(len(x))[:, None, None] % 8).astype(np.float32)
+    result = quantized(model, tmp_path, [x, is_kept])
+
+    assert result.report.float_operators == ()
+    assert result.snr(model, list(zip(drawn(model, seed=1), is_kept, strict=True))) > 30
+
+
+def test_a_layer_that_the_samples_leave_at_zero_still_works_for_others(tmp_path):
+    net = Floats((1, 4))
+    weights, bias = -np.abs(net.weights(5, 4)), np.zeros(5, np.float32)
+    dead = net.add("FULLY_CONNECTED", *net.inputs, weights, bias, fused_activation_function=Activation.RELU6)
+    model = net.model(net.add("ADD", net.dense(dead, 5, 3), net.dense(*net.inputs, 4, 3)))
+    result = quantized(model, tmp_path, np.abs(drawn(model)))
+
+    assert any("at zero" in warning for warning in result.report.warnings)
+    assert result.snr(model, np.abs(drawn(model, seed=1))) > 35
+    require_same_on_tflm(result, drawn(model))
+
+
+def test_scores_survive_beside_boxes(tmp_path):
+    net = Floats((1, 8))
+    boxes = net.add("MUL", net.add("LOGISTIC", net.dense(*net.inputs, 8, 4)), np.float32(320))
+    joined = net.add("CONCATENATION", boxes, net.add("LOGISTIC", net.dense(*net.inputs, 8, 3)), axis=1)
+    model = net.model(net.add("RESHAPE", joined, [7]))
+    result = quantized(model, tmp_path)
+
+    assert result.report.outputs[0].type == "int16"
+    assert result.snr(model, drawn(model, seed=1), np.s_[:, 4:]) > 35
+    require_same_on_tflm(result, drawn(model))
+
+
+def test_small_channels_keep_their_precision_before_a_depthwise_layer(tmp_path):
+    net, sizes = Floats((1, 6, 6, 4)), np.float32([1, 0.1, 0.05, 0.08])
+    steps = {"padding": Padding.SAME, **STEPS}
+    x = net.add(
+        "CONV_2D", *net.inputs, net.weights(4, 1, 1, 4) * sizes[:, None, None, None], 0 * sizes, **steps
+    )
+    model = net.model(
+        net.add(
+            "DEPTHWISE_CONV_2D", x, net.weights(1, 3, 3, 4) / sizes, 0 * sizes, depth_multiplier=1, **steps
+        )
+    )
+
+    # With one scale for those channels as they are, it is about 22 dB.
+    assert quantized(model, tmp_path).snr(model, drawn(model, seed=1)) > 33
+
+
+def test_a_stream_keeps_its_state_in_integers(tmp_path):
+    net = Floats((1, 4))
+    handle = T(np.int32, (), stored="RESOURCE")
+    past = T(FLOAT32, (1, 4))
+    net.ops += [
+        Op("VAR_HANDLE", [], [handle], {"shared_name": "past"}),
+        Op("READ_VARIABLE", [handle], [past]),
+    ]
+    total = net.add("ADD", net.add("MUL", past, np.float32(0.8)), *net.inputs)
+    net.ops.append(Op("ASSIGN_VARIABLE", [handle, total], []))
+    model = net.model(net.dense(total, 4, 3))
+    result = quantized(model, tmp_path, drawn(model, 200))
+
+    ours, theirs = (
+        np.array([x.predict(each) for each in drawn(model, seed=1)])
+        for x in map(Interpreter, (result.content, model))
+    )
+    assert result.report.float_operators == ()
+    assert np.abs(ours - theirs).max() < 0.03 * np.abs(theirs).max()
+    require_same_on_tflm(result, drawn(model))
