@@ -15,6 +15,7 @@ from onert_py.data.streams import FrontEnd
 from onert_py.errors import InputError
 from onert_py.formats import ModelSource
 from onert_py.formats.manifest import read_manifest
+from onert_py.graph.program import advice_on_size
 from onert_py.graph.specs import InputShapes
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.runtimes import esphome
@@ -91,4 +92,6 @@ def plan_memory(
         if plan.flash_bytes is None:
             raise InputError(f"the target {target} has no flash to check")
         plan = replace(plan, flash_budget_bytes=flash, fits_flash=plan.flash_bytes <= flash)
+    if False in (plan.fits, plan.fits_flash) and not train and (advice := advice_on_size(loaded.main())):
+        plan = replace(plan, notes=(*plan.notes, advice))
     return plan

@@ -18,7 +18,7 @@ from onert_py.export.literals import Constants
 from onert_py.export.planning import device_image
 from onert_py.export.sources import ModelSources, model_sources
 from onert_py.graph import Node
-from onert_py.graph.program import Program
+from onert_py.graph.program import Program, advice_on_size
 from onert_py.kernels.form import Lowered, all_calls
 from onert_py.kernels.lowerings import lower
 from onert_py.kernels.target import ANY_CORE, MOST_COMPACT, Target
@@ -81,9 +81,8 @@ def fitted_export(
     """`device_image`, with as few compact layers as `target.flash` allows. The error gives the least."""
     image, flash = smallest_or_fitting(program, target, limits, size_of)
     if flash is not None and target.flash is not None and flash > target.flash:
-        raise UnsupportedError(
-            f"the model does not fit {target.flash:,} bytes of flash: the least is {flash:,} bytes"
-        )
+        reason = f"the model does not fit {target.flash:,} bytes of flash: the least is {flash:,} bytes"
+        raise UnsupportedError(". ".join(filter(None, [reason, advice_on_size(program)])))
     return image
 
 
@@ -118,7 +117,7 @@ def smallest_or_fitting(
 def export_sizes(program: Program, target: Target, limits: Limits = DEFAULT_LIMITS) -> tuple[int, int]:
     """The flash and the RAM of the export that fits the target's flash, or else of the smallest."""
     image, flash = smallest_or_fitting(program, target, limits)
-    return flash or flash_use(_plain(image), target).total, image.arena_bytes
+    return flash or _PLAIN(image), image.arena_bytes
 
 
 def _ladder(program: Program, target: Target) -> Iterator[Target]:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from onert_py.base.arrays import Array, Shape
+from onert_py.base.arrays import FLOAT32, Array, Shape
 from onert_py.base.records import record
 from onert_py.errors import UnsupportedError
 from onert_py.graph.model import UNNUMBERED, Node, Subgraph, Tensor
@@ -93,6 +93,13 @@ class Program:
         }
         assert UNNUMBERED not in operands, "a tensor that a pass invents takes one of `fresh_ids`"
         return replace(self, stages=stages, tensors={**self.tensors, **operands})
+
+
+def advice_on_size(program: Program) -> str:
+    """A sentence to follow a message that the program does not fit, if it has layers in float."""
+    if not any(step.macs and step.outputs[0].dtype == FLOAT32 for step in program.steps if step.outputs):
+        return ""
+    return "Its layers are float32, and `onert-py quantize` makes them about a quarter of the size."
 
 
 def require_supported(*programs: Program) -> None:

@@ -95,3 +95,10 @@ def test_it_spares_its_inputs_and_refuses_an_integer_model(files):
     )
     refused = invoke("quantize", MODELS / "digits.circle", "x.npy", "-o", "out.tflite", status=1)
     assert "nothing to quantize" in refused.stderr
+
+
+@pytest.mark.parametrize(
+    "command", [["export", "-o", "c", "--flash"], ["export", "-o", "c", "--ram"], ["plan", "--budget"]]
+)
+def test_a_float_model_that_does_not_fit_is_sent_here(files, command):
+    assert "onert-py quantize" in invoke(command[0], "net.tflite", *command[1:], 100, status=1).output

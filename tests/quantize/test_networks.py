@@ -19,7 +19,7 @@ POOL = {"filter_height": 3, "filter_width": 3, "stride_h": 2, "stride_w": 2, "pa
 
 def require_same_on_tflm(result, samples):
     runs, net = result.runs(samples[:3]), Interpreter(result.content)
-    for inputs, expected in zip(runs, tflm.__wrapped__(result.content, runs), strict=True):
+    for inputs, expected in zip(runs, tflm(result.content, runs), strict=True):
         np.testing.assert_array_equal(net.run(*inputs)[0], expected[0])
 
 
@@ -138,7 +138,7 @@ def test_an_attention_mask_costs_nothing(masked, scheme, tmp_path):
     net = Floats((1, 6, 8))
     queries, keys, values = (net.dense(*net.inputs, 8, 8, keep_num_dims=True) for _ in range(3))
     mask = np.triu(np.full((6, 6), masked, np.float32), 1)
-    scores = net.add("ADD", net.add("BATCH_MATMUL", queries, keys, adj_y=True), mask)
+    scores = net.add("ADD", net.add("BATCH_MATMUL", queries, keys, adjoint_rhs=True), mask)
     model = net.model(net.add("BATCH_MATMUL", net.add("SOFTMAX", scores, beta=1.0), values))
     result = quantized(model, tmp_path, scheme=scheme)
 
@@ -195,7 +195,6 @@ def test_small_channels_keep_their_precision_before_a_depthwise_layer(tmp_path):
         )
     )
 
-    # With one scale for those channels as they are, it is about 22 dB.
     assert quantized(model, tmp_path).snr(model, drawn(model, seed=1)) > 33
 
 

@@ -11,6 +11,7 @@ from onert_py.compiler.schedule.pushing import fed_first, with_pushed_input
 from onert_py.compiler.schedule.search import Piece, Search
 from onert_py.compiler.schedule.values import is_view, padded_size
 from onert_py.errors import UnsupportedError
+from onert_py.graph.program import advice_on_size
 from onert_py.memory.lifetimes import in_arena
 from onert_py.memory.placement import ALIGNMENT
 from onert_py.memory.planner import bytes_in_use
@@ -132,10 +133,11 @@ def require_fit(smallest: Compiled) -> None:
             f"the model does not fit {ram:,} bytes of RAM with --hooks: the least is {least:,} bytes, "
             "because hooks need each tensor whole. Without --hooks, layers can run by rows."
         )
-    raise UnsupportedError(
+    reason = (
         f"the model does not fit {ram:,} bytes of RAM: the least is {least:,} bytes, "
         f"which {_at_the_peak(smallest)}"
     )
+    raise UnsupportedError(". ".join(filter(None, [reason, advice_on_size(smallest.program)])))
 
 
 def _at_the_peak(compiled: Compiled) -> str:
