@@ -6,6 +6,7 @@ import click
 
 from onert_py.cli._decoding import decoding_options
 from onert_py.cli._device import fitting_options, step_work_option, target_option
+from onert_py.cli._events import event_options
 from onert_py.cli._front_end import shipped_front_end_options
 from onert_py.cli._like import like_option
 from onert_py.cli._limits import limits_option
@@ -31,6 +32,7 @@ from onert_py.export.packages import PACKAGES
 @click.option("--self-test", is_flag=True, help="Add a test that holds the model to the interpreter.")
 @labels_option
 @shipped_front_end_options
+@event_options
 @decoding_options
 @like_option
 @training_options(optional=True)

@@ -11,6 +11,7 @@ import click
 from onert_py.base.arrays import Array, describe
 from onert_py.base.text import shortened
 from onert_py.cli._decoding import decoding_options
+from onert_py.cli._events import event_options, listed_events
 from onert_py.cli._like import like_option
 from onert_py.cli._limits import limits_option
 from onert_py.cli._printing import json_option, model_argument, print_line
@@ -25,11 +26,13 @@ from onert_py.cli._running import Runner, chosen_detector
 from onert_py.cli._summaries import folder_summary, objects_summary, stream_summary, summary
 from onert_py.data import InputReader
 from onert_py.data.arguments import paths_in_order, paths_read
+from onert_py.data.frame_times import frame_times
 from onert_py.data.labels import own_labels, read_labels, require_label_count
 from onert_py.data.numbers import PICTURE_SUFFIXES, is_picture
 from onert_py.data.outputs import Output, gathered, json_pieces, save_outputs
 from onert_py.data.streams import only_input, run_frames
 from onert_py.decoding import Decoding
+from onert_py.decoding.events import EventRule
 from onert_py.formats.labels import fitted_labels
 from onert_py.formats.manifest import read_manifest
 from onert_py.interpreter import EntryPoint, Interpreter
@@ -49,7 +52,7 @@ _LONGEST_NAME = 80
     "--output",
     type=click.Path(),
     metavar="FILE",
-    help="Save the raw outputs as .npz, .npy, .csv or .json; or draw a detector's boxes as .png or .jpg.",
+    help="Save the outputs as .npz, .npy, .csv or .json; or draw a detector's boxes as .png or .jpg.",
 )
 @json_option
 @backend_option
@@ -61,6 +64,7 @@ _LONGEST_NAME = 80
 @click.option(
     "--hop", type=click.IntRange(min=1), help="Steps from one frame to the next; by default, a frame."
 )
+@event_options
 @decoding_options
 @reader_options
 @limits_option
@@ -76,6 +80,7 @@ def command(
     signature: str | None,
     is_stream: bool,
     hop: int | None,
+    events: EventRule | None,
     decode: Decoding | None,
     front_end: str | None,
     reader: InputReader,
@@ -88,6 +93,10 @@ def command(
         raise click.UsageError("a manifest says how to step through the sound, so it takes no --hop")
     if hop and not is_stream:
         raise click.UsageError("--hop needs --stream. A front end's hop is --front-end-hop.")
+    if events and not is_stream:
+        raise click.UsageError("events need --stream")
+    if manifest and events not in (None, EventRule()):
+        raise click.UsageError("a manifest says when its word is heard, so it takes no rule for events")
     if decode and (is_stream or signature):
         raise click.UsageError("a detector's decoding cannot be combined with --stream or --signature")
     net = Interpreter(model, backend=backend, like=like, limits=limits)
@@ -111,14 +120,18 @@ def command(
             listener = manifest_listener(manifest, net)
             heard = heard_in(manifest, listener.track_of(net, reader, path, outputs[0].blocks()))
         _name_classes(outputs, None if detector else names, reader)
-        others = asdict(heard) if heard else runner.json_fields()
+        times = frame_times(reader, entry.inputs[0], hop, path) if is_stream else None
+        listed = listed_events(outputs[0], times, events) if times and outputs and not manifest else None
+        others = asdict(heard) if heard else (listed or runner).json_fields()
         sources = [*paths_read(files, model, labels, front_end), *runner.files]
         if output and picture:
             from onert_py.data.drawing import save_drawn
 
             save_drawn(output, picture, runner.objects[0], sources)
         elif output:
-            save_outputs(output, outputs, sources, others)
+            save_outputs(
+                output, outputs, sources, others, times if times and (times.rate or events) else None
+            )
         if as_json:
             for piece in json_pieces(outputs, others):
                 click.echo(piece, nl=False)
@@ -128,6 +141,8 @@ def command(
             _print_objects(runner)
         else:
             _print_outputs(outputs, runner.files, is_stream)
+            for number, line in enumerate(listed.lines() if listed else ()):
+                print_line(line, bold=not number)
 
 
 def _picture_to_draw_on(output: str | None, paths: Sequence[Path], has_objects: bool) -> Path | None:

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,6 +14,7 @@ import numpy as np
 from onert_py.base.arrays import Array
 from onert_py.base.files import FilePath, writing
 from onert_py.base.text import inert
+from onert_py.data.frame_times import FrameTimes
 from onert_py.data.numbers import BLOCK_VALUES
 from onert_py.errors import InputError
 from onert_py.graph import real_values
@@ -40,9 +42,9 @@ class Output:
         """[row, value]"""
         step, row_bytes = rows or max(BLOCK_VALUES // (self.width or 1), 1), self.width * self.dtype.itemsize
         for start in range(0, self.rows, step):
-            count = min(step, self.rows - start)
+            taken = min(step, self.rows - start)
             self._file.seek(start * row_bytes)
-            yield np.frombuffer(self._file.read(count * row_bytes), self.dtype).reshape(count, self.width)
+            yield np.frombuffer(self._file.read(taken * row_bytes), self.dtype).reshape(taken, self.width)
 
     def real_blocks(self) -> Iterator[Array]:
         return (real_values(block, self.spec.quantization) for block in self.blocks())
@@ -86,8 +88,12 @@ def save_outputs(
     outputs: Sequence[Output],
     inputs: Iterable[FilePath] = (),
     others: Mapping[str, Any] | None = None,
+    times: FrameTimes | None = None,
 ) -> None:
-    """As .npy, .csv or .json if the name ends so; else as .npz. JSON has `others`, and CSV their `files`."""
+    """As .npy, .csv or .json if the name ends so; else as .npz. JSON has `others`, and CSV their `files`.
+
+    With a stream's `times`, a CSV has those and real values.
+    """
     suffix, files = Path(path).suffix.lower(), (others or {}).get("files", ())
     if suffix == ".npy" and len(outputs) != 1:
         raise InputError(f"a .npy file holds one array, but there are {len(outputs)} outputs. Use .npz.")
@@ -95,7 +101,7 @@ def save_outputs(
         if suffix == ".npy":
             _write_npy(file, outputs[0])
         elif suffix in (".csv", ".json"):
-            pieces = _csv_pieces(outputs, files) if suffix == ".csv" else json_pieces(outputs, others)
+            pieces = _csv_pieces(outputs, files, times) if suffix == ".csv" else json_pieces(outputs, others)
             file.writelines(piece.encode(errors="backslashreplace") for piece in pieces)
         else:
             _write_npz(file.write, outputs)
@@ -123,7 +129,7 @@ def _write_npz(write: Callable[[bytes], object], outputs: Sequence[Output]) -> N
             write(piece)
 
 
-def _csv_pieces(outputs: Sequence[Output], files: Sequence[str]) -> Iterator[str]:
+def _csv_pieces(outputs: Sequence[Output], files: Sequence[str], times: FrameTimes | None) -> Iterator[str]:
     """A row for each frame or sample, under a header if there are labels or several outputs to tell apart."""
     import csv
 
@@ -131,13 +137,19 @@ def _csv_pieces(outputs: Sequence[Output], files: Sequence[str]) -> Iterator[str
         csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
         return text.getvalue()
 
-    if files or len(outputs) > 1 or any(output.labels for output in outputs):
-        yield lines([["file"] * bool(files) + [inert(x) for output in outputs for x in _headings(output)]])
-    names = map(inert, files)
+    first_heading = ["file"] * bool(files)
+    names: Iterator[object] = map(inert, files)
+    if times:
+        first_heading = ["seconds" if times.rate else "step"]
+        names = map(times.seconds if times.rate else times.end, count())
+    if first_heading or len(outputs) > 1 or any(output.labels for output in outputs):
+        yield lines([first_heading + [inert(x) for output in outputs for x in _headings(output)]])
     step = max(BLOCK_VALUES // (sum(output.width for output in outputs) or 1), 1)
     for blocks in zip(*(output.blocks(step) for output in outputs), strict=True):
+        if times:
+            blocks = tuple(real_values(x, y.spec.quantization) for x, y in zip(blocks, outputs, strict=True))
         rows = np.hstack([(x.astype(int) if x.dtype == bool else x).astype(str) for x in blocks])
-        yield lines(([next(names), *row] for row in rows) if files else rows)
+        yield lines(([next(names), *row] for row in rows) if first_heading else rows)
 
 
 def _headings(output: Output) -> Sequence[str]:

@@ -17,7 +17,7 @@ from onert_py.base.arrays import FLOAT64, Array, describe
 from onert_py.base.files import FilePath
 from onert_py.base.views import result
 from onert_py.data.encoding import ignore
-from onert_py.data.fitting import without_ones
+from onert_py.data.frame_times import frame_times
 from onert_py.data.front_end_choice import reader_for
 from onert_py.data.inputs import InputReader
 from onert_py.data.streams import only_input, run_frames
@@ -187,14 +187,10 @@ class Listener:
 
     def _timing(self, net: Interpreter, reader: InputReader) -> tuple[int, int, int]:
         """The samples that the first run hears, those that each later run adds, and their rate."""
-        spec, front_end = only_input(net), reader.front_end
-        if not (rate := reader.rate_for(spec)):
+        first, step, rate = frame_times(reader, only_input(net), self.hop)
+        if not rate:
             raise InputError("times need the sample rate, which the model does not say. Pass --rate.")
-        if front_end is None:
-            first = (*without_ones(spec.shape), 1)[0]
-            return first, self.hop or first, rate
-        first = front_end.signal_size(math.prod(spec.shape))
-        return first, self.hop * front_end.hop if self.hop else first - front_end.window + front_end.hop, rate
+        return first, step, rate
 
 
 def _slices_per_run(reader: InputReader, step: int, rate: int) -> int:

@@ -13,7 +13,9 @@ from onert_py.base.views import result
 from onert_py.compiler.link import Image
 from onert_py.cores.table import TARGETS, device_target
 from onert_py.decoding import Decoding
+from onert_py.decoding.events import EventRule
 from onert_py.errors import InputError
+from onert_py.export.events import event_extras
 from onert_py.export.flash import Flash, exported_bytes, fitted_export, flash_use, object_bytes
 from onert_py.export.folder import remove_stale_self_tests, spare_users_files
 from onert_py.export.front_end import Joinable
@@ -85,6 +87,7 @@ def export_c(
     front_end: Joinable | None = None,
     hop: int | None = None,
     decode: Decoding | str | None = None,
+    events: EventRule | None = None,
     train: TrainingSettings | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Export:
@@ -96,6 +99,7 @@ def export_c(
     itself; `hop` is as for its `joined_to`. `train` is an `OMTrainingContext`, and adds the calls that train.
     `step_work` adds a call that does at most so much work, and `separate_state` calls that take the state
     apart from the arena. `labels` names the classes in the header. With `decode`, a detector gives objects.
+    With `events`, the header has a function that says when each class of a stream is heard.
     """
     _check_name(name)
     layout = layout_of(package)
@@ -123,6 +127,7 @@ def export_c(
     )
     loaded, program, specs = prepared.loaded, prepared.program, prepared.specs
     extras: list[Extra] = [*prepared.macros, *[hooks_extra] * hooks, *[self_test_extra] * self_test]
+    extras += event_extras(prepared, events, front_end.hop if front_end else 1)
     training = train._on_device(loaded) if train else None
     if training:
         program, extras = training.program, [*extras, training.extra]

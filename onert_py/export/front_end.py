@@ -20,6 +20,7 @@ class Joinable(Protocol):
     """An `onert_py.data.FrontEnd`."""
 
     source: FilePath | None
+    hop: int
 
     def joined_to(
         self, model: ModelSource, hop: int | None = None, *, limits: Limits = ...

@@ -64,7 +64,9 @@ def join(front_end: FrameModel, loaded: LoadedModel, hop: int | None) -> Joined:
         raise InputError(f"the hop counts rows of features, from 1 to the {rows} that the model takes")
     if new_rows < rows and front_end.scales_by_peak:
         raise InputError(
-            "features of clips that are scaled by their peak cannot be kept. Pass normalize=none."
+            "features of clips that are scaled by their peak cannot be kept. normalize=none allows it, but "
+            "changes the features of a model that was trained on such clips: they then depend on loudness. "
+            "Measure it with eval first, or leave out --hop."
         )
 
     graph, loop = ModelBuilder(loaded), _Loop(front_end, features, new_rows, loaded.limits)
