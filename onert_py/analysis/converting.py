@@ -19,6 +19,8 @@ from onert_py.formats.dialects import CIRCLE, TFLITE, Dialect, dialect_of
 from onert_py.formats.source import files_of
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.runtimes.verdicts import NATIVE_FORMATS
+from onert_py.sliding.fitting import streaming
+from onert_py.sliding.hop import hop_of
 
 _DIALECTS = {".circle": CIRCLE, ".tflite": TFLITE}
 _WEIGHTS_ONLY = ".wof"
@@ -52,6 +54,8 @@ def convert_model(
     nhwc: bool = False,
     quantized_inputs: bool = False,
     quantized_outputs: bool = False,
+    hop: int | None = None,
+    time_axis: int | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Conversion:
     """Write the model in the form that the destination's suffix names.
@@ -62,7 +66,8 @@ def convert_model(
     X.wof takes the weights, and the rest of the model goes beside it under the same name.
 
     `cut` names the tensors that become the outputs. `nhwc` turns NCHW inputs into NHWC, `quantized_inputs`
-    takes off a first QUANTIZE, and `quantized_outputs` a last DEQUANTIZE.
+    takes off a first QUANTIZE, and `quantized_outputs` a last DEQUANTIZE. With a `hop`, the model takes so
+    many new rows of its window, along `time_axis` if that is given, and keeps the rest in resource variables.
     """
     if not tolerance >= 0:
         raise InputError(f"the tolerance is a share of 0 or more, not {tolerance!r}")
@@ -77,6 +82,9 @@ def convert_model(
             quantized_outputs=quantized_outputs,
         )
         content = edited.content
+    notes: tuple[str, ...] = ()
+    if moving := hop_of(hop, time_axis, rings=False):
+        content, _, notes = streaming(LoadedModel(content, limits), moving)
     model = read_model(content, limits)
     written = dialect_for(Path(destination), dialect or NATIVE_FORMATS.get(target or "", model.format))
     if dialect not in (None, written.name):
@@ -101,7 +109,7 @@ def convert_model(
         model_bytes=len(converted),
         array_name=array_name,
         warnings=(*edited.warnings, *warnings),
-        edits=tuple(edited.edits),
+        edits=(*edited.edits, *notes),
         mending=mending,
     )
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from onert_py.analysis.as_exported import as_exported
 from onert_py.analysis.memory_map import MemoryMap
 from onert_py.analysis.program_maps import export_map, host_map
 from onert_py.analysis.tflm_map import tflm_map
@@ -10,7 +11,6 @@ from onert_py.base.arguments import explains_types
 from onert_py.base.units import Size, byte_count
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.table import TARGETS, device_target
-from onert_py.data.front_end_choice import with_front_end
 from onert_py.data.streams import FrontEnd
 from onert_py.errors import InputError
 from onert_py.formats import ModelSource
@@ -20,6 +20,7 @@ from onert_py.graph.specs import InputShapes
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.runtimes import esphome
 from onert_py.runtimes.tflm import REFERENCE_TARGET, TFLM_TARGETS
+from onert_py.sliding.hop import hop_of
 
 if TYPE_CHECKING:
     from onert_py.training import OMTrainingContext
@@ -41,6 +42,7 @@ def plan_memory(
     input_shapes: InputShapes | None = None,
     front_end: FrontEnd | None = None,
     hop: int | None = None,
+    time_axis: int | None = None,
     train: "OMTrainingContext | None" = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> MemoryMap:
@@ -69,23 +71,27 @@ def plan_memory(
         raise InputError(
             "a front end, such as a manifest's, cannot be combined with training or input shapes"
         )
-    if target not in TFLM_TARGETS:
-        source = with_front_end(source, front_end, hop, limits)
-    elif front_end or hop or (has_front_end and (budget, flash) != (None, None)):
+    if train and hop:
+        raise InputError("a hop cannot be combined with training")
+    is_tflm = target in TFLM_TARGETS
+    if is_tflm and (front_end or (has_front_end and (hop or (budget, flash) != (None, None)))):
         raise InputError(
             f"the front end cannot be counted. {_OUTSIDE_TFLM} To count it, pass --target export or a core. "
             "For the arena alone, pass the model's own file."
         )
+    is_chip = not is_tflm and target != "host"
+    device = device_target(target, ram=ram, flash=flash, push_rows=push_rows) if is_chip else None
+    moving, notes = hop_of(hop, time_axis, device, rings=not is_tflm), tuple[str, ...]()
+    if moving or not is_tflm:
+        source, input_shapes, _, _, notes = as_exported(source, front_end, moving, input_shapes, limits)
     loaded = LoadedModel(source, limits, input_shapes=input_shapes)
-    if target in TFLM_TARGETS:
+    if is_tflm:
         plan = tflm_map(loaded, target=target)
         if has_front_end:
             plan = replace(plan, notes=(*plan.notes, _OUTSIDE_TFLM))
-    elif target == "host":
-        plan = host_map(loaded)
     else:
-        device = device_target(target, ram=ram, flash=flash, push_rows=push_rows)
-        plan = export_map(loaded, device, train)
+        plan = export_map(loaded, device, train) if device else host_map(loaded)
+    plan = replace(plan, notes=(*notes, *plan.notes))
     if budget is not None:
         plan = replace(plan, budget_bytes=budget, fits=plan.needed_bytes <= budget)
     if flash is not None:

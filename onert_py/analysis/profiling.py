@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from onert_py.analysis.as_exported import as_exported
 from onert_py.base.arguments import explains_types
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.host.core import host_target
-from onert_py.data.front_end_choice import with_front_end
+from onert_py.cores.table import device_target
 from onert_py.data.inputs import random_inputs
 from onert_py.data.streams import FrontEnd
 from onert_py.errors import InputError
@@ -20,6 +21,7 @@ from onert_py.executor.executor import Executor
 from onert_py.formats import ModelSource
 from onert_py.interpreter import Interpreter
 from onert_py.limits import DEFAULT_LIMITS, Limits
+from onert_py.sliding.hop import hop_of
 
 if TYPE_CHECKING:
     from onert_py.export import Measurement
@@ -63,6 +65,7 @@ def profile_model(
     seconds: float = 0.5,
     front_end: FrontEnd | None = None,
     hop: int | None = None,
+    time_axis: int | None = None,
     limits: Limits = DEFAULT_LIMITS,
     **on_target: Any,
 ) -> "Profile | Measurement":
@@ -70,9 +73,10 @@ def profile_model(
 
     `front_end` and `hop` are as for `export_c`. A manifest brings its own front end.
     """
-    model = with_front_end(source, front_end, hop, limits)
-    if model is not source and on_target.get("input_shapes"):
-        raise InputError("a front end, such as a manifest's, cannot be combined with input shapes")
+    fitting = {name: on_target[name] for name in ("ram", "push_rows") if name in on_target}
+    moving = hop_of(hop, time_axis, None if target == "host" else device_target(target, **fitting))
+    exported = as_exported(source, front_end, moving, on_target.get("input_shapes"), limits)
+    model, on_target["input_shapes"] = exported.source, exported.input_shapes
     if target == "host":
         if given := [name for name, value in on_target.items() if value]:
             raise InputError(f"{', '.join(given)} needs a core as the target")

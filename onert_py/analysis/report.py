@@ -8,6 +8,7 @@ from importlib.resources import files
 from string import Template
 from xml.etree.ElementTree import Element, tostring
 
+from onert_py.analysis.as_exported import as_exported
 from onert_py.analysis.charts import arena_chart, live_chart
 from onert_py.analysis.graph_chart import Cost, graph_chart
 from onert_py.analysis.inspection import Inspection, inspect_model
@@ -19,7 +20,6 @@ from onert_py.base.units import Size, ram_limit
 from onert_py.base.views import record_html, result
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.table import TARGETS, device_target
-from onert_py.data.front_end_choice import with_front_end
 from onert_py.data.streams import FrontEnd
 from onert_py.errors import InputError, UnsupportedError
 from onert_py.export import Measurement, measure_on_target
@@ -30,6 +30,7 @@ from onert_py.formats.manifest import read_manifest
 from onert_py.graph.specs import InputShapes
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.runtimes.tflm import TFLM_TARGETS
+from onert_py.sliding.hop import hop_of
 
 _LARGEST_GRAPH = 500
 
@@ -64,6 +65,7 @@ def report_model(
     input_shapes: InputShapes | None = None,
     front_end: FrontEnd | None = None,
     hop: int | None = None,
+    time_axis: int | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Report:
     """The options are those of `plan_memory`. A core is also emulated, if the tools for that are installed.
@@ -88,10 +90,14 @@ def report_model(
         input_shapes=input_shapes,
         front_end=front_end,
         hop=hop,
+        time_axis=time_axis,
         limits=limits,
     )
-    if plan.target not in TFLM_TARGETS:
-        model = with_front_end(model, front_end, hop, limits)
+    is_tflm = plan.target in TFLM_TARGETS
+    if hop or not is_tflm:
+        chip = None if ram is None else device_target(plan.target, ram=ram, push_rows=push_rows)
+        moving = hop_of(hop, time_axis, chip, rings=not is_tflm)
+        model, input_shapes, *_ = as_exported(model, front_end, moving, input_shapes, limits)
     measurement = None
     if target in TARGETS:
         # The plan of a model that is over its flash is the smallest, which measuring would refuse to build.

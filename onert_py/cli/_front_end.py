@@ -6,11 +6,20 @@ from typing import Any
 
 import click
 
+from onert_py.cli._device import Command
 from onert_py.cli._reading import chosen_front_end, front_end_options
 
-hop_option = click.option(
-    "--hop", type=click.IntRange(min=1), help="Rows of features for each run to add; by default, all."
-)
+
+def hop_options(command: Command) -> Command:
+    hop = click.option(
+        "--hop",
+        type=click.IntRange(min=1),
+        help="Take only so many new rows of the window in each run, and keep what the others gave.",
+    )
+    time_axis = click.option(
+        "--time-axis", type=int, help="The input's axis that --hop moves along. [default: from the layers]"
+    )
+    return hop(time_axis(command))
 
 
 def joined_front_end_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -25,7 +34,7 @@ def shipped_front_end_options(command: Callable[..., None]) -> Callable[..., Non
 
 def _with_options(command: Callable[..., None], *, follows_manifest: bool) -> Callable[..., None]:
     @front_end_options
-    @hop_option
+    @hop_options
     @functools.wraps(command)
     def with_front_end(
         front_end: str | None, front_end_hop: int | None, rate: int | None, **others: Any

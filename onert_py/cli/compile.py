@@ -32,6 +32,8 @@ def command(model: str, path: str, labels: str | None, **options: Any) -> None:
     """Compile the model to an image for the interpreter on a microcontroller."""
     image = compile_image(model, path, labels=read_labels(labels) if labels else None, **options)
     print_line(f"Wrote {path}: an image of {len(image.content):,} bytes. Place it at a multiple of 16.")
+    for note in image.notes:
+        print_line(note)
     print_arena(image.arena_bytes, image.state_bytes)
     if image.missing_kernels:
         print_line(

@@ -6,6 +6,7 @@ import click
 
 from onert_py.analysis.converting import Conversion, convert_model
 from onert_py.analysis.legalizing import DEFAULT_TOLERANCE, Legalization
+from onert_py.cli._front_end import hop_options
 from onert_py.cli._limits import limits_option
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
 from onert_py.cli.check import print_findings
@@ -41,6 +42,7 @@ from onert_py.runtimes.legalize.rounds import LEGALIZE_TARGETS
 )
 @click.option("--nhwc", is_flag=True, help="Turn an NCHW input into NHWC, without the TRANSPOSE.")
 @click.option("--cut", metavar="TENSOR", multiple=True, help="End the model at this tensor. May be repeated.")
+@hop_options
 @json_option
 @limits_option
 def command(model: str, output: str, target: str | None, as_json: bool, **options: Any) -> None:

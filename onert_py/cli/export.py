@@ -45,6 +45,8 @@ def command(
     exported = export_c(model, folder, name=name, package=package, labels=names, **options)
     use = f"add it to your {package} project" if package else f"compile {name}.c"
     print_line(f"Wrote {folder}: {use} and include {name}.h.")
+    for note in exported.notes:
+        print_line(note)
     _print_sizes(exported)
 
 

@@ -54,6 +54,7 @@ def command(
     input_shapes: InputShapes,
     front_end: FrontEnd | None,
     hop: int | None,
+    time_axis: int | None,
     embed: str | None,
     reorder: bool,
     svg: str | None,
@@ -64,6 +65,10 @@ def command(
     """Show how much RAM a model needs, and where its peak is."""
     if embed and target not in (None, *TFLM_TARGETS):
         raise click.UsageError("--embed writes a plan for TFLM, with --target tflm or tflm-cmsis-nn.")
+    if embed and hop:
+        raise click.UsageError(
+            "--embed takes no --hop. Write the streaming model first, with `convert --hop`."
+        )
     if reorder and not embed:
         raise click.UsageError("--reorder goes with --embed.")
     check_outputs(embed, svg)
@@ -79,6 +84,7 @@ def command(
         input_shapes=input_shapes,
         front_end=front_end,
         hop=hop,
+        time_axis=time_axis,
         train=train,
         limits=limits,
     )

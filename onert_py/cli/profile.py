@@ -29,6 +29,7 @@ def command(
     target: str,
     front_end: FrontEnd | None,
     hop: int | None,
+    time_axis: int | None,
     backend: str,
     as_json: bool,
     limits: Limits,
@@ -41,7 +42,14 @@ def command(
     if target == "host" and any(fitting.values()):
         raise click.UsageError("a clock, and the options that fit a model to a chip, need a core as --target")
     measured = profile_model(
-        model, target, backend=backend, front_end=front_end, hop=hop, limits=limits, **fitting
+        model,
+        target,
+        backend=backend,
+        front_end=front_end,
+        hop=hop,
+        time_axis=time_axis,
+        limits=limits,
+        **fitting,
     )
     if isinstance(measured, Profile):
         (print_json if as_json else _print_profile)(measured)

@@ -6,7 +6,7 @@ import click
 
 from onert_py.cli._decoding import decoding_options
 from onert_py.cli._device import fitting_options, step_work_option, target_option
-from onert_py.cli._front_end import hop_option
+from onert_py.cli._front_end import hop_options
 from onert_py.cli._like import like_option
 from onert_py.cli._limits import limits_option
 from onert_py.cli._printing import print_line
@@ -27,7 +27,7 @@ from onert_py.export.packages import PACKAGES
 @step_work_option
 @click.option("--signature", metavar="KEY", help="The models' signature, in place of the first subgraph.")
 @front_end_options
-@hop_option
+@hop_options
 @decoding_options
 @like_option
 @limits_option

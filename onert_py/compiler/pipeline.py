@@ -15,6 +15,7 @@ from onert_py.compiler.passes.padding import fold_padding
 from onert_py.compiler.passes.split_decompositions import split_decompositions
 from onert_py.compiler.passes.tables import merge_tables, tabulate_pairs
 from onert_py.compiler.passes.transposes import merge_transposes
+from onert_py.compiler.passes.variables import use_variables_in_place
 from onert_py.compiler.planning import best_planned, planned
 from onert_py.cores.host.core import NUMPY
 from onert_py.graph.program import Problem, Program, Stage, raise_problems
@@ -37,6 +38,7 @@ PASSES = (
     tabulate_pairs,
     fold_padding,
     remove_dead_channels,
+    use_variables_in_place,
 )
 # Smaller tensors stay in the host's last cache, where bands of rows were measured to gain nothing.
 _LARGE_BYTES = 6 << 20

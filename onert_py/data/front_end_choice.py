@@ -54,14 +54,3 @@ def reader_for(model: ModelSource, reader: InputReader | None, backend: str, lim
     if reader.front_end is None and isinstance(model, str | os.PathLike) and read_manifest(model):
         return replace(reader, front_end=open_front_end(model, backend=backend))
     return reader
-
-
-def with_front_end(
-    model: ModelSource, front_end: FrontEnd | None, hop: int | None, limits: Limits
-) -> ModelSource:
-    """The model as `export` writes it: behind the front end that is given, or else its manifest's."""
-    if front_end is None and isinstance(model, str | os.PathLike) and read_manifest(model):
-        front_end = open_front_end(model, limits=limits)
-    if hop and not front_end:
-        raise InputError("a hop counts rows of features, so it needs a front end")
-    return front_end.joined_to(model, hop, limits=limits).content if front_end else model

@@ -21,6 +21,7 @@ from onert_py.formats import ModelSource
 from onert_py.graph.specs import TensorSpec, tensor_spec
 from onert_py.interpreter import EntryPoint, Interpreter
 from onert_py.limits import DEFAULT_LIMITS, Limits
+from onert_py.sliding.hop import Hop
 
 if TYPE_CHECKING:
     from onert_py.data.front_ends.joining import Joined
@@ -117,6 +118,11 @@ class FrontEnd:
         self, model: ModelSource, hop: int | None = None, *, limits: Limits = DEFAULT_LIMITS
     ) -> "Joined":
         """One model that takes the signal. With a `hop`, each run adds so many rows to earlier features."""
+        return self._joined(model, Hop(hop) if hop else None, limits)[0]
+
+    def _joined(
+        self, model: ModelSource, hop: Hop | None, limits: Limits
+    ) -> "tuple[Joined, tuple[str, ...]]":
         # It imports the writer, which would slow the start of every run.
         from onert_py.data.front_ends.joining import features_of, join
 

@@ -46,6 +46,8 @@ class Export(ExportPlan):
 
     inputs: Sequence[TensorSpec]
     outputs: Sequence[TensorSpec]
+    notes: tuple[str, ...]
+    """What a hop saves and costs."""
     _target: Target
     _sources: ModelSources
     _self_test: str | None
@@ -86,6 +88,7 @@ def export_c(
     like: str | None = None,
     front_end: Joinable | None = None,
     hop: int | None = None,
+    time_axis: int | None = None,
     decode: Decoding | str | None = None,
     events: EventRule | None = None,
     train: TrainingSettings | None = None,
@@ -96,7 +99,8 @@ def export_c(
     `name` starts every file name, function and macro. `target` is one of `TARGETS`; without it the kernels
     suit any core. `flash` limits the object file's bytes. `package` names an ecosystem to lay the files out
     for. `input_shapes` and `like` are as for an Interpreter. With a `front_end`, the C takes the signal
-    itself; `hop` is as for its `joined_to`. `train` is an `OMTrainingContext`, and adds the calls that train.
+    itself. With a `hop`, a run takes so many new rows of the window, along `time_axis` if that is given.
+    `train` is an `OMTrainingContext`, and adds the calls that train.
     `step_work` adds a call that does at most so much work, and `separate_state` calls that take the state
     apart from the arena. `labels` names the classes in the header. With `decode`, a detector gives objects.
     With `events`, the header has a function that says when each class of a stream is heard.
@@ -120,6 +124,8 @@ def export_c(
         like=like,
         front_end=front_end,
         hop=hop,
+        time_axis=time_axis,
+        device=device,
         limits=limits,
         labels=labels,
         decode=decode,
@@ -160,6 +166,7 @@ def export_c(
         state_offsets=image.state_offsets,
         inputs=specs[0],
         outputs=specs[1],
+        notes=prepared.notes,
         _target=image.compiled.target,
         _sources=sources,
         _self_test=test,

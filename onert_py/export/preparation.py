@@ -8,7 +8,7 @@ from onert_py.compiler.loaded import LoadedModel
 from onert_py.decoding import Decoding
 from onert_py.errors import InputError
 from onert_py.export.decoding import decoded_source
-from onert_py.export.front_end import Joinable, Stream, require_own_front_end, with_front_end
+from onert_py.export.front_end import Joinable, Stream, require_own_front_end, streamed
 from onert_py.export.header import with_labels
 from onert_py.export.sources import Extra
 from onert_py.formats import ModelSource
@@ -24,8 +24,10 @@ from onert_py.graph.specs import (
     named_signature,
     tensor_spec,
 )
+from onert_py.kernels.target import Target
 from onert_py.limits import Limits
 from onert_py.runtimes.roundings import roundings_like
+from onert_py.sliding.hop import hop_of
 
 
 class Prepared(NamedTuple):
@@ -39,6 +41,8 @@ class Prepared(NamedTuple):
     """What an export's header says of the front end or of the decoding."""
     files: Sequence[Path]
     """Those that were read, which no output may replace."""
+    notes: tuple[str, ...]
+    """What a hop saves and costs."""
 
 
 def prepare(
@@ -49,21 +53,25 @@ def prepare(
     like: str | None,
     front_end: Joinable | None,
     hop: int | None,
+    time_axis: int | None,
+    device: Target,
     limits: Limits,
     labels: Sequence[str] | None = None,
     decode: Decoding | str | None = None,
     trains: bool = False,
 ) -> Prepared:
-    if (hop and not front_end) or (front_end and (signature or input_shapes)):
-        raise InputError("a hop needs a front end, and a front end feeds the first subgraph at its own shape")
+    if front_end and (signature or input_shapes):
+        raise InputError("a front end feeds the first subgraph at its own shape")
+    if hop and (signature or trains or decode):
+        raise InputError("a hop cannot be combined with a signature, training or a detector's decoding")
     if decode and (trains or signature or front_end):
         raise InputError("a detector's decoding cannot be combined with training, a signature or a front end")
     require_own_front_end(model, front_end)
-    source, stream = with_front_end(model, front_end, hop, limits) if front_end else (model, None)
-    macros: list[Extra] = [stream.extra] if stream else []
+    moving = hop_of(hop, time_axis, device, roundings_like(like))
+    source, input_shapes, stream, macros, notes = streamed(model, front_end, moving, input_shapes, limits)
     if decode:
         source, decoded = decoded_source(model, decode, labels, input_shapes, limits)
-        macros.append(decoded)
+        macros = (*macros, decoded)
     loaded = LoadedModel(
         source, limits, input_shapes=input_shapes if trains else None, roundings=roundings_like(like)
     )
@@ -72,7 +80,7 @@ def prepare(
     files = [*files_of(model), *files_of((front_end and front_end.source) or b"")]
     inputs, outputs = _specs(loaded, program, names)
     specs = inputs, outputs if labels is None or decode else with_labels(outputs, labels)
-    return Prepared(loaded, program, specs, stream, macros, files)
+    return Prepared(loaded, program, specs, stream, macros, files, notes)
 
 
 def _specs(loaded: LoadedModel, program: Program, names: Signature) -> list[Sequence[TensorSpec]]:

@@ -76,7 +76,8 @@ def call(command, folder, stdin=b""):
 def run_exported(model, runs, flags=(), **options):
     """The outputs of each run. They are made twice, with a reset between, and must be the same."""
     with tempfile.TemporaryDirectory() as folder:
-        outputs = export_c(model, folder, input_shapes=[x.shape for x in runs[0]], **options).outputs
+        options.setdefault("input_shapes", [x.shape for x in runs[0]])
+        outputs = export_c(model, folder, **options).outputs
         Path(folder, "main.c").write_text(DRIVER)
         call([CC, *STRICT, *flags, "main.c", "net.c", "-lm", "-o", "net"], folder)
         commands = b"R" + b"".join(b"I" + b"".join(x.tobytes() for x in inputs) for inputs in runs)

@@ -21,6 +21,8 @@ from onert_py.graph.specs import TensorSpec, tensor_spec
 from onert_py.limits import Limits
 from onert_py.ops.graph_builder import GraphBuilder
 from onert_py.ops.number_formats import FLOATS, INDICES, MASK
+from onert_py.sliding.fitting import streaming
+from onert_py.sliding.hop import Hop
 
 
 class Joined(NamedTuple):
@@ -52,15 +54,15 @@ def features_of(loaded: LoadedModel) -> Tensor:
     return replace(main.tensors[main.inputs[0]], open_axes=())
 
 
-def join(front_end: FrameModel, loaded: LoadedModel, hop: int | None) -> Joined:
-    """With a `hop`, a run makes only so many rows of features, and keeps the earlier ones as state."""
+def join(front_end: FrameModel, loaded: LoadedModel, hop: Hop | None) -> tuple[Joined, tuple[str, ...]]:
+    """With a `hop`, a run makes only so many rows of features. The notes say what that saves."""
     features = features_of(loaded)
     spec = tensor_spec(features, {})
     rows, width = front_end.rows_for(spec), math.prod(front_end.output.shape)
     if not is_regrouping((rows, *front_end.output.shape), features.shape):
         takes = describe(features.dtype, features.shape)
         raise InputError(f"{features.name} takes {takes}, which rows of {width} features do not fill")
-    if not 1 <= (new_rows := hop or rows) <= rows:
+    if not 1 <= (new_rows := hop.rows if hop else rows) <= rows:
         raise InputError(f"the hop counts rows of features, from 1 to the {rows} that the model takes")
     if new_rows < rows and front_end.scales_by_peak:
         raise InputError(
@@ -68,17 +70,39 @@ def join(front_end: FrameModel, loaded: LoadedModel, hop: int | None) -> Joined:
             "changes the features of a model that was trained on such clips: they then depend on loudness. "
             "Measure it with eval first, or leave out --hop."
         )
+    if hop and hop.time_axis is not None:
+        raise InputError("a front end gives its rows in order, so it takes no time axis")
 
-    graph, loop = ModelBuilder(loaded), _Loop(front_end, features, new_rows, loaded.limits)
+    def behind_the_front_end(content: bytes) -> bytes:
+        return _fed(front_end, LoadedModel(content, loaded.limits), new_rows)
+
+    if hop and new_rows < rows:
+        by_rows = LoadedModel(_taking_rows(loaded, rows), loaded.limits, roundings=hop.roundings)
+        content, _, notes = streaming(by_rows, hop._replace(time_axis=0), behind_the_front_end)
+    else:
+        content, notes = _fed(front_end, loaded, rows), ()
+    return Joined(content, new_rows * front_end.hop, front_end.rate), notes
+
+
+def _taking_rows(loaded: LoadedModel, rows: int) -> bytes:
+    """The model with an input of [rows, features], however its own groups them."""
+    graph, features = ModelBuilder(loaded), features_of(loaded)
+    by_rows = graph.replace_input(0, features, (rows, features.size // rows))
+    graph.substitute(features.index, graph.reshape(by_rows, features.shape))
+    for node in graph.original.nodes:
+        graph.keep(node)
+    return graph.to_bytes()
+
+
+def _fed(front_end: FrameModel, loaded: LoadedModel, rows: int) -> bytes:
+    features = features_of(loaded)
+    graph, loop = ModelBuilder(loaded), _Loop(front_end, features, rows, loaded.limits)
     samples = loop.samples(graph)
-    row_values = loop.run(graph, samples)
-    if new_rows < rows:
-        row_values = _after_earlier_rows(graph, row_values, features.size)
-    graph.substitute(features.index, graph.reshape(row_values, features.shape))
+    graph.substitute(features.index, graph.reshape(loop.run(graph, samples), features.shape))
     for node in graph.original.nodes:
         graph.keep(node)
     graph.set_inputs({"samples": samples})
-    return Joined(graph.to_bytes(), new_rows * front_end.hop, front_end.rate)
+    return graph.to_bytes()
 
 
 class _Loop:
@@ -141,13 +165,6 @@ class _Loop:
         return graph.add(
             "QUANTIZE" if row.dtype == FLOAT32 and wanted.quantization else "CAST", row, like=wanted
         )
-
-
-def _after_earlier_rows(graph: ModelBuilder, new: Tensor, size: int) -> Tensor:
-    history = graph.variable("front end/features", _zeros(graph, size - new.size, new))
-    every = graph.add("CONCATENATION", graph.read(history), new)
-    graph.assign(history, graph.add("SLICE", every, new.shape, history.initial.shape))
-    return every
 
 
 def _zeros(graph: GraphBuilder, size: int, like: Tensor) -> Tensor:

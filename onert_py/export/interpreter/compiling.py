@@ -39,6 +39,8 @@ class CompiledImage(ExportPlan):
     outputs: Sequence[TensorSpec]
     missing_kernels: tuple[str, ...]
     """Those that an export would use and the runtime lacks. Slower ones took their place."""
+    notes: tuple[str, ...]
+    """What a hop saves and costs."""
 
 
 @explains_types
@@ -59,6 +61,7 @@ def compile_image(
     like: str | None = None,
     front_end: Joinable | None = None,
     hop: int | None = None,
+    time_axis: int | None = None,
     decode: Decoding | str | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> CompiledImage:
@@ -83,6 +86,8 @@ def compile_image(
         like=like,
         front_end=front_end,
         hop=hop,
+        time_axis=time_axis,
+        device=replace(target, core=chosen.machine.core),
         decode=decode,
         limits=limits,
         labels=labels,
@@ -103,6 +108,7 @@ def compile_image(
         inputs=prepared.specs[0],
         outputs=prepared.specs[1],
         missing_kernels=missing,
+        notes=prepared.notes,
     )
 
 

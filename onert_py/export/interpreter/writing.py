@@ -77,6 +77,7 @@ def write_runtime(
     like: str | None = None,
     front_ends: Sequence[Joinable | None] = (),
     hop: int | None = None,
+    time_axis: int | None = None,
     decode: Decoding | str | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> WrittenRuntime:
@@ -101,6 +102,8 @@ def write_runtime(
             like=like,
             front_end=front_end,
             hop=hop,
+            time_axis=time_axis,
+            device=replace(device, core=machine.core),
             decode=decode,
             limits=limits,
         )

@@ -169,9 +169,13 @@ def box_update(kernel: Callable[..., None], x: Tensor, update: Tensor, begin: Te
 
 def update_slice(params: None, x: Array, update: Array, begin: Array, out: Array) -> None:
     """An update that would stick out is moved back inside."""
-    starts = np.clip(begin.ravel(), 0, np.subtract(x.shape, update.shape))
     out[...] = x
-    out[box(starts.tolist(), update.shape)] = update
+    update_in_place(None, update, begin, out)
+
+
+def update_in_place(params: None, update: Array, begin: Array, whole: Array) -> None:
+    starts = np.clip(begin.ravel(), 0, np.subtract(whole.shape, update.shape))
+    whole[box(starts.tolist(), update.shape)] = update
 
 
 def replace_rows(params: None, x: Array, rows: Array, first: Array, out: Array) -> None:

@@ -17,7 +17,7 @@ from onert_py.kernels.portable.movement.copies import (
     strided_params,
 )
 from onert_py.kernels.target import Target
-from onert_py.ops.movement.slicing import box, replace_rows, slice_from, update_slice
+from onert_py.ops.movement.slicing import box, replace_rows, slice_from, update_in_place, update_slice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +50,13 @@ def lower_update_slice(step: Step[None], target: Target) -> Lowered:
             Call("om_copy_box", replace(params, clamps=step.kernel is update_slice), (update, y, begin))
         )
     return Lowered(tuple(calls))
+
+
+@lowers(update_in_place)
+def lower_update_in_place(step: Step[None], target: Target) -> Lowered:
+    update, begin, whole = step.operands
+    params = replace(_box_params(whole, update.shape, begin, is_update=True), clamps=True)
+    return one_call("om_copy_box", params, update, whole, begin) if update.size else Lowered(())
 
 
 def _box_params(whole: Tensor, shape: Shape, begin: Tensor, is_update: bool) -> CopyBoxParams:
