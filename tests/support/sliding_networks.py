@@ -52,6 +52,10 @@ class SignalNetwork(Network):
         ends = const([0, rows.start, 0]), const([1, rows.stop, x.shape[2]]), const([1, rows.step, 1])
         return self.apply("STRIDED_SLICE", [x, *ends], replace(x, shape=(1, len(rows), x.shape[2])))
 
+    def pointwise_dense(self, x):
+        shapes = x.shape, (4, x.shape[-1]), (*x.shape[:-1], 4)
+        return self.layer(x, Geometry("FULLY_CONNECTED", *shapes, {"keep_num_dims": True}))
+
     def last_row(self, x):
         return self.cropped(x, range(x.shape[1] - 1, x.shape[1]))
 
@@ -80,6 +84,14 @@ def wavenet(dilations, rows, channels=32, dtype=INT8):
     for dilation in dilations:
         x = net.causal(x, dilation, channels)
     return build_model(Graph(net.ops, [source], [net.last_row(x)]))
+
+
+def pooled_network(rows, channels=32, dtype=INT8):
+    """As a motion classifier is: convolutions, the mean over time, and a dense layer."""
+    net = SignalNetwork(np.random.default_rng(0), dtype)
+    source = net.tensor((1, rows, 6))
+    x = net.causal(net.causal(source, 1, channels), 1, channels)
+    return build_model(Graph(net.ops, [source], [net.pointwise_dense(net.mean(x))]))
 
 
 def hops_and_answers(model, rows, hop, axis=1, runs=None):
