@@ -110,7 +110,7 @@ def command(
             outputs = stack.enter_context(gathered(entry.outputs, runner.each_file(paths[0], net)))
         elif is_stream:
             (path,) = paths_in_order([only_input(entry)], files)
-            blocks = run_frames(entry, reader.read_frames(path, entry.inputs[0], hop))
+            blocks = run_frames(entry, reader.read_frames(path, entry.inputs[0], hop), hop)
             outputs = stack.enter_context(gathered(entry.outputs, blocks))
         else:
             outputs = _as_outputs(entry, *runner.once(files, seed))

@@ -16,6 +16,7 @@ from onert_py.compiler.loaded import LoadedModel
 from onert_py.data.encoding import PCM_FULL_SCALE, Encoder
 from onert_py.data.fitting import is_regrouping, without_ones
 from onert_py.data.numbers import BLOCK_VALUES
+from onert_py.data.overlapping import OverlappingWindows, may_gain
 from onert_py.errors import AmbiguousInputError, InputError
 from onert_py.formats import ModelSource
 from onert_py.graph.specs import TensorSpec, tensor_spec
@@ -39,14 +40,15 @@ def stream(net: EntryPoint, signal: Array, hop: int | None = None) -> list[Array
     Time is the signal's first axis. A frame is as many of its rows as fill the model's one input, and
     starts `hop` rows after the last; by default frames do not overlap. Rows that fill no frame are left over.
     """
-    blocks = run_frames(net, frames([np.asarray(signal)], only_input(net), hop))
+    blocks = run_frames(net, frames([np.asarray(signal)], only_input(net), hop), hop)
     return [np.concatenate(values) for values in zip(*blocks, strict=True)]
 
 
-def run_frames(net: EntryPoint, inputs: Iterable[Array]) -> Iterator[list[Array]]:
-    """Each output, stacked over some frames at a time."""
+def run_frames(net: EntryPoint, inputs: Iterable[Array], hop: int | None = None) -> Iterator[list[Array]]:
+    """Each output, stacked over some frames at a time. With their `hop`, frames that overlap share work."""
     count = min(max(BLOCK_VALUES // (sum(math.prod(y.shape) for y in net.outputs) or 1), 2), _MOST_FRAMES)
-    results, shapes = map(net.run, inputs), set()
+    runner = OverlappingWindows(net, hop) if hop and may_gain(net) else net
+    results, shapes = map(runner.run, inputs), set()
     while block := list(islice(results, count)):
         by_output = list(zip(*block, strict=True))
         shapes |= {(position, y.shape) for position, values in enumerate(by_output) for y in values}

@@ -144,7 +144,7 @@ class Listener:
     def track(self, net: Interpreter, reader: InputReader, path: FilePath) -> Track:
         """From reset state."""
         net.reset()
-        blocks = run_frames(net, reader.read_frames(path, only_input(net), self.hop))
+        blocks = run_frames(net, reader.read_frames(path, only_input(net), self.hop), self.hop)
         return self.track_of(net, reader, path, (outputs[self.output] for outputs in blocks))
 
     def track_of_silence(self, net: Interpreter, reader: InputReader) -> Track:

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -17,6 +17,8 @@ from onert_py.base.arrays import FLOAT64, Array, describe
 from onert_py.data.datasets import DataSet, Sample
 from onert_py.data.encoding import Encoder, Unrounded
 from onert_py.data.fitting import fit
+from onert_py.data.overlapping import OverlappingWindows, may_gain
+from onert_py.data.samples import Span
 from onert_py.errors import AmbiguousInputError, InputError, UnsupportedError
 from onert_py.graph import real_values
 from onert_py.graph.specs import TensorSpec
@@ -141,6 +143,7 @@ class RealOutputs:
     specs: Sequence[TensorSpec]
     """Those that the samples were read for, which may be another model's."""
     subtracts_input: bool = False
+    _by_hop: dict[int, OverlappingWindows] = field(default_factory=dict, init=False)
 
     def __call__(self, samples: Sequence[Sample]) -> Done[Array]:
         return self.run(samples, self.read(samples))
@@ -173,7 +176,7 @@ class RealOutputs:
         self, batch: Sequence[tuple[Sample, list[Array]]], seconds: list[float]
     ) -> list[Array | InputError]:
         try:
-            return list(self._run([inputs for _, inputs in batch], seconds))
+            return list(self._run([inputs for _, inputs in batch], seconds, _hop_between(batch)))
         except InputError as error:
             # The samples differ in length, or one holds an index that is out of range.
             if len(batch) > 1:
@@ -181,12 +184,17 @@ class RealOutputs:
             kind = ModelFailureError if isinstance(error, ModelFailureError) else InputError
             return [kind(f"{batch[0][0].name}: {error}")]
 
-    def _run(self, samples: Sequence[list[Array]], seconds: list[float]) -> Array:
+    def _run(self, samples: Sequence[list[Array]], seconds: list[float], hop: int | None) -> Array:
         inputs = samples
         if self._needs_converting:
             inputs = [list(map(_suited, sample, self.specs, self.net.inputs)) for sample in samples]
         started = time.perf_counter()
-        quantized = self.net.run_batch(inputs, self.threads)[self.output]
+        if hop and self.threads == 1 and may_gain(self.net):
+            with self.net._lock:
+                windows = self._by_hop.setdefault(hop, OverlappingWindows(self.net, hop))
+                quantized = windows.run_batch(inputs)[self.output]
+        else:
+            quantized = self.net.run_batch(inputs, self.threads)[self.output]
         seconds.append(time.perf_counter() - started)
         real = real_values(quantized, self.net.outputs[self.output].quantization)
         real = real.reshape(len(samples), -1).astype(FLOAT64)
@@ -197,6 +205,14 @@ class RealOutputs:
                 raise ModelFailureError(f"it has {size:,} values, but the model gives back {real.shape[1]:,}")
             real -= [_real(sample[0], self.specs[0]).ravel() for sample in samples]
         return real
+
+
+def _hop_between(batch: Sequence[tuple[Sample, list[Array]]]) -> int | None:
+    """If the first samples are windows of a log that mostly overlap."""
+    match [sample.span for sample, _ in batch[:2]]:
+        case [Span(file, start, length), Span(other, following, _)] if file == other:
+            return following - start if 0 < 2 * (following - start) <= length else None
+    return None
 
 
 def _read(samples: Sequence[Sample]) -> list[list[Array] | InputError]:
