@@ -25,5 +25,9 @@ class MissingLabelsError(InputError):
     """The data has no labels. It may still serve a task that needs none."""
 
 
+class BoardError(OnertError):
+    """A board on a serial port cannot be reached, or has lost a model's state."""
+
+
 class LimitError(OnertError):
     """A stated limit was passed; see `Limits`."""

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from onert_py.base.files import FilePath
 from onert_py.base.processor import rounding_to_nearest
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.host.core import NUMPY, host_target
-from onert_py.errors import InputError
-from onert_py.executor.batch import run_batch
+from onert_py.errors import InputError, UnsupportedError
+from onert_py.executor.batch import run_batch, sample_columns
 from onert_py.executor.executor import Executor
 from onert_py.executor.extension import choose_isa
 from onert_py.executor.frame import Frame
@@ -39,12 +39,23 @@ from onert_py.memory.plan import Plan
 from onert_py.ops.custom import CustomKernel, as_operators
 from onert_py.runtimes.roundings import roundings_like
 
+if TYPE_CHECKING:
+    from onert_py.board.executor import BoardExecutor
+
 
 class EntryPoint:
     """One way into a model. Entry points share the model's state; calls from several threads take turns."""
 
-    def __init__(self, executor: Executor, lock: threading.RLock, program: Program, names: Signature) -> None:
+    def __init__(
+        self,
+        executor: Executor,
+        lock: threading.RLock,
+        program: Program,
+        names: Signature,
+        board: "BoardExecutor | None" = None,
+    ) -> None:
         self._executor = executor
+        self._board, self._names = board, names
         self._lock = lock
         self._program = program
         self._frame = executor.keep(executor.build(program))
@@ -60,6 +71,8 @@ class EntryPoint:
     def run(self, *inputs: Any) -> list[Array]:
         """Run on arrays of the model's own types, given in order or as one mapping by name."""
         with self._lock:
+            if self._board:
+                return self._board.run(self._names, self._checker.arrays(inputs))
             result = self._frame.exchange(inputs)
             if type(result) is list:
                 return result
@@ -86,7 +99,11 @@ class EntryPoint:
         """
         samples, lacked_axis = self._checker.with_batch_axes(samples)
         with self._lock:
-            arrays = run_batch(self._executor, self._frame, self._checker, samples, threads)
+            if self._board:
+                count, columns = sample_columns(self._checker, samples)
+                arrays = self._board.run_batch(self._names, count, columns, self._program.outputs)
+            else:
+                arrays = run_batch(self._executor, self._frame, self._checker, samples, threads)
         return _without_batch_axes(arrays) if lacked_axis else arrays
 
     def predict_batch(self, samples: Iterable[Any], threads: int = 1) -> list[Array]:
@@ -131,6 +148,8 @@ class EntryPoint:
 
         A tensor whose name is empty or taken has `#` and its index appended.
         """
+        if self._board:
+            raise UnsupportedError("a board's tensors are not traced here. Use compare_layers with the port.")
         with self._lock, np.errstate(all="ignore"):
             checked = self._checker.arrays(inputs)
             frame = self._executor.traced_frame(self._frame_for(checked).build.program.key)
@@ -164,7 +183,8 @@ class Interpreter(EntryPoint):
 
     `input_shapes` replaces the file's shapes, in order or by input name. `custom_operators` gives a
     Python kernel for each custom operator, by name. `like` gives the integers of "onert-micro" or of
-    "tflm-2026-08", where those round otherwise. `weights` is a weights-only file.
+    "tflm-2026-08", where those round otherwise. `weights` is a weights-only file. With `port`, the model
+    runs on the board at that serial port, at `baud` or else 115200.
     """
 
     # A pickle names the class by its public path.
@@ -181,7 +201,13 @@ class Interpreter(EntryPoint):
         limits: Limits = DEFAULT_LIMITS,
         like: str | None = None,
         weights: FilePath | bytes | None = None,
+        port: FilePath | None = None,
+        baud: int | None = None,
     ) -> None:
+        if port is None and baud is not None:
+            raise InputError("a baud rate needs a port")
+        if port is not None and custom_operators:
+            raise InputError("custom operators are Python, so they cannot run on a board")
         isa = choose_isa(backend)
         operators = as_operators(custom_operators or {})
         loaded = LoadedModel(
@@ -205,18 +231,25 @@ class Interpreter(EntryPoint):
         self._programs = {subgraph: loaded.first_program(subgraph) for subgraph in loaded.entries}
         require_supported(*self._programs.values())
         executor = Executor(loaded.configurer, host_target(isa))
-        super().__init__(executor, threading.RLock(), self._programs[0], main_signature(self._model))
+        board = None
+        if port is not None:
+            # It brings the exporter and pyserial, which would slow every start-up.
+            from onert_py.board.executor import BoardExecutor
+
+            board = BoardExecutor(self._content, port, baud, like, limits, executor.state)
+            self._arguments |= {"port": port, "baud": baud}
+        super().__init__(executor, threading.RLock(), self._programs[0], main_signature(self._model), board)
         self.inputs, self.outputs = described(self._content, self._model, self.inputs, self.outputs)
 
     @property
-    def backend(self) -> Literal["native", "numpy"]:
-        return "numpy" if self.isa is None else "native"
+    def backend(self) -> Literal["native", "numpy", "board"]:
+        return "board" if self._board else "numpy" if self.isa is None else "native"
 
     @property
     def isa(self) -> str | None:
         """The native backend's instruction set."""
         core = self._executor.target.core
-        return None if core is NUMPY else core.name
+        return None if core is NUMPY or self._board else core.name
 
     @property
     def signatures(self) -> list[str]:
@@ -230,7 +263,9 @@ class Interpreter(EntryPoint):
         with self._lock:
             if key not in self._entries:
                 program = self._programs[names.subgraph]
-                self._entries[key] = entry = EntryPoint(self._executor, self._lock, program, names)
+                self._entries[key] = entry = EntryPoint(
+                    self._executor, self._lock, program, names, self._board
+                )
                 if names == main_signature(self._model):
                     entry.inputs, entry.outputs = list(self.inputs), list(self.outputs)
             return self._entries[key]
@@ -238,10 +273,14 @@ class Interpreter(EntryPoint):
     def reset(self) -> None:
         """Return all state to what it was at load."""
         with self._lock:
+            if self._board:
+                self._board.drop_state()
             self._executor.reset()
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
+            if self._board:
+                self._board.fetch_state()
             return pickled(self._content, self._arguments, self._executor.states.values())
 
     def __setstate__(self, saved: dict[str, Any] | tuple[Any, ...]) -> None:

@@ -7,6 +7,7 @@ from onert_py.analysis.divergence import DEVICE_RUNTIMES, DumpComparison, compar
 from onert_py.analysis.quantization_error import ModelComparison, compare_models, quantized_first
 from onert_py.analysis.tracing import Tracer
 from onert_py.base.arguments import explains_types
+from onert_py.base.files import FilePath
 from onert_py.data.arguments import Inputs, listed, read_inputs
 from onert_py.data.dumps import Dump, is_dump
 from onert_py.data.front_end_choice import reader_for
@@ -21,7 +22,7 @@ from onert_py.limits import DEFAULT_LIMITS, Limits
 @explains_types
 def compare_layers(
     a: ModelSource,
-    b: ModelSource,
+    b: ModelSource | None = None,
     inputs: Inputs = (),
     *,
     runtime: str | None = None,
@@ -30,17 +31,31 @@ def compare_layers(
     backend: str = "auto",
     like: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
+    port: FilePath | None = None,
+    baud: int | None = None,
 ) -> DumpComparison | ModelComparison:
     """`a` and `b` are two models, or a model and a dump, in either order. `runtime` is what made the dump.
 
     Without `inputs`, a dump gives its own, and two models get random ones.
+    With `port` in place of `b`, the model is compared with itself on the board at that serial port.
     """
+    if (b is None) == (port is None):
+        raise InputError("compare the model with one thing: a second model, a dump, or a board's port")
+    if (runtime and port is not None) or (baud is not None and port is None):
+        raise InputError("a runtime goes with a dump, and a baud rate with a port")
     dumps = [x for x in (a, b) if isinstance(x, str | os.PathLike) and is_dump(x, limits)]
     if len(dumps) == 2:
         raise InputError("both are dumps. Compare each with the model, which says what their bytes mean.")
-    models = [x for x in (a, b) if x not in dumps]
+    models = [x for x in (a, b) if x is not None and x not in dumps]
+    if not models:
+        raise InputError("a board is compared with a model, not with a dump")
     tracers = [Tracer(model, backend=backend, like=like, limits=limits) for model in models]
     reader = reader_for(models[0], reader, backend, limits)
+    if port is not None:
+        from onert_py.analysis.board_comparing import compare_board
+
+        arrays = read_inputs(tracers[0].net.inputs, inputs, reader, seed)
+        return compare_board(tracers[0], arrays, port, baud, limits)
     if not dumps:
         quantized, reference = quantized_first(*tracers)
         return compare_models(quantized, reference, read_inputs(quantized.net.inputs, inputs, reader, seed))

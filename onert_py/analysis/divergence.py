@@ -88,6 +88,13 @@ def compare_dump(
     }
     if theirs.keys() <= set(graph.inputs):
         raise InputError(f"{dump.path} holds no tensor that the model computes")
+    return compare_tensors(tracer, ours, theirs, runtimes)
+
+
+def compare_tensors(
+    tracer: Tracer, ours: dict[int, Array], theirs: dict[int, Array], runtimes: Collection[str]
+) -> DumpComparison:
+    """`theirs` has some of our tensors, in running order."""
     layers = [_layer(tracer, index, ours[index], theirs, runtimes) for index in theirs]
     return DumpComparison(first_divergence=next((x for x in layers if x.differing), None), layers=layers)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from onert_py.analysis.as_exported import as_exported
 from onert_py.base.arguments import explains_types
+from onert_py.base.files import FilePath
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.host.core import host_target
@@ -24,6 +25,7 @@ from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.sliding.hop import hop_of
 
 if TYPE_CHECKING:
+    from onert_py.analysis.board_profiling import BoardProfile
     from onert_py.export import Measurement
 
 _LEAST_RUNS, _MOST_RUNS = 5, 100_000
@@ -67,16 +69,28 @@ def profile_model(
     hop: int | None = None,
     time_axis: int | None = None,
     limits: Limits = DEFAULT_LIMITS,
+    port: FilePath | None = None,
+    baud: int | None = None,
     **on_target: Any,
-) -> "Profile | Measurement":
+) -> "Profile | Measurement | BoardProfile":
     """Where the time goes: here, or on an emulated core. `on_target` is as for `measure_on_target`.
 
     `front_end` and `hop` are as for `export_c`. A manifest brings its own front end.
+    With `port`, the board there is timed, and `on_target` may have `ram`, `input_shapes` and `clock_hz`.
     """
     fitting = {name: on_target[name] for name in ("ram", "push_rows") if name in on_target}
     moving = hop_of(hop, time_axis, None if target == "host" else device_target(target, **fitting))
     exported = as_exported(source, front_end, moving, on_target.get("input_shapes"), limits)
     model, on_target["input_shapes"] = exported.source, exported.input_shapes
+    if port is not None:
+        options = {name: value for name, value in on_target.items() if value}
+        if target != "host" or options.keys() - {"ram", "input_shapes", "clock_hz"}:
+            raise InputError("a board says what it is, and takes only a RAM limit, input shapes and a clock")
+        from onert_py.analysis.board_profiling import profile_board
+
+        return profile_board(model, port, baud, limits, **options)
+    if baud is not None:
+        raise InputError("a baud rate needs a port")
     if target == "host":
         if given := [name for name, value in on_target.items() if value]:
             raise InputError(f"{', '.join(given)} needs a core as the target")

@@ -7,6 +7,7 @@ from onert_py.analysis.divergence import DEVICE_RUNTIMES, DumpComparison, Dumped
 from onert_py.analysis.quantization_error import ModelComparison
 from onert_py.cli._like import like_option
 from onert_py.cli._limits import limits_option
+from onert_py.cli._port import port_options
 from onert_py.cli._printing import json_option, print_json, print_line, print_table
 from onert_py.cli._reading import backend_option, input_option, reader_options, seed_option
 from onert_py.data import InputReader
@@ -15,7 +16,7 @@ from onert_py.limits import Limits
 
 @click.command("compare")
 @click.argument("a", type=click.Path(exists=True))
-@click.argument("b", type=click.Path(exists=True))
+@click.argument("b", type=click.Path(exists=True), required=False)
 @input_option
 @click.option(
     "--runtime",
@@ -24,17 +25,20 @@ from onert_py.limits import Limits
 )
 @json_option
 @backend_option
+@port_options
 @like_option
 @seed_option
 @reader_options
 @limits_option
 def command(
     a: str,
-    b: str,
+    b: str | None,
     files: tuple[str, ...],
     runtime: str | None,
     as_json: bool,
     backend: str,
+    port: str | None,
+    baud: int | None,
     like: str | None,
     seed: int,
     front_end: str | None,
@@ -44,23 +48,38 @@ def command(
     """Compare a model, layer by layer, with a device's dump or with its float version.
 
     A dump is a folder of INDEX.bin or INDEX.npy files, or a log with `@tensor INDEX OFFSET HEX` lines.
-    Exits with 1 if it differs.
+    With --port in place of B, compare it with itself on a board. Exits with 1 if it differs.
     """
+    if b is None and port is None:
+        raise click.UsageError("Missing argument 'B': a second model or a dump. For a board, pass --port.")
     result = compare_layers(
-        a, b, files, runtime=runtime, reader=reader, seed=seed, backend=backend, like=like, limits=limits
+        a,
+        b,
+        files,
+        runtime=runtime,
+        reader=reader,
+        seed=seed,
+        backend=backend,
+        like=like,
+        limits=limits,
+        port=port,
+        baud=baud,
     )
     if isinstance(result, ModelComparison):
         (print_json if as_json else _print_errors)(result)
         return
-    (print_json if as_json else _print_divergence)(result)
+    if as_json:
+        print_json(result)
+    else:
+        _print_divergence(result, "board" if port else "dump")
     if result.first_divergence:
         raise SystemExit(1)
 
 
-def _print_divergence(result: DumpComparison) -> None:
+def _print_divergence(result: DumpComparison, source: str) -> None:
     first = result.first_divergence
     if first is None:
-        print_line(f"The dump agrees in all of its {len(result.layers)} tensors.", bold=True, fg="green")
+        print_line(f"The {source} agrees in all of its {len(result.layers)} tensors.", bold=True, fg="green")
         return
     where = f"operator {first.operator} ({first.op})" if first.op else "the input"
     print_line(f"First divergence: {where}, tensor {first.tensor} ({first.name})", bold=True)
@@ -69,7 +88,7 @@ def _print_divergence(result: DumpComparison) -> None:
         print_line("The device was given other data: check its preprocessing before the model.")
     if first.undumped:
         print_line(
-            f"The dump lacks the outputs of operators {first.undumped}, so it may begin in one of those."
+            f"The {source} lacks the outputs of operators {first.undumped}, so it may begin in one of those."
         )
     for fault in first.known_faults:
         print_line(f"Known in {fault.runtime}, for operator {fault.operator} ({fault.op}): {fault.summary}")

@@ -23,6 +23,7 @@ from onert_py.base.text import inert
 from onert_py.cli._decoding import decoding_options
 from onert_py.cli._like import like_option
 from onert_py.cli._limits import limits_option
+from onert_py.cli._port import port_options
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
 from onert_py.cli._reading import backend_option, data_set_options, reader_options
 from onert_py.data import InputReader
@@ -85,6 +86,7 @@ def _requirement(text: str) -> str:
 @click.option("--report", type=click.Path(), metavar="FILE.html", help="Save a page with the metrics drawn.")
 @json_option
 @backend_option
+@port_options
 @like_option
 @reader_options
 @limits_option

@@ -4,10 +4,12 @@ from typing import Any
 
 import click
 
+from onert_py.analysis.board_profiling import BoardProfile
 from onert_py.analysis.profiling import Profile, profile_model
 from onert_py.cli._device import clock_option, fitting_options, target_option
 from onert_py.cli._front_end import joined_front_end_options
 from onert_py.cli._limits import limits_option
+from onert_py.cli._port import port_options
 from onert_py.cli._printing import json_option, model_argument, print_json, print_line, print_table
 from onert_py.cli._reading import backend_option
 from onert_py.data import FrontEnd
@@ -22,6 +24,7 @@ from onert_py.limits import Limits
 @fitting_options
 @joined_front_end_options
 @backend_option
+@port_options
 @json_option
 @limits_option
 def command(
@@ -31,15 +34,17 @@ def command(
     hop: int | None,
     time_axis: int | None,
     backend: str,
+    port: str | None,
+    baud: int | None,
     as_json: bool,
     limits: Limits,
     **fitting: Any,
 ) -> None:
-    """Time each operator on this machine, or measure the exported model on a core emulated in QEMU.
+    """Time each operator here or on a board, or measure the exported model on a core emulated in QEMU.
 
     Exits with 1 if an emulated core's outputs differ from the host's.
     """
-    if target == "host" and any(fitting.values()):
+    if target == "host" and port is None and any(fitting.values()):
         raise click.UsageError("a clock, and the options that fit a model to a chip, need a core as --target")
     measured = profile_model(
         model,
@@ -49,8 +54,13 @@ def command(
         hop=hop,
         time_axis=time_axis,
         limits=limits,
+        port=port,
+        baud=baud,
         **fitting,
     )
+    if isinstance(measured, BoardProfile):
+        (print_json if as_json else _print_board_profile)(measured)
+        return
     if isinstance(measured, Profile):
         (print_json if as_json else _print_profile)(measured)
         return
@@ -82,6 +92,31 @@ def _print_profile(timed: Profile) -> None:
     numbers = ("us", "share", "MACs", "GMAC/s")
     print_table(("#", "operator", "backend", *numbers), rows, numbers=("#", *numbers))
     print_line("Here each operator is a call of its own; in a run, consecutive C operators share one.")
+
+
+def _print_board_profile(timed: BoardProfile) -> None:
+    time = "" if timed.milliseconds is None else f", or {timed.milliseconds:,.3f} ms at this clock,"
+    print_line(f"{timed.cycles:,} cycles{time} per run on the board ({timed.target})", bold=True)
+    place = "linked into the firmware" if timed.is_linked else "in RAM, which may be faster than flash"
+    print_line(f"The arena has {timed.arena_bytes:,} bytes. The image has {timed.image_bytes:,}, {place}.")
+    if timed.is_shrunk:
+        print_line("It gave up speed to fit the board's memory. Link the model in to time it at its best.")
+    if timed.missing_kernels:
+        print_line(f"Slower kernels stand in for {', '.join(timed.missing_kernels)}, which the board lacks.")
+    total = sum(each.cycles for each in timed.operators) or 1
+    rows = (
+        (
+            ", ".join(map(str, sorted((each.index, *each.merged)))),
+            each.name,
+            f"{each.cycles:,}",
+            f"{each.cycles / total:.0%}",
+            f"{each.macs:,}" if each.macs else "",
+            f"{each.cycles / each.macs:.2f}" if each.macs else "",
+        )
+        for each in timed.operators
+    )
+    numbers = ("cycles", "share", "MACs", "per MAC")
+    print_table(("#", "operator", *numbers), rows, numbers=("#", *numbers))
 
 
 def _print_measurement(measured: Measurement) -> None:

@@ -14,6 +14,7 @@ from onert_py.cli._decoding import decoding_options
 from onert_py.cli._events import event_options, listed_events
 from onert_py.cli._like import like_option
 from onert_py.cli._limits import limits_option
+from onert_py.cli._port import port_options
 from onert_py.cli._printing import json_option, model_argument, print_line
 from onert_py.cli._reading import (
     backend_option,
@@ -56,6 +57,7 @@ _LONGEST_NAME = 80
 )
 @json_option
 @backend_option
+@port_options
 @like_option
 @seed_option
 @labels_option
@@ -74,6 +76,8 @@ def command(
     output: str | None,
     as_json: bool,
     backend: str,
+    port: str | None,
+    baud: int | None,
     like: str | None,
     seed: int,
     labels: str | None,
@@ -99,7 +103,7 @@ def command(
         raise click.UsageError("a manifest says when its word is heard, so it takes no rule for events")
     if decode and (is_stream or signature):
         raise click.UsageError("a detector's decoding cannot be combined with --stream or --signature")
-    net = Interpreter(model, backend=backend, like=like, limits=limits)
+    net = Interpreter(model, backend=backend, like=like, limits=limits, port=port, baud=baud)
     entry = net.signature(signature) if signature else net
     names, heard = read_labels(labels) if labels else None, None
     detector = None if is_stream or signature else chosen_detector(net, decode, names, files, reader)

@@ -32,7 +32,7 @@ def run_batch(
             return outputs
     if not isinstance(threads, int | np.integer) or threads < 1:
         raise InputError(f"threads must be a whole number from 1 up, not {threads!r}")
-    count, columns = _columns(checker, samples)
+    count, columns = sample_columns(checker, samples)
     program = current.build.program
     if count:
         current = executor.frame_for_caller((program.subgraph.index, tuple(x.shape[1:] for x in columns)))
@@ -76,7 +76,7 @@ def _stack(executor: Executor, single: Build, share: int) -> Frame | None:
     return kept
 
 
-def _columns(checker: InputChecker, samples: Iterable[Any]) -> tuple[int, list[Array]]:
+def sample_columns(checker: InputChecker, samples: Iterable[Any]) -> tuple[int, list[Array]]:
     """The number of samples, and each input stacked over them."""
     if isinstance(samples, np.ndarray) and samples.ndim and samples.dtype != object and len(samples):
         checker.arrays([samples[0]])

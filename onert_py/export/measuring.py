@@ -10,7 +10,7 @@ from onert_py.base.arguments import explains_types
 from onert_py.base.arrays import Array
 from onert_py.base.units import Size, hertz
 from onert_py.base.views import result
-from onert_py.compiler.link import LinkedCall, LinkedCode
+from onert_py.compiler.link import Image, LinkedCall, LinkedCode
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.table import TARGETS, chip_named, device_target
 from onert_py.errors import InputError
@@ -116,10 +116,6 @@ def measure_on_target(
 def _operator_costs(firmware: MarkedFirmware, inputs: Sequence[Array]) -> tuple[OperatorCost, ...]:
     instructions = firmware.instructions(inputs)
     cycles = firmware.cycles(inputs, timing) if (timing := firmware.chip.timing) else None
-    image, operators = firmware.image, dict[int, dict[Stage, list[LinkedCall]]]()
-    for whole, calls in zip(image.program.stages, image.code, strict=True):
-        for stage, code in list(_sections(calls, image.program.subgraph)) or [(whole, calls)]:
-            operators.setdefault(stage.node.index, {}).setdefault(stage, []).extend(all_calls(code))
     return tuple(
         OperatorCost(
             index=index,
@@ -130,8 +126,17 @@ def _operator_costs(firmware: MarkedFirmware, inputs: Sequence[Array]) -> tuple[
             estimated_cycles=None if cycles is None else cycles[index],
             macs=sum(stage.macs for stage in stages),
         )
-        for index, stages in operators.items()
+        for index, stages in stages_by_operator(firmware.image).items()
     )
+
+
+def stages_by_operator(image: Image) -> dict[int, dict[Stage, list[LinkedCall]]]:
+    """By each operator's index, its stages and their calls."""
+    operators = dict[int, dict[Stage, list[LinkedCall]]]()
+    for whole, calls in zip(image.program.stages, image.code, strict=True):
+        for stage, code in list(_sections(calls, image.program.subgraph)) or [(whole, calls)]:
+            operators.setdefault(stage.node.index, {}).setdefault(stage, []).extend(all_calls(code))
+    return operators
 
 
 def _sections(code: LinkedCode, subgraph: Subgraph) -> Iterator[tuple[Stage, LinkedCode]]:

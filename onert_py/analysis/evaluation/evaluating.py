@@ -78,12 +78,15 @@ def evaluate_model(
     backend: str = "auto",
     like: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
+    port: FilePath | None = None,
+    baud: int | None = None,
 ) -> TaskResult:
     """`task` is one of `TASKS`, and the other arguments are as the command's options.
 
     `data` is a path, or `(x, y)` in memory. With `against`, it needs no labels, and may be `x` alone.
     `labels` are the classes' names, a file of them, or the .npy file of labels for a .npy file of samples.
     `opened` sees the data set before it runs, and `watch` each sample's outcome.
+    With `port`, the model runs on the board there, and `against` still runs here.
     """
     if task not in (None, *TASKS):
         raise InputError(f"the task is one of {', '.join(TASKS)}, not {task!r}")
@@ -93,7 +96,16 @@ def evaluate_model(
         raise InputError(f"the cutoff must be a finite number, not {cutoff}")
     conditions = [Condition.parse(text) for text in ([require] if isinstance(require, str) else require)]
     load = partial(_loaded, backend=backend, like=like, limits=limits)
-    net, other, manifest = load(source), against and load(against), read_manifest(source)
+    if isinstance(source, Interpreter) and (port is not None or baud is not None):
+        raise InputError("give the port to the Interpreter itself, or pass the model in its place")
+    net, other, manifest = (
+        load(source, port=port, baud=baud),
+        against and load(against),
+        read_manifest(source),
+    )
+    if net.backend == "board":
+        # Samples that took turns on the board would swap their state in and out at every step.
+        threads, executor = 1, None
     reader = reader_for(b"" if isinstance(source, Interpreter) else source, reader, backend, limits)
     names, label_array = names_or_array(labels)
     task = task or ("wake-word" if manifest else "detection" if decode or _finds_boxes(net, data) else None)

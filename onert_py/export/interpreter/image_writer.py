@@ -2,8 +2,10 @@
 
 import struct
 import zlib
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -53,6 +55,23 @@ def image_bytes(
     return bytes(content)
 
 
+class CallSite(NamedTuple):
+    start: int
+    """Its position in the image's code."""
+    stage: int
+    operator: int
+    """Its index in the entry point's subgraph. A loop over rows is one stage with several operators."""
+
+
+def call_sites(image: Image, runtime: Runtime) -> list[CallSite]:
+    writer, sites = _Writer(image, runtime), []
+    writer.add_program()
+    for start, scope in writer.scopes.items():
+        *_, node = (node for subgraph, node in scope.nodes if subgraph is image.program.subgraph)
+        sites.append(CallSite(start, bisect_right(writer.stage_starts, start) - 1, node.index))
+    return sites
+
+
 def _words(*values: int) -> bytes:
     return b"".join((int(value) & 0xFFFFFFFF).to_bytes(_WORD, "little") for value in values)
 
@@ -64,12 +83,14 @@ class _Writer(Assembler):
         super().__init__()
         self.content = bytearray(_HEADER_BYTES)
         self.rows = bytes(_ROWS_WORDS * _WORD)
+        self.stage_starts: list[int] = []
         self._image, self._pointer_bytes = image, runtime.machine.pointer_bytes
         self._kernels = {name: number for number, name in enumerate(runtime.kernels)}
         self._offsets: dict[Constant | Struct, int] = {}
 
     def add_program(self) -> None:
         for position, each in enumerate(self._image.compiled.stages):
+            self.stage_starts.append(len(self.words))
             if each.pushed:
                 self._add_pushed(each.pushed)
             else:

@@ -30,6 +30,7 @@ from onert_py.export.interpreter.runtime import (
     interpreter_template,
     machine_named,
 )
+from onert_py.export.interpreter.serving import with_serving
 from onert_py.export.packages import layout_of, package_files
 from onert_py.export.planning import device_image
 from onert_py.export.preparation import prepare
@@ -114,6 +115,7 @@ def write_runtime(
     files[MANIFEST] = runtime.manifest()
     if package:
         files |= package_files(package, NAME, MARK, [f"{NAME}.c"], _example(runtime))
+    files = with_serving(files, runtime, package)
     for path in (Path(folder, file) for file in files):
         require_ours(path, MARK in opening(path), "Give the runtime a folder of its own.")
     write_folder(folder, files, inputs=read_files)
