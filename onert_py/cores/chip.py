@@ -20,8 +20,8 @@ class Board(NamedTuple):
     flags: str
     start_up: Path
     """The C header with the measuring firmware's vectors, clock and calls to the host."""
-    tick_nanoseconds: float
-    """The period of the clock that the firmware reads."""
+    tick_nanoseconds: float | None
+    """The period of the clock that the firmware reads. None if that counts instructions."""
     vectors: int
     flash: int
     ram: int

@@ -7,6 +7,7 @@ from onert_py.cores.armv7m.core import CORTEX_M3
 from onert_py.cores.chip import Chip
 from onert_py.cores.helium.core import CORTEX_M55, CORTEX_M85
 from onert_py.cores.rv32.core import RV32IMC
+from onert_py.cores.xtensa.core import ESP32, ESP32_S3
 from onert_py.errors import InputError
 from onert_py.kernels.target import ANY_CORE, Target
 
@@ -21,6 +22,8 @@ TARGETS = {
         CORTEX_M55,
         CORTEX_M85,
         RV32IMC,
+        ESP32,
+        ESP32_S3,
     )
 }
 COMMON_CHIPS = (CORTEX_M4, CORTEX_M0, RV32IMC)

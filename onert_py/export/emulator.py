@@ -102,7 +102,8 @@ class Firmware:
         return results
 
     def _instructions(self, ticks: int) -> int:
-        return round(ticks * self.chip.board.tick_nanoseconds / (1 << _TIME_SHIFT))
+        period = self.chip.board.tick_nanoseconds
+        return ticks if period is None else round(ticks * period / (1 << _TIME_SHIFT))
 
 
 class MarkedFirmware(Firmware):

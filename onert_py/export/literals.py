@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, FLOAT64, INT64, UINT64, Array, DType
+from onert_py.base.arrays import FLOAT32, FLOAT64, INT64, UINT32, UINT64, Array, DType
 from onert_py.compiler.constants import Constant, ConstantPool, Struct
-from onert_py.kernels.structs import c_fields
+from onert_py.kernels.structs import VECTOR, c_fields
 
 _VALUES_PER_LINE, _VALUES_PER_PIECE = 16, 1 << 14
 
@@ -93,9 +93,12 @@ class Constants:
         return self._names[constant]
 
     def _define_array(self, name: str, values: Array) -> None:
-        if values.dtype not in (FLOAT32, FLOAT64):
+        attribute = self._attribute
+        if values.dtype == VECTOR:
+            values, attribute = values.view(UINT32), f"{attribute} OM_VECTOR_ALIGNED"
+        elif values.dtype not in (FLOAT32, FLOAT64):
             values = values.view(_storage(values.dtype))
-        self._definitions.append((f"{c_type(values.dtype)} {name}[{values.size}]{self._attribute}", values))
+        self._definitions.append((f"{c_type(values.dtype)} {name}[{values.size}]{attribute}", values))
         self.nbytes += values.nbytes
 
     def _members(self, prefix: str, struct: Struct) -> str:

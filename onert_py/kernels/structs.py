@@ -11,6 +11,9 @@ from onert_py.base.arrays import Array, DType
 _DTYPES = {f"{name}_t": name for name in ("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64")}
 _DTYPES |= {"float": "float32", "double": "float64"}
 
+VECTOR = np.dtype("V16")
+"""An `AnyArray` of these is 16-byte aligned on a chip. Its kernel's file defines `OM_VECTOR_ALIGNED`."""
+
 
 class Field(NamedTuple):
     name: str

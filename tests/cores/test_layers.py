@@ -9,7 +9,7 @@ from tests.support.table import SEEDS
 
 pytestmark = needs_tools
 
-CORES = ["cortex-m0", "cortex-m3", "cortex-m4", "cortex-m55", "rv32imc"]
+CORES = ["cortex-m0", "cortex-m3", "cortex-m4", "cortex-m55", "rv32imc", "esp32", "esp32s3"]
 
 
 @pytest.mark.parametrize("core", CORES)

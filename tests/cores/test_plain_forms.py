@@ -1,4 +1,4 @@
-"""The kernels of Helium, Armv6-M and RISC-V on this computer, through the plain C of their primitives."""
+"""The chips' kernels on this computer, through the plain C of their primitives."""
 
 import numpy as np
 import pytest
@@ -11,7 +11,7 @@ from tests.cores.test_helium import composite_ops, overridden_ops
 from tests.support.exported import SANITIZERS, run_exported
 from tests.support.table import SEEDS, assert_matches
 
-CORES = ["cortex-m0", "cortex-m55", "rv32imc"]
+CORES = ["cortex-m0", "cortex-m55", "rv32imc", "esp32", "esp32s3"]
 
 
 @pytest.mark.parametrize("core", CORES)

@@ -36,11 +36,12 @@ def test_profile_reports_a_network_on_a_core_with_no_dsp_or_fpu():
 @needs_tools
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_known_loop_and_a_known_frame_are_measured_right(monkeypatch, target):
-    code, register = (
-        ("addi sp, sp, -400; sw %0, 0(sp); addi sp, sp, 400; 1: addi %0, %0, -1; bnez %0, 1b", "r")
-        if target == "rv32imc"
-        else (".syntax unified; sub sp, #400; str %0, [sp]; add sp, #400; 1: subs %0, #1; bne 1b", "l")
-    )
+    counting_down = "addi sp, sp, 400; 1: addi %0, %0, -1; bnez %0, 1b"
+    code, register = {
+        "arm": (".syntax unified; sub sp, #400; str %0, [sp]; add sp, #400; 1: subs %0, #1; bne 1b", "l"),
+        "riscv64": (f"addi sp, sp, -400; sw %0, 0(sp); {counting_down}", "r"),
+        "xtensa": (f"addi sp, sp, -400; s32i %0, sp, 0; {counting_down}", "r"),
+    }[TARGETS[target].toolchain.prefix.split("-")[0]]
     known = (
         f'({{ uint32_t n = 5000000; __asm__ volatile("{code}" : "+{register}"(n) :: "cc", "memory"); 0; }})'
     )

@@ -1,5 +1,6 @@
 """A cross compiler, and running it and its kin."""
 
+import shlex
 import shutil
 import subprocess
 import threading
@@ -27,7 +28,7 @@ class Toolchain(NamedTuple):
 
     @property
     def compiler(self) -> list[str]:
-        return [f"{self.prefix}gcc", *self.flags.split()]
+        return [f"{self.prefix}gcc", *shlex.split(self.flags)]
 
     def missing_packages(self) -> list[str]:
         compiler = shutil.which(self.compiler[0])

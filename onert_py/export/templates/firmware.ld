@@ -11,7 +11,7 @@ ENTRY(start)
 SECTIONS {
     .vectors : { KEEP(*(.vectors)) } > VECTORS
     .harness : { *firmware.o(.text* .rodata* .srodata*) } > FLASH
-    .text : { *(.text*) } > FLASH
+    .text : { *(.literal* .text*) } > FLASH
     .rodata : { *(.rodata* .srodata*) . = ALIGN(4); } > FLASH
     .harness_bss (NOLOAD) : { *firmware.o(.bss* .sbss*) } > RAM
     .data : ALIGN(4) { *(.data* .sdata*) . = ALIGN(4); } > RAM AT > FLASH

@@ -1,0 +1,1 @@
+"""Espressif's Xtensa cores: the ESP32 and the ESP32-S3."""

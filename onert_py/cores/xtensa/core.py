@@ -1,0 +1,56 @@
+"""The ESP32, with MAC16, and the ESP32-S3, which adds vector instructions."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+from onert_py.cores.chip import Board, Chip
+from onert_py.cores.common.estimates import lower_arithmetic
+from onert_py.cores.common.scalar import SCALAR_OVERRIDES
+from onert_py.cores.common.toolchain import Toolchain
+from onert_py.cores.rv32.layers import lower_layer as lower_layer_in_plain_c
+from onert_py.cores.xtensa.layers import lower_depthwise, lower_with_mac16, lower_with_vectors
+from onert_py.kernels.target import Costs
+from onert_py.memory.placement import ALIGNMENT
+
+_FOLDER = Path(__file__).parent
+# Debian puts the C library beside the compiler's own folder, where GCC does not look.
+_SPECS = "../../../xtensa-lx106-elf/picolibc.specs"
+
+ESP32 = Chip(
+    name="esp32",
+    is_device=True,
+    lowerings=(lower_depthwise, lower_with_mac16, lower_layer_in_plain_c, lower_arithmetic),
+    overrides=SCALAR_OVERRIDES,
+    costs=Costs(per_mac=1.3, per_value=25, tile_pixels=4, per_moved_byte=1.0, per_accumulated_mac=5.0),
+    alignment=ALIGNMENT,
+    kernel_prefixes=("om_mac16_", "om_rv32_", "om_estimated_"),
+    # Debian's only Xtensa compiler is the ESP8266's. Its linker must not relax code that it cannot decode.
+    toolchain=Toolchain(
+        prefix="xtensa-lx106-elf-",
+        flags=f"--specs={_SPECS} -mlongcalls -mtext-section-literals -Wl,--no-relax "
+        f"-Xassembler {shlex.quote(str(_FOLDER / 'instructions.inc'))}",
+        library_file=_SPECS,
+        packages=("gcc-xtensa-lx106", "picolibc-xtensa-lx106-elf"),
+    ),
+    board=Board(
+        emulator="qemu-system-xtensa",
+        package="qemu-system-misc",
+        flags="-M sim -cpu de233_fpu",
+        start_up=_FOLDER / "start_up.h",
+        tick_nanoseconds=None,
+        vectors=0xFE000000,
+        flash=0x2000,
+        ram=0x1000000,
+    ),
+    emulated_as="de233_fpu",
+    timing=None,
+)
+
+ESP32_S3 = replace(
+    ESP32,
+    name="esp32s3",
+    lowerings=(lower_depthwise, lower_with_vectors, *ESP32.lowerings[1:]),
+    costs=ESP32.costs._replace(per_mac=0.3),
+    kernel_prefixes=("om_pie_", *ESP32.kernel_prefixes),
+)

@@ -1,0 +1,166 @@
+/* int8 convolutions and dense layers with MAC16, which adds one 16-bit product and loads one word in an instruction.
+ *
+ * Bytes are not widened one by one. Two weights are a 16-bit number W = 256 * w0 + (w1 + 128), and two inputs
+ * give X = 256 * x1 and Y = 256 * ~x1 + (x0 + 128). Then
+ *
+ *     W * X + (W & 0xFF00) * Y = 256 * (w0 * x0 + w1 * x1 + 128 * x1 - 128 * w0)
+ *
+ * so one AND prepares four weights. The bias takes back the last term, and each row's `start` the one before it.
+ * Scratch holds the starts, the rows as words of X and of Y in turn, and one channel's weights with their ANDs. */
+#include "xtensa.h"
+
+#define OM_LEAST_PIXELS_TO_WIDEN 3
+#define OM_INPUT_FLIP 0xFF80FF80u
+
+/* The 40-bit accumulator, over 256. */
+#define OM_MAC16_READ(sum, spare) "rsr.acclo " sum "\n rsr.acchi " spare "\n ssai 8\n src " sum ", " spare ", " sum "\n"
+/* A count of words is below 2**16. */
+#define OM_MAC16_CLEAR(count) "mul.aa.hh " count ", " count "\n"
+
+OM_INLINE uint32_t mac16_products(uint32_t a, uint32_t b) {
+  return (uint32_t)(xtensa_half(a, 0) * xtensa_half(b, 0) / 256 + xtensa_half(a, 1) * xtensa_half(b, 1) / 256);
+}
+
+/* Returns the row's start. `from` may be the second half of `row`. */
+OM_INLINE uint32_t mac16_widen_row(OmAnyWord *row, const OmAnyWord *from, int32_t words) {
+  uint32_t start = 0;
+#if OM_XTENSA
+  uint32_t x;
+  __asm__ volatile(OM_MAC16_CLEAR("%[words]")
+                   "loopnez %[words], 1f\n"
+                   "l32i %[y], %[from], 0\n addi %[from], %[from], 4\n and %[x], %[y], %[mask]\n xor %[y], %[y], %[flip]\n"
+                   "s32i %[x], %[row], 0\n s32i %[y], %[row], 4\n addi %[row], %[row], 8\n"
+                   "mula.aa.ll %[x], %[flip]\n mula.aa.hl %[x], %[flip]\n"
+                   "1:" OM_MAC16_READ("%[y]", "%[x]")
+                   : [y] "=&r"(start), [x] "=&r"(x), [row] "+&r"(row), [from] "+&r"(from)
+                   : [words] "r"(words), [mask] "r"(OM_HIGH_BYTES), [flip] "r"(OM_INPUT_FLIP)
+                   : OM_MAC16_CLOBBERS);
+#else
+  for (; words > 0; words--, row += 2) {
+    const uint32_t x = *from++;
+    row[0] = x & OM_HIGH_BYTES, row[1] = x ^ OM_INPUT_FLIP;
+    start += mac16_products(row[0], OM_INPUT_FLIP);
+  }
+#endif
+  return start;
+}
+
+/* With the weights as they are in flash: three instructions for two products. */
+OM_INLINE uint32_t mac16_dot(const OmAnyWord *row, const uint32_t *w, int32_t words) {
+  uint32_t sum = 0;
+#if OM_XTENSA
+  __asm__ volatile("addi %[w], %[w], -4\n addi %[row], %[row], -4\n ldinc m2, %[w]\n ldinc m0, %[row]\n"
+                   OM_MAC16_CLEAR("%[words]")
+                   "loopnez %[words], 1f\n"
+                   "rsr.m2 %[sum]\n mula.dd.ll.ldinc m1, %[row], m0, m2\n mula.dd.hh.ldinc m2, %[w], m0, m2\n"
+                   "and %[sum], %[sum], %[mask]\n mula.da.ll.ldinc m0, %[row], m1, %[sum]\n mula.da.hh m1, %[sum]\n"
+                   "1:" OM_MAC16_READ("%[sum]", "%[w]")
+                   : [sum] "=&r"(sum), [row] "+&r"(row), [w] "+&r"(w)
+                   : [words] "r"(words), [mask] "r"(OM_HIGH_BYTES)
+                   : OM_MAC16_CLOBBERS);
+#else
+  for (; words > 0; words--, row += 2, w++) sum += mac16_products(row[0], *w) + mac16_products(row[1], *w & OM_HIGH_BYTES);
+#endif
+  return sum;
+}
+
+/* The first word comes again at the end, so that each row's loop leaves the next one's operands loaded. */
+OM_INLINE void mac16_widen_weights(OmAnyWord *to, const uint32_t *w, int32_t words) {
+  to[2 * words] = *w;
+#if OM_XTENSA
+  uint32_t word;
+  __asm__ volatile("loopnez %[words], 1f\n"
+                   "l32i %[word], %[w], 0\n addi %[w], %[w], 4\n s32i %[word], %[to], 0\n"
+                   "and %[word], %[word], %[mask]\n s32i %[word], %[to], 4\n addi %[to], %[to], 8\n 1:"
+                   : [word] "=&r"(word), [to] "+&r"(to), [w] "+&r"(w)
+                   : [words] "r"(words), [mask] "r"(OM_HIGH_BYTES)
+                   : "memory");
+#else
+  for (; words > 0; words--, to += 2, w++) to[0] = *w, to[1] = *w & OM_HIGH_BYTES;
+#endif
+}
+
+/* Returns the cursor for mac16_next_dot. */
+OM_INLINE const OmAnyWord *mac16_first_row(const OmAnyWord *rows, const OmAnyWord *widened) {
+#if OM_XTENSA
+  rows--, widened--;
+  __asm__ volatile("ldinc m0, %0\n ldinc m2, %1\n ldinc m1, %0" : "+r"(rows), "+r"(widened) : : "memory");
+#else
+  (void)widened;
+#endif
+  return rows;
+}
+
+/* With widened weights: one instruction for each product. No load is needed by the very next instruction. */
+OM_INLINE uint32_t mac16_next_dot(const OmAnyWord **row, const OmAnyWord *widened, int32_t words) {
+  uint32_t sum = 0;
+#if OM_XTENSA
+  __asm__ volatile(OM_MAC16_CLEAR("%[words]")
+                   "loopnez %[words], 1f\n"
+                   "mula.dd.ll.ldinc m3, %[w], m0, m2\n mula.dd.hh.ldinc m0, %[row], m0, m2\n"
+                   "mula.dd.ll.ldinc m2, %[w], m1, m3\n mula.dd.hh.ldinc m1, %[row], m1, m3\n"
+                   "1:" OM_MAC16_READ("%[sum]", "%[w]")
+                   : [sum] "=&r"(sum), [row] "+&r"(*row), [w] "+&r"(widened)
+                   : [words] "r"(words)
+                   : OM_MAC16_CLOBBERS);
+#else
+  for (words *= 2; words > 0; words--) sum += mac16_products(*(*row)++, *widened++);
+#endif
+  return sum;
+}
+
+OM_INLINE OmAnyWord *mac16_row(const PackedLayer *p, char *scratch, int32_t index) {
+  return (OmAnyWord *)(void *)(scratch + 4 * p->tile_pixels + index * p->im2col_row_bytes);
+}
+
+OM_OUTLINE void mac16_im2col(const PackedLayer *p, const OmSpot *at, int32_t skip, char *to) {
+  om_copy_im2col_row(&p->windows, at, skip, to, p->windows.run_bytes, xtensa_copy);
+}
+
+OM_INLINE void mac16_gather(const PackedLayer *p, const char *values, const OmSpot *at, int32_t skip, int32_t index, char *scratch) {
+  OmAnyWord *const row = mac16_row(p, scratch, index);
+  char *const staged = (char *)row + p->depth;
+  if (!values) {
+    mac16_im2col(p, at, skip, staged), values = staged;
+  } else if ((uintptr_t)values & 3) {
+    xtensa_copy(staged, values, (size_t)p->depth), values = staged;
+  }
+  ((OmAnyWord *)(void *)scratch)[index] = mac16_widen_row(row, (const OmAnyWord *)(const void *)values, p->depth >> 2);
+}
+
+OM_OUTLINE void mac16_pixel(const PackedLayer *p, const uint32_t *w, const OmAnyWord *row, uint32_t start, int8_t *out) {
+  const int32_t words = p->depth >> 2;
+  for (int8_t *const end = out + p->channels; out != end; out++, w += words + OM_CHANNEL_WORDS) {
+    const uint32_t sum = start + mac16_dot(row, w, words);
+    *out = xtensa_requantize(sum, xtensa_channel(w + words));
+  }
+}
+
+/* Apart from its caller, so that all it needs stays in registers. */
+OM_OUTLINE void mac16_channel(const PackedLayer *p, const uint32_t *w, const OmAnyWord *starts, const OmAnyWord *end,
+                              OmAnyWord *widened, int8_t *out) {
+  const int32_t words = p->depth >> 2, pitch = p->windows.output_bytes;
+  mac16_widen_weights(widened, w, words);
+  const XtensaChannel channel = xtensa_channel(w + words);
+  const OmAnyWord *row = mac16_first_row(starts + p->tile_pixels, widened);
+  do {
+    const uint32_t sum = mac16_next_dot(&row, widened, words);
+    *out = xtensa_requantize(sum + *starts, channel);
+    out += pitch;
+  } while (++starts != end);
+}
+
+OM_OUTLINE void mac16_multiply(const PackedLayer *p, const uint32_t *w, char *scratch, int32_t count, int8_t *out) {
+  const OmAnyWord *const starts = (const OmAnyWord *)(void *)scratch;
+  if (count < OM_LEAST_PIXELS_TO_WIDEN) {
+    for (int32_t i = 0; i < count; i++) mac16_pixel(p, w, mac16_row(p, scratch, i), starts[i], out + i * p->windows.output_bytes);
+    return;
+  }
+  OmAnyWord *const widened = mac16_row(p, scratch, p->tile_pixels);
+  const int32_t channel_words = (p->depth >> 2) + OM_CHANNEL_WORDS;
+  for (int8_t *const end = out + p->channels; out != end; out++, w += channel_words) mac16_channel(p, w, starts, starts + count, widened, out);
+}
+
+OM_KERNEL int om_mac16_tiles_s8(const PackedLayer *p, void *const *io) {
+  return xtensa_run_tiles(p, p->packed, io, mac16_gather, mac16_multiply);
+}

@@ -1,0 +1,112 @@
+/* What the ESP32s' layers share: requantization, and the walk over tiles of pixels.
+ *
+ * The assembly leaves the choice of registers to the compiler, so it suits the windowed ABI and call0. GCC may use
+ * MAC16's accumulator, so no sum stays there between statements. It never uses m0 to m3 or the vector registers,
+ * and it makes no zero-overhead loop round assembly. */
+#ifndef OM_XTENSA_H
+#define OM_XTENSA_H
+
+#include "cores/common/packed_layers.h"
+
+/* The ESP32-S2 has no MAC16. GCC says so from version 13; before that, its assembler does. */
+#if defined(__GNUC__) && defined(__XTENSA__) && (!defined(__XCHAL_HAVE_MAC16) || __XCHAL_HAVE_MAC16)
+#define OM_XTENSA 1
+#else
+#define OM_XTENSA 0
+#endif
+
+#ifdef __clang__
+#define OM_MAC16_CLOBBERS "memory"
+#else
+#define OM_MAC16_CLOBBERS "memory", "acc"
+#endif
+
+/* It follows each channel's weights. These are the constants of common/requantization.py with one more bit, so that
+ * the first rounding is part of the offset, and the product's low word is not needed. */
+typedef struct {
+  uint32_t bias, multiplier, offset;
+  uint32_t shift; /* Only its low five bits count. */
+} XtensaChannel;
+
+#define OM_CHANNEL_WORDS 4
+
+OM_INLINE XtensaChannel xtensa_channel(const uint32_t *words) {
+  const XtensaChannel channel = {words[0], words[1], words[2], words[3]};
+  return channel;
+}
+
+OM_INLINE int8_t xtensa_requantize(uint32_t sum, XtensaChannel c) {
+#if OM_XTENSA
+  uint32_t sign;
+  __asm__("addx4 %0, %0, %2\n srai %1, %0, 31\n mulsh %0, %0, %3\n addx2 %1, %1, %4\n ssr %5\n"
+          "add %0, %0, %1\n sra %0, %0\n clamps %0, %0, 7"
+          : "+&r"(sum), "=&r"(sign)
+          : "r"(c.bias), "r"(c.multiplier), "r"(c.offset), "r"(c.shift));
+  return (int8_t)sum;
+#else
+  const int32_t scaled = (int32_t)(4 * sum + c.bias), high = (int32_t)((int64_t)scaled * (int32_t)c.multiplier >> 32);
+  return (int8_t)om_clamp((high + 2 * (scaled >> 31) + (int32_t)c.offset) >> (c.shift & 31), INT8_MIN, INT8_MAX);
+#endif
+}
+
+/* Most activations clamp to int8's own range, so the others take a pass of their own. */
+OM_OUTLINE void xtensa_activate(const PackedLayer *p, int8_t *out) {
+  const int32_t low = p->clamp.min, high = p->clamp.max;
+  if (low == INT8_MIN && high == INT8_MAX) return;
+  for (int8_t *const end = out + p->windows.pixels * p->windows.output_bytes; out != end; out++)
+    *out = (int8_t)om_clamp(*out, low, high);
+}
+
+/* Makes row `index` of the tile in scratch. The pixel's values are at `values` if that is not null. */
+typedef void XtensaGather(const PackedLayer *p, const char *values, const OmSpot *at, int32_t skip, int32_t index, char *scratch);
+
+/* Computes a group's channels for the tile's first `count` rows. */
+typedef void XtensaMultiply(const PackedLayer *p, const uint32_t *weights, char *scratch, int32_t count, int8_t *out);
+
+/* As om_run_im2col, but for tiles of any size. io: input, output, scratch. */
+OM_INLINE int xtensa_run_tiles(const PackedLayer *p, const uint32_t *packed, void *const *io, XtensaGather *gather,
+                               XtensaMultiply *multiply) {
+  const WindowWalk *const w = &p->windows;
+  const char *values = (const char *)io[0];
+  char *const scratch = (char *)io[2];
+  int8_t *out = (int8_t *)io[1];
+  OmSpot at = om_first_spot(w, values);
+  for (int32_t remaining = w->pixels; remaining > 0; remaining -= p->tile_pixels) {
+    const int32_t count = om_min(remaining, p->tile_pixels);
+    const OmSpot first = at;
+    for (int32_t group = 0; group < w->groups; group++) {
+      if (p->reads_in_place) {
+        for (int32_t i = 0; i < count; i++, values += p->depth) gather(p, values, &at, 0, i, scratch);
+      } else {
+        at = first;
+        for (int32_t i = 0; i < count; i++, om_move_spot(w, &at)) gather(p, NULL, &at, group * w->run_bytes, i, scratch);
+      }
+      multiply(p, packed + group * p->group_words, scratch, count, out + group * p->channels);
+    }
+    out += count * w->output_bytes;
+  }
+  xtensa_activate(p, (int8_t *)io[1]);
+  return 0;
+}
+
+/* `to` and `from` do not overlap. */
+OM_INLINE void xtensa_copy(void *to, const void *from, size_t bytes) {
+#if OM_XTENSA
+  uint32_t value;
+  if (((uintptr_t)to | (uintptr_t)from | bytes) & 3) {
+    __asm__ volatile("loopnez %3, 1f\n l8ui %2, %1, 0\n addi %1, %1, 1\n s8i %2, %0, 0\n addi %0, %0, 1\n 1:"
+                     : "+&r"(to), "+&r"(from), "=&r"(value) : "r"(bytes) : "memory");
+  } else {
+    __asm__ volatile("loopnez %3, 1f\n l32i %2, %1, 0\n addi %1, %1, 4\n s32i %2, %0, 0\n addi %0, %0, 4\n 1:"
+                     : "+&r"(to), "+&r"(from), "=&r"(value) : "r"(bytes / 4) : "memory");
+  }
+#else
+  memcpy(to, from, bytes);
+#endif
+}
+
+#define OM_HIGH_BYTES 0xFF00FF00u
+
+OM_INLINE int32_t xtensa_half(uint32_t word, int is_high) { return (int16_t)(is_high ? word >> 16 : word); }
+
+#endif
