@@ -38,6 +38,7 @@ def plan_memory(
     budget: Size | None = None,
     ram: Size | None = None,
     flash: Size | None = None,
+    wait_states: int = 0,
     push_rows: bool = False,
     input_shapes: InputShapes | None = None,
     front_end: FrontEnd | None = None,
@@ -52,7 +53,7 @@ def plan_memory(
     core, plans what `export_c` writes for the same options. A manifest brings its own front end.
     """
     budget, flash = (None if size is None else byte_count(size) for size in (budget, flash))
-    is_for_a_chip = train or push_rows or (budget, ram, flash) != (None, None, None)
+    is_for_a_chip = train or push_rows or wait_states or (budget, ram, flash) != (None, None, None)
     target = target or ("export" if is_for_a_chip else "host")
     if target not in PLAN_TARGETS:
         raise InputError(f"the target is one of {', '.join(PLAN_TARGETS)}, not {target!r}")
@@ -66,6 +67,8 @@ def plan_memory(
         raise InputError(
             f"rows are scheduled for an export or a core, not for {'training' if train else target}"
         )
+    if wait_states and target in ("host", *TFLM_TARGETS):
+        raise InputError(f"wait states choose the kernels of an export or a core, not of {target}")
     has_front_end = bool(front_end or read_manifest(source))
     if has_front_end and (train or input_shapes):
         raise InputError(
@@ -80,7 +83,11 @@ def plan_memory(
             "For the arena alone, pass the model's own file."
         )
     is_chip = not is_tflm and target != "host"
-    device = device_target(target, ram=ram, flash=flash, push_rows=push_rows) if is_chip else None
+    device = (
+        device_target(target, ram=ram, flash=flash, wait_states=wait_states, push_rows=push_rows)
+        if is_chip
+        else None
+    )
     moving, notes = hop_of(hop, time_axis, device, rings=not is_tflm), tuple[str, ...]()
     if moving or not is_tflm:
         source, input_shapes, _, _, notes = as_exported(source, front_end, moving, input_shapes, limits)

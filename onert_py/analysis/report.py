@@ -61,6 +61,7 @@ def report_model(
     deadline_ms: float | None = None,
     ram: Size | None = None,
     flash: Size | None = None,
+    wait_states: int = 0,
     push_rows: bool = False,
     input_shapes: InputShapes | None = None,
     front_end: FrontEnd | None = None,
@@ -86,6 +87,7 @@ def report_model(
         budget=budget,
         ram=ram,
         flash=flash,
+        wait_states=wait_states,
         push_rows=push_rows,
         input_shapes=input_shapes,
         front_end=front_end,
@@ -110,6 +112,7 @@ def report_model(
                 clock_hz=clock_hz,
                 ram=ram,
                 flash=flash,
+                wait_states=wait_states,
                 push_rows=push_rows,
                 input_shapes=input_shapes,
                 limits=limits,
@@ -119,7 +122,7 @@ def report_model(
                 raise
             plan = replace(plan, notes=(*plan.notes, f"The time is unknown: {error}"))
     if plan.flash_bytes is None and plan.target != "host":
-        device = device_target(plan.target, ram=ram, push_rows=push_rows)
+        device = device_target(plan.target, ram=ram, wait_states=wait_states, push_rows=push_rows)
         image = fitted_export(LoadedModel(model, limits, input_shapes=input_shapes).main(), device, limits)
         plan = replace(plan, flash_bytes=flash_use(model_sources(image, "net"), device).total)
     return Report(inspect_model(model, limits=limits), plan, measurement, deadline_ms)
@@ -170,9 +173,16 @@ def _against_budgets(page: Element, report: Report) -> None:
             cards, "Time", measured.instructions, None, "instructions", "Counted in QEMU; cycles will be more"
         )
     elif (milliseconds := measured.estimated_milliseconds) is None:
-        _card(cards, "Time", cycles, None, "cycles", "An estimate with no wait states; --clock gives ms")
+        _card(
+            cards,
+            "Time",
+            cycles,
+            None,
+            "cycles",
+            f"An estimate with {measured.wait_states or 'no'} wait states; --clock gives ms",
+        )
     else:
-        basis = f"An estimate: {cycles:,} cycles, with no wait states"
+        basis = f"An estimate: {cycles:,} cycles, with {measured.wait_states or 'no'} wait states"
         _card(cards, "Time", milliseconds, report.deadline_milliseconds, "ms", basis)
     if measured and not measured.matches_host:
         add(page, "p", "The emulated core's outputs differ from the host's.", class_="over")

@@ -72,7 +72,7 @@ ram_option = click.option(
     "--ram",
     type=_option_type(units.ram_limit),
     metavar="SIZE|min",
-    help="Run layers a few rows at a time: the fastest schedule that fits, or the smallest.",
+    help="The fastest that fits this much RAM, or the smallest. Layers may run a few rows at a time.",
 )
 clock_option = click.option(
     "--clock",
@@ -82,12 +82,20 @@ clock_option = click.option(
     help="Estimate milliseconds on an M0 or M4.",
 )
 flash_option = click.option(
-    "--flash", type=byte_count, metavar="SIZE", help="Give up speed to fit this much flash."
+    "--flash", type=byte_count, metavar="SIZE", help="The fastest that fits this much flash."
 )
 push_rows_option = click.option(
     "--push-rows",
     is_flag=True,
     help="Take the first input a row at a time, so that it is never whole in RAM.",
+)
+
+wait_states_option = click.option(
+    "--wait-states",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="The chip's flash wait states. They enter the choice of kernels and the estimate of cycles.",
 )
 
 step_work_option = click.option(
@@ -102,6 +110,7 @@ _FITTING_OPTIONS = [
     ram_option,
     push_rows_option,
     flash_option,
+    wait_states_option,
     input_shape_option,
 ]
 

@@ -10,7 +10,14 @@ from onert_py.analysis.converting import write_model
 from onert_py.analysis.memory_map import MemoryMap, trade_off_table
 from onert_py.analysis.planning import PLAN_TARGETS, plan_memory
 from onert_py.base.files import write_whole
-from onert_py.cli._device import byte_count, input_shape_option, push_rows_option, ram_option, target_option
+from onert_py.cli._device import (
+    byte_count,
+    input_shape_option,
+    push_rows_option,
+    ram_option,
+    target_option,
+    wait_states_option,
+)
 from onert_py.cli._front_end import joined_front_end_options
 from onert_py.cli._limits import limits_option
 from onert_py.cli._outputs import check_outputs
@@ -35,6 +42,7 @@ if TYPE_CHECKING:
 @click.option("--budget", type=byte_count, metavar="SIZE", help="Exit with 1 if more is needed. 1K is 1,024.")
 @click.option("--flash", type=byte_count, metavar="SIZE", help="Exit with 1 if more flash is needed.")
 @ram_option
+@wait_states_option
 @push_rows_option
 @input_shape_option
 @joined_front_end_options
@@ -50,6 +58,7 @@ def command(
     budget: int | None,
     flash: int | None,
     ram: int | Literal["min"] | None,
+    wait_states: int,
     push_rows: bool,
     input_shapes: InputShapes,
     front_end: FrontEnd | None,
@@ -80,6 +89,7 @@ def command(
         budget=budget,
         ram=ram,
         flash=flash,
+        wait_states=wait_states,
         push_rows=push_rows,
         input_shapes=input_shapes,
         front_end=front_end,

@@ -133,7 +133,9 @@ def _print_measurement(measured: Measurement) -> None:
     if (cycles := measured.estimated_cycles) is not None:
         milliseconds = measured.estimated_milliseconds
         time = "" if milliseconds is None else f"; {milliseconds:,.3f} ms at this clock"
-        rows.insert(1, ("cycles", cycles, f"an estimate with no wait states{time}"))
+        rows.insert(
+            1, ("cycles", cycles, f"an estimate with {measured.wait_states or 'no'} wait states{time}")
+        )
     other = TARGETS[measured.target].emulated_as
     print_line(f"{measured.target}, emulated in QEMU{f' as a {other}' if other else ''}", bold=True)
     for label, count, detail in rows:

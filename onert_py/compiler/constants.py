@@ -9,6 +9,8 @@ import numpy as np
 from onert_py.base.arrays import Array, DType, aligned_copy
 from onert_py.base.derived import derived
 from onert_py.base.records import record
+from onert_py.graph import Tensor
+from onert_py.kernels.form import Code, all_calls
 from onert_py.kernels.structs import Field, c_fields
 
 _SMALL_BYTES = 1024
@@ -43,6 +45,10 @@ class ConstantPool:
         self._arrays: dict[Hashable, list[Constant]] = {}
         self._structs: dict[Hashable, Struct] = {}
 
+    @property
+    def array_bytes(self) -> int:
+        return sum(constant.values.nbytes for equals in self._arrays.values() for constant in equals)
+
     def array(self, value: object, dtype: DType | None = None) -> Constant | None:
         """None if it is empty, which makes a null pointer."""
         values = np.ascontiguousarray(value, dtype)
@@ -71,6 +77,17 @@ class ConstantPool:
         if key not in self._structs:
             self._structs[key] = Struct(layout, tuple(values))
         return self._structs[key]
+
+
+def constant_bytes(code: Code) -> int:
+    """Those of the arrays that the calls' params point at, and of their constant operands."""
+    pool = ConstantPool()
+    for call in all_calls(code):
+        pool.struct(call.params)
+        for x in call.operands:
+            if isinstance(x, Tensor) and x.data is not None:
+                pool.array(x.data)
+    return pool.array_bytes
 
 
 @cache

@@ -51,6 +51,7 @@ def compile(program: Program, target: Target, limits: Limits = DEFAULT_LIMITS) -
         return _kept_in_cache(_on_whole_tensors(program, target, limits))
     # The host seldom needs the scheduler, whose import would slow every start-up.
     from onert_py.compiler.schedule.scheduler import ram_bytes, require_fit, scheduled
+    from onert_py.compiler.spending import with_room_spent
     from onert_py.kernels.long_steps import require_short_calls
 
     found = replace(scheduled(_on_whole_tensors(program, replace(target, ram=None), limits)), target=target)
@@ -62,7 +63,7 @@ def compile(program: Program, target: Target, limits: Limits = DEFAULT_LIMITS) -
     if target.step_work:
         code = (Section(program.subgraph, x.stage, x.lowered.calls) for x in found.stages if x.lowered)
         require_short_calls(code, target.step_work)
-    return found
+    return with_room_spent(found)
 
 
 def _kept_in_cache(whole: Compiled) -> Compiled:

@@ -1,7 +1,7 @@
 """A microcontroller's core: what the compiler knows of it, and how its code is built, run and timed."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -35,11 +35,21 @@ class Instruction(NamedTuple):
     operands: str
 
 
+class Read(NamedTuple):
+    """Bytes that a block of instructions loads, at an offset from a register's value as the block starts."""
+
+    register: int
+    offset: int
+    size: int
+
+
 class Timing(NamedTuple):
     cycles: Callable[[Instruction, Instruction], int]
     """Of an instruction, given the one before it."""
     refill_cycles: int
     """What a jump adds."""
+    reads: Callable[[Sequence[Instruction]], Iterable[Read]]
+    """What a block loads, as far as its registers tell."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

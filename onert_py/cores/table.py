@@ -41,16 +41,20 @@ def device_target(
     *,
     ram: Size | None = None,
     flash: Size | None = None,
+    wait_states: int = 0,
     push_rows: bool = False,
     step_work: int | None = None,
 ) -> Target:
     core = ANY_CORE if chip is None or chip == "export" else chip_named(chip)
     if step_work is not None and not (isinstance(step_work, int) and step_work > 0):
         raise InputError(f"step_work must be a whole number above 0, not {step_work!r}")
+    if not (isinstance(wait_states, int) and wait_states >= 0):
+        raise InputError(f"wait_states must be a whole number from 0 up, not {wait_states!r}")
     return Target(
         core=core,
         ram=None if ram is None else ram_limit(ram),
         flash=None if flash is None else byte_count(flash),
+        wait_states=wait_states,
         pushes_rows=push_rows,
         step_work=step_work,
     )

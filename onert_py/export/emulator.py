@@ -15,7 +15,7 @@ from onert_py.base.files import write_folder
 from onert_py.compiler.link import Image
 from onert_py.cores.chip import Chip, Timing
 from onert_py.cores.common.toolchain import FLAGS, MEMORY_BYTES, run_tool, tool_log
-from onert_py.export.cycles import LOG_FLAGS, cycles_between_marks
+from onert_py.export.cycles import SlowFlash, cycles_between_marks, log_flags
 from onert_py.export.sources import ModelSources, model_sources, template
 from onert_py.graph.program import Stage
 
@@ -131,8 +131,12 @@ class MarkedFirmware(Firmware):
     def cycles(self, inputs: Sequence[Array], timing: Timing) -> Counter[int]:
         symbols = (line.split() for line in self._inspect("nm", "-g", "--defined-only").splitlines())
         mark = next(int(address, 16) for address, _, name in symbols if name == "mark_stage")
-        with tool_log([*self._command([inputs], is_timed=False), *LOG_FLAGS], self.folder) as log:
-            spans = cycles_between_marks(log, timing, self._sections()[".text"], mark)
+        start, wait_states = self.chip.board.flash, self.image.compiled.target.wait_states
+        flash = SlowFlash(range(start, start + MEMORY_BYTES), wait_states)
+        with tool_log(
+            [*self._command([inputs], is_timed=False), *log_flags(wait_states)], self.folder
+        ) as log:
+            spans = cycles_between_marks(log, timing, self._sections()[".text"], mark, flash)
         counts = Counter[int]()
         for (stage, _), cycles in zip(self._marks(), spans, strict=True):
             counts[stage] += cycles

@@ -76,6 +76,7 @@ def export_c(
     target: str | None = None,
     ram: Size | None = None,
     flash: Size | None = None,
+    wait_states: int = 0,
     push_rows: bool = False,
     step_work: int | None = None,
     separate_state: bool = False,
@@ -97,7 +98,8 @@ def export_c(
     """Write the model's first subgraph, or a signature, as C99.
 
     `name` starts every file name, function and macro. `target` is one of `TARGETS`; without it the kernels
-    suit any core. `flash` limits the object file's bytes. `package` names an ecosystem to lay the files out
+    suit any core. `flash` limits the object file's bytes, and `wait_states` is the chip's setting for its
+    flash. Room within `ram` and `flash` is spent on speed. `package` names an ecosystem to lay the files out
     for. `input_shapes` and `like` are as for an Interpreter. With a `front_end`, the C takes the signal
     itself. With a `hop`, a run takes so many new rows of the window, along `time_axis` if that is given.
     `train` is an `OMTrainingContext`, and adds the calls that train.
@@ -110,7 +112,9 @@ def export_c(
     if hooks and push_rows:
         raise InputError("hooks need each tensor whole, so they cannot be combined with pushing rows")
     device = replace(
-        device_target(target, ram=ram, flash=flash, push_rows=push_rows, step_work=step_work),
+        device_target(
+            target, ram=ram, flash=flash, wait_states=wait_states, push_rows=push_rows, step_work=step_work
+        ),
         keeps_every_tensor=hooks,
     )
     if train and (signature or hooks or push_rows or front_end or ram is not None):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from onert_py.base.files import write_folder
+from onert_py.compiler.constants import constant_bytes
 from onert_py.compiler.link import Image
 from onert_py.cores.chip import Chip
 from onert_py.cores.common.toolchain import FLAGS, run_tool
@@ -99,7 +100,17 @@ def smallest_or_fitting(
         image = fastest if choice == target else device_image(program, choice, limits)
         return image, size_of(image)
 
-    if attempt(target)[1] <= limit or target.core is ANY_CORE:
+    if target.core is ANY_CORE:
+        return attempt(target)
+    if (spare := limit - attempt(target)[1]) >= 0:
+        # The compiler counts only constants, so the new kernels' code may take a try or two to fit.
+        while spare > 0:
+            faster = device_image(program, replace(target, spare_flash=spare), limits)
+            if [call.kernel for call in faster.calls()] == [call.kernel for call in fastest.calls()]:
+                break
+            if (size := size_of(faster)) <= limit:
+                return faster, size
+            spare = min(spare, _image_constants(faster) - _image_constants(fastest)) - (size - limit)
         return attempt(target)
     # A row schedule merges layers into loops, and the ladder weighs each layer by itself.
     unscheduled = replace(target, ram=None, pushes_rows=False)
@@ -137,6 +148,11 @@ def _ladder(program: Program, target: Target) -> Iterator[Target]:
     for count in range(1, len(moves) + 1):
         yield replace(target, compact_nodes=frozenset((node, level) for _, level, node in moves[:count]))
     yield replace(target, compactness=MOST_COMPACT)
+
+
+def _image_constants(image: Image) -> int:
+    stages = image.compiled.stages
+    return constant_bytes(tuple(statement for each in stages for statement in each.lowered or ()))
 
 
 def _constant_bytes(lowered: Lowered | None) -> int:

@@ -52,8 +52,9 @@ class Measurement:
     stack_bytes: int
     matches_host: bool
     estimated_cycles: int | None = None
-    """From Arm's timings of the instructions executed, with no wait states. Only for some chips."""
+    """From Arm's timings of the instructions, and a model of the flash's caches. Only for some chips."""
     estimated_milliseconds: float | None = None
+    wait_states: int = 0
     operators: tuple[OperatorCost, ...] = ()
 
 
@@ -66,6 +67,7 @@ def measure_on_target(
     clock_hz: float | str | None = None,
     ram: Size | None = None,
     flash: Size | None = None,
+    wait_states: int = 0,
     push_rows: bool = False,
     input_shapes: InputShapes | None = None,
     limits: Limits = DEFAULT_LIMITS,
@@ -75,7 +77,10 @@ def measure_on_target(
     `by_operator` adds a row for each operator and the estimate of cycles, which take a second build and a
     slow run. `clock_hz` adds those and the milliseconds. The other options are those of `export_c`.
     """
-    chip, device = chip_named(target), device_target(target, ram=ram, flash=flash, push_rows=push_rows)
+    chip, device = (
+        chip_named(target),
+        device_target(target, ram=ram, flash=flash, wait_states=wait_states, push_rows=push_rows),
+    )
     clock_hz = None if clock_hz is None else hertz(clock_hz)
     if clock_hz is not None and not chip.timing:
         timed = " and ".join(name for name, each in TARGETS.items() if each.timing)
@@ -109,6 +114,7 @@ def measure_on_target(
         ),
         estimated_cycles=cycles,
         estimated_milliseconds=1000 * cycles / clock_hz if clock_hz and cycles is not None else None,
+        wait_states=wait_states,
         operators=operators,
     )
 

@@ -83,6 +83,12 @@ class Target:
     """How much speed lowerings give up for flash. At 1 they add no table and widen no weights."""
     compact_nodes: frozenset[tuple[Node, int]] = frozenset()
     """The nodes whose compactness is higher than that, and what it is."""
+    wait_states: int = 0
+    """The cycles that a read of flash waits if it misses the cache."""
+    spare_ram: int = 0
+    """The scratch that a lowering may take to go faster. compiler/spending.py sets it for each step."""
+    spare_flash: int = 0
+    """The bytes of constants that may be added to go faster."""
     pushes_rows: bool = False
     """The caller hands over the first input a row at a time."""
     step_work: int | None = None

@@ -32,9 +32,8 @@ BODIES = {
 }
 
 
-@pytest.mark.parametrize("target", BODIES)
-def test_known_loops_take_their_published_cycles(monkeypatch, target):
-    loops = "".join(f"ldr r6, ={ITERATIONS}; 1: {body}; subs r6, #1; bne 1b;" for body in BODIES[target])
+def measured_loops(monkeypatch, target, bodies, **options):
+    loops = "".join(f"ldr r6, ={ITERATIONS}; 1: {body}; subs r6, #1; bne 1b;" for body in bodies)
     code = f".syntax unified; mov r4, %0; movs r5, #0; {loops} b 4f; .ltorg; 4:"
     clobbered = ", ".join(f'"{name}"' for name in [*(f"r{i}" for i in range(7)), "cc", "memory"])
     statement = f'__asm__ volatile("{code}" :: "r"(base) : {clobbered});'
@@ -47,9 +46,33 @@ def test_known_loops_take_their_published_cycles(monkeypatch, target):
         ),
     )
 
-    measured = measure_on_target(
-        one_op_model("RESHAPE", [T(INT8, (16,))], T(INT8, (16,))), target, clock_hz=1e6
-    )
+    model = one_op_model("RESHAPE", [T(INT8, (16,))], T(INT8, (16,)))
+    return measure_on_target(model, target, clock_hz=1e6, **options)
+
+
+@pytest.mark.parametrize(
+    ("target", "start", "lines", "misses"),
+    [
+        ("cortex-m4", "movs r3, #0", 15, 0),
+        ("cortex-m4", "movs r3, #0", 17, 17),
+        ("cortex-m0", "movs r3, #0", 17, 17),
+        ("cortex-m4", "mov r3, r4", 17, 0),
+    ],
+    ids=["within the cache", "past it", "past it on an M0", "in RAM"],
+)
+def test_each_read_of_flash_that_misses_the_cache_waits(monkeypatch, target, start, lines, misses):
+    body = f"{start}; movs r2, #{lines}; b 2f; 2: ldm r3!, {{r0, r1}}; adds r3, #4; ldr r0, [r3]; adds r3, #4"
+    bodies = [f"{body}; subs r2, #1; bne 2b"]
+    fast = measured_loops(monkeypatch, target, bodies)
+    monkeypatch.undo()
+    slow = measured_loops(monkeypatch, target, bodies, wait_states=3)
+
+    assert slow.estimated_cycles - fast.estimated_cycles == pytest.approx(3 * misses * ITERATIONS, abs=100)
+
+
+@pytest.mark.parametrize("target", BODIES)
+def test_known_loops_take_their_published_cycles(monkeypatch, target):
+    measured = measured_loops(monkeypatch, target, BODIES[target])
 
     expected = ITERATIONS * sum(cycles + 4 for cycles in BODIES[target].values())
     assert measured.estimated_cycles == pytest.approx(expected, abs=50)
@@ -58,7 +81,7 @@ def test_known_loops_take_their_published_cycles(monkeypatch, target):
 
 @pytest.mark.parametrize("options", [[], ["--push-rows"]], ids=["whole", "by rows"])
 def test_the_log_and_the_timer_count_the_same_instructions_for_each_operator(monkeypatch, options):
-    one_each = Timing(lambda instruction, previous: 1, refill_cycles=0)
+    one_each = Timing(lambda instruction, previous: 1, refill_cycles=0, reads=lambda block: ())
     monkeypatch.setitem(TARGETS, "cortex-m4", replace(TARGETS["cortex-m4"], timing=one_each))
 
     measured = invoke_json("profile", DIGITS, "--target", "cortex-m4", *options)

@@ -1,11 +1,13 @@
 """The Cortex-M0."""
 
 from onert_py.cores.arm.cortex_m import arm_board, arm_gcc, is_a, listed_words, registers
-from onert_py.cores.armv6m.layers import lower_layer
+from onert_py.cores.arm.reads import block_reads
+from onert_py.cores.armv6m.layers import channel_table, lower_layer
 from onert_py.cores.chip import Chip, Instruction, Timing
 from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.toolchain import MEMORY_BYTES
+from onert_py.cores.common.winograd import winograd_lowering
 from onert_py.kernels.target import Costs
 from onert_py.memory.placement import ALIGNMENT
 
@@ -21,7 +23,7 @@ def _cycles(instruction: Instruction, previous: Instruction) -> int:
 CORTEX_M0 = Chip(
     name="cortex-m0",
     is_device=True,
-    lowerings=(lower_layer, lower_arithmetic),
+    lowerings=(winograd_lowering("om_thumb1_winograd", channel_table), lower_layer, lower_arithmetic),
     overrides=SCALAR_OVERRIDES,
     costs=Costs(per_mac=3.6, per_value=40, tile_pixels=1, per_moved_byte=1.0, per_accumulated_mac=5.0),
     alignment=ALIGNMENT,
@@ -32,5 +34,5 @@ CORTEX_M0 = Chip(
         62.5,
     ),
     emulated_as=None,
-    timing=Timing(_cycles, refill_cycles=2),
+    timing=Timing(_cycles, refill_cycles=2, reads=block_reads),
 )

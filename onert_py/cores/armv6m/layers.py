@@ -27,7 +27,7 @@ def _tiles(layer: Layer) -> Lowered | None:
         return None
     has_bytes = layer.x.dtype.itemsize == 1
     filters = np.pad(channels.filters, ((0, 0), (0, -channels.filters.shape[1] % 4 if has_bytes else 0)))
-    weights, table = (filters.astype(INT16) - offset).astype(UINT8), _table(channels)
+    weights, table = (filters.astype(INT16) - offset).astype(UINT8), channel_table(channels)
     groups = [
         np.concatenate([tile_by_tile(table[group]), _words_of_weights(weights[group], has_bytes)])
         for group in packed_layers.group_slices(layer)
@@ -63,7 +63,7 @@ def _lanes(layer: Layer) -> Lowered | None:
     first, second = np.moveaxis(in_tiles(filters, 2), -1, 0)
     pairs = words(first % (1 << _FIRST_WEIGHT_BITS) + (second << _FIRST_WEIGHT_BITS))
     weights = tile_by_tile(packed_layers.lane_sources(layer, 2).astype(UINT16), pairs)
-    packed = np.concatenate([tile_by_tile(_table(channels)), weights])
+    packed = np.concatenate([tile_by_tile(channel_table(channels)), weights])
     return packed_layers.lanes_call(_kernel("lanes", layer, channels), layer, packed, channels.output)
 
 
@@ -73,7 +73,7 @@ def _kernel(kind: str, layer: Layer, channels: Channels) -> str:
     return f"om_thumb1_{kind}" if channels.is_folded else f"om_thumb1_{kind}_unfolded"
 
 
-def _table(channels: Channels) -> Array:
+def channel_table(channels: Channels) -> Array:
     """Four words a channel. A multiplier's high half compensates for its signed low half."""
     _, biases, multipliers, offsets, shifts, is_folded, _ = channels
     if is_folded:

@@ -8,6 +8,7 @@ from onert_py.cores.armv7em.pools import lower_pool
 from onert_py.cores.armv7em.timing import CORTEX_M4_TIMING
 from onert_py.cores.chip import Chip
 from onert_py.cores.common.estimates import lower_arithmetic
+from onert_py.cores.common.winograd import winograd_lowering
 from onert_py.kernels.portable.layers.accumulators import AccumulateParams
 from onert_py.kernels.target import Costs, Override
 from onert_py.memory.placement import ALIGNMENT
@@ -26,7 +27,7 @@ _OVERRIDES = {
 CORTEX_M4 = Chip(
     name="cortex-m4",
     is_device=True,
-    lowerings=(lower_layer, lower_pool, lower_arithmetic),
+    lowerings=(winograd_lowering("om_dsp_winograd"), lower_layer, lower_pool, lower_arithmetic),
     overrides=_OVERRIDES,
     costs=Costs(per_mac=0.9, per_value=8, tile_pixels=2, per_moved_byte=0.7, per_accumulated_mac=2.0),
     alignment=ALIGNMENT,

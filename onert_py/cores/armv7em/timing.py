@@ -4,6 +4,7 @@ Where the manual gives a range we take its middle. Unaligned accesses, which add
 """
 
 from onert_py.cores.arm.cortex_m import address_registers, is_a, listed_words, registers
+from onert_py.cores.arm.reads import block_reads
 from onert_py.cores.chip import Instruction, Timing
 
 
@@ -44,4 +45,4 @@ def _read_by(instruction: Instruction) -> list[str]:
 
 
 # A refill takes from 1 to 3 cycles.
-CORTEX_M4_TIMING = Timing(_cycles, refill_cycles=2)
+CORTEX_M4_TIMING = Timing(_cycles, refill_cycles=2, reads=block_reads)

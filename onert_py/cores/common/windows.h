@@ -16,6 +16,13 @@
 #define OM_OUTLINE static
 #endif
 
+/* Unoptimized, every inlined call would keep its own variables on the stack. */
+#ifdef __OPTIMIZE__
+#define OM_INLINE_IF_OPTIMIZED OM_INLINE
+#else
+#define OM_INLINE_IF_OPTIMIZED static inline
+#endif
+
 /* A whole function in assembly. GCC would still put a canary, a hook or a counter in front of it, in registers
  * that the function must preserve. At -Os it would also start it off the word boundary that ADR counts from. */
 #define OM_NAKED static __attribute__((naked, noinline, unused, aligned(4), no_instrument_function)) OM_UNINSTRUMENTED

@@ -11,12 +11,7 @@
 #define OM_IN_ORDER(a, b) (void)0
 #endif
 
-/* Unoptimized, every inlined call would keep its own variables on the stack. */
-#ifdef __OPTIMIZE__
-#define OM_RV32_INLINE OM_INLINE
-#else
-#define OM_RV32_INLINE static inline
-#endif
+#define OM_RV32_INLINE OM_INLINE_IF_OPTIMIZED
 
 /* Four channels' accumulators, which wrap. */
 typedef struct {

@@ -53,6 +53,7 @@ def compile_image(
     name: str | None = None,
     ram: Size | None = None,
     flash: Size | None = None,
+    wait_states: int = 0,
     push_rows: bool = False,
     step_work: int | None = None,
     labels: Sequence[str] | None = None,
@@ -78,7 +79,9 @@ def compile_image(
         is_ours = opening(path).startswith(BANNER if is_source else MAGIC.decode())
         require_ours(path, is_ours or _is_empty(path), "Choose another name.")
     chosen = read_runtime(runtime)
-    target = device_target(ram=ram, flash=flash, push_rows=push_rows, step_work=step_work)
+    target = device_target(
+        ram=ram, flash=flash, wait_states=wait_states, push_rows=push_rows, step_work=step_work
+    )
     prepared = prepare(
         model,
         signature=signature,

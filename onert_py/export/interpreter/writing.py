@@ -71,6 +71,7 @@ def write_runtime(
     package: str | None = None,
     ram: Size | None = None,
     flash: Size | None = None,
+    wait_states: int = 0,
     push_rows: bool = False,
     step_work: int | None = None,
     signature: str | None = None,
@@ -91,7 +92,9 @@ def write_runtime(
     machine, layout = machine_named(target), layout_of(package)
     if isinstance(models, str | bytes | Path) or len(front_ends) not in (0, len(models)):
         raise InputError("models must be a list, and front_ends must have an entry for each of them")
-    device = device_target(ram=ram, flash=flash, push_rows=push_rows, step_work=step_work)
+    device = device_target(
+        ram=ram, flash=flash, wait_states=wait_states, push_rows=push_rows, step_work=step_work
+    )
     if not models and (device != device_target() or signature or input_shapes or like or hop or decode):
         raise InputError("the options of a model need a model. Without one, give them to `compile` alone.")
     kernels, read_files = kernels_in([*add] if models else [DEFAULT, *add], machine.core), list[Path]()
