@@ -108,6 +108,10 @@ def _lowered(program: Program, target: Target, limits: Limits) -> LoweredProgram
     if not (target.keeps_every_tensor or program.may_end_early or program.problems):
         for each_pass in PASSES:
             program = each_pass(program)
+    if target.is_device:
+        from onert_py.compiler.passes.shared_weights import mark_shared_weights
+
+        program = mark_shared_weights(program)
     if program.may_end_early:
         from onert_py.compiler.early_end import without_views
 

@@ -110,6 +110,8 @@ class Step(Generic[Params]):
     """Its kernel may raise `EndOfRun`."""
     other_work: int = 0
     """What it costs beyond its multiply-adds, its operands and its time steps."""
+    shares_weights: bool = False
+    """Another layer has the same weights, so a chip should store them apart from this one's constants."""
 
     if TYPE_CHECKING:
         # Holds params to their kernel. The generated one cannot, where any `Step` is expected.

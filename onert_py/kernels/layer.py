@@ -82,6 +82,8 @@ class Layer:
     """Some input would wrap TFLM's arithmetic round. Only the portable kernels are right for it."""
     is_dense: bool = False
     """It is a FULLY_CONNECTED, where TFLM adds a float bias after the products."""
+    shares_weights: bool = False
+    """As in `Step`."""
 
     @property
     def channels(self) -> int:
@@ -111,6 +113,11 @@ class Layer:
     def is_depthwise(self) -> bool:
         """Each output channel reads one input channel, and the depth multiplier is 1."""
         return self.group_depth == self.group_channels == 1
+
+    @property
+    def has_int4_weights(self) -> bool:
+        """They have at most four bits in the model, and still fit in them less their zero point."""
+        return bool(self.weight_bits <= 4 and self.weights.min() >= -8 and self.weights.max() <= 7)
 
     @property
     def weights_by_row(self) -> Array:
@@ -166,6 +173,7 @@ def describe_layer(step: LayerStep) -> Layer | None:
         input_zero_point=-params.input_offset,
         requantization=requantization_of(params),
         saturates=params.saturates,
+        shares_weights=step.shares_weights,
         is_dense=is_dense,
     )
 

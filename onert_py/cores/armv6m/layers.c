@@ -1,4 +1,4 @@
-/* Integer layers, a pixel at a time. A group packs its channels' table, then their weights. */
+/* Integer layers, a pixel at a time. A depthwise one packs its channels' table, then their weights. */
 #include "thumb1.h"
 
 /* The accumulators that wait on the stack for their quantized values. */
@@ -50,11 +50,11 @@ OM_INLINE void thumb1_unfolded(const PackedLayer *p, const uint32_t *acc, const 
 OM_INLINE void thumb1_tiles(const PackedLayer *p, int32_t group, const uint8_t *im2col_row, uint8_t *out,
                             int is_s16, Thumb1Outputs *quantized) {
   const uint8_t *const end = im2col_row + p->im2col_row_bytes;
-  const uint32_t *table = om_group_weights(p, group), flip = p->is_unsigned ? 0 : 0x80808080;
+  const uint32_t *table = p->constants + 4 * group * p->channels, flip = p->is_unsigned ? 0 : 0x80808080;
   const uint32_t total = is_s16 ? thumb1_total_s16(im2col_row, end)
       : thumb1_unsigned_total((OmAnyWord *)(uintptr_t)im2col_row, (const OmAnyWord *)(const void *)end, flip);
   uint32_t acc[OM_THUMB1_BLOCK];
-  OmDenseJob job = {table + 4 * p->channels, im2col_row, end, acc, acc, total * (uint32_t)p->weight_offset};
+  OmDenseJob job = {om_group_weights(p, group), im2col_row, end, acc, acc, total * (uint32_t)p->weight_offset};
   out += group * p->channels * p->value_bytes;
   for (int32_t left = p->channels, count; left > 0; left -= count, table += 4 * count,
        out += count * p->value_bytes) {

@@ -28,10 +28,7 @@ def _tiles(layer: Layer) -> Lowered | None:
     has_bytes = layer.x.dtype.itemsize == 1
     filters = np.pad(channels.filters, ((0, 0), (0, -channels.filters.shape[1] % 4 if has_bytes else 0)))
     weights, table = (filters.astype(INT16) - offset).astype(UINT8), channel_table(channels)
-    groups = [
-        np.concatenate([tile_by_tile(table[group]), _words_of_weights(weights[group], has_bytes)])
-        for group in packed_layers.group_slices(layer)
-    ]
+    groups = [_words_of_weights(weights[group], has_bytes) for group in packed_layers.group_slices(layer)]
     kernel, alignment = _kernel("tiles", layer, channels), 4 if has_bytes else 2
     return packed_layers.tiles_call(
         kernel,
@@ -39,6 +36,7 @@ def _tiles(layer: Layer) -> Lowered | None:
         groups,
         1,
         channels.output,
+        constants=[tile_by_tile(table)],
         weight_offset=offset,
         alignment=alignment,
         may_read_in_place=False,

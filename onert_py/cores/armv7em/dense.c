@@ -2,16 +2,12 @@
  * registers. */
 #include "im2col.h"
 
-OM_DSP_BYTE_TILES(om_dsp_relu, JOINED, OM_DSP_RELU)
-OM_DSP_BYTE_TILES(om_dsp_signed, JOINED, OM_DSP_SIGNED)
-OM_DSP_HALF_TILES(om_dsp_to_s16, JOINED, OM_DSP_TO_S16)
-OM_DSP_HALF_TILES(om_dsp_wide_relu, APART, OM_DSP_WIDE_RELU)
-OM_DSP_HALF_TILES(om_dsp_wide, APART, OM_DSP_WIDE)
-OM_DSP_HALF_TILES(om_dsp_wide_twice, APART, OM_DSP_WIDE_TWICE)
-
-#define OM_DSP_DENSE(stem, widen, tiles)                   \
-  OM_DSP_DENSE_KERNELS(stem, DspDense, widen, tiles, NULL) \
-  OM_DSP_DENSE_KERNELS(stem##_finished, DspDense, widen, tiles, om_dsp_multiply_and_finish)
+OM_DSP_BYTE_TILES(om_dsp_relu, OM_DSP_OWN, JOINED, OM_DSP_RELU)
+OM_DSP_BYTE_TILES(om_dsp_signed, OM_DSP_OWN, JOINED, OM_DSP_SIGNED)
+OM_DSP_HALF_TILES(om_dsp_to_s16, OM_DSP_OWN, JOINED, OM_DSP_TO_S16)
+OM_DSP_HALF_TILES(om_dsp_wide_relu, OM_DSP_OWN, APART, OM_DSP_WIDE_RELU)
+OM_DSP_HALF_TILES(om_dsp_wide, OM_DSP_OWN, APART, OM_DSP_WIDE)
+OM_DSP_HALF_TILES(om_dsp_wide_twice, OM_DSP_OWN, APART, OM_DSP_WIDE_TWICE)
 
 OM_DSP_DENSE(om_dsp_s8_relu, om_dsp_widen_s8, om_dsp_relu)
 OM_DSP_DENSE(om_dsp_s8_signed, om_dsp_widen_s8, om_dsp_signed)

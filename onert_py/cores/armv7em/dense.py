@@ -21,14 +21,14 @@ from onert_py.kernels.layer import Layer, Requantization
 from onert_py.kernels.lowerings import one_call
 from onert_py.kernels.target import Target
 
-# These two match the C: the channels that pieces.c takes at a time, and the words in a sum of an im2col row.
+# These two match the C: the channels that pieces.h takes at a time, and the words in a sum of an im2col row.
 _BLOCK = 32
 _SUMMED_WORDS = 64
 # From this size, taps at an edge are widened one by one rather than copied into lines.
 _LONG_TAP_BYTES = 32
 # A single row with more words than this is widened a piece at a time. The second is for a tight arena,
 # where im2col rows longer than the first also go one pixel at a time.
-_MOST_ROW_WORDS, _MOST_PIECE_WORDS = 512, 128
+_MOST_ROW_WORDS, MOST_PIECE_WORDS = 512, 128
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +41,8 @@ class DspTiles:
     last: I32
     words: I32
     """Those of one pixel's im2col row."""
+    constants: AnyArray = field(default_factory=lambda: np.zeros(0, INT32))
+    """Null unless the weights are shared with other layers, and so do not hold them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +91,7 @@ class DspPieces:
     requantization: Requantization
 
 
-class _Words(NamedTuple):
+class Im2colWeights(NamedTuple):
     """Weights in the order of a widened im2col row."""
 
     weights: Array
@@ -105,21 +107,25 @@ def lower_dense(layer: Layer, target: Target) -> Lowered | None:
         return None
     windows, requantized = im2col_windows(layer), dsp_requantization(layer)
     if (
-        words := _in_im2col_order(layer, windows, requantized.filters if requantized else layer.weights)
+        words := in_im2col_order(layer, windows, requantized.filters if requantized else layer.weights)
     ) is None:
         return None
-    most_words = _MOST_ROW_WORDS if target.ram is None else _MOST_PIECE_WORDS
     is_long = (
         driver_of(layer, windows) == "row"
-        and len(words.peaks) > most_words
+        and len(words.peaks) > most_row_words(target)
         and not (words.sum_words or words.copies.size)
     )
-    if requantized and not is_long and _fits_registers(layer, requantized.filters):
+    if requantized and not is_long and greatest_sum(layer, requantized.filters) < sum_limit(layer):
         return _in_registers(layer, target, windows, words, requantized)
     # A pruned channel's zeros go with the folded constants only.
-    if (words := _in_im2col_order(layer, windows, layer.weights)) is None:
+    if (words := in_im2col_order(layer, windows, layer.weights)) is None:
         return None
     return _in_pieces(layer, target, windows, words, is_long and not (words.sum_words or words.copies.size))
+
+
+def most_row_words(target: Target) -> int:
+    """The longest single row that is widened whole."""
+    return _MOST_ROW_WORDS if target.ram is None else MOST_PIECE_WORDS
 
 
 def driver_of(layer: Layer, windows: WindowWalk) -> str:
@@ -173,22 +179,23 @@ def _tile_starts(channels: int) -> Array:
     return np.maximum(np.arange(channels - round_up(channels, TILE), channels, TILE), 0)
 
 
-def _fits_registers(layer: Layer, filters: Array) -> bool:
+def greatest_sum(layer: Layer, filters: Array) -> int:
+    """The greatest magnitude of a sum of products."""
     bounds = np.iinfo(layer.x.dtype)
     positive, negative = (clip(filters, 0).sum(axis=(1, 2), dtype=INT64) for clip in (np.maximum, np.minimum))
     peaks = np.maximum(
         positive * bounds.max + negative * bounds.min,
         -positive * bounds.min - negative * bounds.max,
     )
-    return bool(peaks.max() < _sum_limit(layer))
+    return int(peaks.max())
 
 
-def _sum_limit(layer: Layer) -> int:
+def sum_limit(layer: Layer) -> int:
     """The odd channel of a joined halfword has only the top 24 bits of its register."""
     return 1 << (31 if layer.x.dtype == INT16 else 23)
 
 
-def _in_im2col_order(layer: Layer, windows: WindowWalk, filters: Array) -> _Words | None:
+def in_im2col_order(layer: Layer, windows: WindowWalk, filters: Array) -> Im2colWeights | None:
     """None if the weights do not span a byte."""
     low, high = int(filters.min()), int(filters.max())
     # What the weights have in common multiplies the sum of the im2col row, so that the rest fits in int8.
@@ -213,51 +220,73 @@ def _in_im2col_order(layer: Layer, windows: WindowWalk, filters: Array) -> _Word
     copies = np.flatnonzero(spills.any(axis=(0, 1, 3)))
     weights = np.concatenate([weights + spills, acc, -spills[:, :, copies].astype(INT16)], axis=2)
     peaks = np.repeat([peak, 2 * _SUMMED_WORDS * peak, peak], [words, sum_words, len(copies)])
-    return _Words(weights, peaks, sum_words, copies.astype(INT32))
+    return Im2colWeights(weights, peaks, sum_words, copies.astype(INT32))
 
 
-def _tile_words(layer: Layer, weights: Array) -> Array:
+def tile_words(layer: Layer, weights: Array) -> Array:
     """[group, tile, word of the im2col row, 2] from [group, tile, channel of the tile, word, half]."""
     even, odd = weights[:, :, 0::2].astype(INT32), weights[:, :, 1::2].astype(INT32)
     return in_words(256 * odd + (even & 255 if layer.x.dtype == INT16 else even)).swapaxes(2, 3)
 
 
 def _integer_params(
-    layer: Layer, target: Target, windows: WindowWalk, words: _Words, weights: Array, finish: DspFinish
+    layer: Layer, target: Target, windows: WindowWalk, words: Im2colWeights, weights: Array, finish: DspFinish
 ) -> DspDense:
     params = dense_params(layer, target, windows, len(words.peaks), weights, finish)
     return replace(params, sum_words=words.sum_words, copied_words=len(words.copies), copies=words.copies)
 
 
 def _in_registers(
-    layer: Layer, target: Target, windows: WindowWalk, words: _Words, requantized: DspRequantization
+    layer: Layer, target: Target, windows: WindowWalk, words: Im2colWeights, requantized: DspRequantization
 ) -> Lowered:
     channels = np.minimum(
         _tile_starts(layer.group_channels)[:, None] + np.arange(TILE), layer.group_channels - 1
     )
     constants = requantized.table.reshape(layer.groups, layer.group_channels, -1)[:, channels].view(np.uint32)
-    parts = _tile_words(layer, words.weights[:, channels]), constants
+    is_shared = layer.shares_weights and layer.groups == 1
+    parts = [tile_words(layer, words.weights[:, channels]), *([] if is_shared else [constants])]
     packed = np.concatenate([part.reshape(layer.groups, len(channels), -1) for part in parts], axis=2)
     weights = packed.reshape(layer.groups, -1)
     params = _integer_params(layer, target, windows, words, weights, requantized.finish)
     is_whole = layer.groups == 1 and layer.channels >= TILE
     is_plain = is_whole and not (requantized.finish.is_needed or words.sum_words or words.copies.size)
-    stem = f"om_dsp_{INPUT_NAMES[layer.x.dtype]}_{requantized.form}{'' if is_plain else '_finished'}"
-    return dense_call(stem, params, params, layer)
+    form = f"{INPUT_NAMES[layer.x.dtype]}_{requantized.form}{'' if is_plain else '_finished'}"
+    if is_shared:
+        params = replace(params, tiles=replace(params.tiles, constants=constants))
+        # The step for negatives does no harm under a ReLU, and spares the interpreter two loops.
+        form = f"shared_{form.replace('8_relu', '8_signed')}"
+    return dense_call(f"om_dsp_{form}", params, params, layer)
 
 
-def _in_pieces(layer: Layer, target: Target, windows: WindowWalk, words: _Words, is_long: bool) -> Lowered:
-    total = len(words.peaks)
-    ends = _piece_ends(words, _sum_limit(layer), _MOST_PIECE_WORDS if is_long else total)
-    padded = np.pad(words.weights, [(0, 0), (0, -layer.group_channels % TILE), (0, 0), (0, 0)])
-    tiles = _tile_words(layer, padded.reshape(layer.groups, -1, TILE, total, 2))
+def _in_pieces(
+    layer: Layer, target: Target, windows: WindowWalk, words: Im2colWeights, is_long: bool
+) -> Lowered:
+    ends = _piece_ends(words, sum_limit(layer), MOST_PIECE_WORDS if is_long else len(words.peaks))
+    pieces = pieces_params(layer, target, windows, words, tile_words(layer, in_whole_tiles(words)), ends)
+    stem = f"om_dsp_{INPUT_NAMES[layer.x.dtype]}_pieces"
+    if not is_long:
+        return dense_call(stem, pieces, pieces.dense, layer)
+    return one_call(f"{stem}_long_row", pieces, layer.x, layer.y, scratch_bytes=4 * MOST_PIECE_WORDS)
+
+
+def in_whole_tiles(words: Im2colWeights) -> Array:
+    """[group, tile, channel of the tile, word, half], with zeros for the last tile's spare channels."""
+    groups, channels, *row = words.weights.shape
+    padded = np.pad(words.weights, [(0, 0), (0, -channels % TILE), (0, 0), (0, 0)])
+    return padded.reshape(groups, -1, TILE, *row)
+
+
+def pieces_params(
+    layer: Layer, target: Target, windows: WindowWalk, words: Im2colWeights, tiles: Array, ends: list[int]
+) -> DspPieces:
+    """`tiles` is [group, tile, word of the im2col row, ...], and `ends` has the word after each piece."""
     blocks = np.split(tiles, range(_BLOCK // TILE, tiles.shape[1], _BLOCK // TILE), axis=1)
     parts = [
         piece.reshape(layer.groups, -1) for block in blocks for piece in np.split(block, ends[:-1], axis=2)
     ]
     finish = DspFinish(value_bytes=layer.y.dtype.itemsize)
     dense = _integer_params(layer, target, windows, words, np.concatenate(parts, axis=1), finish)
-    pieces = DspPieces(
+    return DspPieces(
         dense=dense,
         pieces=np.diff(ends, prepend=0).astype(INT32),
         group_channels=layer.group_channels,
@@ -265,13 +294,9 @@ def _in_pieces(layer: Layer, target: Target, windows: WindowWalk, words: _Words,
         bias=layer.folded_bias(),
         requantization=layer.requantization,
     )
-    stem = f"om_dsp_{INPUT_NAMES[layer.x.dtype]}_pieces"
-    if not is_long:
-        return dense_call(stem, pieces, dense, layer)
-    return one_call(f"{stem}_long_row", pieces, layer.x, layer.y, scratch_bytes=4 * _MOST_PIECE_WORDS)
 
 
-def _piece_ends(words: _Words, limit: int, most_words: int) -> list[int]:
+def _piece_ends(words: Im2colWeights, limit: int, most_words: int) -> list[int]:
     """The longest pieces whose accumulators stay below the limit. They end on whole fours of values."""
     total = len(words.peaks)
     sizes = np.abs(words.weights).sum(axis=3, dtype=INT64).reshape(-1, total) * words.peaks

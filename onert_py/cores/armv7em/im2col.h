@@ -212,4 +212,8 @@ OM_DSP_WIDEN(om_dsp_widen_s16, OM_DSP_S16)
     return 0;                                                                                                \
   }
 
+#define OM_DSP_DENSE(stem, widen, tiles)                   \
+  OM_DSP_DENSE_KERNELS(stem, DspDense, widen, tiles, NULL) \
+  OM_DSP_DENSE_KERNELS(stem##_finished, DspDense, widen, tiles, om_dsp_multiply_and_finish)
+
 #endif

@@ -8,6 +8,7 @@ from onert_py.base.arrays import FLOAT32, INT8
 from onert_py.cores.armv7em.dense import lower_dense
 from onert_py.cores.armv7em.depthwise import lower_depthwise
 from onert_py.cores.armv7em.floats import lower_float
+from onert_py.cores.armv7em.one_row import lower_one_row
 from onert_py.cores.armv7em.requantization import TILE
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
@@ -27,7 +28,8 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     if is_narrow_row and layer.weights.size > _MOST_PADDED_WEIGHTS:
         # Half of the tile would be padding. The portable kernel is as fast, from half the flash.
         return None
-    return lower_dense(_ungrouped(layer) if layer.window.input_c <= TILE else layer, target)
+    layer = _ungrouped(layer) if layer.window.input_c <= TILE else layer
+    return lower_one_row(layer, target) or lower_dense(layer, target)
 
 
 def _ungrouped(layer: Layer) -> Layer:

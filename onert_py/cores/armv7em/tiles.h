@@ -4,7 +4,10 @@
  * one packed array, which dense.py packs: for each tile, two words for each word of an im2col row,
  * then the constants that make quantized values. A halfword of weights serves two channels. For 8-bit inputs
  * it is 256 times the odd channel's weight plus the even one's, so SMLAD takes it as it stands and only the
- * even weight needs unpacking. */
+ * even weight needs unpacking.
+ *
+ * Where other layers share the weights, the constants are an array of their own. No register is free for it, so
+ * the `_shared` loops swap the two pointers round each tile's outputs. */
 #ifndef OM_DSP_TILES_H
 #define OM_DSP_TILES_H
 
@@ -129,38 +132,42 @@ OM_OUTLINE uint32_t *om_dsp_widen(const char *first, const char *second, uint32_
 /* The stack holds the im2col rows, this tile's output and the next's, the pixel stride, the last tile's
  * output, the end of the im2col rows, and the entry: the loop is unrolled, and is entered part of the way
  * through. */
-#define OM_DSP_TILE_LOOP(name, shift, first_pass, first, steps, step, end, outputs, stores, tile_bytes)      \
+#define OM_DSP_TILE_LOOP(name, own, shift, first_pass, first, steps, step, end, outputs, stores, tile_bytes) \
   OM_NAKED const uint32_t *name(const uint32_t *im2col OM_IN_REGISTER,                                       \
                                 const uint32_t *weights OM_IN_REGISTER,                                      \
                                 void *out OM_IN_REGISTER, const DspTiles *tiles OM_IN_REGISTER) {         \
-    __asm__("push {r4-r11, lr}\n ldm r3, {r3-r6}\n add r3, r2\n add r5, r2\n sub r8, r6, #1\n"               \
+    __asm__("push {r4-r11, lr}\n" own("", "ldr r4, [r3, #16]\n push {r4, r5}\n")                             \
+            "ldm r3, {r3-r6}\n add r3, r2\n add r5, r2\n sub r8, r6, #1\n"                                   \
             "add r6, r0, r6, lsl #" shift "\n" first_pass "movw r9, #:lower16:((2f - 1f) / " steps ")\n"     \
             "adr.w r7, 2f + 1\n mls r7, r8, r9, r7\n push {r0, r2-r7}\n"                                     \
             "0:" first "ldr pc, [sp, #24]\n .balign 4\n"                                                     \
             "1:\n .rept " steps "\n" step ".endr\n"                                                          \
             "2:" end "bne 1b\n");                                                                            \
-    __asm__(outputs "ldm sp, {r0, r2-r5}\n cmp r2, r5\n" stores "add r4, r3, #" tile_bytes "\n strd r3, r4, [sp, #4]\n" \
-            "bne 0b\n mov r0, r1\n add sp, #28\n pop {r4-r11, pc}");                                         \
+    __asm__(own(outputs, "str r1, [sp, #32]\n ldr r1, [sp, #28]\n" outputs "str r1, [sp, #28]\n ldr r1, [sp, #32]\n") \
+            "ldm sp, {r0, r2-r5}\n cmp r2, r5\n" stores "add r4, r3, #" tile_bytes "\n strd r3, r4, [sp, #4]\n" \
+            "bne 0b\n mov r0, r1\n add sp, #" own("28", "36") "\n pop {r4-r11, pc}");                      \
   }
+#define OM_DSP_OWN(if_own, if_shared) if_own
+#define OM_DSP_SHARED(if_own, if_shared) if_shared
 #define OM_DSP_ONE_WORD(products, mac) "ldm r0!, {r2}\n ldm r1!, {r4, r5}\n" products(mac, "r2", "r4", "r5")
-#define OM_DSP_LOOPS(name, weights, outputs_one, stores_one, bytes_one, outputs_two, stores_two, bytes_two)  \
-  OM_DSP_TILE_LOOP(name##_one, "2", "mov r12, r6\n ubfx r8, r8, #1, #2\n",                                   \
+#define OM_DSP_LOOPS(name, own, weights, outputs_one, stores_one, bytes_one, outputs_two, stores_two, bytes_two)  \
+  OM_DSP_TILE_LOOP(name##_one, own, "2", "mov r12, r6\n ubfx r8, r8, #1, #2\n",                                   \
                    OM_DSP_ONE_WORD(OM_DSP_##weights##_ONE, OM_DSP_START) "eor r2, r0, r12\n lsls r2, #29\n bpl 3f\n" \
                    OM_DSP_ONE_WORD(OM_DSP_##weights##_ONE, OM_DSP_ADD) "3:", "4",                            \
                    "ldm.w r0!, {r2, r3}\n ldm.w r1!, {r4, r5, r10, r11}\n"                                   \
                    OM_DSP_##weights##_ONE(OM_DSP_ADD, "r2", "r4", "r5") OM_DSP_##weights##_ONE(OM_DSP_ADD, "r3", "r10", "r11"), \
                    "cmp r0, r12\n", outputs_one, stores_one, bytes_one)                                      \
-  OM_DSP_TILE_LOOP(name##_two, "3", "and r8, #7\n", OM_DSP_##weights##_TWO(OM_DSP_START), "8", OM_DSP_##weights##_TWO(OM_DSP_ADD), \
+  OM_DSP_TILE_LOOP(name##_two, own, "3", "and r8, #7\n", OM_DSP_##weights##_TWO(OM_DSP_START), "8", OM_DSP_##weights##_TWO(OM_DSP_ADD), \
                    "ldr r2, [sp, #20]\n cmp r0, r2\n", outputs_two, stores_two, bytes_two)
-#define OM_DSP_OUTPUT_LOOPS(name, weights, requantize, store, size)                                          \
-  OM_DSP_LOOPS(name, weights, OM_DSP_OUTPUT_ONE(OM_DSP_SEPARATE_##weights, requantize),                      \
+#define OM_DSP_OUTPUT_LOOPS(name, own, weights, requantize, store, size)                                     \
+  OM_DSP_LOOPS(name, own, weights, OM_DSP_OUTPUT_ONE(OM_DSP_SEPARATE_##weights, requantize),                      \
                OM_DSP_STORE(store, size, "r6", "r7", "r8", "r9"), "4 * " size,                               \
                OM_DSP_OUTPUT_TWO(OM_DSP_SEPARATE_##weights, requantize),                                     \
                OM_DSP_STORE(store, size, "r6", "r7", "r8", "r9") "add r2, r4\n" OM_DSP_STORE(store, size, "r10", "r11", "r12", "lr"), "4 * " size)
-#define OM_DSP_BYTE_TILES(name, weights, form) OM_DSP_OUTPUT_LOOPS(name, weights, OM_DSP_OUTPUT_##form, "strb", "1")
-#define OM_DSP_HALF_TILES(name, weights, form) OM_DSP_OUTPUT_LOOPS(name, weights, OM_DSP_OUTPUT_##form, "strh", "2")
+#define OM_DSP_BYTE_TILES(name, own, weights, form) OM_DSP_OUTPUT_LOOPS(name, own, weights, OM_DSP_OUTPUT_##form, "strb", "1")
+#define OM_DSP_HALF_TILES(name, own, weights, form) OM_DSP_OUTPUT_LOOPS(name, own, weights, OM_DSP_OUTPUT_##form, "strh", "2")
 #define OM_DSP_RAW_TILES(name, weights)                                                                      \
-  OM_DSP_LOOPS(name, weights, "", "stm r2, {r6-r9}\n", "16", "", "stm r2, {r6-r12, lr}\n", "32")
+  OM_DSP_LOOPS(name, OM_DSP_OWN, weights, "", "stm r2, {r6-r9}\n", "16", "", "stm r2, {r6-r12, lr}\n", "32")
 
 #else
 
@@ -169,8 +176,10 @@ OM_INLINE uint32_t om_dsp_products(uint32_t x, int32_t low, int32_t high) {
 }
 
 enum { OM_DSP_JOINED, OM_DSP_APART };
+enum { OM_DSP_OWN, OM_DSP_SHARED };
 
-OM_OUTLINE const uint32_t *om_dsp_tiles(const uint32_t *x, const uint32_t *w, void *out, const DspTiles *tiles, int pixels, int weights, int form) {
+OM_OUTLINE const uint32_t *om_dsp_tiles(const uint32_t *x, const uint32_t *w, void *out, const DspTiles *tiles, int pixels, int own, int weights, int form) {
+  const uint32_t *apart = (const uint32_t *)tiles->constants, **const constants = own == OM_DSP_OWN ? &w : &apart;
   const int32_t tile_bytes = form == OM_DSP_RAW ? 16 * pixels : form >= OM_DSP_TO_S16 ? 8 : 4;
   for (int32_t at = 0, next = tiles->second;; at = next, next += tile_bytes) {
     uint32_t acc[2][4] = {{0}};
@@ -188,14 +197,14 @@ OM_OUTLINE const uint32_t *om_dsp_tiles(const uint32_t *x, const uint32_t *w, vo
         const uint32_t sum = acc[pixel][c], doubled = c % 2
             ? (uint32_t)((int32_t)(sum - acc[pixel][c - 1]) >> 7) : 2 * sum;
         const int32_t requantize = form == OM_DSP_RAW        ? (int32_t)sum
-                             : weights == OM_DSP_APART ? om_dsp_wide_value(sum, w + 4 * c, form)
-                                                       : om_dsp_folded_value(doubled + w[4 * c],
-                                                                             w + 4 * c + 1, form);
+                             : weights == OM_DSP_APART ? om_dsp_wide_value(sum, *constants + 4 * c, form)
+                                                       : om_dsp_folded_value(doubled + (*constants)[4 * c],
+                                                                             *constants + 4 * c + 1, form);
         om_dsp_store((char *)out + at + pixel * (form == OM_DSP_RAW ? 16 : tiles->pixel_stride), c,
                      requantize, form);
       }
     }
-    if (form != OM_DSP_RAW) w += 16;
+    if (form != OM_DSP_RAW) *constants += 16;
     if (at == tiles->last) return w;
   }
 }
@@ -205,13 +214,13 @@ OM_OUTLINE const uint32_t *om_dsp_tiles(const uint32_t *x, const uint32_t *w, vo
     return om_dsp_widen(first, second, to, runs, pixels, type);                                              \
   }
 #define OM_DSP_WIDEN(name, type) OM_DSP_WIDEN_IN_C(name##_one, 1, type) OM_DSP_WIDEN_IN_C(name##_two, 2, type)
-#define OM_DSP_TILES_IN_C(name, pixels, weights, form)                                                       \
+#define OM_DSP_TILES_IN_C(name, pixels, own, weights, form)                                                  \
   OM_OUTLINE const uint32_t *name(const uint32_t *x, const uint32_t *w, void *out, const DspTiles *tiles) {  \
-    return om_dsp_tiles(x, w, out, tiles, pixels, OM_DSP_##weights, form);                                   \
+    return om_dsp_tiles(x, w, out, tiles, pixels, own, OM_DSP_##weights, form);                              \
   }
-#define OM_DSP_BYTE_TILES(name, weights, form) OM_DSP_TILES_IN_C(name##_one, 1, weights, form) OM_DSP_TILES_IN_C(name##_two, 2, weights, form)
+#define OM_DSP_BYTE_TILES(name, own, weights, form) OM_DSP_TILES_IN_C(name##_one, 1, own, weights, form) OM_DSP_TILES_IN_C(name##_two, 2, own, weights, form)
 #define OM_DSP_HALF_TILES OM_DSP_BYTE_TILES
-#define OM_DSP_RAW_TILES(name, weights) OM_DSP_BYTE_TILES(name, weights, OM_DSP_RAW)
+#define OM_DSP_RAW_TILES(name, weights) OM_DSP_BYTE_TILES(name, OM_DSP_OWN, weights, OM_DSP_RAW)
 
 #endif
 

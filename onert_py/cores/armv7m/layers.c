@@ -1,6 +1,6 @@
 /* int8 convolutions and dense layers for the Cortex-M3, which has MLA and fourteen registers: one or two
- * pixels by four channels. The packed weights hold, for each four channels, their weights [depth][channel],
- * and then each one's constants from common/requantization.py. */
+ * pixels by four channels. The packed weights hold, for each four channels, their weights [depth][channel].
+ * Each channel's constants are those of common/requantization.py. */
 #include "cores/common/packed_layers.h"
 
 /* The loops read the first two with one LDM. */
@@ -66,15 +66,15 @@ OM_INLINE int8_t thumb2_requantize(int32_t sum, int32_t bias, int32_t multiplier
   return (int8_t)om_clamp((high + offset + (doubled >> 31)) >> shift, clamp.min, clamp.max);
 }
 
-OM_INLINE void thumb2_tiles(const PackedLayer *p, const int32_t *w, const char *im2col_row, int pixels,
-                            Thumb2Products *products, int8_t *out) {
+OM_INLINE void thumb2_tiles(const PackedLayer *p, const int32_t *w, const int32_t *k, const char *im2col_row,
+                            int pixels, Thumb2Products *products, int8_t *out) {
   const Thumb2Im2col im2col = {im2col_row + p->depth, p->im2col_row_bytes};
   const FlooredClamp clamp = p->clamp;
   const int32_t pitch = p->windows.output_bytes;
   for (int32_t left = p->channels, acc[8]; left > 0; left -= 4) {
     w = products(im2col_row, w, acc, &im2col);
-    for (const int32_t *sum = acc, *const end = acc + om_min(left, 4); sum != end; sum++, w += 4, out++) {
-      const int32_t bias = w[0], multiplier = w[1], offset = w[2], shift = w[3];
+    for (const int32_t *sum = acc, *const end = acc + om_min(left, 4); sum != end; sum++, k += 4, out++) {
+      const int32_t bias = k[0], multiplier = k[1], offset = k[2], shift = k[3];
       out[0] = thumb2_requantize(sum[0], bias, multiplier, offset, shift, clamp);
       if (pixels > 1) out[pitch] = thumb2_requantize(sum[4], bias, multiplier, offset, shift, clamp);
     }
@@ -85,11 +85,12 @@ OM_OUTLINE void thumb2_pixels(const void *params, int32_t group, const void *im2
                               void *output) {
   const PackedLayer *const p = (const PackedLayer *)params;
   const int32_t *const w = (const int32_t *)om_group_weights(p, group);
+  const int32_t *const k = (const int32_t *)p->constants + 4 * group * p->channels;
   const char *x = (const char *)im2col;
   int8_t *out = (int8_t *)output + group * p->channels;
   for (; count >= 2; count -= 2, x += 2 * p->im2col_row_bytes, out += 2 * p->windows.output_bytes)
-    thumb2_tiles(p, w, x, 2, thumb2_products_2, out);
-  if (count) thumb2_tiles(p, w, x, 1, thumb2_products_1, out);
+    thumb2_tiles(p, w, k, x, 2, thumb2_products_2, out);
+  if (count) thumb2_tiles(p, w, k, x, 1, thumb2_products_1, out);
 }
 
 OM_INLINE void thumb2_copy(void *to, const void *from, size_t bytes) { memcpy(to, from, bytes); }

@@ -16,9 +16,8 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     if folded is None or packed_layers.has_lanes(layer) or not packed_layers.pads_cheaply(layer, 4):
         return None
     weights = layer.weights.reshape(layer.channels, -1) * folded.is_live[:, None]
-    groups = [
-        tile_by_tile(in_tiles(weights[group], 4), in_tiles(folded.table[group], 4).swapaxes(1, 2))
-        for group in packed_layers.group_slices(layer)
-    ]
+    groups = [tile_by_tile(in_tiles(weights[group], 4)) for group in packed_layers.group_slices(layer)]
     output = OutputStage(FlooredClamp(folded.clamp.min, folded.clamp.max))
-    return packed_layers.tiles_call("om_thumb2_tiles_s8", layer, groups, 2, output, alignment=4)
+    return packed_layers.tiles_call(
+        "om_thumb2_tiles_s8", layer, groups, 2, output, constants=[tile_by_tile(folded.table)], alignment=4
+    )

@@ -40,6 +40,11 @@ OM_INLINE const void *om_group_weights(const PackedLayer *p, int32_t group) {
   return p->packed + group * p->group_words;
 }
 
+/* For a core whose constants take `words` for each four channels. */
+OM_INLINE const uint32_t *om_group_constants(const PackedLayer *p, int32_t group, int32_t words) {
+  return p->constants + group * ((p->channels + 3) >> 2) * words;
+}
+
 /* Im2col rows as they are in the input, one after another. */
 OM_INLINE void om_copy_im2col(const PackedLayer *p, const OmSpot *spots, int32_t count, int32_t skip,
                               char *to, OmCopy *copy) {

@@ -4,7 +4,7 @@ Helium, Armv6-M and RISC-V share these params and calls. Each packs its own tile
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import field, replace
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -40,6 +40,8 @@ class FlooredClamp(Clamp):
 @record(kw_only=True)
 class PackedLayer:
     packed: Annotated[Array, "const uint32_t *"]
+    constants: Annotated[Array, "const uint32_t *"] = field(default_factory=lambda: np.zeros(0, UINT32))
+    """Each channel's bias and requantization. Apart from them, equal weights are stored once."""
     group_words: I32
     channels: I32
     """Those of a group, or all of a depthwise layer's."""
@@ -117,14 +119,19 @@ def tiles_call(
     tile_pixels: int,
     output: OutputStage,
     *,
+    constants: Sequence[Array] = (),
     weight_offset: int = 0,
     alignment: int = 1,
     may_read_in_place: bool = True,
 ) -> Lowered:
-    """For a convolution or a dense layer. `groups` has each one's bytes. Gathered im2col rows are aligned."""
+    """For a convolution or a dense layer. Gathered im2col rows are aligned.
+
+    `groups` has the bytes of each group's weights, and `constants` those of its constants.
+    """
     depth, in_place = layer.taps * layer.group_depth, may_read_in_place and layer.im2col_is_the_input
     params = PackedLayer(
         packed=np.concatenate(groups).view(UINT32),
+        constants=np.concatenate([np.zeros(0, UINT8), *constants]).view(UINT32),
         group_words=len(groups[0]) // 4,
         channels=layer.group_channels,
         depth=depth,

@@ -1,8 +1,9 @@
 /* Integer convolutions and dense layers. The core sums a vector of products into a register, so a tile is
  * two pixels by four channels: all eight registers that can take such a sum.
  *
- * The packed weights hold, for each four channels: weights [block][channel][lane], biases, multipliers and
- * shifts. An im2col row's short block comes first, and stays in a register.
+ * Each four channels have weights [block][channel][lane], and constants: their biases, multipliers and
+ * shifts. Those follow the weights, since a second pointer costs the loops a register, unless other layers share
+ * the weights. An im2col row's short block comes first, and stays in a register.
  * Where a padded last tile would waste flash, it has only its own channels' weights, and pixels go singly. */
 #include "layers.h"
 
@@ -119,21 +120,23 @@ OM_HELIUM_INLINE void dense_store(OmFormat format, void **out, OmVector quantize
 }
 
 OM_HELIUM_INLINE void dense_single(const PackedLayer *p, OmFormat format, const char *x, const void *w,
-                                   void *out) {
+                                   const void *apart, int is_shared, void *out) {
+  const void **const k = is_shared ? &apart : &w;
   const uint32_t blocks = (uint32_t)(p->depth - 1) / (uint32_t)dense_lanes(format);
   const DenseRow im2col_row = dense_row(p, format, x, (int32_t)blocks);
   const OmRange range = om_range_of(p);
   OM_FOR_VECTORS(p->channels, 4, {
     OmVector acc = dense_acc(format, im2col_row, blocks, &w, n < 4 && p->tile_pixels == 1
                              ? (4 - n) * dense_lanes(format) : 0);
-    acc = dense_biased(format, im2col_row, acc, om_load_s32(&w, OM_WHOLE));
-    const OmVector multipliers = om_load_s32(&w, OM_WHOLE), shifts = om_load_s8(&w, OM_WHOLE);
+    acc = dense_biased(format, im2col_row, acc, om_load_s32(k, OM_WHOLE));
+    const OmVector multipliers = om_load_s32(k, OM_WHOLE), shifts = om_load_s8(k, OM_WHOLE);
     dense_store(format, &out, om_requantize_channels(format, range, acc, multipliers, shifts), n);
   });
 }
 
 OM_HELIUM_INLINE void dense_pair(const PackedLayer *p, OmFormat format, OmRange range, const char *x,
-                                 const void *w, char *pixel) {
+                                 const void *w, const void *apart, int is_shared, char *pixel) {
+  const void **const k = is_shared ? &apart : &w;
   const uint32_t blocks = (uint32_t)(p->depth - 1) / (uint32_t)dense_lanes(format);
   const DenseRow first = dense_row(p, format, x, (int32_t)blocks), second =
       dense_row(p, format, x + p->im2col_row_bytes, (int32_t)blocks);
@@ -141,11 +144,11 @@ OM_HELIUM_INLINE void dense_pair(const PackedLayer *p, OmFormat format, OmRange 
   for (void *out = pixel, *next = pixel + p->windows.output_bytes;;) {
     OmVector acc[2];
     dense_pair_acc(format, first, second, blocks, &w, acc);
-    const OmVector biases = om_load_s32(&w, OM_WHOLE);
+    const OmVector biases = om_load_s32(k, OM_WHOLE);
     OmVector a = dense_biased(format, first, acc[0], biases);
-    const OmVector multipliers = om_load_s32(&w, OM_WHOLE);
+    const OmVector multipliers = om_load_s32(k, OM_WHOLE);
     OmVector b = dense_biased(format, second, acc[1], biases);
-    const OmVector shifts = om_load_s8(&w, OM_WHOLE);
+    const OmVector shifts = om_load_s8(k, OM_WHOLE);
     a = om_requantize_channels(format, range, a, multipliers, shifts), b =
         om_requantize_channels(format, range, b, multipliers, shifts);
     if (out == last) {
@@ -156,30 +159,33 @@ OM_HELIUM_INLINE void dense_pair(const PackedLayer *p, OmFormat format, OmRange 
   }
 }
 
-typedef void DenseSingle(const PackedLayer *p, const char *x, const void *w, void *out);
+typedef void DenseSingle(const PackedLayer *p, const char *x, const void *w, const void *k, void *out);
 
 OM_HELIUM_INLINE void dense_pixels(const PackedLayer *p, OmFormat format, int32_t group, const char *x,
-                                   int32_t count, char *out, DenseSingle *single) {
-  const void *const packed = om_group_weights(p, group);
+                                   int32_t count, char *out, int is_shared, DenseSingle *single) {
+  const void *const packed = om_group_weights(p, group), *const k = is_shared ? om_group_constants(p, group, 9) : NULL;
   out += group * p->channels * om_output_bytes(format.output);
   if (count >= 2 && p->tile_pixels >= 2) {
     const OmRange range = om_range_of(p);
     for (; count >= 2; count -= 2, x += 2 * p->im2col_row_bytes, out += 2 * p->windows.output_bytes)
-      dense_pair(p, format, range, x, packed, out);
+      dense_pair(p, format, range, x, packed, k, is_shared, out);
   }
   for (; count > 0; count--, x += p->im2col_row_bytes, out += p->windows.output_bytes)
-    single(p, x, packed, out);
+    single(p, x, packed, k, out);
 }
 
-#define OM_HELIUM_DENSE(kernel, ...)                                                                       \
-  OM_OUTLINE void kernel##_single(const PackedLayer *p, const char *x, const void *w, void *out) {         \
-    dense_single(p, (OmFormat){__VA_ARGS__}, x, w, out);                                                   \
+#define OM_HELIUM_DENSE_KERNEL(kernel, is_shared, ...)                                                     \
+  OM_OUTLINE void kernel##_single(const PackedLayer *p, const char *x, const void *w, const void *k,       \
+                                  void *out) {                                                             \
+    dense_single(p, (OmFormat){__VA_ARGS__}, x, w, k, is_shared, out);                                     \
   }                                                                                                        \
   OM_OUTLINE void kernel##_pixels(const void *p, int32_t group, const void *x, int32_t count, void *out) { \
-    dense_pixels(p, (OmFormat){__VA_ARGS__}, group, x, count, out, kernel##_single);                       \
+    dense_pixels(p, (OmFormat){__VA_ARGS__}, group, x, count, out, is_shared, kernel##_single);            \
   }                                                                                                        \
   OM_KERNEL int kernel(const PackedLayer *p, void *const *io) { return om_run_packed(p, io,                  \
       om_helium_gather, kernel##_pixels); }
+#define OM_HELIUM_DENSE(kernel, ...) \
+  OM_HELIUM_DENSE_KERNEL(kernel, 0, __VA_ARGS__) OM_HELIUM_DENSE_KERNEL(kernel##_shared, 1, __VA_ARGS__)
 
 OM_HELIUM_DENSE(om_helium_tiles_s8, OM_S8, OM_S8, OM_RIGHT_SHIFTS)
 OM_HELIUM_DENSE(om_helium_tiles_s8_any, OM_S8, OM_S8, OM_ANY_SHIFTS)

@@ -65,16 +65,29 @@ def _tiles(layer: Layer, channels: Channels) -> Lowered | None:
     blocks = np.insert(weights, [head] * (lanes - head), 0, axis=1).reshape(layer.channels, -1, lanes)
 
     def tiles(some: slice, width: int) -> Array:
-        return tile_by_tile(np.moveaxis(in_tiles(blocks[some], width), -1, 2), *_constants(channels, 4, some))
+        constants = [] if layer.shares_weights else _constants(channels, 4, some)
+        return tile_by_tile(np.moveaxis(in_tiles(blocks[some], width), -1, 2), *constants)
 
     groups, leftover = [], 0 if packed_layers.pads_cheaply(layer, 4) else layer.group_channels % 4
     for group in packed_layers.group_slices(layer):
         split = group.stop - leftover
         # The last block of a lone leftover channel is read as if three more followed it.
-        last = [tiles(slice(split, group.stop), leftover), np.zeros(12, UINT8)] if leftover else []
+        last = (
+            [
+                tiles(slice(split, group.stop), leftover),
+                np.zeros(3 * lanes if layer.shares_weights else 12, UINT8),
+            ]
+            if leftover
+            else []
+        )
         groups.append(np.concatenate([tiles(slice(group.start, split), 4), *last]))
     kernel, pixels = f"om_helium_tiles_{name}", 1 if leftover else _tile_pixels(layer)
-    return packed_layers.tiles_call(kernel, layer, groups, pixels, channels.output, weight_offset=offset)
+    if not layer.shares_weights:
+        return packed_layers.tiles_call(kernel, layer, groups, pixels, channels.output, weight_offset=offset)
+    constants = [tile_by_tile(*_constants(channels, 4, group)) for group in packed_layers.group_slices(layer)]
+    return packed_layers.tiles_call(
+        f"{kernel}_shared", layer, groups, pixels, channels.output, constants=constants, weight_offset=offset
+    )
 
 
 def _lanes(layer: Layer, channels: Channels) -> Lowered | None:

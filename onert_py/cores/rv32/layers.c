@@ -1,8 +1,8 @@
 /* Integer layers. A dense tile is three pixels by four channels, which with their pointers fill the registers.
  *
- * The packed weights hold, for each four channels: their biases, their weights [depth][channel], and their
- * multipliers, offsets and shifts. Depthwise layers have tiles of eight, then tiles of four that name their
- * inputs. */
+ * Each four channels have weights [depth][channel], and constants: their biases, multipliers, offsets and
+ * shifts. Depthwise layers pack the weights after the biases. They have tiles of eight, then tiles of four that
+ * name their inputs. */
 #include "rv32.h"
 
 /* A constant of each kernel, so that its branches vanish. */
@@ -32,7 +32,7 @@ OM_RV32_INLINE void rv32_store(const PackedLayer *p, Rv32Format format, FlooredC
   }
 }
 
-/* The first `n` of the four channels from `c`. Returns the rest of the packed weights. */
+/* The first `n` of the four channels from `c`. Returns the end of their constants. */
 OM_RV32_INLINE const uint32_t *rv32_store_four(const PackedLayer *p, Rv32Format format, const uint32_t *w,
                                                int32_t pixels, const OmFourAccumulators *s,
                                                uint8_t *pixel, int32_t c, int32_t n) {
@@ -73,7 +73,7 @@ OM_OUTLINE uint32_t rv32_start(const PackedLayer *p, const char *im2col_row) {
 
 /* `pixels` is a constant. */
 OM_RV32_INLINE void rv32_tiles(const PackedLayer *p, Rv32Format format, int32_t pixels, const uint32_t *w,
-                               const char *im2col_row, uint8_t *out) {
+                               const uint32_t *k, const char *im2col_row, uint8_t *out) {
   const int32_t size = om_output_bytes(format.input);
   uint32_t starts[3] = {0, 0, 0};
   for (int32_t i = 0; format.input == OM_U8 && i < pixels; i++)
@@ -81,9 +81,8 @@ OM_RV32_INLINE void rv32_tiles(const PackedLayer *p, Rv32Format format, int32_t 
   for (int32_t c = 0; c < p->channels; c += 4) {
     const char *x[3] = {im2col_row, im2col_row + (pixels > 1) * p->im2col_row_bytes,
         im2col_row + (pixels - 1) * p->im2col_row_bytes};
-    OmFourAccumulators acc[3] = {rv32_biases(w, starts[0]), rv32_biases(w, starts[1]),
-        rv32_biases(w, starts[2])};
-    w += 4;
+    OmFourAccumulators acc[3] = {rv32_biases(k, starts[0]), rv32_biases(k, starts[1]),
+        rv32_biases(k, starts[2])};
     for (const uint32_t *end = w + (p->depth & ~3); w != end; w += 4, x[0] += 4 * size, x[1] += 4 * size, x[2] += 4 * size) {
       rv32_products(format.input, pixels, x, w, 0, acc), rv32_products(format.input, pixels, x, w, 1, acc);
       rv32_products(format.input, pixels, x, w, 2, acc), rv32_products(format.input, pixels, x, w, 3, acc);
@@ -91,19 +90,19 @@ OM_RV32_INLINE void rv32_tiles(const PackedLayer *p, Rv32Format format, int32_t 
     for (const uint32_t *end = w + (p->depth & 3); w != end; w++, x[0] += size, x[1] += size, x[2] += size) {
       rv32_products(format.input, pixels, x, w, 0, acc);
     }
-    w = rv32_store_four(p, format, w, pixels, acc, out, c, p->channels - c);
+    k = rv32_store_four(p, format, k + 4, pixels, acc, out, c, p->channels - c);
   }
 }
 
-typedef void Rv32Tiles(const PackedLayer *p, const uint32_t *w, const char *im2col_row, uint8_t *out);
+typedef void Rv32Tiles(const PackedLayer *p, const uint32_t *w, const uint32_t *k, const char *im2col_row, uint8_t *out);
 
 OM_INLINE void rv32_pixels(const PackedLayer *p, int32_t group, const char *x, int32_t count, uint8_t *out,
                            Rv32Tiles *one, Rv32Tiles *two, Rv32Tiles *three) {
-  const uint32_t *const w = om_group_weights(p, group);
+  const uint32_t *const w = om_group_weights(p, group), *const k = om_group_constants(p, group, 13);
   out += group * p->channels * p->value_bytes;
   for (; count >= 3; count -= 3, x += 3 * p->im2col_row_bytes, out += 3 * p->windows.output_bytes)
-    three(p, w, x, out);
-  if (count) (count == 2 ? two : one)(p, w, x, out);
+    three(p, w, k, x, out);
+  if (count) (count == 2 ? two : one)(p, w, k, x, out);
 }
 
 OM_INLINE void rv32_gather(const void *params, const OmSpot *spots, int32_t count, int32_t skip, void *scratch) {
@@ -155,8 +154,9 @@ OM_RV32_INLINE void rv32_lanes(const PackedLayer *p, Rv32Format format, const ch
 }
 
 #define OM_RV32_TILES(name, pixels, ...)                                                       \
-  OM_OUTLINE void name(const PackedLayer *p, const uint32_t *w, const char *x, uint8_t *out) { \
-    rv32_tiles(p, (Rv32Format){__VA_ARGS__}, pixels, w, x, out);                               \
+  OM_OUTLINE void name(const PackedLayer *p, const uint32_t *w, const uint32_t *k,             \
+                       const char *x, uint8_t *out) {                                          \
+    rv32_tiles(p, (Rv32Format){__VA_ARGS__}, pixels, w, k, x, out);                            \
   }
 
 #define OM_RV32_LAYERS(tiles, lanes, ...)                                                                                      \

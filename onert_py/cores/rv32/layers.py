@@ -32,14 +32,14 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     if (stored := byte_weights(layer, channels)) is None or not packed_layers.pads_cheaply(layer, 4):
         return None
     weights, offset = stored
-    groups = [
-        tile_by_tile(*_parts(weights, channels, group, 4)) for group in packed_layers.group_slices(layer)
-    ]
+    parts = [_parts(weights, channels, group, 4) for group in packed_layers.group_slices(layer)]
+    groups = [tile_by_tile(tiles) for _, tiles, _ in parts]
+    constants = [tile_by_tile(biases, factors) for biases, _, factors in parts]
     is_short = weights.shape[1] * layer.x.dtype.itemsize <= _LARGEST_OF_THREE_IM2COL_ROWS
     pixels = 3 if is_short or layer.im2col_is_the_input else 2
     kernel = f"om_rv32_tiles_{name}"
     return packed_layers.tiles_call(
-        kernel, layer, groups, pixels, channels.output, alignment=4, weight_offset=offset
+        kernel, layer, groups, pixels, channels.output, constants=constants, alignment=4, weight_offset=offset
     )
 
 

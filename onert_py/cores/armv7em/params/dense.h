@@ -12,6 +12,7 @@ typedef struct {
   int32_t pixel_stride;
   int32_t last;
   int32_t words;
+  const void *constants;
 } DspTiles;
 
 typedef struct {

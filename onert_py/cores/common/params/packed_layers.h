@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
   const uint32_t *packed;
+  const uint32_t *constants;
   int32_t group_words;
   int32_t channels;
   int32_t depth;

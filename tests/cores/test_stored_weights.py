@@ -1,0 +1,72 @@
+"""Weights in a chip's flash: shared ones are stored once, and narrow ones stay narrow."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from onert_py.base.arrays import INT8, INT16, UINT8
+from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.table import device_target
+from onert_py.export.planning import device_image
+from onert_py.export.sources import model_sources
+from tests.cores.sweep import convolution, dense, edge_layers, hard_layer, model_of, sweep
+from tests.cores.test_layers import CORES
+from tests.support.exported import needs_tools
+from tests.support.layers import pick, random_layer
+from tests.support.models import Op
+from tests.support.table import SEEDS
+
+
+def constant_bytes(ops, core, **target):
+    image = device_image(LoadedModel(model_of(ops)).main(), replace(device_target(core), **target))
+    return model_sources(image, "net").constants.nbytes
+
+
+def plain_layer(rng, geometry, dtype=INT8, **form):
+    layer = random_layer(rng, geometry, dtype, INT8, **form)
+    return Op(geometry.op, [layer.x, layer.weights, layer.bias], [layer.y], geometry.options)
+
+
+def twin(op, factor=1.25):
+    """A layer with the same weights, and another requantization."""
+    (x, weights, bias), (y,) = op.inputs, op.outputs
+    return Op(op.name, [replace(x), weights, bias], [replace(y, scale=y.scale * factor)], op.options)
+
+
+def in_four_bits(op):
+    """The same layer with weights from -8 to 7."""
+    (x, weights, bias), (y,) = op.inputs, op.outputs
+    narrow = replace(weights, data=weights.data >> 4, scale=weights.scale * 16, stored="INT4")
+    smaller = replace(bias, data=bias.data >> 4, scale=bias.scale * 16)
+    return Op(op.name, [x, narrow, smaller], [y], op.options)
+
+
+def one_row_layers(count):
+    rng = np.random.default_rng(SEEDS)
+    depths, channels = (*range(1, 20), 31, 32, 33, 255, 256, 258, 513, 1030), (*range(1, 10), 31, 32, 33, 70)
+    return [hard_layer(rng, dense(1, pick(rng, *depths), pick(rng, *channels)), INT8) for _ in range(count)]
+
+
+@pytest.mark.parametrize("core", [*CORES, None])
+@pytest.mark.parametrize("dtype", [INT8, INT16])
+@pytest.mark.parametrize("geometry", [dense(1, 288, 32), convolution((1, 4, 4, 32), (3, 3), 32)])
+def test_layers_that_share_weights_store_them_once(geometry, dtype, core):
+    first = plain_layer(np.random.default_rng(0), geometry, dtype)
+    ops = [first, twin(first), twin(first, 1.5)]
+    assert constant_bytes(ops, core) < 1.3 * first.inputs[1].data.size
+
+
+@needs_tools
+@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m55"])
+def test_the_kernels_for_shared_weights_are_exact(core):
+    counts = {INT8: 30, UINT8: 5, INT16: 10}
+    layers = [op for dtype, count in counts.items() for op in edge_layers(dtype, count, SEEDS)]
+    assert any("_shared" in kernel for kernel in sweep([*layers, *map(twin, layers)], core))
+
+
+@needs_tools
+def test_the_dsp_cores_loops_for_one_row_are_exact():
+    shared, narrow = one_row_layers(40), map(in_four_bits, one_row_layers(80))
+    kernels = sweep([*shared, *map(twin, shared), *narrow], "cortex-m4")
+    assert kernels >= {"om_dsp_one_row_s8", "om_dsp_one_row_s4", "om_dsp_one_row_s4_pieces"}
