@@ -4,7 +4,7 @@ A dense layer is a 1x1 convolution over its input's rows. A depthwise one has a 
 """
 
 from collections.abc import Callable
-from dataclasses import field
+from dataclasses import field, replace
 from functools import wraps
 from typing import TypeAlias
 
@@ -187,7 +187,12 @@ def lowers_layers(lowering: Callable[[Layer, Target], Lowered | None]) -> Kernel
     @wraps(lowering)
     def of_step(step: LayerStep, target: Target) -> Lowered | None:
         layer = describe_layer(step)
-        return None if layer is None or layer.saturates else lowering(layer, target)
+        if layer is None or layer.saturates:
+            return None
+        lowered = lowering(layer, target)
+        if lowered and layer.shares_weights and not target.can_run(lowered.calls):
+            return lowering(replace(layer, shares_weights=False), target)
+        return lowered
 
     return lowers(*LAYER_KERNELS)(of_step)
 

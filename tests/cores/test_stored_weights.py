@@ -7,6 +7,7 @@ import pytest
 
 from onert_py.base.arrays import INT8, INT16, UINT8
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.compiler.passes import shared_weights
 from onert_py.cores.table import device_target
 from onert_py.export.planning import device_image
 from onert_py.export.sources import model_sources
@@ -16,6 +17,11 @@ from tests.support.exported import needs_tools
 from tests.support.layers import pick, random_layer
 from tests.support.models import Op
 from tests.support.table import SEEDS
+
+
+@pytest.fixture(autouse=True)
+def small_layers_count_too(monkeypatch):
+    monkeypatch.setattr(shared_weights, "LEAST_SAVED_BYTES", 1)
 
 
 def constant_bytes(ops, core, **target):
