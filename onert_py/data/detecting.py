@@ -1,6 +1,6 @@
 """From a picture's file to the objects in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -41,6 +41,25 @@ class Prepared(NamedTuple):
     """None if the input did not come from a picture's file."""
 
 
+class _DecodedHere:
+    """A board runs the model as it is, since it may have that linked in and lack the decoding's kernels."""
+
+    def __init__(self, raw: Interpreter, decoding: bytes) -> None:
+        self._raw = Interpreter(raw._content, **raw._arguments)
+        self._decoding = Interpreter(
+            decoding, like=raw._arguments.get("like"), limits=raw._arguments["limits"]
+        )
+
+    def run(self, *inputs: Array) -> list[Array]:
+        return self._decoding.run(*self._raw.run(*inputs))
+
+    def run_batch(self, samples: Iterable[object], threads: int) -> list[Array]:
+        return self._decoding.run_batch(zip(*self._raw.run_batch(samples), strict=True), threads)
+
+    def reset(self) -> None:
+        self._raw.reset()
+
+
 class Detector:
     """A model with its decoding appended, which is what `export_c` writes for the same `decode`.
 
@@ -56,8 +75,13 @@ class Detector:
         labels: Sequence[str] | None = None,
     ) -> None:
         raw = model if isinstance(model, Interpreter) else Interpreter(model)
-        decoded = with_decoding(_loaded(raw), as_decoding(decode), labels, keeps_outputs=True)
-        self._net = Interpreter(decoded.content, **raw._arguments)
+        is_split = raw.backend == "board"
+        decoded = with_decoding(
+            _loaded(raw), as_decoding(decode), labels, keeps_outputs=True, is_alone=is_split
+        )
+        self._net = (
+            _DecodedHere(raw, decoded.content) if is_split else Interpreter(decoded.content, **raw._arguments)
+        )
         self._input = replace(raw.inputs[0], open_axes=())
         self._decoded = decoded._replace(content=b"")
 

@@ -38,8 +38,12 @@ def with_decoding(
     names: Sequence[str] | None = None,
     *,
     keeps_outputs: bool = False,
+    is_alone: bool = False,
 ) -> Decoded:
-    """Without a kind, the model must say what it is or have the outputs of one. `names` replace its own."""
+    """Without a kind, the model must say what it is or have the outputs of one. `names` replace its own.
+
+    With `is_alone`, the result is only the decoding, whose inputs are the model's outputs.
+    """
     abouts = self_description(loaded.content, loaded.model)[1]
     own_names = next((x.classes or x.value_labels for x in abouts if x.classes or x.value_labels), ())
     stated = next((about for about in abouts if about.detector), About())
@@ -51,8 +55,13 @@ def with_decoding(
     kind = stated.detector if kind == "yolo" and stated.detector == "yolo-end-to-end" else kind
 
     graph = ModelBuilder(loaded)
-    for node in graph.original.nodes:
-        graph.keep(node)
+    if is_alone:
+        graph.set_inputs(
+            {f"raw/{position}": graph.tensors[y.index] for position, y in enumerate(head.outputs)}
+        )
+    else:
+        for node in graph.original.nodes:
+            graph.keep(node)
     graph.prefix, head = "decode/", head._replace(outputs=[graph.tensors[y.index] for y in head.outputs])
     if kind == "fomo":
         found = fomo_candidates(graph, head, decoding.min_score)

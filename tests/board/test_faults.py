@@ -3,6 +3,7 @@
 import random
 import struct
 import threading
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -123,6 +124,26 @@ def test_a_run_whose_answer_never_came_is_not_built_on(board, impatient, monkeyp
     wire.to_host = bytes
     with pytest.raises(BoardError, match="state is lost"):
         total(net)
+
+
+@pytest.mark.parametrize("earlier_runs", [0, 1])
+def test_a_run_that_ctrl_c_cut_off_is_undone_or_reported(board, monkeypatch, earlier_runs):
+    net, request = Interpreter(running_total(), port=board().port), line.Line.request
+    for _ in range(earlier_runs):
+        total(net)
+
+    def interrupted(self, command, *arguments):
+        answer = request(self, command, *arguments)
+        if command is Command.RUN:
+            raise KeyboardInterrupt
+        return answer
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(line.Line, "request", interrupted)
+        total(net)
+
+    with pytest.raises(BoardError, match="state is lost") if earlier_runs else nullcontext():
+        assert total(net) == 1
 
 
 def test_a_profile_survives_a_restart(board):

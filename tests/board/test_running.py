@@ -14,8 +14,9 @@ from onert_py.data.inputs import random_inputs
 from onert_py.export import compile_image
 from onert_py.export.interpreter.serving import Command
 from tests.support.commands import MODELS, invoke, invoke_json
-from tests.support.models import T, one_op_model
-from tests.support.networks import counting_loop, running_total
+from tests.support.control import assign, handle, read
+from tests.support.models import Graph, Op, T, build_model, one_op_model
+from tests.support.networks import counting_loop, floats, running_total
 from tests.support.row_networks import random_network
 from tests.support.small_networks import NETWORKS, inverted_residuals, lenet
 from tests.support.table import assert_matches
@@ -145,6 +146,29 @@ def test_run_prints_what_it_prints_here(board, arguments):
         == invoke("run", *arguments).stdout
     )
     assert Command.RUN in wire.commands
+
+
+def test_a_linked_detector_is_decoded_here(board, runtime, tmp_path):
+    model, data = TOYS / "fruit.tflite", (TOYS / "fruit", "--task", "detection")
+    image = compile_image(model, tmp_path / "image", runtime=runtime)
+    wire = board(image.arena_bytes, linked=[tmp_path / "image"])
+
+    there, here = invoke_json("eval", model, *data, "--port", wire.port), invoke_json("eval", model, *data)
+
+    assert there["f1"] == here["f1"] > 0.5
+    assert Command.RUN in wire.commands
+
+
+def test_signatures_share_their_state_on_the_board(board):
+    def updating(op):
+        (declared, variable), x, old, new = handle("total"), floats(2), floats(2), floats(2)
+        ops = [declared, read(variable, old), Op(op, [old, x], [new]), assign(variable, new)]
+        return Graph(ops, [x], [new], signature=op)
+
+    net = Interpreter(build_model(updating("ADD"), updating("SUB")), port=board().port)
+
+    totals = [net.signature(op).run(ONES)[0][0] for op in ("ADD", "ADD", "ADD", "SUB", "SUB", "ADD")]
+    assert totals == [1, 2, 3, 2, 1, 2]
 
 
 def test_eval_runs_each_sample_on_the_board(board):
