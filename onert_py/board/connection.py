@@ -15,8 +15,8 @@ from onert_py.base.files import FilePath
 from onert_py.board.firmware import Firmware, described_firmware, identified_runtime
 from onert_py.board.fitting import FittedImage
 from onert_py.board.line import Line, LineError, RestartError
-from onert_py.errors import BoardError, InputError, OnertError
-from onert_py.export.interpreter.serving import CHUNK_BYTES, DEFAULT_BAUD, MOST_STEPS, Command
+from onert_py.errors import BoardError, OnertError
+from onert_py.export.interpreter.serving import CHUNK_BYTES, MOST_STEPS, Command
 from onert_py.graph import Tensor
 from onert_py.graph.step import State
 
@@ -56,9 +56,12 @@ class Board:
         self._owner: Callable[[], ModelState | None] = _nobody
         """Whose state is on the board, and newer than the host's copy."""
 
-    def greet(self) -> None:
-        """It may have been flashed again since we last spoke."""
-        self._retrying(lambda _: self._line.request(Command.DESCRIBE))
+    def greet(self, baud: int | None) -> None:
+        """It may have been flashed again since we last spoke. With no `baud`, the port keeps its speed."""
+        with self._lock:
+            if baud is not None:
+                self._line.set_baud(baud)
+            self._retrying(lambda _: self._line.request(Command.DESCRIBE))
 
     def perform(
         self,
@@ -214,15 +217,13 @@ def _nobody() -> None:
 
 
 # A port opens once, so its interpreters share a Board. It closes with the last of them.
-_boards = weakref.WeakValueDictionary[tuple[int, str, int], Board]()
+_boards = weakref.WeakValueDictionary[tuple[int, str], Board]()
 _boards_lock = threading.Lock()
 
 
 def connect(port: FilePath, baud: int | None) -> Board:
-    name, baud = os.fsdecode(port), DEFAULT_BAUD if baud is None else baud
-    if baud < 1:
-        raise InputError(f"the baud rate must be above 0, not {baud}")
+    name = os.fsdecode(port)
     with _boards_lock:
-        board = _boards.setdefault((os.getpid(), name, baud), Board(Line(name, baud)))
-    board.greet()
+        board = _boards.setdefault((os.getpid(), name), Board(Line(name)))
+    board.greet(baud)
     return board

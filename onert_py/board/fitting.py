@@ -113,7 +113,7 @@ class _Attempts:
                 self._made[target] = FittedImage(image, content, runtime, missing)
             except UnsupportedError as error:
                 self._made[target] = None
-                self.errors.append(error)
+                self.errors.append(error.with_traceback(None))
         return self._made[target]
 
 

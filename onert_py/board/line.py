@@ -10,9 +10,10 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 
-from onert_py.errors import BoardError, UnsupportedError
+from onert_py.errors import BoardError, InputError, UnsupportedError
 from onert_py.export.interpreter.serving import (
     CHUNK_BYTES,
+    DEFAULT_BAUD,
     ESCAPE,
     ESCAPED,
     FLAG,
@@ -63,14 +64,23 @@ def unframed(between_flags: bytes) -> bytes | None:
 
 
 class Line:
-    def __init__(self, port: str, baud: int) -> None:
-        self.port, self._baud, self._process = port, baud, os.getpid()
+    def __init__(self, port: str) -> None:
+        self.port, self._process = port, os.getpid()
         self._serial = serial.Serial(
-            baudrate=baud, timeout=_POLL_SECONDS, write_timeout=_WRITE_SECONDS, exclusive=True
+            baudrate=DEFAULT_BAUD, timeout=_POLL_SECONDS, write_timeout=_WRITE_SECONDS, exclusive=True
         )
         self._serial.port = port
         self._session = self._sequence = 0
         self._unended = self._heard = b""
+
+    def set_baud(self, baud: int) -> None:
+        if not isinstance(baud, int) or not 0 < baud < 1 << 31:
+            raise InputError(f"{baud!r} is no baud rate")
+        try:
+            self._serial.baudrate = baud
+        except (OSError, ValueError):
+            # Opening the port again either works or says why not.
+            self.close()
 
     def open_session(self) -> bytes:
         """Gives the runtime's identity."""
@@ -82,7 +92,7 @@ class Line:
     def _open_port(self) -> None:
         try:
             self._serial.open()
-        except (OSError, ValueError, OverflowError) as error:
+        except (OSError, ValueError) as error:
             number = getattr(error, "errno", None)
             reason = os.strerror(number) if number else str(error)
             reason = "another program is using it" if number in (errno.EAGAIN, errno.EBUSY) else reason
@@ -98,7 +108,7 @@ class Line:
         self._sequence = (self._sequence + 1) & 0xFFFFFFFF
         tag = struct.pack("<2I", self._session, self._sequence)
         frame, self._heard = framed(tag + bytes([command]) + payload), b""
-        on_the_wire = (len(frame) + CHUNK_BYTES) * _BITS_PER_BYTE / self._baud
+        on_the_wire = (len(frame) + CHUNK_BYTES) * _BITS_PER_BYTE / self._serial.baudrate
         patience = max(PATIENCE_SECONDS, _LEAST_TRIES * on_the_wire) + work_seconds
         deadline, wait, failure = time.monotonic() + patience, _FIRST_WAIT_SECONDS, None
         while time.monotonic() < deadline:
@@ -108,7 +118,7 @@ class Line:
                     if body.startswith(tag) and body[len(tag)] >= Outcome.DONE:
                         return self._payload(body, command)
                 failure = None
-            except OSError as error:
+            except (OSError, ValueError) as error:
                 # A USB port goes away while its board restarts.
                 failure = error
                 self.close()
@@ -140,12 +150,14 @@ class Line:
             raise LineError(f"the board on {self.port} refused the command {command.name}")
         return body[HEAD_BYTES:]
 
-    def _why_unanswered(self, command: Command, seconds: float, failure: OSError | None) -> str:
+    def _why_unanswered(self, command: Command, seconds: float, failure: Exception | None) -> str:
         if failure:
             return f"the serial port {self.port} went away, and was not back in {seconds:.0f} s: {failure}"
         heard = f"Its last bytes were {self._heard!r}" if self._heard else "It sent nothing"
         if command is Command.OPEN:
-            advice = f"Check that its firmware calls onert_serve on this port, at {self._baud} baud."
+            advice = (
+                f"Check that its firmware calls onert_serve on this port, at {self._serial.baudrate} baud."
+            )
         elif command in (Command.RUN, Command.STEP):
             advice = "It was running the model, which may have overflowed its stack or be in an endless loop."
         else:

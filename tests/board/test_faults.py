@@ -190,18 +190,29 @@ def test_a_port_with_no_server_gets_one_message(plug, impatient, answer, heard):
         Interpreter(DIGITS, port=wire.port)
 
 
+def test_a_shared_port_keeps_the_last_speed_that_was_given(board):
+    termios, wire = pytest.importorskip("termios"), board()
+
+    nets = [Interpreter(running_total(), port=wire.port, baud=baud) for baud in (None, 9600, None)]
+
+    assert termios.tcgetattr(wire.terminal)[4] == termios.B9600
+    assert [total(net) for net in nets] == [1, 1, 1]
+    assert "is no baud rate" in invoke("run", DIGITS, "--port", wire.port, "--baud", 1 << 40, status=1).output
+
+
 def test_a_port_that_cannot_be_opened(board, tmp_path):
     (tmp_path / "file").touch()
     for name in ("missing", "file"):
         assert (
             "cannot open the serial port" in invoke("run", DIGITS, "--port", tmp_path / name, status=1).output
         )
-    port = board().port
+    port, alias = board().port, tmp_path / "alias"
+    alias.symlink_to(port)
     net = Interpreter(DIGITS, port=port)
     with pytest.raises(BoardError, match="another program is using it"):
-        Interpreter(DIGITS, port=port, baud=9600)
+        Interpreter(DIGITS, port=alias)
     del net
-    assert Interpreter(DIGITS, port=port, baud=9600).backend == "board"
+    assert Interpreter(DIGITS, port=alias).backend == "board"
 
 
 @pytest.mark.parametrize(

@@ -26,10 +26,10 @@ class Wire:
         self.plug_in()
 
     def plug_in(self):
-        self._near, self._far = os.openpty()
-        tty.setraw(self._far)
+        self._near, self.terminal = os.openpty()
+        tty.setraw(self.terminal)
         os.set_blocking(self._near, False)
-        self.port.symlink_to(os.ttyname(self._far))
+        self.port.symlink_to(os.ttyname(self.terminal))
         self._start()
         self._is_plugged, self._unended = True, b""
         self._thread = threading.Thread(target=self._relay)
@@ -42,7 +42,7 @@ class Wire:
             self._thread.join()
             self._stop()
             os.close(self._near)
-            os.close(self._far)
+            os.close(self.terminal)
 
     def restart_at(self, command, times=1):
         """The board restarts in place of answering the next requests with this command."""
