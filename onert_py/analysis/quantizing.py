@@ -212,8 +212,11 @@ def quantize_model(
     floats = _float_operators(done)
     if floats:
         warnings.append(f"These stay in float32, having no integer form for {runtime}: {', '.join(floats)}.")
-    if any(old.dtype == INT64 != new.dtype for old, new in zip(reference.inputs, net.inputs, strict=True)):
-        warnings.append(f"The model's int64 inputs are now int32, as {runtime} needs.")
+    if any(
+        old.dtype == INT64 != new.dtype
+        for old, new in zip(reference.inputs + reference.outputs, net.inputs + net.outputs, strict=True)
+    ):
+        warnings.append(f"The model's int64 inputs and outputs are now int32, as {runtime} needs.")
     if len(loaded.entries) > 1:
         warnings.append(
             "Only the first subgraph is quantized, as the samples say nothing of the other signatures."

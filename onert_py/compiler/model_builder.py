@@ -16,7 +16,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from onert_py.base.arrays import OPAQUE, Array
+from onert_py.base.arrays import INT32, Array
 from onert_py.compiler.configurer import Configurer
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.formats.constants import with_zipped_files_of
@@ -28,7 +28,7 @@ from onert_py.ops.graph_builder import GraphBuilder, Operand
 
 _NO_GRAPH = Subgraph(index=0, name="", tensors=(), nodes=(), inputs=(), outputs=())
 _NO_MODEL = Model(format="tflite", description="", subgraphs=(_NO_GRAPH,), signatures=(), metadata={})
-_HANDLE = replace(invented(OPAQUE, ()), stored_type="RESOURCE")
+_HANDLE = replace(invented(INT32, ()), stored_type="RESOURCE")
 
 
 class Variable(NamedTuple):

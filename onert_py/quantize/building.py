@@ -13,7 +13,7 @@ from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.model_builder import ModelBuilder, Variable
 from onert_py.graph import Node, Options, Quantization, Tensor, real_values
 from onert_py.graph.traits import FixedScale
-from onert_py.ops.number_formats import FLOATS, have_one_format, plain, quantized
+from onert_py.ops.number_formats import FLOATS, INDICES, have_one_format, plain, quantized
 from onert_py.ops.registry import operator_traits
 from onert_py.quantize.layers import FloatLayer, layer_of
 from onert_py.quantize.ranges import Calibration, keeps_scale
@@ -51,7 +51,7 @@ class IntegerModel(ModelBuilder):
     ) -> None:
         super().__init__(loaded)
         self._ranges, self._limits, self._types = calibration.ranges, calibration.limits, calibration.types
-        self._weights = weights
+        self._weights, self._tables = weights, calibration.tables
         self._conversions: dict[tuple[object, ...], Tensor] = {}
         self._layer_constants: dict[tuple[object, ...], Tensor] = {}
         self._handles: dict[int, Variable] = {}
@@ -59,7 +59,8 @@ class IntegerModel(ModelBuilder):
         """What each layer reads, by node."""
         for position, index in enumerate(self.original.inputs):
             if index in self._ranges and ends != FLOAT32:
-                self.replace_input(position, number_format(ends, self._ranges[index]))
+                dtype = INT16 if index in calibration.wide_inputs else ends
+                self.replace_input(position, number_format(dtype, self._ranges[index]))
         self._declare_variables(loaded)
         for node in self.original.nodes:
             self._add(StoredNode(self.original, node))
@@ -102,6 +103,8 @@ class IntegerModel(ModelBuilder):
             self._add_plain(view, dtype)
         elif layer := layer_of(view):
             self._add_layer(layer, dtype)
+        elif node.index in self._tables:
+            self._add_table(view)
         elif node.op == LSTM:
             self._add_lstm(view, dtype)
         elif keeps_scale(view):
@@ -117,6 +120,17 @@ class IntegerModel(ModelBuilder):
             replace(plain(dtype), quantization=fixed) if fixed else self._own(y, dtype) for y in view.outputs
         ]
         self.rebuild(view.node, inputs, formats)
+
+    def _add_table(self, view: StoredNode) -> None:
+        x, like = self._in_type(view.x.index, INT8), self._own(view.y, INT8)
+        every = self.real(self.constant(np.arange(-128, 128), x))
+        # Below zero, where a root or a logarithm has no value, an input is only a rounding away from it.
+        every = self.add("RELU", every) if view.op in ("LOG", "SQRT") else every
+        table = self.convert(self.copy(view.node, [every], [FLOATS])[0], like)
+        places = self.add("ADD", self.add("CAST", x, like=INDICES), 128)
+        results = self.add("GATHER", table, places)
+        self.tensors[results.index] = replace(results, name=view.y.name)
+        self.substitute(view.y.index, results)
 
     def _add_mover(self, view: StoredNode, dtype: DType) -> None:
         """All its real operands have one format: its inputs', if they agree and it holds the constants."""

@@ -2,25 +2,27 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT16, FLOAT32, INT8, INT64
+from onert_py.base.arrays import FLOAT16, FLOAT32, INT8, INT32, INT64
+from onert_py.base.fixedpoint import saturate
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.model_builder import ModelBuilder
 from onert_py.errors import OnertError
-from onert_py.graph import Activation, Padding, Tensor
+from onert_py.graph import Activation, Options, Padding, Tensor
 from onert_py.graph.pruning import NEEDS_ITS_MODEL, callees
 from onert_py.ops.building_blocks import activated, joined
-from onert_py.ops.number_formats import INDICES
+from onert_py.ops.number_formats import INDICES, SCHEMA_INT32
 from onert_py.ops.registry import operator_traits
 from onert_py.quantize.folding import fold_into_layers
 from onert_py.quantize.rewriting import rewritten
 from onert_py.quantize.scales import as_signed
 from onert_py.quantize.schemes import Scheme, has_floats
 from onert_py.quantize.transposes import cancel_transposes
-from onert_py.runtimes.legalize.catalog import Build, Phase, Rewrite, rewrites_of
+from onert_py.runtimes.legalize.catalog import Build, Cost, Phase, Rewrite, rewrites_of
 from onert_py.runtimes.legalize.replacement import Declined, Replacement, in_float32, need
 from onert_py.runtimes.legalize.rounds import Legalizer
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
@@ -30,13 +32,13 @@ from onert_py.runtimes.stored_node import StoredNode
 def prepared(loaded: LoadedModel, scheme: Scheme) -> LoadedModel:
     """The same function in float32, for the input sizes that the model was loaded with."""
     builder = ModelBuilder(loaded)
-    for position, index in enumerate(builder.original.inputs):
-        # PyTorch's indices are int64, which the interpreters for microcontrollers cannot even cast.
-        if (x := builder.tensors[index]).dtype == INT64 and scheme.runtime != "export":
-            narrow = builder.replace_input(position, INDICES)
-            builder.substitute(index, builder.add("CAST", narrow, like=x))
-    for node in builder.original.nodes:
-        builder.keep(node)
+    ends = [builder.tensors[index] for index in (*builder.original.inputs, *builder.original.outputs)]
+    has_calls = any(node.op in NEEDS_ITS_MODEL for node in builder.original.nodes)
+    if scheme.runtime != "export" and any(x.dtype == INT64 for x in ends) and not has_calls:
+        _rebuild_on_int32(builder)
+    else:
+        for node in builder.original.nodes:
+            builder.keep(node)
     loaded = LoadedModel(builder.to_bytes(), loaded.limits)
     if any(x.is_list for graph in loaded.model.subgraphs for x in graph.tensors):
         legalizer = Legalizer(loaded, "tflm")
@@ -52,6 +54,32 @@ def prepared(loaded: LoadedModel, scheme: Scheme) -> LoadedModel:
     ]
     decomposing: list[Build] = [_as_product, partial(_decompose, scheme), _global_pool_as_mean]
     return fold_into_layers(cancel_transposes(rewritten(loaded, [*simplifying, *decomposing])))
+
+
+def _rebuild_on_int32(builder: ModelBuilder) -> None:
+    """PyTorch's indices are int64, which the interpreters for microcontrollers cannot even cast."""
+
+    def narrowed(x: Tensor) -> Tensor:
+        if x.dtype != INT64 or x.data is None:
+            return INDICES if x.dtype == INT64 else x
+        return builder.constant(saturate(x.data, INT32), INDICES)
+
+    for position, index in enumerate(builder.original.inputs):
+        if builder.tensors[index].dtype == INT64:
+            builder.replace_input(position, INDICES)
+    for node in builder.original.nodes:
+        inputs = [x and narrowed(x) for x in builder.inputs_of(node)]
+        outputs = [narrowed(builder.tensors[index]) for index in node.outputs]
+        if any(x.dtype == INT64 for x in StoredNode(builder.original, node).operands):
+            types = {
+                "output_type": SCHEMA_INT32,
+                "out_type": SCHEMA_INT32,
+                "in_data_type": 0,
+                "out_data_type": 0,
+            }
+            builder.rebuild(replace(node, options=Options({**node.options.given, **types})), inputs, outputs)
+        else:
+            builder.keep(node)
 
 
 def _fold_constants(r: Replacement) -> list[Tensor]:
@@ -130,12 +158,15 @@ def _decompose(scheme: Scheme, r: Replacement) -> Tensor | Sequence[Tensor]:
     """One of the legalizer's rewrites, if the node has no kernel for the scheme and its parts come closer."""
     need(has_floats(r) and r.op not in NEEDS_ITS_MODEL and scheme.type_of(r) != scheme.activations)
     allowed = {scheme.activations} if scheme.type_of(r) != FLOAT32 else {scheme.activations, INT8}
-    for rewrite in _own_rewrites(r.op, Phase.NODES):
+    for rewrite in (each for each in _own_rewrites(r.op, Phase.NODES) if each.cost != Cost.LARGE):
         r.nodes.clear()
         with suppress(Declined, OnertError):
             results = rewrite.build(r)
             parts = [StoredNode(r.subgraph, node) for node in r.nodes]
-            if all(scheme.type_of(x) in allowed or _becomes_product(x) for x in parts if has_floats(x)):
+            is_unrolled = len(operator_traits(r.op).weights) > 1 and all(x.op != r.op for x in parts)
+            if is_unrolled or all(
+                scheme.type_of(x) in allowed or _becomes_product(x) for x in parts if has_floats(x)
+            ):
                 return results
     raise Declined
 

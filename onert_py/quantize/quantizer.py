@@ -9,7 +9,7 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, FLOAT64, INT32, Array, DType
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.graph.traits import FixedScale
-from onert_py.interpreter import Interpreter
+from onert_py.interpreter import EntryPoint
 from onert_py.ops.registry import operator_traits
 from onert_py.quantize.building import IntegerModel, number_format
 from onert_py.quantize.layers import FloatLayer, layers_by_weights
@@ -29,9 +29,9 @@ class Quantizer:
     def __init__(self, loaded: LoadedModel, calibration: Calibration) -> None:
         self.loaded, self.calibration = loaded, calibration
         self.layers = [
-            uses
+            quantized
             for uses in layers_by_weights(loaded.model.subgraphs[0])
-            if all(calibration.types[layer.view.node.index] != FLOAT32 for layer in uses)
+            if (quantized := [x for x in uses if calibration.types[x.view.node.index] != FLOAT32])
         ]
 
     def nearest(self, widths: Sequence[int]) -> list[RoundedWeights]:
@@ -104,7 +104,7 @@ class Quantizer:
         return np.asarray(np.max(least, axis=0))
 
 
-def _rows(uses: Sequence[FloatLayer], nets: Iterable[Interpreter], samples: Samples) -> Rows:
+def _rows(uses: Sequence[FloatLayer], nets: Iterable[EntryPoint], samples: Samples) -> Rows:
     groups, depth = uses[0].groups, uses[0].matrix.shape[1]
     pixels = [layer.view.y.size // layer.channels for layer in uses]
     wanted = min(max(_ROW_VALUES // (groups * depth), _FEWEST_ROWS), _MOST_ROWS)

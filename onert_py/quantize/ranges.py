@@ -54,6 +54,10 @@ class Calibration:
     """Of constants, by node and position."""
     types: dict[int, DType] = field(default_factory=dict)
     """In which each node with float operands is to compute."""
+    tables: set[int] = field(default_factory=set)
+    """The nodes that look their results up."""
+    wide_inputs: set[int] = field(default_factory=set)
+    """The model's inputs that need int16, whatever the scheme."""
     warnings: list[str] = field(default_factory=list)
 
 
@@ -80,6 +84,7 @@ class _Chooser:
         for view in filter(has_floats, self.views):
             is_seen = all(x.index in statistics or x.data is not None for x in _floats(view.operands))
             self.result.types[view.node.index] = scheme.type_of(view) if is_seen else FLOAT32
+        self.result.tables = {view.node.index for view in self.views if scheme.needs_table(view)}
         self.variables = [x for x in resource_variables(loaded) if x.initial.dtype == FLOAT32]
         for variable in self.variables:
             self.result.types |= dict.fromkeys(
@@ -87,6 +92,7 @@ class _Chooser:
             )
 
     def choose(self) -> Calibration:
+        self._keep_spectrograms_in_float()
         self._widen_joined_outputs()
         held = [
             reduce(or_, (self._extremes(x) for view in each.users for x in _floats(view.operands)), ZERO)
@@ -219,6 +225,20 @@ class _Chooser:
         if x.data is not None:
             return Range(float(x.data.min(initial=0)), float(x.data.max(initial=0)))
         return self.statistics[x.index].extremes if x.index in self.statistics else UNLIMITED
+
+    def _keep_spectrograms_in_float(self) -> None:
+        """A spectrum spans more than any one scale can hold, until its logarithm is taken."""
+        spectral: set[int] = set()
+        for view in self.views:
+            if any(x.dtype.kind == "c" or x.index in spectral for x in view.inputs) and view.op != "LOG":
+                spectral.update(view.node.outputs)
+        exact = {view.y.index for view in self.views if view.op == "LOG" and view.x.index in spectral}
+        for view in reversed(self.views):
+            if exact.intersection(view.node.outputs):
+                exact.update(view.node.inputs)
+                if view.node.index in self.result.types:
+                    self.result.types[view.node.index] = FLOAT32
+        self.result.wide_inputs = exact.intersection(self.graph.inputs)
 
     def _widen_joined_outputs(self) -> None:
         """Scores from 0 to 1 would vanish beside boxes in pixels, so such an output gets a wider type."""

@@ -1,6 +1,7 @@
 """The samples that calibrate a model, and running a model on them a few at a time."""
 
 import math
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import IO
@@ -9,14 +10,18 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array
 from onert_py.base.fixedpoint import quantize
+from onert_py.compiler.configurer import Configurer
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.model_builder import ModelBuilder
+from onert_py.cores.host.core import host_target
 from onert_py.data.folders import Folders
 from onert_py.data.samples import DataSet
 from onert_py.errors import AmbiguousInputError, InputError
+from onert_py.executor.executor import Executor
+from onert_py.executor.extension import choose_isa
 from onert_py.graph import Tensor
-from onert_py.graph.specs import TensorSpec
-from onert_py.interpreter import Interpreter
+from onert_py.graph.specs import TensorSpec, main_signature
+from onert_py.interpreter import EntryPoint
 from onert_py.limits import Limits
 
 Progress = Callable[[str, int, int], None]
@@ -93,14 +98,14 @@ def parted(samples: Samples) -> tuple[Samples, Samples]:
     return samples.taken(order[:cut]), samples.taken(order[cut:])
 
 
-def outputs(net: Interpreter, samples: Samples) -> Iterator[list[Array]]:
+def outputs(net: EntryPoint, samples: Samples) -> Iterator[list[Array]]:
     """The real values of each output, stacked over a few samples at a time.
 
     Models whose inputs and outputs have the same sizes get the same chunks.
     """
     values = sum(math.prod(spec.shape) for spec in (*net.inputs, *net.outputs))
     size = min(max(_CHUNK_VALUES // max(values, 1), 1), _CHUNK_SAMPLES)
-    net.reset()
+    net._executor.reset()
     for start in range(0, len(samples), size):
         numbers = range(start, min(start + size, len(samples)))
         batch = [tuple(map(_as_input, samples.read(number), net.inputs)) for number in numbers]
@@ -123,13 +128,16 @@ def _as_real(values: Array, spec: TensorSpec) -> Array:
     return np.asarray((values.astype(FLOAT32) - spec.zero_point) * FLOAT32.type(spec.scale))
 
 
-def probe(builder: ModelBuilder, tensors: Sequence[Tensor], limits: Limits) -> Interpreter:
+def probe(builder: ModelBuilder, tensors: Sequence[Tensor], limits: Limits) -> EntryPoint:
     """A model that gives these tensors, and computes no more than they need."""
     builder.set_outputs({f"probe {number}": tensor for number, tensor in enumerate(tensors)})
-    return Interpreter(builder.to_bytes(), limits=limits)
+    # Writing a file and reading it back would take as long as compiling it.
+    configurer = Configurer(model := builder.to_model(), limits)
+    program, executor = configurer.program(), Executor(configurer, host_target(choose_isa("auto")))
+    return EntryPoint(executor, threading.RLock(), program, main_signature(model))
 
 
-def float_probe(loaded: LoadedModel, indices: Iterable[int]) -> Interpreter:
+def float_probe(loaded: LoadedModel, indices: Iterable[int]) -> EntryPoint:
     builder = ModelBuilder(loaded)
     for node in builder.original.nodes:
         builder.keep(node)

@@ -9,6 +9,7 @@ from onert_py.ops.registry import OPERATORS, operator_traits
 from onert_py.runtimes.legalize.rounds import LEGALIZE_TARGETS
 from onert_py.runtimes.onert_micro import support as onert_micro
 from onert_py.runtimes.stored_node import StoredNode
+from onert_py.runtimes.tflm import TFLM_TARGETS
 from onert_py.runtimes.tflm import support as tflm
 
 SCHEMES = {"int8": (INT8, 8), "16x8": (INT16, 8), "int4": (INT8, 4)}
@@ -20,6 +21,7 @@ LSTM = "UNIDIRECTIONAL_SEQUENCE_LSTM"
 _PLAIN_LSTM_INPUTS = [*range(9), *range(12, 16), 18, 19]
 # TFLM's integer kernels for these go wrong on ordinary values, or lose the sum of a long row.
 _UNRELIABLE = ("ADD_N", "CUMSUM", "DIV")
+_CURVES = ("COS", "EXP", "GELU", "LOG", "SIN", "SQRT")
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,11 @@ class Scheme:
     def type_of(self, view: StoredNode) -> DType:
         """The type in which a float node is to compute. One that lacks an int16 kernel takes int8."""
         suiting = (dtype for dtype in (self.activations, INT8) if self._has_kernel(view, dtype))
-        return next(suiting, FLOAT32)
+        return next(suiting, INT8 if self.needs_table(view) else FLOAT32)
+
+    def needs_table(self, view: StoredNode) -> bool:
+        """Whether a GATHER from its 256 results is to stand for an operator that TFLM has only in float."""
+        return view.op in _CURVES and self.runtime in TFLM_TARGETS and view.x.dtype == view.y.dtype == FLOAT32
 
     def _has_kernel(self, view: StoredNode, dtype: DType) -> bool:
         operator, traits = OPERATORS.get(view.op), operator_traits(view.op)
@@ -45,8 +51,9 @@ class Scheme:
             return False
         if view.op in _UNRELIABLE or not self._takes_its_weights(view):
             return False
-        if self.runtime == "export":
-            return True
+        # An export has all of TFLM's integer kernels, and makes its own tables.
+        if self.runtime == "export" and view.op in _CURVES:
+            return dtype == INT8
         kernels = (onert_micro if self.runtime == "onert-micro" else tflm).KERNELS
         return view.op in kernels and dtype.name in (kernels[view.op] or [dtype.name])
 
@@ -57,8 +64,7 @@ class Scheme:
         positions = [i for each in weights for i in (each.position, each.bias) if i and view.has(i)]
         if any(view[position].data is None for position in positions):
             return False
-        # CMSIS-NN's LSTM forgets its state between runs.
-        return len(weights) == 1 or (_is_plain_lstm(view) and self.runtime != "tflm-cmsis-nn")
+        return len(weights) == 1 or _is_plain_lstm(view)
 
 
 def _is_plain_lstm(view: StoredNode) -> bool:

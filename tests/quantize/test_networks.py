@@ -171,6 +171,42 @@ def test_a_layer_that_the_samples_leave_at_zero_still_works_for_others(tmp_path)
     require_same_on_tflm(result, drawn(model))
 
 
+@pytest.mark.parametrize("op", ["GELU", "EXP", "SIN"])
+def test_a_curve_that_tflm_has_only_in_float_is_looked_up(op, tmp_path):
+    net = Floats((1, 3, 8))
+    model = net.model(net.add(op, net.dense(*net.inputs, 8, 5)))
+    result = quantized(model, tmp_path)
+
+    assert result.ops == ["FULLY_CONNECTED", "CAST", "ADD", "GATHER"]
+    assert result.snr(model, drawn(model, seed=1)) > 33
+    require_same_on_tflm(result, drawn(model))
+
+
+def test_a_spectrum_stays_in_float_until_its_logarithm(tmp_path):
+    net = Floats((1, 1, 64))
+    spectrum = T(np.complex64, (1, 1, 33))
+    net.ops.append(Op("RFFT2D", [*net.inputs, const([1, 64])], [spectrum]))
+    bands = net.add("FULLY_CONNECTED", net.add("COMPLEX_ABS", spectrum), np.abs(net.weights(8, 33)))
+    model = net.model(net.dense(net.add("LOG", net.add("ADD", bands, np.float32(1e-6))), 8, 3))
+    loudness = np.logspace(-3, 0, 60, dtype=np.float32)[:, None, None, None]
+    result = quantized(model, tmp_path, drawn(model) * loudness)
+
+    assert Interpreter(result.content).inputs[0].dtype == np.int16
+    assert result.snr(model, drawn(model, seed=1) * loudness) > 35
+
+
+def test_int64_ends_become_int32(tmp_path):
+    net = Floats()
+    net.inputs.append(T(np.int64, (1, 3)))
+    scores, answer = net.dense(net.add("GATHER", net.weights(9, 4), *net.inputs), 12, 5), T(np.int64, (1,))
+    net.ops.append(Op("ARG_MAX", [scores, const(1)], [answer], {"output_type": 4}))
+    model, tokens = net.model(answer), np.random.default_rng(0).integers(0, 9, (60, 1, 3))
+    result = quantized(model, tmp_path, tokens)
+
+    answers = [y for (y,) in tflm(result.content, [[x] for x in tokens.astype(np.int32)])]
+    assert np.mean(answers == Interpreter(model).run_batch(tokens)[0]) > 0.9
+
+
 def test_scores_survive_beside_boxes(tmp_path):
     net = Floats((1, 8))
     boxes = net.add("MUL", net.add("LOGISTIC", net.dense(*net.inputs, 8, 4)), np.float32(320))
