@@ -7,6 +7,7 @@ from onert_py.base.processor import rounding_to_nearest
 from onert_py.compiler.blockers import all_blockers, why_not_lowered
 from onert_py.compiler.compiled import Compiled, CompiledStage, LoweredProgram
 from onert_py.compiler.passes.common_subexpressions import eliminate_common_subexpressions
+from onert_py.compiler.passes.copy_chains import shorten_copy_chains
 from onert_py.compiler.passes.dead_channels import remove_dead_channels
 from onert_py.compiler.passes.dead_code import remove_dead_code
 from onert_py.compiler.passes.detector_inputs import detect_from_quantized
@@ -38,6 +39,7 @@ PASSES = (
     tabulate_pairs,
     fold_padding,
     remove_dead_channels,
+    shorten_copy_chains,
     use_variables_in_place,
 )
 # Smaller tensors stay in the host's last cache, where bands of rows were measured to gain nothing.

@@ -14,7 +14,7 @@ from onert_py.sliding.schedule import Kept
 from onert_py.sliding.timeline import progressions
 
 # What a ring costs, as the bytes that a Cortex-M4 could copy in that time.
-_RING_BYTES, _GATHERED_ROW_BYTES = 3000, 150
+_RING_BYTES, _GATHERED_ROW_BYTES = 5000, 300
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,9 @@ class _Ring(Piece):
 
 
 def suits_a_ring(kept: Kept) -> bool:
-    """Whether to gather the rows that are read costs less than to move them all, which takes two copies."""
+    """Whether to gather the rows that are read costs less than to move them all."""
     is_contiguous = max(kept.tensor.shape[: kept.timeline.axis], default=1) == 1
-    gathering = _RING_BYTES + kept.read * (_GATHERED_ROW_BYTES + kept.row_bytes)
-    return is_contiguous and gathering < 2 * kept.nbytes
+    return is_contiguous and _RING_BYTES + kept.read * _GATHERED_ROW_BYTES < kept.nbytes
 
 
 def in_queue(graph: ModelBuilder, kept: Kept, new: Tensor, at_rest: Array) -> Piece:

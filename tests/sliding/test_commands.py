@@ -22,7 +22,7 @@ def exported_runs(model, rows, hop, **options):
 
 
 def test_exported_c_with_a_ring_and_a_queue():
-    exported_runs(wavenet([1, 2, 128], 300), 300, 2)
+    exported_runs(wavenet([1, 2, 140], 300), 300, 2)
 
 
 @pytest.mark.parametrize("seed", [0, 1, 3, 5, 8])

@@ -95,3 +95,12 @@ def test_what_cannot_slide(shapes, axis, message):
 
     with pytest.raises(InputError, match=message):
         streaming(LoadedModel(model), Hop(1, axis))
+
+
+def test_a_queue_moves_within_its_variable():
+    program = LoadedModel(streaming(LoadedModel(wavenet([1, 8], 40)), Hop(1)).content).main()
+    compiled = compile(program, device_target())
+
+    assert max(state.nbytes for state in program.states.values()) == 16 * 32
+    assert max(y.nbytes for step in compiled.program.steps for y in step.outputs) <= 17 * 32
+    assert not any(stage.node.op == "READ_VARIABLE" for stage in compiled.program.stages)

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
-from onert_py.compiler.passes.rewriting import fuse_pairs, reader_counts
+from onert_py.compiler.passes.rewriting import reader_counts
 from onert_py.graph import Tensor
 from onert_py.graph.program import Program, Stage
 from onert_py.graph.step import Aliasing, State, Step, runs
 from onert_py.ops.control.variables import assign
-from onert_py.ops.movement.copies import Copies
+from onert_py.ops.movement.copies import Copies, join_runs
 from onert_py.ops.movement.gather import gather
 from onert_py.ops.movement.slicing import update_in_place, update_slice
 from onert_py.ops.movement.views import view
@@ -19,25 +20,26 @@ def use_variables_in_place(program: Program) -> Program:
     """Steps that only move elements read and write the variable itself."""
     if not any(step.state_keys for step in program.steps):
         return program
-    program = fuse_pairs(program, _moved_into_variable)
     stages, readers = list(program.stages), reader_counts(program)
     for read in program.stages:
         variable = read.step.inputs[0] if runs(read.step, view) else None
         if isinstance(variable, State) and read.step.outputs and read.step.outputs[0].shape == variable.shape:
             place = stages.index(read)
             later = stages[place + 1 :]
-            changed = _reading_directly(later, read, variable, readers)
+            changed = _reading_directly(_written_last(later, read, variable), read, variable, readers)
             stages[place:] = changed or _updating_in_place(later, read, variable, readers) or stages[place:]
     return program.with_stages(stages)
 
 
-def _moved_into_variable(first: Step, second: Step) -> Step | None:
-    if not (runs(second, assign) and _copies(first)):
-        return None
-    variable = second.operands[1]
-    if first.outputs[0].shape != variable.shape:
-        return None
-    return replace(first, inputs=(*first.inputs, variable), outputs=())
+def _written_last(later: Sequence[Stage], read: Stage, variable: State) -> list[Stage]:
+    """The later stages, where the variable's next write waits for the last reader of its old value."""
+    stages, value = list(later), read.step.outputs[0]
+    last = max((place for place, stage in enumerate(later) if _reads(stage, value)), default=0)
+    match [place for place, stage in enumerate(later[: last + 1]) if _uses(stage, variable)]:
+        case [write] if _copies(later[write].step) and not later[write].step.outputs:
+            if later[write].step.state_keys == (variable.key,):
+                stages.insert(last, stages.pop(write))
+    return stages
 
 
 def _reading_directly(
@@ -47,9 +49,10 @@ def _reading_directly(
     value, stages = writer.step.outputs[0], list(later)
     unseen = readers[value.index]
     for place, stage in enumerate(later):
-        if not unseen or _uses(stage, variable):
+        count, is_write = _reads(stage, value), _uses(stage, variable)
+        if not unseen or (is_write and not (count == unseen and _moves_down(stage.step, value))):
             break
-        if count := _reads(stage, value):
+        if count:
             if not (_copies(stage.step) or runs(stage.step, gather)):
                 break
             inputs = tuple(variable if x and x.index == value.index else x for x in stage.step.inputs)
@@ -81,6 +84,15 @@ def _updating_in_place(
     step = Step(update_in_place, None, (part, begin, variable), ())
     fused = Stage(update.node, step, merged=(*read.nodes, *write.nodes))
     return None if rest is None else [*later[:first], fused, *rest]
+
+
+def _moves_down(step: Step, value: Tensor) -> bool:
+    """Whether it reads each element of a variable's value before it has overwritten that."""
+    if not runs(step, join_runs):
+        return False
+    places = accumulate((run.size for run in step.params), initial=0)
+    moves = zip(step.params, places, strict=False)
+    return all(run.start >= place for run, place in moves if step.operands[run.operand].index == value.index)
 
 
 def _copies(step: Step) -> bool:

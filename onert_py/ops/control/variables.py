@@ -88,7 +88,8 @@ def _with_initial_values(initializer: Callee) -> list[State] | None:
     for step in initializer.steps:
         match step.inputs:
             case (Tensor(data=np.ndarray() as value), State() as variable) if step.kernel is assign:
-                variables.append(replace(variable, initial=value.reshape(variable.shape)))
+                # Its id in the initializer could be that of another tensor where it is used.
+                variables.append(replace(variable, index=UNNUMBERED, initial=value.reshape(variable.shape)))
             case _:
                 return None
     return variables

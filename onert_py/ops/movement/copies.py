@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Concatenate, Generic, TypeAlias, TypeVar
+from typing import Any, Concatenate, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -32,6 +32,26 @@ class Copies(Generic[_Params]):
 @Copies
 def broadcast(params: None, x: Array, out: Array) -> Pairs:
     yield out, x
+
+
+class Run(NamedTuple):
+    """Consecutive elements of the operand at a position."""
+
+    operand: int
+    start: int
+    size: int
+
+
+@Copies
+def join_runs(params: tuple[Run, ...], *operands: Array) -> Pairs:
+    """End to end in the last operand. A run may come from that too, if it moves towards the start."""
+    place = 0
+    for operand, start, size in params:
+        yield (
+            operands[-1].reshape(-1)[place : place + size],
+            operands[operand].reshape(-1)[start : start + size],
+        )
+        place += size
 
 
 def along(axis: int, part: int | slice) -> tuple[Any, ...]:
