@@ -27,6 +27,22 @@ class Board(NamedTuple):
     ram: int
 
 
+class Platform(NamedTuple):
+    """How firmware ecosystems name the chips that can build a core's export."""
+
+    idf_targets: tuple[str, ...]
+    """ESP-IDF's, with the one that an example is for first. If there are none, any will do."""
+    arduino: str
+    platformio: str
+    example_platform: str
+    example_board: str
+    """These two are PlatformIO's."""
+
+
+ANY_PLATFORM = Platform((), "*", "*", "nordicnrf52", "nano33ble")
+"""For a core that many makers use."""
+
+
 class Instruction(NamedTuple):
     """As QEMU prints it."""
 
@@ -58,6 +74,7 @@ class Chip(Core):
     """How the names start of the kernels that its lowerings call. Its interpreter is built with those."""
     toolchain: Toolchain
     board: Board
+    platform: Platform
     emulated_as: str | None
     """Another chip's name, if QEMU lacks this one."""
     timing: Timing | None

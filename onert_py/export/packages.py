@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from onert_py.compiler.link import Image
+from onert_py.cores.chip import ANY_PLATFORM, Chip
 from onert_py.errors import InputError
 from onert_py.export.sources import fill, indented
+from onert_py.kernels.target import Core
 
 
 class Layout(NamedTuple):
@@ -49,16 +51,26 @@ def export_package(package: str, image: Image, name: str, *, self_test: bool) ->
         answer=fill("example_answer.c", name) if image.program.outputs else "  return 0;\n",
     ).rstrip()
     files = [f"{name}.c", *([f"{name}_self_test.c"] if self_test else [])]
-    return package_files(package, name, package_mark(name), files, example)
+    return package_files(package, name, package_mark(name), files, example, image.compiled.target.core)
 
 
-def package_files(package: str, name: str, mark: str, files: Iterable[str], example: str) -> dict[str, str]:
+def package_files(
+    package: str, name: str, mark: str, files: Iterable[str], example: str, core: Core
+) -> dict[str, str]:
     """The files that build the C `files`, and an example round `set_up_model` and `run_model`, by path."""
+    platform = core.platform if isinstance(core, Chip) else ANY_PLATFORM
+    chips = platform.idf_targets
     text = fill(
         f"package_{package}.txt",
         name,
         mark=mark,
         sources=" ".join(PACKAGES[package].place(file, name) for file in files),
+        idf_targets=f"\ntargets: [{', '.join(chips)}]" if chips else "",
+        idf_build=f"set-target {chips[0]} build" if chips else "build",
+        architectures=platform.arduino,
+        platforms=platform.platformio,
+        platform=platform.example_platform,
+        board=platform.example_board,
         example=example,
         sketch=fill("example_sketch.cpp", name, example=example).rstrip(),
     )

@@ -173,6 +173,23 @@ def test_platformios_folders_hold_a_library_and_an_example_that_run(tmp_path):
     assert call([tmp_path / "app"], tmp_path) == b"best: 2, microseconds: 0\n"
 
 
+@pytest.mark.parametrize(
+    ("target", "package", "lines"),
+    [
+        ("esp32", "esp-idf", ["targets: [esp32, esp32s3]\n", "idf.py set-target esp32 build"]),
+        ("esp32s3", "esp-idf", ["targets: [esp32s3]\n", "idf.py set-target esp32s3 build"]),
+        ("esp32", "arduino", ["architectures=esp32\n"]),
+        ("esp32s3", "platformio", ['"platforms": "espressif32"', "board = esp32-s3-devkitc-1\n"]),
+        (None, "arduino", ["architectures=*\n"]),
+    ],
+)
+def test_a_package_names_the_chips_that_can_build_it(tmp_path, target, package, lines):
+    export_c(MODEL, tmp_path, target=target, package=package)
+
+    text = "".join(path.read_text() for path in tmp_path.rglob("*") if path.is_file())
+    assert all(line in text for line in lines)
+
+
 def test_a_projects_own_build_file_is_never_overwritten(tmp_path):
     write(tmp_path, {"CMakeLists.txt": "project(mine)\n"})
 

@@ -3,7 +3,7 @@
 from onert_py.cores.arm.cortex_m import arm_board, arm_gcc, is_a, listed_words, registers
 from onert_py.cores.arm.reads import block_reads
 from onert_py.cores.armv6m.layers import channel_table, lower_layer
-from onert_py.cores.chip import Chip, Instruction, Timing
+from onert_py.cores.chip import ANY_PLATFORM, Chip, Instruction, Timing
 from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.toolchain import MEMORY_BYTES
@@ -33,6 +33,7 @@ CORTEX_M0 = Chip(
         f"microbit -global nrf51-soc.flash-size={MEMORY_BYTES} -global nrf51-soc.sram-size={MEMORY_BYTES}",
         62.5,
     ),
+    platform=ANY_PLATFORM,
     emulated_as=None,
     timing=Timing(_cycles, refill_cycles=2, reads=block_reads),
 )

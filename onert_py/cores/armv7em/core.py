@@ -6,7 +6,7 @@ from onert_py.cores.arm.cortex_m import arm_board, arm_gcc
 from onert_py.cores.armv7em.layers import lower_layer
 from onert_py.cores.armv7em.pools import lower_pool
 from onert_py.cores.armv7em.timing import CORTEX_M4_TIMING
-from onert_py.cores.chip import Chip
+from onert_py.cores.chip import ANY_PLATFORM, Chip
 from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.cores.common.winograd import winograd_lowering
 from onert_py.kernels.portable.layers.accumulators import AccumulateParams
@@ -34,6 +34,7 @@ CORTEX_M4 = Chip(
     kernel_prefixes=("om_dsp_", "om_estimated_"),
     toolchain=arm_gcc("-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16"),
     board=arm_board("mps2-an386", 40),
+    platform=ANY_PLATFORM,
     emulated_as=None,
     timing=CORTEX_M4_TIMING,
 )

@@ -2,7 +2,7 @@
 
 from onert_py.cores.arm.cortex_m import arm_board, arm_gcc
 from onert_py.cores.armv7m.layers import lower_layer
-from onert_py.cores.chip import Chip
+from onert_py.cores.chip import ANY_PLATFORM, Chip
 from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.winograd import winograd_lowering
@@ -20,6 +20,7 @@ CORTEX_M3 = Chip(
     kernel_prefixes=("om_thumb2_", "om_rv32_", "om_estimated_"),
     toolchain=arm_gcc("-mcpu=cortex-m3"),
     board=arm_board("mps2-an385", 40),
+    platform=ANY_PLATFORM,
     emulated_as=None,
     timing=None,
 )

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from onert_py.cores.arm.cortex_m import arm_board, arm_gcc
-from onert_py.cores.chip import Chip
+from onert_py.cores.chip import ANY_PLATFORM, Chip
 from onert_py.cores.helium.layers import lower_layer
 from onert_py.kernel_data import SoftmaxParams
 from onert_py.kernels.target import Costs, Override
@@ -59,6 +59,7 @@ CORTEX_M55 = Chip(
     kernel_prefixes=("om_helium_",),
     toolchain=arm_gcc("-mcpu=cortex-m55 -mfloat-abi=hard"),
     board=arm_board("mps3-an547", 31.25, flash=0x28000000, ram=0x21000000),
+    platform=ANY_PLATFORM,
     emulated_as=None,
     timing=None,
 )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from onert_py.cores.chip import Board, Chip
+from onert_py.cores.chip import ANY_PLATFORM, Board, Chip
 from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.toolchain import Toolchain
@@ -35,6 +35,7 @@ RV32IMC = Chip(
         flash=0x80000000,
         ram=0x81000000,
     ),
+    platform=ANY_PLATFORM,
     emulated_as=None,
     timing=None,
 )

@@ -4,7 +4,7 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from onert_py.cores.chip import Board, Chip
+from onert_py.cores.chip import Board, Chip, Platform
 from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.toolchain import Toolchain
@@ -43,6 +43,7 @@ ESP32 = Chip(
         flash=0x2000,
         ram=0x1000000,
     ),
+    platform=Platform(("esp32", "esp32s3"), "esp32", "espressif32", "espressif32", "esp32dev"),
     emulated_as="de233_fpu",
     timing=None,
 )
@@ -53,4 +54,5 @@ ESP32_S3 = replace(
     lowerings=(lower_depthwise, lower_with_vectors, *ESP32.lowerings[1:]),
     costs=ESP32.costs._replace(per_mac=0.3),
     kernel_prefixes=("om_pie_", *ESP32.kernel_prefixes),
+    platform=ESP32.platform._replace(idf_targets=("esp32s3",), example_board="esp32-s3-devkitc-1"),
 )

@@ -117,7 +117,7 @@ def write_runtime(
     files = {layout.place(file, NAME): text for file, text in runtime.sources().items()}
     files[MANIFEST] = runtime.manifest()
     if package:
-        files |= package_files(package, NAME, MARK, [f"{NAME}.c"], _example(runtime))
+        files |= package_files(package, NAME, MARK, [f"{NAME}.c"], _example(runtime), machine.core)
     files = with_serving(files, runtime, package)
     for path in (Path(folder, file) for file in files):
         require_ours(path, MARK in opening(path), "Give the runtime a folder of its own.")
