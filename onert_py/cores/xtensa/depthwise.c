@@ -207,6 +207,6 @@ OM_KERNEL int om_mac16_depthwise_s8(const PackedLayer *p, void *const *io) {
     at.left += (count - 1) * w->columns.stride;
     om_move_spot(w, &at);
   }
-  xtensa_activate(p, (int8_t *)io[1]);
+  xtensa_activate(p, p->windows.output_bytes, (int8_t *)io[1]);
   return 0;
 }

@@ -59,13 +59,15 @@ def lower_with_mac16(layer: Layer, target: Target) -> Lowered | None:
         return None
     even, odd = filters[:, ::2], filters[:, 1::2]
     pairs = np.stack([odd.view(UINT8) ^ 0x80, even.view(UINT8)], axis=-1)
-    packed = tile_by_tile(pairs, channels.with_bias(128 * even.sum(axis=1, dtype=INT64)))
+    constants = channels.with_bias(128 * even.sum(axis=1, dtype=INT64))
     pixels = _tile_pixels(layer, target, 2 * depth)
     if pixels < _LEAST_PIXELS_TO_WIDEN:
         pixels, widened_bytes = 1, 0
     else:
         widened_bytes = 2 * depth
-    params = _params(layer, im2col_windows(layer), packed, depth, pixels, 2 * depth)
+    params = _params(layer, im2col_windows(layer), tile_by_tile(pairs), depth, pixels, 2 * depth)
+    # The loop loads a word past the weights.
+    params = replace(params, packed=np.pad(params.packed, (0, 1)), constants=constants.view(UINT32))
     # Each pixel has a row and a word. The loops load two words past the last row, or one past the weights.
     scratch_bytes = pixels * (4 + 2 * depth) + widened_bytes + 8
     return im2col_call("om_mac16_tiles_s8", params, layer, pixels, scratch_bytes)
@@ -81,9 +83,11 @@ def lower_with_vectors(layer: Layer, target: Target) -> Lowered | None:
         return None
     depth = filters.shape[1]
     pixels = _tile_pixels(layer, target, 2 * depth)
-    packed = tile_by_tile(filters, words(channels.constants))
-    plain = _params(layer, im2col_windows(layer), packed, depth, pixels, depth)
-    params = VectorLayer(layer=replace(plain, packed=np.zeros(0, UINT32)), packed=packed.view(VECTOR))
+    # The loop loads a vector past the weights.
+    packed = np.concatenate([tile_by_tile(filters), np.zeros(_VECTOR_BYTES, UINT8)])
+    plain = _params(layer, im2col_windows(layer), packed[:-_VECTOR_BYTES], depth, pixels, depth)
+    plain = replace(plain, packed=np.zeros(0, UINT32), constants=words(channels.constants).view(UINT32))
+    params = VectorLayer(layer=plain, packed=packed.view(VECTOR))
     # The loop loads a vector past the last row. The check of the instructions has a row of two vectors.
     scratch_bytes = max(pixels * depth, 2 * _VECTOR_BYTES) + _VECTOR_BYTES
     return im2col_call("om_pie_tiles_s8", params, layer, pixels, scratch_bytes)

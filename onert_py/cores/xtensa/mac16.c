@@ -128,20 +128,21 @@ OM_INLINE void mac16_gather(const PackedLayer *p, const char *values, const OmSp
   ((OmAnyWord *)(void *)scratch)[index] = mac16_widen_row(row, (const OmAnyWord *)(const void *)values, p->depth >> 2);
 }
 
-OM_OUTLINE void mac16_pixel(const PackedLayer *p, const uint32_t *w, const OmAnyWord *row, uint32_t start, int8_t *out) {
+OM_OUTLINE void mac16_pixel(const PackedLayer *p, const uint32_t *w, const uint32_t *k, const OmAnyWord *row,
+                            uint32_t start, int8_t *out) {
   const int32_t words = p->depth >> 2;
-  for (int8_t *const end = out + p->channels; out != end; out++, w += words + OM_CHANNEL_WORDS) {
+  for (int8_t *const end = out + p->channels; out != end; out++, w += words, k += OM_CHANNEL_WORDS) {
     const uint32_t sum = start + mac16_dot(row, w, words);
-    *out = xtensa_requantize(sum, xtensa_channel(w + words));
+    *out = xtensa_requantize(sum, xtensa_channel(k));
   }
 }
 
 /* Apart from its caller, so that all it needs stays in registers. */
-OM_OUTLINE void mac16_channel(const PackedLayer *p, const uint32_t *w, const OmAnyWord *starts, const OmAnyWord *end,
-                              OmAnyWord *widened, int8_t *out) {
+OM_OUTLINE void mac16_channel(const PackedLayer *p, const uint32_t *w, const uint32_t *k, const OmAnyWord *starts,
+                              const OmAnyWord *end, OmAnyWord *widened, int8_t *out) {
   const int32_t words = p->depth >> 2, pitch = p->windows.output_bytes;
   mac16_widen_weights(widened, w, words);
-  const XtensaChannel channel = xtensa_channel(w + words);
+  const XtensaChannel channel = xtensa_channel(k);
   const OmAnyWord *row = mac16_first_row(starts + p->tile_pixels, widened);
   do {
     const uint32_t sum = mac16_next_dot(&row, widened, words);
@@ -150,15 +151,16 @@ OM_OUTLINE void mac16_channel(const PackedLayer *p, const uint32_t *w, const OmA
   } while (++starts != end);
 }
 
-OM_OUTLINE void mac16_multiply(const PackedLayer *p, const uint32_t *w, char *scratch, int32_t count, int8_t *out) {
+OM_OUTLINE void mac16_multiply(const PackedLayer *p, const uint32_t *w, const uint32_t *k, char *scratch, int32_t count, int8_t *out) {
   const OmAnyWord *const starts = (const OmAnyWord *)(void *)scratch;
   if (count < OM_LEAST_PIXELS_TO_WIDEN) {
-    for (int32_t i = 0; i < count; i++) mac16_pixel(p, w, mac16_row(p, scratch, i), starts[i], out + i * p->windows.output_bytes);
+    for (int32_t i = 0; i < count; i++) mac16_pixel(p, w, k, mac16_row(p, scratch, i), starts[i], out + i * p->windows.output_bytes);
     return;
   }
   OmAnyWord *const widened = mac16_row(p, scratch, p->tile_pixels);
-  const int32_t channel_words = (p->depth >> 2) + OM_CHANNEL_WORDS;
-  for (int8_t *const end = out + p->channels; out != end; out++, w += channel_words) mac16_channel(p, w, starts, starts + count, widened, out);
+  const int32_t words = p->depth >> 2;
+  for (int8_t *const end = out + p->channels; out != end; out++, w += words, k += OM_CHANNEL_WORDS)
+    mac16_channel(p, w, k, starts, starts + count, widened, out);
 }
 
 OM_KERNEL int om_mac16_tiles_s8(const PackedLayer *p, void *const *io) {

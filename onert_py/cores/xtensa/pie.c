@@ -84,10 +84,10 @@ OM_INLINE void pie_gather(const PackedLayer *p, const char *values, const OmSpot
   }
 }
 
-OM_OUTLINE void pie_multiply(const PackedLayer *p, const uint32_t *w, char *scratch, int32_t count, int8_t *first) {
+OM_OUTLINE void pie_multiply(const PackedLayer *p, const uint32_t *w, const uint32_t *k, char *scratch, int32_t count, int8_t *first) {
   const int32_t vectors = p->depth >> 4, pitch = p->windows.output_bytes, tile_bytes = count * pitch;
-  for (int8_t *const last = first + p->channels; first != last; first++, w += 4 * vectors + OM_CHANNEL_WORDS) {
-    const XtensaChannel channel = xtensa_channel(w + 4 * vectors);
+  for (int8_t *const last = first + p->channels; first != last; first++, w += 4 * vectors, k += OM_CHANNEL_WORDS) {
+    const XtensaChannel channel = xtensa_channel(k);
     const char *row = pie_first_row(scratch);
     uintptr_t out = (uintptr_t)first;
     const uintptr_t end = out + (uintptr_t)tile_bytes;

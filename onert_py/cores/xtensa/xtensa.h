@@ -50,18 +50,22 @@ OM_INLINE int8_t xtensa_requantize(uint32_t sum, XtensaChannel c) {
 }
 
 /* Most activations clamp to int8's own range, so the others take a pass of their own. */
-OM_OUTLINE void xtensa_activate(const PackedLayer *p, int8_t *out) {
+OM_OUTLINE void xtensa_activate(const PackedLayer *p, int32_t channels, int8_t *out) {
   const int32_t low = p->clamp.min, high = p->clamp.max;
   if (low == INT8_MIN && high == INT8_MAX) return;
-  for (int8_t *const end = out + p->windows.pixels * p->windows.output_bytes; out != end; out++)
-    *out = (int8_t)om_clamp(*out, low, high);
+  /* The call may compute only some of each pixel's channels. */
+  const int32_t pitch = p->windows.output_bytes;
+  for (int32_t pixel = 0, pixels = p->windows.pixels; pixel < pixels; pixel++) {
+    for (int8_t *at = out + pixel * pitch, *const end = at + channels; at != end; at++) *at = (int8_t)om_clamp(*at, low, high);
+  }
 }
 
 /* Makes row `index` of the tile in scratch. The pixel's values are at `values` if that is not null. */
 typedef void XtensaGather(const PackedLayer *p, const char *values, const OmSpot *at, int32_t skip, int32_t index, char *scratch);
 
 /* Computes a group's channels for the tile's first `count` rows. */
-typedef void XtensaMultiply(const PackedLayer *p, const uint32_t *weights, char *scratch, int32_t count, int8_t *out);
+typedef void XtensaMultiply(const PackedLayer *p, const uint32_t *weights, const uint32_t *constants, char *scratch,
+                            int32_t count, int8_t *out);
 
 /* As om_run_im2col, but for tiles of any size. io: input, output, scratch. */
 OM_INLINE int xtensa_run_tiles(const PackedLayer *p, const uint32_t *packed, void *const *io, XtensaGather *gather,
@@ -81,11 +85,12 @@ OM_INLINE int xtensa_run_tiles(const PackedLayer *p, const uint32_t *packed, voi
         at = first;
         for (int32_t i = 0; i < count; i++, om_move_spot(w, &at)) gather(p, NULL, &at, group * w->run_bytes, i, scratch);
       }
-      multiply(p, packed + group * p->group_words, scratch, count, out + group * p->channels);
+      const uint32_t *const constants = p->constants + group * p->channels * OM_CHANNEL_WORDS;
+      multiply(p, packed + group * p->group_words, constants, scratch, count, out + group * p->channels);
     }
     out += count * w->output_bytes;
   }
-  xtensa_activate(p, (int8_t *)io[1]);
+  xtensa_activate(p, p->channels * w->groups, (int8_t *)io[1]);
   return 0;
 }
 
