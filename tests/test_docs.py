@@ -5,9 +5,11 @@ import shlex
 import shutil
 
 import pytest
+from PIL import Image
 
 from onert_py.export import TARGETS
 from tests.support.commands import MODELS, ROOT, invoke
+from tests.support.exported import CC, call
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("schema/*.md"), MODELS / "README.md"]
 HAS_EMULATOR = not any(board.missing_packages() for board in TARGETS.values())
@@ -38,6 +40,20 @@ def test_commands_succeed(page, in_a_copy):
     for arguments in commands(page):
         if HAS_EMULATOR or not any(word in TARGETS for word in arguments):
             invoke(*arguments)
+
+
+def test_the_tutorials_firmware_reads_a_seven(in_a_copy, tmp_path):
+    page = ROOT / "docs/tutorial.md"
+    for arguments in commands(page):
+        if arguments[0] in ("quantize", "export"):
+            invoke(*arguments)
+    pixels = ", ".join(map(str, Image.open(MODELS / "samples/7/0.png").tobytes()))
+    main = f"int main(void) {{ return classify((uint8_t[]){{{pixels}}}) != 7; }}"
+    (tmp_path / "main.c").write_text(blocks(page, "c")[0] + main)
+
+    call([CC, "-Ifirmware", "main.c", "firmware/digits.c", "-lm", "-o", "digits"], tmp_path)
+
+    assert call([tmp_path / "digits"], tmp_path) == b""
 
 
 @pages(lambda page: blocks(page, "python"))

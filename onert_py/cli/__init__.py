@@ -4,7 +4,6 @@ import errno
 import importlib
 import io
 import os
-import pkgutil
 import stat
 import sys
 from contextlib import suppress
@@ -15,18 +14,30 @@ import click
 from onert_py.base.text import printable_lines
 from onert_py.errors import OnertError
 
+_JOBS = {
+    "Run and measure a model": ("run", "eval", "trace", "compare"),
+    "See whether it runs and fits": ("inspect", "check", "plan", "profile", "report", "ops"),
+    "Change it": ("quantize", "convert", "train"),
+    "Ship it": ("export", "runtime", "compile"),
+}
+
 
 class _Commands(click.Group):
     """Imports only the command that is asked for, and shows an OnertError as one message."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_")
+        return sorted(name for names in _JOBS.values() for name in names)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """By job, and with each summary whole, where click would cut it to one line."""
+        width = max(map(len, self.list_commands(ctx)))
+        for job, names in _JOBS.items():
+            summaries = [_command(name).get_short_help_str(sys.maxsize) for name in names]
+            with formatter.section(job):
+                formatter.write_dl(list(zip((name.ljust(width) for name in names), summaries, strict=True)))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
-        return command
+        return _command(cmd_name) if cmd_name in self.list_commands(ctx) else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -52,6 +63,11 @@ class _Commands(click.Group):
             sys.exit(1)
 
 
+def _command(name: str) -> click.Command:
+    command: click.Command = importlib.import_module(f"{__name__}.{name}").command
+    return command
+
+
 def _is_windows_broken_pipe(error: OSError) -> bool:
     """click ends quietly on EPIPE, but Windows calls a pipe with no reader an invalid argument."""
     is_invalid = os.name == "nt" and error.errno == errno.EINVAL and error.filename is None
@@ -61,7 +77,7 @@ def _is_windows_broken_pipe(error: OSError) -> bool:
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="onert-py")
 def main() -> None:
-    """Run, inspect and export Circle and TFLite models of microcontroller class."""
+    """Run, quantize, check and ship Circle and TFLite models of microcontroller class."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A label or a tensor's name may have letters that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")

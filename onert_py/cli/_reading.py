@@ -15,7 +15,13 @@ from onert_py.executor.extension import BACKENDS
 from onert_py.formats.manifest import read_manifest
 from onert_py.limits import DEFAULT_LIMITS, Limits
 
-backend_option = click.option("--backend", type=click.Choice(BACKENDS), default="auto", show_default=True)
+backend_option = click.option(
+    "--backend",
+    type=click.Choice(BACKENDS),
+    default="auto",
+    show_default=True,
+    help="The kernels that run here: C, or NumPy. auto takes C if it was built.",
+)
 input_option = click.option(
     "-i",
     "--input",

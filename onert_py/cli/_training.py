@@ -26,13 +26,19 @@ _SETTINGS: dict[str, dict[str, Any]] = {
         "type": click.IntRange(min=0),
         "help": "Train the last N operators, SOFTMAX included. [default: 0, all]",
     },
-    "--optimizer": {"type": click.Choice(["sgd", "adam"], case_sensitive=False), "help": "[default: adam]"},
-    "--loss": {"type": click.Choice(LOSSES, case_sensitive=False), "help": "[default: what suits the model]"},
-    "--learning-rate": {"type": float, "help": "[default: 0.001]"},
+    "--optimizer": {
+        "type": click.Choice(["sgd", "adam"], case_sensitive=False),
+        "help": "How gradients update the weights. [default: adam]",
+    },
+    "--loss": {
+        "type": click.Choice(LOSSES, case_sensitive=False),
+        "help": "What training minimizes. [default: what suits the model]",
+    },
+    "--learning-rate": {"type": float, "help": "The size of each update. [default: 0.001]"},
     "--beta": {"type": float, "help": "Adam's decay of the mean gradient. [default: 0.9]"},
     "--beta-squares": {"type": float, "help": "Adam's decay of the mean square. [default: 0.999]"},
     "--epsilon": {"type": float, "help": "Adam's, inside the root. [default: 1e-7]"},
-    "--batch-size": {"type": click.IntRange(min=1), "help": "[default: 16]"},
+    "--batch-size": {"type": click.IntRange(min=1), "help": "The samples in each update. [default: 16]"},
     "--config": {"type": click.Path(), "help": "onert-micro's config file, which says what learns."},
     "--rank": {
         "type": _rank,

@@ -56,7 +56,13 @@ def _requirement(text: str) -> str:
     "--task", type=click.Choice(TASKS), help="By default, classification if the labels are classes."
 )
 @data_set_options
-@click.option("--top-k", type=_COUNT, default=5, show_default=True)
+@click.option(
+    "--top-k",
+    type=_COUNT,
+    default=5,
+    show_default=True,
+    help="Also count a sample as right if its class is among so many best.",
+)
 @click.option("--scores", "output", type=int, metavar="N", help="The output that holds the scores, from 0.")
 @click.option("--positive", metavar="LABEL", help="The label of the anomalies, or of the wake word.")
 @click.option(
@@ -81,7 +87,13 @@ def _requirement(text: str) -> str:
     metavar="'accuracy>=0.9'",
     help="Exit with 1 unless a metric passes. May be repeated.",
 )
-@click.option("--threads", type=click.IntRange(1, 256), default=1, show_default=True)
+@click.option(
+    "--threads",
+    type=click.IntRange(1, 256),
+    default=1,
+    show_default=True,
+    help="How many samples run at once.",
+)
 @click.option("-o", "--predictions", type=click.Path(), metavar="OUT.csv", help="Save each sample's result.")
 @click.option("--report", type=click.Path(), metavar="FILE.html", help="Save a page with the metrics drawn.")
 @json_option

@@ -21,7 +21,9 @@ from onert_py.limits import Limits
 
 @click.command("report")
 @model_argument
-@click.option("-o", "--output", type=click.Path(), default="report.html", show_default=True)
+@click.option(
+    "-o", "--output", type=click.Path(), default="report.html", show_default=True, help="The page to write."
+)
 @target_option(PLAN_TARGETS, "[default: host; export with a budget or an option for a chip]")
 @click.option(
     "--budget", type=byte_count, metavar="SIZE", help="The RAM that the model may have. [default: --ram]"
