@@ -3,7 +3,7 @@
 import math
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,23 +11,27 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
 from onert_py.analysis.checking import verdict_of
 from onert_py.analysis.converting import dialect_for, spare_users_source, write_model
-from onert_py.analysis.evaluation.classification import sample_specs
 from onert_py.analysis.evaluation.evaluating import names_or_array
+from onert_py.analysis.quantized_metrics import (
+    LayerCost,
+    OutputFidelity,
+    accuracies,
+    data_warnings,
+    layer_costs,
+    output_fidelity,
+)
 from onert_py.base.arguments import explains_types
-from onert_py.base.arrays import FLOAT32, INT64, Array, DType
-from onert_py.base.fidelity import MOST_SNR_DB, fidelity
+from onert_py.base.arrays import FLOAT32, INT64, DType
 from onert_py.base.files import FilePath, check_writable
 from onert_py.base.processor import rounding_to_nearest
 from onert_py.base.units import Size
 from onert_py.base.views import result
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.table import device_target
-from onert_py.data.classes import are_values, named_classes
 from onert_py.data.datasets import DataSet, DataSource, open_data_set
+from onert_py.data.encoding import ignore
 from onert_py.data.front_end_choice import reader_for
 from onert_py.data.inputs import InputReader
 from onert_py.errors import InputError, UnsupportedError
@@ -37,42 +41,21 @@ from onert_py.formats.conversion import to_dialect
 from onert_py.formats.dialects import Dialect
 from onert_py.formats.source import files_of
 from onert_py.graph.program import require_supported
-from onert_py.graph.specs import InputShapes, TensorSpec
+from onert_py.graph.specs import InputShapes
 from onert_py.interpreter import Interpreter
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.ops.registry import operator_traits
 from onert_py.quantize.budget import within_flash
 from onert_py.quantize.preparing import prepared
-from onert_py.quantize.samples import Progress, Samples, outputs, parted, stored_samples
+from onert_py.quantize.samples import Progress, parted, stored_samples
 from onert_py.quantize.schemes import RUNTIMES, SCHEMES, Scheme, has_floats
-from onert_py.quantize.search import Candidate, best_candidate, layer_noises, quantizers, scheme_widths
+from onert_py.quantize.search import Candidate, best_candidate, quantizers, scheme_widths
 from onert_py.runtimes.legalize.rounds import Legalizer
 from onert_py.runtimes.stored_node import StoredNode
 from onert_py.runtimes.verdicts import NATIVE_FORMATS
 
 DEFAULT_MIN_SNR = 5.0
 """In dB. Below it, the error is over half as large as the output itself."""
-
-_ENOUGH_SAMPLES = 50
-
-
-@dataclass(frozen=True, kw_only=True)
-class OutputFidelity:
-    name: str
-    type: str
-    snr_db: float | None
-    agreement: float | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class LayerCost:
-    name: str
-    """That of its output."""
-    op: str
-    weight_bits: int
-    weight_bytes: int
-    snr_db: float
-    """Of the model's outputs, if this layer alone is quantized."""
 
 
 @result
@@ -144,7 +127,7 @@ def quantize_model(
             raise InputError(f"the {name} is one of {', '.join(allowed)}, not {value!r}")
     if math.isnan(min_snr):
         raise InputError("the least SNR must be a number")
-    if (scheme, runtime) in (("16x8", "onert-micro"), ("int4", "onert-micro")):
+    if runtime == "onert-micro" and scheme != "int8":
         raise UnsupportedError(f"onert-micro has no kernels for {scheme}. Quantize to int8.")
     device, chosen = device_target(target, ram=ram, flash=flash), Scheme(*SCHEMES[scheme], runtime)
     loaded = LoadedModel(source, limits, input_shapes=input_shapes)
@@ -156,7 +139,7 @@ def quantize_model(
         raise InputError("write a whole model first, and split it with `convert`")
     reference = Interpreter(loaded.content, input_shapes=input_shapes, limits=limits)
     names, label_array = names_or_array(labels)
-    specs = [replace(spec, open_axes=()) for spec in sample_specs(reference)]
+    specs = [replace(spec, open_axes=()) for spec in reference.inputs]
     cuts: dict[str, Any] = {
         "label_array": label_array,
         "label_column": label_column,
@@ -176,7 +159,7 @@ def quantize_model(
         _finished, scheme=chosen, ends=FLOAT32 if float_ends else chosen.activations, dialect=dialect
     )
     with tempfile.TemporaryFile() as file:
-        every, classes = stored_samples(data_set, file, _is_streaming(loaded), progress)
+        every = stored_samples(data_set, file, _is_streaming(loaded), progress)
         samples, held_out = parted(every)
         choices = list(quantizers(prepared(loaded, chosen), chosen, samples))
         sizes: tuple[int, int] | tuple[None, None] = (None, None)
@@ -199,28 +182,11 @@ def quantize_model(
             sizes = export_sizes(done.main(), device, limits)
         net = Interpreter(done.content, limits=limits)
         measured = tuple(
-            _fidelity(net, reference, held_out, position) for position in range(len(net.outputs))
+            output_fidelity(net, reference, held_out, position) for position in range(len(net.outputs))
         )
-        truth = _true_classes(
-            data_set, [classes[place] for place in held_out.places], names, reference.outputs
-        )
-        accuracies = [
-            float(np.mean(_top_classes(x, held_out) == truth)) if truth else None for x in (net, reference)
-        ]
-        warnings = [*_data_warnings(reference, every), *candidate.quantizer.calibration.warnings]
-        layers = _layer_costs(candidate, held_out, progress)
-    floats = _float_operators(done)
-    if floats:
-        warnings.append(f"These stay in float32, having no integer form for {runtime}: {', '.join(floats)}.")
-    if any(
-        old.dtype == INT64 != new.dtype
-        for old, new in zip(reference.inputs + reference.outputs, net.inputs + net.outputs, strict=True)
-    ):
-        warnings.append(f"The model's int64 inputs and outputs are now int32, as {runtime} needs.")
-    if len(loaded.entries) > 1:
-        warnings.append(
-            "Only the first subgraph is quantized, as the samples say nothing of the other signatures."
-        )
+        accuracy, float_accuracy = accuracies(net, reference, held_out, data_set, names)
+        warnings = [*data_warnings(reference, every), *candidate.quantizer.calibration.warnings]
+        layers = layer_costs(candidate, held_out, progress)
     snr_db = min((x.snr_db for x in measured if x.snr_db is not None), default=None)
     is_close = snr_db is None or snr_db >= min_snr
     if is_close:
@@ -237,13 +203,13 @@ def quantize_model(
         held_out_samples=len(held_out),
         snr_db=snr_db,
         agreement=min((x.agreement for x in measured if x.agreement is not None), default=None),
-        accuracy=accuracies[0],
-        float_accuracy=accuracies[1],
+        accuracy=accuracy,
+        float_accuracy=float_accuracy,
         is_close=is_close,
         outputs=measured,
         layers=layers,
-        float_operators=floats,
-        warnings=tuple(warnings),
+        float_operators=_float_operators(done),
+        warnings=(*warnings, *_model_warnings(loaded, done, runtime)),
     )
 
 
@@ -252,7 +218,7 @@ def _opened(open_data: partial[DataSet], reader: InputReader, needs_labels: bool
     if needs_labels:
         return open_data(reader)
     with suppress(InputError):
-        open_data(replace(reader, note=lambda message: None))
+        open_data(replace(reader, note=ignore))
         return open_data(reader)
     return open_data(reader, label_kind="none")
 
@@ -283,71 +249,11 @@ def _float_operators(loaded: LoadedModel) -> tuple[str, ...]:
     return tuple(sorted({x.op for x in views if has_floats(x) and not operator_traits(x.op).converts}))
 
 
-def _fidelity(net: Interpreter, reference: Interpreter, samples: Samples, position: int) -> OutputFidelity:
-    chunks = zip(outputs(net, samples), outputs(reference, samples), strict=True)
-    spec = net.outputs[position]
-    found = fidelity(
-        pair for ours, theirs in chunks for pair in zip(ours[position], theirs[position], strict=True)
-    )
-    agreement = found.agreement if _holds_scores(spec) else None
-    return OutputFidelity(name=spec.name, type=str(spec.dtype), snr_db=found.snr_db, agreement=agreement)
-
-
-def _holds_scores(spec: TensorSpec) -> bool:
-    return math.prod(spec.shape) == max(spec.shape, default=1) > 1 and (
-        spec.dtype == FLOAT32 or bool(spec.scale)
-    )
-
-
-def _top_classes(net: Interpreter, samples: Samples) -> Array:
-    """A single score is a probability."""
-    rows = (chunk[0].reshape(len(chunk[0]), -1) for chunk in outputs(net, samples))
-    return np.hstack([x.argmax(axis=1) if x.shape[1] > 1 else x[:, 0] > 0.5 for x in rows])
-
-
-def _true_classes(
-    data: DataSet, labels: Sequence[str | None], names: list[str] | None, specs: Sequence[TensorSpec]
-) -> list[int] | None:
-    """Labels serve only the accuracy, so those that name no classes do not stop the work."""
-    if None in labels or are_values(data.labels) or data.has_rows_of_values or len(specs) != 1:
-        return None
-    if not _holds_scores(specs[0]):
-        return None
-    try:
-        numbers, _ = named_classes(data.labels, names, specs[0], data.reader.note)
-    except InputError as error:
-        data.reader.note(f"warning: there is no accuracy, because {error}")
-        return None
-    return [numbers[label] for label in labels if label is not None]
-
-
-def _data_warnings(reference: Interpreter, samples: Samples) -> list[str]:
-    warnings = []
-    if len(samples) < _ENOUGH_SAMPLES:
-        warnings.append(
-            f"{len(samples)} samples are too few to show the ranges or the error well. Give 200 or more."
-        )
-    if (
-        _holds_scores(reference.outputs[0])
-        and len(answers := set(_top_classes(reference, samples).tolist())) == 1
-    ):
-        warnings.append(
-            f"The float model answers every sample with one class, {min(answers)}, so the ranges may not "
-            "hold for the others. Check that the samples are scaled as in training, and cover the classes."
-        )
-    return warnings
-
-
-def _layer_costs(candidate: Candidate, samples: Samples, progress: Progress) -> tuple[LayerCost, ...]:
-    noises = layer_noises(candidate, samples, progress)
-    costs = (
-        LayerCost(
-            name=uses[0].view.y.name,
-            op=uses[0].view.op,
-            weight_bits=weights.bits,
-            weight_bytes=-(-weights.values.size * weights.bits // 8),
-            snr_db=min(-10 * math.log10(noise), MOST_SNR_DB) if noise else MOST_SNR_DB,
-        )
-        for uses, weights, noise in zip(candidate.quantizer.layers, candidate.weights, noises, strict=True)
-    )
-    return tuple(sorted(costs, key=lambda cost: cost.snr_db))
+def _model_warnings(source: LoadedModel, done: LoadedModel, runtime: str) -> Iterator[str]:
+    if floats := _float_operators(done):
+        yield f"These stay in float32, having no integer form for {runtime}: {', '.join(floats)}."
+    old, new = ((*x.main().inputs, *x.main().outputs) for x in (source, done))
+    if any(before.dtype == INT64 != after.dtype for before, after in zip(old, new, strict=True)):
+        yield f"The model's int64 inputs and outputs are now int32, as {runtime} needs."
+    if len(source.entries) > 1:
+        yield "Only the first subgraph is quantized, as the samples say nothing of the other signatures."

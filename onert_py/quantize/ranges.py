@@ -123,6 +123,9 @@ class _Chooser:
             for y in view.outputs:
                 if y.index in self.statistics:
                     ranges[y.index] = self._range(y.index, _clamp(view))
+                    if keeps_scale(view) and _floats(view.inputs) == [view.x] and view.x.data is not None:
+                        # Other indices will pick rows of an embedding that the samples did not.
+                        ranges[y.index] |= self._extremes(view.x)
             if view.node.index in held:
                 self.needs[view[1].index].append(Need(shared=held[view.node.index], allows_clipping=False))
                 continue

@@ -37,6 +37,8 @@ class Samples:
 
     file: IO[bytes]
     specs: Sequence[TensorSpec]
+    labels: Sequence[str | None]
+    """Of every record."""
     places: Sequence[int]
     is_stream: bool = False
     """They follow one another in time, so a model keeps its state from each to the next."""
@@ -56,10 +58,8 @@ class Samples:
         )
 
 
-def stored_samples(
-    data: DataSet, file: IO[bytes], is_stream: bool, progress: Progress
-) -> tuple[Samples, list[str | None]]:
-    """The samples, with their labels. Of very many, it takes a stream's start, and else a seeded choice."""
+def stored_samples(data: DataSet, file: IO[bytes], is_stream: bool, progress: Progress) -> Samples:
+    """Of very many samples, it takes a stream's start, and else a seeded choice."""
     order = np.arange(data.size) if is_stream else np.random.default_rng(0).permutation(data.size)
     wanted, labels, troubles = set(order[:_MOST_SAMPLES].tolist()), [], []
     for done, sample in enumerate((x for place, x in enumerate(data) if place in wanted), 1):
@@ -87,7 +87,7 @@ def stored_samples(
             f"too few samples: {data.path} holds {len(labels)}, and the least is {_FEWEST_SAMPLES}. "
             "Give 200 or more, like those that the model will meet."
         )
-    return Samples(file, data.specs, range(len(labels)), is_stream), labels
+    return Samples(file, data.specs, labels, range(len(labels)), is_stream)
 
 
 def parted(samples: Samples) -> tuple[Samples, Samples]:

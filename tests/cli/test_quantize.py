@@ -1,4 +1,5 @@
 import io
+import shutil
 import zipfile
 
 import numpy as np
@@ -102,3 +103,15 @@ def test_it_spares_its_inputs_and_refuses_an_integer_model(files):
 )
 def test_a_float_model_that_does_not_fit_is_sent_here(files, command):
     assert "onert-py quantize" in invoke(command[0], "net.tflite", *command[1:], 100, status=1).output
+
+
+def test_pictures_in_folders_calibrate_and_a_stray_file_is_left_out(tmp_path):
+    shutil.copytree(MODELS / "samples", tmp_path / "samples")
+    (tmp_path / "samples/3/notes.md").write_text("hello")
+    printed = invoke(
+        "quantize", MODELS / "digits_float.tflite", tmp_path / "samples", "-o", tmp_path / "out.h"
+    )
+
+    assert "accuracy 1.0000" in printed.stdout and "notes.md" in printed.stderr
+    (spec,) = Interpreter(tmp_path / "out.h").inputs
+    assert (spec.scale, spec.zero_point) == (np.float32(1 / 255), -128)

@@ -24,10 +24,10 @@ def require_same_on_tflm(result, samples):
 
 
 def residual_block():
-    net = Floats((1, 8, 8, 3))
+    net = Floats((1, 6, 6, 3))
     skipped = net.conv(*net.inputs, 3, 16, fused_activation_function=Activation.RELU)
     x = net.add("ADD", skipped, net.conv(skipped, 16, 16))
-    return net.model(net.dense(x, 1024, 10))
+    return net.model(net.dense(x, 576, 16))
 
 
 def from_pytorch():
@@ -52,14 +52,14 @@ def upsampling():
 
 
 def recurrent(activation):
-    net = Floats((1, 4, 5))
+    net = Floats((1, 2, 5))
     matrices = [const(net.weights(6, depth)) for depth in (5, 6) for _ in range(4)]
     biases, states = (
         [const(net.weights(6)) for _ in range(4)],
         [T(FLOAT32, (1, 6), is_variable=True) for _ in "hc"],
     )
     inputs = [*net.inputs, *matrices, *[None] * 3, *biases, None, None, *states, *[None] * 4]
-    options, y = {"fused_activation_function": activation}, T(FLOAT32, (1, 4, 6))
+    options, y = {"fused_activation_function": activation}, T(FLOAT32, (1, 2, 6))
     net.ops.append(Op("UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, [y], options))
     return net.model(y)
 
@@ -89,7 +89,7 @@ def test_each_scheme_runs_on_tflm_with_our_integers(scheme, least, tmp_path):
 )
 def test_a_network_quantizes_wholly(make, tmp_path):
     model = make()
-    result = quantized(model, tmp_path)
+    result = quantized(model, tmp_path, drawn(model, 200))
 
     assert result.report.float_operators == ()
     assert result.snr(model, drawn(model, seed=1)) > 28
@@ -205,6 +205,17 @@ def test_int64_ends_become_int32(tmp_path):
 
     answers = [y for (y,) in tflm(result.content, [[x] for x in tokens.astype(np.int32)])]
     assert np.mean(answers == Interpreter(model).run_batch(tokens)[0]) > 0.9
+
+
+def test_an_embedding_keeps_the_rows_that_no_sample_picks(tmp_path):
+    net = Floats()
+    net.inputs.append(T(np.int32, (3,)))
+    table = net.weights(9, 4) * np.float32([1] * 8 + [6])[:, None]
+    result = quantized(
+        net.model(net.add("GATHER", table, *net.inputs)), tmp_path, np.arange(60).reshape(20, 3) % 8
+    )
+
+    np.testing.assert_allclose(Interpreter(result.content).predict([8, 0, 1])[0], table[[8, 0, 1]], atol=0.03)
 
 
 def test_scores_survive_beside_boxes(tmp_path):

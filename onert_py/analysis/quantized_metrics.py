@@ -1,0 +1,119 @@
+"""How a quantized model does on the held-out samples, and what is wrong with the samples."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from onert_py.analysis.evaluation.scores import last_operator
+from onert_py.base.arrays import FLOAT32, Array
+from onert_py.base.fidelity import MOST_SNR_DB, fidelity
+from onert_py.data.classes import are_values, named_classes
+from onert_py.data.datasets import DataSet
+from onert_py.errors import InputError
+from onert_py.graph.specs import TensorSpec
+from onert_py.interpreter import Interpreter
+from onert_py.quantize.samples import Progress, Samples, outputs
+from onert_py.quantize.search import Candidate, layer_noises
+
+_ENOUGH_SAMPLES = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputFidelity:
+    name: str
+    type: str
+    snr_db: float | None
+    agreement: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LayerCost:
+    name: str
+    """That of its output."""
+    op: str
+    weight_bits: int
+    weight_bytes: int
+    snr_db: float
+    """Of the model's outputs, if this layer alone is quantized."""
+
+
+def output_fidelity(
+    net: Interpreter, reference: Interpreter, samples: Samples, position: int
+) -> OutputFidelity:
+    chunks = zip(outputs(net, samples), outputs(reference, samples), strict=True)
+    spec = net.outputs[position]
+    found = fidelity(
+        pair for ours, theirs in chunks for pair in zip(ours[position], theirs[position], strict=True)
+    )
+    agreement = found.agreement if _holds_scores(spec) else None
+    return OutputFidelity(name=spec.name, type=str(spec.dtype), snr_db=found.snr_db, agreement=agreement)
+
+
+def _holds_scores(spec: TensorSpec) -> bool:
+    return math.prod(spec.shape) == max(spec.shape, default=1) > 1 and (
+        spec.dtype == FLOAT32 or bool(spec.scale)
+    )
+
+
+def _top_classes(net: Interpreter, samples: Samples) -> Array:
+    """A single score is a probability."""
+    rows = (chunk[0].reshape(len(chunk[0]), -1) for chunk in outputs(net, samples))
+    return np.hstack([x.argmax(axis=1) if x.shape[1] > 1 else x[:, 0] > 0.5 for x in rows])
+
+
+def _is_classifier(net: Interpreter) -> bool:
+    """An autoencoder's row of values is no row of scores."""
+    sizes = [[math.prod(spec.shape) for spec in side] for side in (net.inputs, net.outputs)]
+    is_squashed = last_operator(net, 0) in ("LOGISTIC", "SOFTMAX")
+    if sizes[1] == [1]:
+        return is_squashed
+    return len(net.outputs) == 1 and _holds_scores(net.outputs[0]) and (is_squashed or sizes[0] != sizes[1])
+
+
+def accuracies(
+    net: Interpreter, reference: Interpreter, samples: Samples, data: DataSet, names: list[str] | None
+) -> tuple[float, float] | tuple[None, None]:
+    """Of both models. Labels serve nothing else, so those that name no classes do not stop the work."""
+    labels = [label for place in samples.places if (label := samples.labels[place]) is not None]
+    if len(labels) < len(samples) or are_values(data.labels) or data.has_rows_of_values:
+        return None, None
+    if not _is_classifier(reference):
+        return None, None
+    try:
+        numbers, _ = named_classes(data.labels, names, reference.outputs[0], data.reader.note)
+    except InputError as error:
+        data.reader.note(f"warning: there is no accuracy, because {error}")
+        return None, None
+    truth = [numbers[label] for label in labels]
+    ours, theirs = (float(np.mean(_top_classes(each, samples) == truth)) for each in (net, reference))
+    return ours, theirs
+
+
+def data_warnings(reference: Interpreter, samples: Samples) -> list[str]:
+    warnings = []
+    if len(samples) < _ENOUGH_SAMPLES:
+        warnings.append(
+            f"{len(samples)} samples are too few to show the ranges or the error well. Give 200 or more."
+        )
+    if _is_classifier(reference) and len(answers := set(_top_classes(reference, samples).tolist())) == 1:
+        warnings.append(
+            f"The float model answers every sample with one class, {min(answers)}, so the ranges may not "
+            "hold for the others. Check that the samples are scaled as in training, and cover the classes."
+        )
+    return warnings
+
+
+def layer_costs(candidate: Candidate, samples: Samples, progress: Progress) -> tuple[LayerCost, ...]:
+    noises = layer_noises(candidate, samples, progress)
+    costs = (
+        LayerCost(
+            name=uses[0].view.y.name,
+            op=uses[0].view.op,
+            weight_bits=weights.bits,
+            weight_bytes=-(-weights.values.size * weights.bits // 8),
+            snr_db=min(-10 * math.log10(noise), MOST_SNR_DB) if noise else MOST_SNR_DB,
+        )
+        for uses, weights, noise in zip(candidate.quantizer.layers, candidate.weights, noises, strict=True)
+    )
+    return tuple(sorted(costs, key=lambda cost: cost.snr_db))
