@@ -33,7 +33,7 @@ def with_room_spent(compiled: Compiled) -> Compiled:
     def faster(position: int, spare_ram: int, may_grow: bool) -> tuple[CompiledStage, int]:
         """With the bytes of constants that it adds."""
         old = compiled.stages[position]
-        spare = replace(target, spare_ram=spare_ram, spare_flash=target.spare_flash * may_grow)
+        spare = replace(target, ram=None, spare_ram=spare_ram, spare_flash=target.spare_flash * may_grow)
         new = lower(old.stage.step, spare.for_node(old.stage.node))
         assert old.lowered
         if not new or new.scratch_bytes > spare_ram or _kernels(new) == _kernels(old.lowered):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from onert_py.cores.arm.cortex_m import arm_board, arm_gcc
 from onert_py.cores.armv7em.layers import lower_layer
 from onert_py.cores.armv7em.pools import lower_pool
+from onert_py.cores.armv7em.sliding import lower_sliding
 from onert_py.cores.armv7em.timing import CORTEX_M4_TIMING
 from onert_py.cores.chip import ANY_PLATFORM, Chip
 from onert_py.cores.common.estimates import lower_arithmetic
@@ -27,7 +28,13 @@ _OVERRIDES = {
 CORTEX_M4 = Chip(
     name="cortex-m4",
     is_device=True,
-    lowerings=(winograd_lowering("om_dsp_winograd"), lower_layer, lower_pool, lower_arithmetic),
+    lowerings=(
+        winograd_lowering("om_dsp_winograd"),
+        lower_sliding,
+        lower_layer,
+        lower_pool,
+        lower_arithmetic,
+    ),
     overrides=_OVERRIDES,
     costs=Costs(per_mac=0.9, per_value=8, tile_pixels=2, per_moved_byte=0.7, per_accumulated_mac=2.0),
     alignment=ALIGNMENT,

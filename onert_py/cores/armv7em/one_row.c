@@ -59,7 +59,28 @@ OM_ROW_LOOP(om_row_s4, OM_ROW_S4_STEP, OM_ROW_S4_SEPARATE OM_ROW_VALUES("asr #3"
 OM_ROW_LOOP(om_row_s4_raw, OM_ROW_S4_STEP,
             OM_ROW_S4_SEPARATE "add r7, r6, r7, lsl #4\n asr r8, #8\n add r9, r8, r9, asr #4\n stm r0, {r6-r9}\n", "16")
 
+/* The same as om_row_s8 for rows of whole fours of words, in fewer cycles and more instructions: neighbouring
+ * LDRs overlap, and two LDMs do not. It needs r12 and lr, so the stack also holds the row's end and the constants. */
+#define OM_ROW_NEXT(to, from) "ldr " to ", [" from "], #4\n"
+#define OM_ROW_TWO_WORDS(x, y) \
+  OM_DSP_JOINED_ONE(OM_DSP_ADD, x, "r4", "r5") OM_DSP_JOINED_ONE(OM_DSP_ADD, y, "r10", "r11")
+OM_NAKED void om_row_s8_pipelined(OmRowJob *job OM_IN_REGISTER) {
+  __asm__("push {r0, r4-r11, lr}\n ldm r0, {r2-r11, lr}\n mov r1, r11\n add r12, r2, r7, lsl #2\n"
+          "sub r7, #4\n ubfx r7, r7, #2, #2\n add r7, #1\n movw r0, #:lower16:((2f - 1f) / 4)\n"
+          "adr.w r11, 2f + 1\n mls r7, r7, r0, r11\n push {r2-r10, r12, lr}\n"
+          "0: ldm sp, {r0, r6-r9, pc}\n .balign 4\n"
+          "1:\n .rept 4\n" OM_ROW_NEXT("r2", "r0") OM_ROW_NEXT("r3", "r0") OM_ROW_NEXT("r12", "r0") OM_ROW_NEXT("lr", "r0")
+          OM_ROW_NEXT("r4", "r1") OM_ROW_NEXT("r5", "r1") OM_ROW_NEXT("r10", "r1") OM_ROW_NEXT("r11", "r1")
+          OM_ROW_TWO_WORDS("r2", "r3") "ldm.w r1!, {r4, r5, r10, r11}\n" OM_ROW_TWO_WORDS("r12", "lr") ".endr\n"
+          "2: ldr r2, [sp, #36]\n cmp r0, r2\n bne 1b\n ldr r0, [sp, #24]\n ldr r11, [sp, #28]\n ldr lr, [sp, #40]\n ldr r12, [sp, #32]\n");
+  __asm__("sub r7, r6\n sub r9, r8\n" OM_ROW_VALUES("asr #7", "lsl #1", "asr #7")
+          "adds r0, #4\n str r0, [sp, #24]\n str lr, [sp, #40]\n cmp r0, r12\n bne 0b\n"
+          "ldr r0, [sp, #44]\n strd r1, lr, [r0, #36]\n add sp, #48\n pop {r4-r11, pc}");
+}
+
 #else
+
+#define om_row_s8_pipelined om_row_s8
 
 /* Raw sums are joined in pairs, as those of 8-bit weights are in tiles.h. */
 OM_OUTLINE void om_row_tiles(OmRowJob *job, int is_s4, int is_raw) {
@@ -119,6 +140,7 @@ OM_OUTLINE int om_run_one_row(const DspRow *p, void *const *io, OmRowTiles *tile
 }
 
 OM_KERNEL int om_dsp_one_row_s8(const DspRow *p, void *const *io) { return om_run_one_row(p, io, om_row_s8, NULL); }
+OM_KERNEL int om_dsp_one_row_s8_pipelined(const DspRow *p, void *const *io) { return om_run_one_row(p, io, om_row_s8_pipelined, NULL); }
 OM_KERNEL int om_dsp_one_row_s4(const DspRow *p, void *const *io) { return om_run_one_row(p, io, om_row_s4, om_row_start_s4); }
 
 OM_OUTLINE const uint32_t *om_row_s4_piece(const uint32_t *x, const uint32_t *weights, void *out, const DspTiles *tiles) {

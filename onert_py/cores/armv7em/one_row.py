@@ -1,4 +1,4 @@
-"""int8 layers of one row whose weights have four bits, or are shared with other layers: one_row.c.
+"""int8 layers of one row whose weights have four bits, are shared, or wait for slow flash: one_row.c.
 
 Such a layer reads each weight once, so it cannot afford to unpack them in a pass of their own.
 """
@@ -21,6 +21,8 @@ from onert_py.kernels.target import Target
 
 # The last of four 4-bit channels has only the top 20 bits of its register.
 _INT4_SUM_LIMIT = 1 << 19
+# Fewer would not repay the code of another loop.
+_LEAST_PIPELINED_WEIGHTS = 16 << 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,12 +41,18 @@ class DspRow:
 
 def lower_one_row(layer: Layer, target: Target) -> Lowered | None:
     is_int8 = layer.x.dtype == layer.weights.dtype == INT8
-    if not is_int8 or not (layer.has_int4_weights or layer.shares_weights):
+    if not is_int8 or not (layer.has_int4_weights or layer.shares_weights or _is_timed(layer, target)):
         return None
     if dense.driver_of(layer, windows := im2col_windows(layer)) != "row":
         return None
     lowered = _in_registers(layer, target, windows) or _in_pieces(layer, target, windows)
     return lowered if lowered and target.can_run(lowered.calls) else None
+
+
+def _is_timed(layer: Layer, target: Target) -> bool:
+    """Wait states say that cycles count, not instructions. The constants here also take fewer reads."""
+    is_large = layer.weights.size >= _LEAST_PIPELINED_WEIGHTS and layer.weights[0].size % 8 == 0
+    return bool(target.wait_states) and is_large and layer.channels >= TILE and not target.compactness
 
 
 def _in_registers(layer: Layer, target: Target, windows: WindowWalk) -> Lowered | None:
@@ -70,7 +78,8 @@ def _in_registers(layer: Layer, target: Target, windows: WindowWalk) -> Lowered 
         rounding=rounding,
         finish=requantized.finish,
     )
-    return im2col_call(f"om_dsp_one_row_{'s4' if is_int4 else 's8'}", params, layer, 1, 4 * params.words)
+    form = "s4" if is_int4 else "s8_pipelined" if _is_timed(layer, target) else "s8"
+    return im2col_call(f"om_dsp_one_row_{form}", params, layer, 1, 4 * params.words)
 
 
 def _in_pieces(layer: Layer, target: Target, windows: WindowWalk) -> Lowered | None:

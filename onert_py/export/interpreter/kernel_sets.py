@@ -12,12 +12,13 @@ from onert_py.export.kernels import PACKAGE, kernel_files
 from onert_py.kernels.target import Core, accepts_all
 
 DEFAULT, _EVERYTHING = "int8", "all"
-KERNEL_SETS = (DEFAULT, "16x8", "float", "front-ends", "compact-weights", _EVERYTHING)
+KERNEL_SETS = (DEFAULT, "16x8", "float", "front-ends", "compact-weights", "roomy", _EVERYTHING)
 
 # The first pattern that is found in a kernel's name gives its sets, besides "all".
 _RULES = [
     # Other kernels can do their work, from more flash or in more time.
     (r"_shared|_one_row", "compact-weights"),
+    (r"_winograd|_dsp_sliding", "roomy"),
     # An 8-bit model's float ends, the wider tensors inside its LSTM and SVDF, and its loops' counters.
     (r"_(lookup_(f32|s16|16)|svdf_s16|requantize_(16|32)_to_(8|32)|(add|sub|mul|predicate)_s32)$", "int8"),
     (r"s8_to_s16|add_products_[su]8_s16", "int8"),

@@ -1,0 +1,93 @@
+"""The kernels that spend spare RAM and flash, in the emulator, and the budgets that they must keep."""
+
+import numpy as np
+import pytest
+
+from onert_py import Interpreter
+from onert_py.base.arrays import INT8
+from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.common import winograd
+from onert_py.cores.table import device_target
+from onert_py.export.flash import smallest_or_fitting
+from tests.cores.sweep import convolution, dense, edge_layers, hard_inputs, hard_layer, model_of, sweep
+from tests.support.exported import SANITIZERS, needs_tools, run_exported
+from tests.support.layers import pick
+from tests.support.table import SEEDS, assert_matches
+
+pytestmark = needs_tools
+
+ROOMY = {"ram": 1 << 22, "flash": 1 << 22, "wait_states": 1000}
+
+
+@pytest.fixture
+def even_where_it_is_slower(monkeypatch):
+    monkeypatch.setattr(winograd, "_pays", lambda layer, wait_states: True)
+
+
+def eligible_layers(count):
+    rng = np.random.default_rng(SEEDS)
+    for _ in range(count):
+        same = pick(rng, True, True, False)
+        height, width = rng.integers(1, 8, 2) + 2 * (not same)
+        depth, channels = pick(rng, 4, 5, 6, 7, 8, 15, 16, 17, 20, 36), pick(rng, 1, 2, 3, 4, 5, 8, 9, 18)
+        image = (pick(rng, 1, 1, 2, 3), int(height), int(width), int(depth))
+        yield hard_layer(rng, convolution(image, (3, 3), int(channels), same=same), INT8)
+
+
+def sliding_layers(count):
+    rng = np.random.default_rng(SEEDS)
+    for _ in range(count):
+        height, width = rng.permutation([rng.integers(3, 8), rng.integers(6, 13)]).tolist()
+        image = (pick(rng, 1, 1, 2), height, width, pick(rng, 2, 3, 4, 5, 8))
+        yield hard_layer(rng, convolution(image, (3, 3), 1, depthwise=True), INT8)
+
+
+def test_depthwise_layers_slide_exactly_along_rows_and_columns():
+    kernels = sweep(list(sliding_layers(50)), "cortex-m4", ram=1 << 22, spare_flash=1 << 22)
+    assert {"om_dsp_sliding_relu", "om_dsp_sliding_signed"} <= kernels
+
+
+def test_large_dense_layers_are_exact_with_wait_states():
+    rng = np.random.default_rng(SEEDS)
+    sizes = [
+        (depth, 16_384 // depth + int(rng.integers(1, 5))) for depth in (8, 16, 24, 32, 40, 56, 136, 640)
+    ]
+    layers = [hard_layer(rng, dense(1, *size), INT8) for size in sizes * 2]
+    assert "om_dsp_one_row_s8_pipelined" in sweep(layers, "cortex-m4", wait_states=5)
+
+
+def test_flash_is_spent_up_to_its_limit_and_only_if_there_is_one():
+    rng = np.random.default_rng(0)
+    shapes = [convolution((1, size, size, 16), (3, 3), 16) for size in (8, 16)]
+    program = LoadedModel(model_of([hard_layer(rng, each, INT8) for each in shapes])).main()
+
+    def transformed(flash):
+        image, size = smallest_or_fitting(program, device_target("cortex-m4", ram="1M", flash=flash))
+        assert flash is None or size <= flash
+        return [call.kernel == "om_dsp_winograd" for call in image.calls()], size
+
+    both, most = transformed(1 << 20)
+    assert (both, transformed(most - 1)[0]) == ([True, True], [False, True])
+    assert transformed(None)[0] == [False, False]
+
+
+@pytest.mark.usefixtures("even_where_it_is_slower")
+@pytest.mark.parametrize(
+    ("core", "flags"),
+    [("cortex-m0", ""), ("cortex-m4", ""), ("cortex-m4", "-O0 -mno-unaligned-access"), ("rv32imc", "")],
+)
+def test_winograd_is_exact_at_odd_edges_and_extreme_values(core, flags):
+    room = {"ram": 1 << 22, "spare_flash": 1 << 22}
+    kernels = sweep(list(eligible_layers(40)), core, ["-Werror", *flags.split()], **room)
+    assert any("winograd" in kernel for kernel in kernels)
+
+
+@pytest.mark.usefixtures("even_where_it_is_slower")
+@pytest.mark.parametrize("core", ["cortex-m0", "cortex-m4", "rv32imc"])
+@pytest.mark.slow
+def test_the_plain_forms_are_exact_and_stay_in_bounds(core):
+    model = model_of([*eligible_layers(10), *sliding_layers(5), *edge_layers(INT8, 5, SEEDS)])
+    runs = hard_inputs(np.random.default_rng(0), LoadedModel(model).main().inputs)
+    reference = Interpreter(model, backend="numpy")
+    for inputs, got in zip(runs, run_exported(model, runs, SANITIZERS, target=core, **ROOMY), strict=True):
+        assert_matches(got, reference.run(*inputs))
