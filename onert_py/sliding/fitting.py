@@ -10,6 +10,7 @@ from onert_py.compiler.pipeline import compile
 from onert_py.compiler.schedule.scheduler import ram_bytes
 from onert_py.errors import InputError
 from onert_py.graph.program import require_supported
+from onert_py.sliding.dilation import with_dilations
 from onert_py.sliding.hop import Hop
 from onert_py.sliding.rewrite import rewritten
 from onert_py.sliding.schedule import Schedule, schedule_rows
@@ -24,7 +25,9 @@ class Streaming(NamedTuple):
 
 def streaming(loaded: LoadedModel, hop: Hop, completed: Callable[[bytes], bytes] = bytes) -> Streaming:
     """The model that takes a hop's new rows. `completed` adds what shares its RAM, such as a front end."""
-    require_supported(program := loaded.main())
+    require_supported(loaded.main())
+    loaded = with_dilations(loaded)
+    program = loaded.main()
     if len(program.inputs) != 1:
         raise InputError(f"a hop needs a model with one input, but this has {len(program.inputs)}")
     time = find_time_axis(program, hop.time_axis)

@@ -106,10 +106,11 @@ def _bias_as_added(step: Step) -> Tensor | None:
     if traits_of(step).computes is not Computes.WEIGHTED_SUM:
         return None
     x, weights, bias = step.inputs
-    if not (x and x.quantization and weights and weights.quantization and bias and bias.dtype.kind == "i"):
+    if not (x and x.quantization and weights and weights.quantization and bias) or bias.data is None:
         return None
     scales = (x.scale * weights.quantization.scales.astype(FLOAT64)).astype(FLOAT32)
-    return replace(bias, quantization=Quantization(scales, np.zeros(scales.size, INT64)))
+    quantization = Quantization(scales, np.zeros(scales.size, INT64))
+    return replace(bias, shape=(bias.size,), data=np.ravel(bias.data), quantization=quantization)
 
 
 def _values_for_zeros(schedule: Schedule) -> dict[int, Array]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from onert_py.errors import InputError
 from onert_py.graph.program import Program
 from onert_py.graph.rows import row_axis
-from onert_py.graph.traits import has_window, window_of
+from onert_py.graph.traits import has_window
 from onert_py.sliding.layers import Layer, View, find_layers
 from onert_py.sliding.timeline import Timeline
 
@@ -19,7 +19,7 @@ class TimeAxis(NamedTuple):
 
 
 def find_time_axis(program: Program, axis: int | None = None) -> TimeAxis:
-    """Unless told, the axis that the first convolution or pool has outermost, or else the first long one."""
+    """Unless told, the axis that the first layer with weights or a window has outermost."""
     (x,) = program.inputs
     long_axes = [each for each, size in enumerate(x.shape) if size > 1]
     if axis is not None:
@@ -29,15 +29,9 @@ def find_time_axis(program: Program, axis: int | None = None) -> TimeAxis:
     if not long_axes:
         raise InputError(f"a hop needs a window of time, but the input is {x}")
     layers = {k: find_layers(program, Timeline(k, x.shape[k], Fraction(1), range(0))) for k in long_axes}
-    windowed = next((step for step in program.steps if has_window(step) and window_of(step).taps > 1), None)
-    outermost = (
-        k
-        for k in long_axes
-        if windowed
-        and (layer := layers[k].get(windowed.outputs[0].index))
-        and layer.timeline.axis == row_axis(windowed.operands[0])
-    )
-    axis = next(outermost, long_axes[0])
+    first = next((step.operands[0] for step in program.steps if step.macs or has_window(step)), x)
+    timelines = {k: layers[k][first.index].timeline for k in long_axes if first.index in layers[k]}
+    axis = next((k for k, line in timelines.items() if line.axis == row_axis(first)), long_axes[0])
     is_flat = x.size == x.shape[axis]
     return TimeAxis(axis, next(_unflattened(layers[axis], x.size), x.size) if is_flat else x.shape[axis])
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from onert_py import Interpreter
+from onert_py.base.arrays import FLOAT32, INT8
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.pipeline import compile
 from onert_py.cores.table import device_target
@@ -11,9 +12,15 @@ from onert_py.errors import InputError
 from onert_py.sliding import rewrite
 from onert_py.sliding.fitting import streaming
 from onert_py.sliding.hop import Hop
-from tests.support.models import T, one_op_model
+from tests.support.models import Graph, T, build_model, one_op_model
 from tests.support.row_networks import random_network
-from tests.support.sliding_networks import assert_same, hops_and_answers, signal_network, wavenet
+from tests.support.sliding_networks import (
+    SignalNetwork,
+    assert_same,
+    hops_and_answers,
+    signal_network,
+    wavenet,
+)
 
 HOPS = (1, 2, 3, 4, 7)
 
@@ -63,6 +70,18 @@ def test_a_run_computes_one_row_of_each_causal_layer():
     program = LoadedModel(streaming(LoadedModel(wavenet([1, 2, 4], 40)), Hop(1)).content).main()
 
     assert [step.macs for step in program.steps if step.macs] == [3 * 4 * 32, 3 * 32 * 32, 3 * 32 * 32]
+
+
+@pytest.mark.parametrize("dtype", [INT8, FLOAT32])
+def test_a_dilation_that_was_spread_over_the_batch_streams(dtype):
+    net = SignalNetwork(np.random.default_rng(0), dtype)
+    x = net.tensor((1, 50, 4))
+    y = net.cropped(net.spread_over_the_batch(x, 4), range(30, 31))
+    model = build_model(Graph(net.ops, [x], [y]))
+    program = LoadedModel(streaming(LoadedModel(model), Hop(1)).content).main()
+
+    assert sum(step.macs for step in program.steps) == 3 * 4 * 8
+    check(model, 50, Hop(1))
 
 
 def test_a_long_history_is_not_moved():

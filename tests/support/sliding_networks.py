@@ -34,6 +34,23 @@ class SignalNetwork(Network):
         geometry = Geometry("CONV_2D", image.shape, (channels, 1, 3, depth), (1, 1, rows, channels), options)
         return self.reshaped(self.layer(image, geometry), (1, rows, channels))
 
+    def spread_over_the_batch(self, x, dilation=None):
+        """A dilated convolution as SPACE_TO_BATCH_ND, a plain one and BATCH_TO_SPACE_ND."""
+        (_, rows, depth), block = x.shape, dilation or pick(self.rng, 2, 3, 4)
+        before, extra = pick(self.rng, block, 2 * block), -rows % block
+        length = (rows + extra) // block
+        spread = replace(x, shape=(block, length + 2, depth))
+        margins = const([[before, 2 * block - before + extra]])
+        self.apply("SPACE_TO_BATCH_ND", [x, const([block]), margins], spread)
+        image = self.reshaped(spread, (block, 1, length + 2, depth))
+        options = {"padding": Padding.VALID, "stride_h": 1, "stride_w": 1}
+        options |= {"dilation_h_factor": 1, "dilation_w_factor": 1}
+        y = self.layer(
+            image, Geometry("CONV_2D", image.shape, (8, 1, 3, depth), (block, 1, length, 8), options)
+        )
+        inputs = [self.reshaped(y, (block, length, 8)), const([block]), const([[0, extra]])]
+        return self.apply("BATCH_TO_SPACE_ND", inputs, replace(y, shape=(1, rows, 8)))
+
     def transposed(self, x):
         return self.apply("TRANSPOSE", [x, const([0, 2, 1])], replace(x, shape=(1, x.shape[2], x.shape[1])))
 
@@ -72,7 +89,7 @@ def signal_network(seed):
     x = net.causal(net.transposed(source) if form == 2 else net.reshaped(source, (1, rows, depth)))
     kinds = [net.causal, net.causal, net.window, net.residual, net.gated, net.cropped, net.channels_first]
     for _ in range(rng.integers(1, 5)):
-        x = pick(rng, *kinds, net.stacked_pairs, net.pointwise)(x)
+        x = pick(rng, *kinds, net.stacked_pairs, net.pointwise, net.spread_over_the_batch)(x)
     y = pick(rng, net.head, net.last_row, lambda x: x)(x)
     return build_model(Graph(net.ops, [source], [y])), rows, 2 if form == 2 else 1
 

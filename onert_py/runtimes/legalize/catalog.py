@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from onert_py.base.families import import_all
 from onert_py.graph import Tensor
@@ -13,6 +13,7 @@ from onert_py.runtimes.rulebook import EVERY_OPERATOR
 
 Build: TypeAlias = Callable[[Replacement], Tensor | Sequence[Tensor]]
 """Adds nodes to the replacement, and gives what stands for the node's outputs. It may raise `Declined`."""
+_Build = TypeVar("_Build", bound=Build)
 
 
 class Cost(IntEnum):
@@ -50,10 +51,10 @@ _REWRITES: defaultdict[str, list[Rewrite]] = defaultdict(list)
 
 def rewrites(
     ops: str, summary: str, cost: Cost = Cost.SMALL, *, phase: Phase = Phase.NODES
-) -> Callable[[Build], Build]:
+) -> Callable[[_Build], _Build]:
     """`ops` are names, with spaces between. A rewrite need not ask whether it helps: the search does."""
 
-    def register(build: Build) -> Build:
+    def register(build: _Build) -> _Build:
         for op in ops.split():
             _REWRITES[op].append(Rewrite(summary, cost, build, phase))
         return build

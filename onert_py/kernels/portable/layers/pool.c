@@ -59,8 +59,25 @@ OM_POOL_BODY void sum_lanes_f32(const PoolParams *p, const PoolWindow *w, size_t
   const float divisor = p->averages ? (float)(int32_t)(w->rows * w->columns) : 1.0f;
   const float low = p->float_clamp.min, high = p->float_clamp.max;
   float acc[OM_POOL_LANES];
+#ifdef OM_HOST
   OM_FOR_LANES(lane) acc[lane] = 0;
   OM_FOR_WINDOW(w, at) OM_FOR_LANES(lane) acc[lane] += ((const float *)x)[at + lane];
+#else
+  /* With no vectors, the sums stay in registers only as separate variables. */
+  for (size_t lane = 0; lane < lanes; lane += 8) {
+    float a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0, h = 0;
+    if (lanes == 1) {
+      OM_FOR_WINDOW(w, at) a += ((const float *)x)[at];
+    } else {
+      OM_FOR_WINDOW(w, at) {
+        const float *const v = (const float *)x + at + lane;
+        a += v[0], b += v[1], c += v[2], d += v[3], e += v[4], f += v[5], g += v[6], h += v[7];
+      }
+    }
+    float *const sums = acc + lane;
+    sums[0] = a, sums[1] = b, sums[2] = c, sums[3] = d, sums[4] = e, sums[5] = f, sums[6] = g, sums[7] = h;
+  }
+#endif
   OM_FOR_LANES(lane) ((float *)out)[lane] = om_clamp_f32(acc[lane] / divisor, low, high);
 }
 

@@ -27,7 +27,7 @@ def _source(r: Replacement, x: Tensor, ops: str) -> StoredNode:
     "Made it, SPACE_TO_BATCH_ND and the convolution between them into one dilated convolution.",
     phase=Phase.PATTERNS,
 )
-def _fuse_blocks(r: Replacement) -> Tensor:
+def fuse_blocks(r: Replacement) -> Tensor:
     layer = _source(r, r.x, _CONVOLUTIONS)
     split = _source(r, layer.x, "SPACE_TO_BATCH_ND")
     blocks, options = split.values(1), layer.options
