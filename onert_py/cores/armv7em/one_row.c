@@ -64,15 +64,18 @@ OM_ROW_LOOP(om_row_s4_raw, OM_ROW_S4_STEP,
 #define OM_ROW_NEXT(to, from) "ldr " to ", [" from "], #4\n"
 #define OM_ROW_TWO_WORDS(x, y) \
   OM_DSP_JOINED_ONE(OM_DSP_ADD, x, "r4", "r5") OM_DSP_JOINED_ONE(OM_DSP_ADD, y, "r10", "r11")
+#define OM_ROW_NEXT_WEIGHTS OM_ROW_NEXT("r4", "r1") OM_ROW_NEXT("r5", "r1") OM_ROW_NEXT("r10", "r1") OM_ROW_NEXT("r11", "r1")
+#define OM_ROW_FOUR_WORDS(load)                                                                     \
+  OM_ROW_NEXT("r2", "r0") OM_ROW_NEXT("r3", "r0") OM_ROW_NEXT("r12", "r0") OM_ROW_NEXT("lr", "r0") \
+  OM_ROW_NEXT_WEIGHTS OM_ROW_TWO_WORDS("r2", "r3") load OM_ROW_TWO_WORDS("r12", "lr")
 OM_NAKED void om_row_s8_pipelined(OmRowJob *job OM_IN_REGISTER) {
   __asm__("push {r0, r4-r11, lr}\n ldm r0, {r2-r11, lr}\n mov r1, r11\n add r12, r2, r7, lsl #2\n"
-          "sub r7, #4\n ubfx r7, r7, #2, #2\n add r7, #1\n movw r0, #:lower16:((2f - 1f) / 4)\n"
+          "sub r7, #4\n ubfx r7, r7, #2, #2\n movw r0, #:lower16:((2f - 1f) / 3)\n"
           "adr.w r11, 2f + 1\n mls r7, r7, r0, r11\n push {r2-r10, r12, lr}\n"
           "0: ldm sp, {r0, r6-r9, pc}\n .balign 4\n"
-          "1:\n .rept 4\n" OM_ROW_NEXT("r2", "r0") OM_ROW_NEXT("r3", "r0") OM_ROW_NEXT("r12", "r0") OM_ROW_NEXT("lr", "r0")
-          OM_ROW_NEXT("r4", "r1") OM_ROW_NEXT("r5", "r1") OM_ROW_NEXT("r10", "r1") OM_ROW_NEXT("r11", "r1")
-          OM_ROW_TWO_WORDS("r2", "r3") "ldm.w r1!, {r4, r5, r10, r11}\n" OM_ROW_TWO_WORDS("r12", "lr") ".endr\n"
-          "2: ldr r2, [sp, #36]\n cmp r0, r2\n bne 1b\n ldr r0, [sp, #24]\n ldr r11, [sp, #28]\n ldr lr, [sp, #40]\n ldr r12, [sp, #32]\n");
+          "1:\n .rept 3\n" OM_ROW_FOUR_WORDS("ldm.w r1!, {r4, r5, r10, r11}\n") ".endr\n"
+          "2:" OM_ROW_FOUR_WORDS(OM_ROW_NEXT_WEIGHTS "ldr r2, [sp, #36]\n") "cmp r0, r2\n bne 1b\n"
+          "ldr r0, [sp, #24]\n ldr r11, [sp, #28]\n ldr lr, [sp, #40]\n ldr r12, [sp, #32]\n");
   __asm__("sub r7, r6\n sub r9, r8\n" OM_ROW_VALUES("asr #7", "lsl #1", "asr #7")
           "adds r0, #4\n str r0, [sp, #24]\n str lr, [sp, #40]\n cmp r0, r12\n bne 0b\n"
           "ldr r0, [sp, #44]\n strd r1, lr, [r0, #36]\n add sp, #48\n pop {r4-r11, pc}");
