@@ -1,6 +1,6 @@
 import numpy as np
 
-from onert_py.base.arrays import INT16, INT32
+from onert_py.base.arrays import INT8, INT16, INT32
 from tests.support.models import T, one_op_model
 from tests.support.table import Case, case, random_values
 
@@ -21,3 +21,11 @@ def shifted_while_it_fits(model, runs):
         bits = max(shift for shift in range(16) if peak << shift < 32768)
         results.append([(x.astype(INT32) * 2**bits).astype(INT16), np.array(bits, INT32)])
     return results
+
+
+@case("MicroFrontEndQuantize", INT16)
+def micro_quantize(rng, dtype):
+    x = np.r_[-10:700, random_values(rng, dtype, 50), -32768, 32767].astype(dtype)
+    model = one_op_model("MicroFrontEndQuantize", [T(dtype, x.shape)], T(INT8, x.shape))
+    nearest = [min(max(int(value * 256 / 666 + 0.5), 0), 255) - 128 for value in x.tolist()]
+    return Case(model, runs=[[x]], oracle=lambda model, runs: [[np.array(nearest, INT8)]])

@@ -6,6 +6,7 @@ import pytest
 from onert_py import Interpreter
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.armv7em.signal import SIGNAL_OVERRIDES
 from onert_py.cores.table import TARGETS, device_target
 from onert_py.export.emulator import Firmware
 from onert_py.export.planning import device_image
@@ -173,7 +174,10 @@ def overridden_ops(seed):
 def test_every_override_is_exact():
     kernels = sweep(overridden_ops(SEEDS), CORE, layout=lambda planned: planned)
 
-    assert kernels >= {*overrides(CORE), "om_dsp_s8_to_s16_row"} - {BY_ROWS}
+    assert kernels >= {*overrides(CORE), "om_dsp_s8_to_s16_row"} - {
+        BY_ROWS,
+        *(each.kernel for each in SIGNAL_OVERRIDES.values()),
+    }
 
 
 @pytest.mark.parametrize("dtype", [INT8, FLOAT32])

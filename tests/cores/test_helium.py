@@ -9,6 +9,7 @@ import pytest
 from onert_py import Interpreter
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.helium.signal import SIGNAL_OVERRIDES
 from onert_py.cores.table import TARGETS, device_target
 from onert_py.export.emulator import Firmware
 from onert_py.export.planning import device_image
@@ -153,8 +154,9 @@ def test_every_override_is_exact():
     composite = sweep(composite_ops(SEEDS, SEEDS // 4 + 1), "cortex-m55", layout=lambda planned: planned)
     rng = np.random.default_rng(SEEDS)
     unrounded = sweep([hybrid_op(rng, dtype) for dtype in (INT8, UINT8) * 2], "cortex-m55", dialect="circle")
+    signal = {each.kernel for each in SIGNAL_OVERRIDES.values()}
 
-    assert simple | composite | unrounded | BY_ROWS >= overrides("cortex-m55")
+    assert simple | composite | unrounded | signal | BY_ROWS >= overrides("cortex-m55")
 
 
 def test_a_softmax_whose_sum_would_pass_32_bits_stays_portable():

@@ -5,6 +5,7 @@ from dataclasses import replace
 from onert_py.cores.arm.cortex_m import arm_board, arm_gcc
 from onert_py.cores.armv7em.layers import lower_layer
 from onert_py.cores.armv7em.pools import lower_pool
+from onert_py.cores.armv7em.signal import SIGNAL_OVERRIDES
 from onert_py.cores.armv7em.sliding import lower_sliding
 from onert_py.cores.armv7em.timing import CORTEX_M4_TIMING
 from onert_py.cores.chip import ANY_PLATFORM, Chip
@@ -14,7 +15,7 @@ from onert_py.kernels.portable.layers.accumulators import AccumulateParams
 from onert_py.kernels.target import Costs, Override
 from onert_py.memory.placement import ALIGNMENT
 
-_OVERRIDES = {
+_OVERRIDES = SIGNAL_OVERRIDES | {
     "om_copy_run": Override("om_dsp_copy_run"),
     "om_svdf_s8": Override("om_dsp_svdf_s8"),
     "om_svdf_s16": Override("om_dsp_svdf_s16"),

@@ -14,6 +14,8 @@ from onert_py.ops.graph_builder import GraphBuilder
 from onert_py.ops.number_formats import COMPLEX, FLOATS
 
 _LONGEST_FFT = 1 << 15
+_BAND_GROUPS = 4
+"""Each is a dense layer over its own bins, which leaves out most of the filters' zeros."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,12 +55,20 @@ class LogMel(Settings):
         filters = filters[:, used[0] : used[-1] + 1]
         x = graph.add("MUL", samples, self._hann())
         x = graph.add("RFFT2D", x, [1, length], like=COMPLEX)
-        x = graph.add("COMPLEX_ABS", x, like=FLOATS)
         x = graph.add("SLICE", x, [0, used[0]], [1, filters.shape[1]])
+        x = graph.add("COMPLEX_ABS", x, like=FLOATS)
         if self.power == 2:
             x = graph.add("SQUARE", x)
-        offsets = np.full(self.bands, self.offset, FLOAT32)
-        return graph.add("LOG", graph.add("FULLY_CONNECTED", x, filters, offsets))
+        groups = np.array_split(filters, min(_BAND_GROUPS, self.bands))
+        return graph.add(
+            "LOG", graph.add("CONCATENATION", *(self._bands(graph, x, y) for y in groups), axis=1)
+        )
+
+    def _bands(self, graph: GraphBuilder, spectrum: Tensor, filters: Array) -> Tensor:
+        used = np.flatnonzero(filters.any(axis=0)).tolist() or [0]
+        filters = filters[:, used[0] : used[-1] + 1]
+        x = graph.add("SLICE", spectrum, [0, used[0]], [1, filters.shape[1]])
+        return graph.add("FULLY_CONNECTED", x, filters, np.full(len(filters), self.offset, FLOAT32))
 
     def _hann(self) -> Array:
         # TensorFlow's window is periodic only if its length is even.

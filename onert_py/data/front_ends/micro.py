@@ -93,11 +93,7 @@ class Micro(Settings):
             return x
         if self.output != "codes":
             return graph.add("MUL", graph.add("CAST", x, like=FLOATS), _f32(_REAL_PER_UNIT))
-        # The firmware's own arithmetic, which spreads the real values 0 to 26 over the quantized values.
-        x = graph.add("CAST", x, like=plain(INT32))
-        for op, number in (("MUL", 256), ("ADD", 333), ("DIV", 666), ("MINIMUM", 255), ("ADD", -128)):
-            x = graph.add(op, x, np.int32(number))
-        return graph.add("CAST", x, like=plain(INT8))
+        return graph.add("MicroFrontEndQuantize", x, like=plain(INT8))
 
     def _window(self) -> Array:
         angles = _f32(2 * np.pi) / _f32(self.window) * (np.arange(self.window, dtype=FLOAT32) + 0.5)

@@ -30,7 +30,10 @@ _RULES = [
     (r"saturating|_[fsc]64|_64|inverse_|complex_fourier|bitwise|shift_|random|computed_layer", ""),
     (r"_(gather|scatter)_windows|reduce_window|segments|_complex$", ""),
     (r"fourier|fft|filter_bank|pcan|spectral|complex|overlap_add", "front-ends"),
-    (r"^om_(window|energy|auto_scale|micro_scale|stream_frames|stack_frames)$", "front-ends"),
+    (
+        r"^om_(dsp_|helium_)?(window|energy|auto_scale|micro_scale|micro_quantize|stream_frames|stack_frames)$",
+        "front-ends",
+    ),
     (r"_s32", "16x8 float front-ends"),
     (r"f32|_by_s8|round_samples|scale_accumulators|fake_quant", "float"),
     (r"s16|_16|_wide", "16x8"),

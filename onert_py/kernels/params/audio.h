@@ -8,6 +8,12 @@
 #include "kernels/params/ops_spectra.h"
 
 typedef struct {
+  int32_t rows;
+  int32_t row_size;
+  FixedFftParams fft;
+} RfftCall;
+
+typedef struct {
   int32_t size;
 } SignalLength;
 
@@ -18,19 +24,14 @@ typedef struct {
 } WindowCall;
 
 typedef struct {
-  int32_t rows;
-  int32_t row_size;
-  FixedFftParams fft;
-} RfftCall;
-
-typedef struct {
   int32_t size;
   EnergyParams band;
 } EnergyCall;
 
 typedef struct {
   int32_t size;
-  FilterBankParams filters;
+  const int32_t *runs;
+  const void *magnitudes;
 } FilterBankCall;
 
 typedef struct {

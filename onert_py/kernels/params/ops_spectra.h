@@ -5,12 +5,12 @@
 #include <stdint.h>
 
 typedef struct {
+  int32_t shift;
+} WindowParams;
+
+typedef struct {
   int32_t start_index;
   int32_t end_index;
 } EnergyParams;
-
-typedef struct {
-  int32_t shift;
-} WindowParams;
 
 #endif

@@ -10,6 +10,11 @@
 
 typedef struct {
   int32_t count;
+  QuantizationParams op;
+} QuantizeMapParams;
+
+typedef struct {
+  int32_t count;
   ClampParams op;
 } ClampMapParams;
 
@@ -21,11 +26,6 @@ typedef struct {
 typedef struct {
   int32_t count;
 } MapParams;
-
-typedef struct {
-  int32_t count;
-  QuantizationParams op;
-} QuantizeMapParams;
 
 typedef struct {
   int32_t count;

@@ -43,7 +43,7 @@ def configure_filter_bank(node: NodeView) -> Step:
     bins, weights = np.tile(first_bins[band] + within, 2), np.concatenate([rising[taps], falling[taps]])
     # Bands are padded with zero weights, which may reach past the spectrum.
     (terms,) = np.nonzero((weights != 0) & (channel >= 0) & (channel < channels))
-    terms = terms[np.argsort(channel[terms], kind="stable")]
+    terms = terms[np.lexsort((bins[terms], channel[terms]))]
     require(((bins[terms] >= 0) & (bins[terms] < x.size)).all(), f"a band lies outside its input, {x}")
     params = FilterBankParams(
         bounds=np.searchsorted(channel[terms], np.arange(channels + 1)).astype(INT32),

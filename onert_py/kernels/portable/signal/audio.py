@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
-from onert_py.base.arrays import INT16
-from onert_py.base.c_fields import I32
+import numpy as np
+
+from onert_py.base.arrays import INT16, INT32
+from onert_py.base.c_fields import I32, AnyArray, I32Array
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
@@ -48,7 +51,11 @@ class EnergyCall:
 @dataclass(frozen=True)
 class FilterBankCall:
     size: I32
-    filters: FilterBankParams
+    runs: I32Array
+    """For each channel, how many runs of neighbouring bins it sums; then each one's first bin, its length,
+    and whether its weights are negative."""
+    magnitudes: AnyArray
+    """Of the runs' weights, as uint16."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +78,6 @@ class FilterBankLogCall:
 
 _SIZED_KERNELS: dict[Callable[..., None], tuple[str, type]] = {
     spectra.energy: ("om_energy", EnergyCall),
-    filter_bank.filter_bank: ("om_filter_bank", FilterBankCall),
     filter_bank.spectral_subtraction: ("om_spectral_subtraction", SpectralSubtractionCall),
     filter_bank.pcan: ("om_pcan", PcanCall),
     filter_bank.filter_bank_log: ("om_filter_bank_log", FilterBankLogCall),
@@ -83,6 +89,19 @@ def lower_with_size(step: Step, target: Target) -> Lowered:
     """C needs only the step's own params and the size of its output."""
     kernel, call = _SIZED_KERNELS[step.kernel]
     return one_call(kernel, call(step.outputs[0].size, step.params), *step.operands)
+
+
+@lowers(filter_bank.filter_bank)
+def lower_filter_bank(step: Step[FilterBankParams], target: Target) -> Lowered:
+    filters, runs = step.params, list[int]()
+    for start, end in pairwise(filters.bounds.tolist()):
+        bins, is_negative = filters.bins[start:end], filters.weights[start:end] < 0
+        (firsts,) = np.nonzero((np.diff(bins, prepend=-2) != 1) | np.diff(is_negative, prepend=False))
+        fields = bins[firsts], np.diff(firsts, append=end - start), is_negative[firsts]
+        runs += [len(firsts), *np.stack(fields, axis=1).ravel().tolist()]
+    magnitudes = np.abs(filters.weights.astype(INT32)).astype(np.uint16)
+    call = FilterBankCall(step.outputs[0].size, np.array(runs, INT32), magnitudes)
+    return one_call("om_filter_bank", call, *step.operands)
 
 
 @lowers(spectra.window)
@@ -101,7 +120,7 @@ def lower_fixed_fft(step: Step[FixedFftParams], target: Target) -> Lowered:
     (x, y), fft = step.operands, step.params
     kernel = f"om_fixed_{'irfft' if fft.inverse else 'rfft'}_s{8 * x.dtype.itemsize}"
     # A front end's transform has a faster kernel of its own.
-    if x.dtype == INT16 and not fft.inverse and fft.points.bit_count() == 1:
+    if x.dtype == INT16 and not fft.inverse and fft.points.bit_count() == 1 and fft.points >= 4:
         kernel = "om_rfft_s16"
     return one_call(kernel, RfftCall(x.size // x.shape[-1], x.shape[-1], fft), x, y)
 

@@ -1,6 +1,6 @@
 /* Between complex numbers and real ones. io: input, output. */
-#include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "kernels/params/fourier.h"
 #include "kernels/portable/kernel.h"
@@ -20,8 +20,10 @@ OM_KERNEL int om_complex_abs(const ComplexPartParams *p, void *const *io) {
   const float *x = (const float *)io[0];
   for (float *out = (float *)io[1], *end = out + p->count; out != end; out++, x += 2) {
     const float square = x[0] * x[0] + x[1] * x[1];
-    /* hypotf is slow, and needed only where the square leaves a float's range. */
-    *out = square >= FLT_MIN / FLT_EPSILON && square <= FLT_MAX ? sqrtf(square) : hypotf(x[0], x[1]);
+    uint32_t bits;
+    memcpy(&bits, &square, sizeof bits);
+    /* hypotf is slow, and needed only where the square is under 2**-103 or not finite. */
+    *out = bits - (UINT32_C(24) << 23) < ((UINT32_C(255) - 24) << 23) ? sqrtf(square) : hypotf(x[0], x[1]);
   }
   return 0;
 }

@@ -1,28 +1,42 @@
 /* From a power spectrum to features, as in filter_bank.py. Unsigned arithmetic wraps, here as there. */
+#include "bits.h"
 #include "kernels/params/audio.h"
-#include "kernels/portable/kernel.h"
-
-static inline int32_t bank_bit_length(uint32_t x) {
-  int32_t bits = 0;
-  for (int32_t half = 16; half; half /= 2) {
-    if (x >> (bits + half)) bits += half;
-  }
-  return bits + (x != 0);
-}
 
 /* io: powers, output. */
 OM_KERNEL int om_filter_bank(const FilterBankCall *p, void *const *io) {
-  const uint32_t *x = io[0];
-  uint64_t *y = io[1];
-  const FilterBankParams filters = p->filters;
-  for (int32_t channel = 0; channel < p->size; ++channel) {
+  const uint32_t *const powers = io[0];
+  const uint16_t *weights = p->magnitudes;
+  const int32_t *run = p->runs;
+  for (uint64_t *y = io[1], *const end = y + p->size; y != end; y++) {
     uint64_t sum = 0;
-    for (int32_t term = filters.bounds[channel]; term < filters.bounds[channel + 1]; ++term) {
-      sum += (uint64_t)((int64_t)x[filters.bins[term]] * filters.weights[term]);
+    for (int32_t left = *run++; left; left--, run += 3) {
+      const uint32_t *x = powers + run[0], *const last = x + run[1];
+      uint64_t part = 0;
+      do part += (uint64_t)*x++ * *weights++;
+      while (x != last);
+      sum = run[2] ? sum - part : sum + part;
     }
-    y[channel] = sum;
+    *y = sum;
   }
   return 0;
+}
+
+/* Rounded down. The number is scaled by a power of 4 to fill 64 bits. Three of Newton's steps give the root of its high
+ * word, and a division of the remainder the next 16 bits. Each of the two can be one too great. */
+static inline uint32_t bank_square_root(uint64_t x) {
+  if (!x) return 0;
+  const int32_t bits = x >> 32 ? 32 + signal_bit_length((uint32_t)(x >> 32)) : signal_bit_length((uint32_t)x);
+  const int32_t shift = (64 - bits) >> 1;
+  const uint64_t scaled = x << 2 * shift;
+  const uint32_t high = (uint32_t)(scaled >> 32);
+  uint32_t top = (high >> 17) + (1 << 15);
+  top = (top + high / top) >> 1;
+  top = (top + high / top) >> 1;
+  top = (uint32_t)om_min((int32_t)((top + high / top) >> 1), UINT16_MAX);
+  top -= top * top > high;
+  const uint32_t rest = ((high - top * top) << 15 | (uint32_t)scaled >> 17) / top;
+  const uint32_t root = (top << 16 | (rest < UINT16_MAX ? rest : UINT16_MAX)) >> shift;
+  return root - ((uint64_t)root * root > x);
 }
 
 /* io: powers, the shift to undo, output. */
@@ -32,10 +46,7 @@ OM_KERNEL int om_filter_bank_square_root(const SignalLength *p, void *const *io)
   uint32_t *y = io[2];
   for (int32_t i = 0; i < p->size; ++i) {
     const uint32_t largest = x[i] > UINT32_MAX ? UINT32_MAX : UINT16_MAX;
-    uint32_t root = 0;
-    for (uint32_t bit = largest / 2 + 1; bit; bit >>= 1) {
-      if ((uint64_t)(root | bit) * (root | bit) <= x[i]) root |= bit;
-    }
+    const uint32_t root = bank_square_root(x[i]);
     y[i] = (root + (x[i] - (uint64_t)root * root > root && root < largest)) >> shift;
   }
   return 0;
@@ -62,7 +73,7 @@ OM_KERNEL int om_spectral_subtraction(const SpectralSubtractionCall *p, void *co
 
 static int16_t bank_gain(uint32_t noise, const int16_t *gains) {
   if (noise <= 2) return gains[noise];
-  const int32_t bits = bank_bit_length(noise);
+  const int32_t bits = signal_bit_length(noise);
   const int16_t *parabola = gains + 4 * bits - 6;
   const int32_t fraction = (int32_t)(noise << (32 - bits) >> 21) & 0x3FF;
   const int32_t slope = (parabola[2] * fraction >> 5) + (int32_t)parabola[1] * 32;
@@ -89,7 +100,7 @@ OM_KERNEL int om_filter_bank_log(const FilterBankLogCall *p, void *const *io) {
   const int64_t ln_2 = 45426;
   for (int32_t i = 0; i < p->size; ++i) {
     const uint32_t scaled = x[i] << s.input_correction_bits;
-    const int32_t whole = bank_bit_length(scaled >> 1);
+    const int32_t whole = signal_bit_length(scaled >> 1);
     const int32_t fraction = (int32_t)(scaled << (31 - whole) >> 15) & 0xFFFF;
     const int32_t below = s.corrections[fraction >> 9], above = s.corrections[(fraction >> 9) + 1];
     const int32_t binary = (whole << 16) + fraction + below + ((above - below) * (fraction & 0x1FF) >> 16);

@@ -4,30 +4,61 @@
 /* Transforms `count` complex numbers that lie `stride` reals apart. The count is the axis's length, or half of it. */
 typedef void OM_FOURIER(FourierComplex)(const FourierAxis *axis, OM_REAL *x, size_t count, size_t stride, OM_REAL *spare);
 
-/* For a power of two, in place. */
-static void OM_FOURIER(fourier_radix_2)(const FourierAxis *axis, OM_REAL *x, size_t count, size_t stride, OM_REAL *spare) {
-  const OM_REAL *twiddles = (const OM_REAL *)axis->twiddles;
-  (void)spare;
-  for (size_t i = 1, reversed = 0; i < count; i++) {
-    size_t bit = count / 2;
+/* Joins one bin of four transforms, which lie in the order a, c, b, d. The last three come already turned. */
+static inline void OM_FOURIER(fourier_butterfly)(OM_REAL *a, OM_REAL *b, OM_REAL *c, OM_REAL *d, OM_REAL b_real, OM_REAL b_imaginary,
+                                                 OM_REAL c_real, OM_REAL c_imaginary, OM_REAL d_real, OM_REAL d_imaginary) {
+  const OM_REAL even_real = a[0] + c_real, even_imaginary = a[1] + c_imaginary;
+  const OM_REAL centre_real = a[0] - c_real, centre_imaginary = a[1] - c_imaginary;
+  const OM_REAL odd_real = b_real + d_real, odd_imaginary = b_imaginary + d_imaginary;
+  const OM_REAL side_real = b_real - d_real, side_imaginary = b_imaginary - d_imaginary;
+  a[0] = even_real + odd_real, a[1] = even_imaginary + odd_imaginary;
+  c[0] = centre_real + side_imaginary, c[1] = centre_imaginary - side_real;
+  b[0] = even_real - odd_real, b[1] = even_imaginary - odd_imaginary;
+  d[0] = centre_real - side_imaginary, d[1] = centre_imaginary + side_real;
+}
+
+static inline void OM_FOURIER(fourier_swap)(OM_REAL *a, OM_REAL *b) {
+  const OM_REAL real = a[0], imaginary = a[1];
+  a[0] = b[0], a[1] = b[1];
+  b[0] = real, b[1] = imaginary;
+}
+
+/* Puts the numbers in the order of their indices' reversed bits. An even index in the first half settles four. */
+static void OM_FOURIER(fourier_reorder)(OM_REAL *x, size_t count, size_t stride) {
+  const size_t half = count / 2 * stride;
+  for (size_t i = 0, reversed = 0; i + 1 < count / 2; i += 2) {
+    OM_REAL *const a = x + i * stride, *const b = x + reversed * stride;
+    OM_FOURIER(fourier_swap)(a + stride, b + half);
+    if (i < reversed) OM_FOURIER(fourier_swap)(a, b), OM_FOURIER(fourier_swap)(a + half + stride, b + half + stride);
+    size_t bit = count / 4;
     for (; reversed & bit; bit /= 2) reversed ^= bit;
     reversed |= bit;
-    if (i >= reversed) continue;
-    OM_REAL *a = x + i * stride, *b = x + reversed * stride;
-    const OM_REAL real = a[0], imaginary = a[1];
-    a[0] = b[0], a[1] = b[1];
-    b[0] = real, b[1] = imaginary;
   }
-  for (size_t half = 1; half < count; half *= 2) {
-    const size_t span = half * stride, twiddle_step = (size_t)axis->length / half;
-    for (size_t k = 0; k < half; k++) {
-      const OM_REAL cosine = twiddles[k * twiddle_step], sine = twiddles[k * twiddle_step + 1];
-      for (size_t at = k * stride; at < count * stride; at += 2 * span) {
-        OM_REAL *a = x + at, *b = a + span;
-        const OM_REAL real = b[0] * cosine - b[1] * sine, imaginary = b[0] * sine + b[1] * cosine;
-        const OM_REAL a_real = a[0], a_imaginary = a[1];
-        a[0] = a_real + real, a[1] = a_imaginary + imaginary;
-        b[0] = a_real - real, b[1] = a_imaginary - imaginary;
+}
+
+/* For a power of two, in place: a pass of radix 2 if it is no power of 4, and then passes of radix 4. */
+static void OM_FOURIER(fourier_radix_4)(const FourierAxis *axis, OM_REAL *x, size_t count, size_t stride, OM_REAL *spare) {
+  const OM_REAL *twiddles = (const OM_REAL *)axis->twiddles;
+  const size_t size = count * stride, period = (size_t)axis->length, first = count & 0x55555555 ? 1 : 2;
+  (void)spare;
+  OM_FOURIER(fourier_reorder)(x, count, stride);
+  for (size_t at = 0; first == 2 && at < size; at += 2 * stride) {
+    OM_REAL *a = x + at, *b = a + stride;
+    const OM_REAL real = b[0], imaginary = b[1];
+    b[0] = a[0] - real, b[1] = a[1] - imaginary;
+    a[0] += real, a[1] += imaginary;
+  }
+  for (size_t bins = first; bins < count; bins *= 4) {
+    const size_t span = bins * stride, twiddle_step = period / (2 * bins);
+    for (size_t at = 0; at < size; at += 4 * span) {
+      OM_REAL *a = x + at, *c = a + span, *b = c + span, *d = b + span;
+      OM_FOURIER(fourier_butterfly)(a, b, c, d, b[0], b[1], c[0], c[1], d[0], d[1]);
+      const OM_REAL *w1 = twiddles, *w2 = twiddles, *w3 = twiddles;
+      for (const OM_REAL *const last = c - stride; a != last;) {
+        a += stride, b += stride, c += stride, d += stride;
+        w1 += twiddle_step, w2 += 2 * twiddle_step, w3 += 3 * twiddle_step;
+        OM_FOURIER(fourier_butterfly)(a, b, c, d, b[0] * w1[0] - b[1] * w1[1], b[0] * w1[1] + b[1] * w1[0], c[0] * w2[0] - c[1] * w2[1],
+                                      c[0] * w2[1] + c[1] * w2[0], d[0] * w3[0] - d[1] * w3[1], d[0] * w3[1] + d[1] * w3[0]);
       }
     }
   }
@@ -95,23 +126,32 @@ static inline void OM_FOURIER(fourier_real)(const FourierAxis *axis, OM_REAL *x,
   }
 }
 
-/* io: input, output, and scratch for one plane and the spare numbers. A plane is cut to the lengths, or padded with zeros. */
+/* io: input, output, and scratch for one plane and the spare numbers. A plane is cut to the lengths, or padded with zeros.
+ * Floats of an even width need no plane of scratch. */
 static inline int OM_FOURIER(fourier_forward)(const FourierParams *p, void *const *io, OM_FOURIER(FourierComplex) *transform) {
   const size_t width = (size_t)p->across.length, height = (size_t)p->down.length;
   const size_t line = OM_FOURIER(fourier_line)(width), kept = (width / 2 + 1) * 2;
-  const size_t samples = (size_t)om_min(p->input_width, p->across.length);
+  const size_t samples = (size_t)om_min(p->input_width, p->across.length), rows = (size_t)om_min(p->input_height, p->down.length);
   const float *x = (const float *)io[0];
   float *out = (float *)io[1];
-  OM_REAL *bins = (OM_REAL *)io[2], *spare = bins + height * line;
+  const int works_in_output = sizeof(OM_REAL) == sizeof(float) && line == kept;
+  OM_REAL *bins = (OM_REAL *)io[2], *spare = works_in_output ? bins : bins + height * line;
   for (int32_t left = p->planes; left; left--, x += (size_t)p->input_height * p->input_width) {
-    for (size_t i = 0; i < height * line; i++) bins[i] = 0;
-    for (size_t y = 0; y < (size_t)om_min(p->input_height, p->down.length); y++) {
-      for (size_t i = 0; i < samples; i++) bins[y * line + i] = (OM_REAL)x[y * p->input_width + i];
+    if (works_in_output) bins = (OM_REAL *)(void *)out;
+    for (size_t i = rows * line; i < height * line; i++) bins[i] = 0;
+    for (size_t y = 0; y < rows; y++) {
+      const float *from = x + y * p->input_width;
+      OM_REAL *to = bins + y * line;
+      for (const float *const end = from + samples / 4 * 4; from != end; from += 4, to += 4) {
+        to[0] = from[0], to[1] = from[1], to[2] = from[2], to[3] = from[3];
+      }
+      for (size_t i = 0; i < samples % 4; i++) to[i] = from[i];
+      for (size_t i = samples; i < line; i++) bins[y * line + i] = 0;
       OM_FOURIER(fourier_real)(&p->across, bins + y * line, spare, transform);
     }
     for (size_t column = 0; height > 1 && column < kept; column += 2) transform(&p->down, bins + column, height, line, spare);
     for (size_t y = 0; y < height; y++, out += kept) {
-      for (size_t i = 0; i < kept; i++) out[i] = (float)bins[y * line + i];
+      for (size_t i = 0; !works_in_output && i < kept; i++) out[i] = (float)bins[y * line + i];
     }
   }
   return 0;
@@ -184,7 +224,7 @@ OM_KERNEL int OM_FOURIER(om_inverse_complex_fourier)(const FourierParams *p, voi
 }
 
 OM_KERNEL int OM_FOURIER(om_fourier)(const FourierParams *p, void *const *io) {
-  return OM_FOURIER(fourier_forward)(p, io, OM_FOURIER(fourier_radix_2));
+  return OM_FOURIER(fourier_forward)(p, io, OM_FOURIER(fourier_radix_4));
 }
 
 OM_KERNEL int OM_FOURIER(om_fourier_mixed)(const FourierParams *p, void *const *io) {
@@ -192,7 +232,7 @@ OM_KERNEL int OM_FOURIER(om_fourier_mixed)(const FourierParams *p, void *const *
 }
 
 OM_KERNEL int OM_FOURIER(om_inverse_fourier)(const FourierParams *p, void *const *io) {
-  return OM_FOURIER(fourier_inverse)(p, io, OM_FOURIER(fourier_radix_2));
+  return OM_FOURIER(fourier_inverse)(p, io, OM_FOURIER(fourier_radix_4));
 }
 
 OM_KERNEL int OM_FOURIER(om_inverse_fourier_mixed)(const FourierParams *p, void *const *io) {

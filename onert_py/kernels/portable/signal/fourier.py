@@ -30,7 +30,8 @@ _PART_KERNELS: dict[Callable[[Array], Array], str] = {
 class FourierAxis:
     length: I32
     twiddles: AnyArray
-    """exp(-2 pi i k / length) for each k below length / 2, as its two parts."""
+    """exp(-2 pi i k / length) as its two parts, for each k below length / 2; for a power of two, below
+    3 length / 4."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,7 +106,9 @@ def _transform(
     else:
         kind, spare = "fourier", 0
     kernel = f"om_{'inverse_' * is_inverse}{kind}_f{8 * real.itemsize}"
-    return one_call(kernel, params, x, y, scratch_bytes=(height * line + spare) * 2 * real.itemsize)
+    works_in_output = real == FLOAT32 and not (is_inverse or is_complex or width % 2)
+    numbers = max(spare, 1) if works_in_output else height * line + spare
+    return one_call(kernel, params, x, y, scratch_bytes=numbers * 2 * real.itemsize)
 
 
 def _has_small_factors(length: int) -> bool:
@@ -113,7 +116,8 @@ def _has_small_factors(length: int) -> bool:
 
 
 def _axis(length: int, real: DType) -> FourierAxis:
-    angles = -2 * np.pi * np.arange((length + 1) // 2 if length > 1 else 0) / length
+    count = 3 * length // 4 if length.bit_count() == 1 else (length + 1) // 2
+    angles = -2 * np.pi * np.arange(count) / length
     return FourierAxis(length=length, twiddles=np.exp(1j * angles).view(FLOAT64).astype(real))
 
 

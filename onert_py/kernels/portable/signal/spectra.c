@@ -31,11 +31,12 @@ OM_KERNEL int om_auto_scale(const SignalLength *p, void *const *io) {
 OM_KERNEL int om_energy(const EnergyCall *p, void *const *io) {
   const int16_t *x = io[0];
   uint32_t *y = io[1];
-  const EnergyCall call = *p;
-  for (int32_t i = 0; i < call.size; ++i) {
+  const int32_t size = p->size, start = om_clamp(p->band.start_index, 0, size), end = om_clamp(p->band.end_index, start, size);
+  for (int32_t i = 0; i < start; ++i) y[i] = 0;
+  for (int32_t i = start; i < end; ++i) {
     const int32_t re = x[2 * i], im = x[2 * i + 1];
-    const int is_in_band = call.band.start_index <= i && i < call.band.end_index;
-    y[i] = is_in_band ? (uint32_t)(re * re) + (uint32_t)(im * im) : 0;
+    y[i] = (uint32_t)(re * re) + (uint32_t)(im * im);
   }
+  for (int32_t i = end; i < size; ++i) y[i] = 0;
   return 0;
 }
