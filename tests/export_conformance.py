@@ -45,9 +45,9 @@ def check_table_entry(position, target):
         assert_matches(got, net.run(*inputs), drawn.steps)
 
 
-def check_recorded_case(model, tolerances, target):
+def check_recorded_case(model, tolerances, most_runs, target):
     with np.load(f"{model}.npz") as file:
-        runs, expected = recorded(file, "in"), recorded(file, "out")
+        runs, expected = recorded(file, "in")[:most_runs], recorded(file, "out")[:most_runs]
     # An export has fixed shapes, so a model with an open axis is exported for each.
     alike = groupby(runs, lambda inputs: [x.shape for x in inputs])
     results = [outputs for _, group in alike for outputs in outputs_of(model, list(group), target)]
@@ -81,11 +81,11 @@ def recorded(file, side):
     return list(runs.values())
 
 
-def find_checks(folder, suites):
+def find_checks(folder, suites, most_runs=None):
     if folder is None:
         return {str(entry): partial(check_table_entry, i) for i, entry in enumerate(ENTRIES)}
     return {
-        f"{suite}/{name}": partial(check_recorded_case, folder / suite / name, row["tolerance"])
+        f"{suite}/{name}": partial(check_recorded_case, folder / suite / name, row["tolerance"], most_runs)
         for suite in suites or sorted(path.name for path in folder.iterdir())
         for name, row in json.loads((folder / suite / "index.json").read_text()).items()
     }
@@ -110,11 +110,12 @@ def main():
     parser.add_argument("-k", default="", help="only the cases whose name matches this pattern")
     parser.add_argument("--require", default=MUST_EXPORT, help="a pattern; default: %(default)s")
     parser.add_argument("--target", choices=[*TARGETS, "each"], help="run in QEMU instead")
+    parser.add_argument("--runs", type=int, help="only so many of each recorded case's first runs")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--verbose", action="store_true", help="also say why each model is refused")
     args = parser.parse_args()
 
-    checks = find_checks(args.cases, args.suites)
+    checks = find_checks(args.cases, args.suites, args.runs)
     # In their own order, one core could get all the cases of a type.
     chosen = sorted(
         (name for name in checks if re.search(args.k, name)), key=lambda name: crc32(name.encode())

@@ -1,4 +1,4 @@
-"""Helium's, Armv6-M's and RISC-V's layers on both sides of each bound that their lowerings check."""
+"""The layers of packed_layers.py on both sides of each bound that their lowerings check."""
 
 import numpy as np
 import pytest
@@ -20,6 +20,8 @@ KERNELS = {
     "om_helium_tiles_s16_any om_helium_sixteen_lanes_s8 om_helium_tiles_s16_once om_helium_dense_s16",
     "rv32imc": "om_rv32_tiles_s8_unfolded om_rv32_lanes_s8_unfolded om_rv32_tiles_u8_unfolded "
     "om_rv32_lanes_u8_unfolded om_rv32_tiles_s16_unfolded om_rv32_lanes_s16_unfolded",
+    "esp32": "om_mac16_tiles_s8 om_mac16_tiles_s8_unfolded om_mac16_tiles_s16_unfolded om_mac16_depthwise_s8",
+    "esp32s3": "om_pie_tiles_s8 om_pie_tiles_s8_unfolded",
 }
 
 
@@ -67,7 +69,7 @@ def test_layers_are_exact_at_the_bounds(core):
     assert sweep(list(layers_at_the_bounds()), core, ["-Werror", "-O0"]) >= set(KERNELS[core].split())
 
 
-@pytest.mark.parametrize("core", ["cortex-m0", "rv32imc"])
+@pytest.mark.parametrize("core", ["cortex-m0", "rv32imc", "esp32"])
 def test_the_scalar_cores_overrides_are_exact(core):
     rng = np.random.default_rng(SEEDS)
     ops = [op for dtype in (INT8, UINT8) * 4 for op in (*pool_ops(rng, dtype), join_op(rng))]

@@ -85,9 +85,6 @@ OM_OUTLINE void mac16_fill(const Mac16Patch *patch, const char *from, int32_t la
                    : [pairs] "r"(pairs)                                                                    \
                    : OM_MAC16_CLOBBERS)
 
-/* The first and third bytes of a word, and then the second and fourth. */
-OM_INLINE uint32_t mac16_weight_pair(uint32_t word, int is_second) { return (is_second ? word : word << 8) & OM_HIGH_BYTES; }
-
 OM_INLINE int32_t mac16_window(const OmAnyWord *x, const OmAnyWord *widened, int32_t pairs, int is_high) {
 #if OM_XTENSA
   uintptr_t before = (uintptr_t)x - 4, sum = (uintptr_t)widened - 4;
@@ -110,7 +107,7 @@ OM_INLINE const uint32_t *mac16_any_taps(const Mac16Span *span, const uint32_t *
   const int has_nine = span->taps == OM_TAPS_IN_REGISTERS;
   const int32_t pairs = (span->taps + 1) >> 1, step = span->step, pitch = span->pitch;
   for (const uint32_t *const end = w + (has_nine ? 2 : (span->taps + 3) >> 2); w != end; w++, to += 2)
-    to[0] = mac16_weight_pair(*w, 0), to[1] = mac16_weight_pair(*w, 1);
+    to[0] = xtensa_weight_pair(*w, 0), to[1] = xtensa_weight_pair(*w, 1);
   const XtensaChannel channel = xtensa_channel(w);
   if (has_nine) {
     /* The first weight is the one in the shift, so the others move up by one. */
@@ -128,8 +125,8 @@ OM_INLINE const uint32_t *mac16_any_taps(const Mac16Span *span, const uint32_t *
 
 OM_INLINE const uint32_t *mac16_nine_taps(const Mac16Span *span, const uint32_t *w, const OmAnyWord *strip, int8_t *out, int is_high) {
 #if OM_XTENSA
-  const uint32_t w2 = mac16_weight_pair(w[1], 0), w3 = mac16_weight_pair(w[1], 1);
-  __asm__ volatile("wsr.m2 %0\n wsr.m3 %1" : : "r"(mac16_weight_pair(w[0], 0)), "r"(mac16_weight_pair(w[0], 1)));
+  const uint32_t w2 = xtensa_weight_pair(w[1], 0), w3 = xtensa_weight_pair(w[1], 1);
+  __asm__ volatile("wsr.m2 %0\n wsr.m3 %1" : : "r"(xtensa_weight_pair(w[0], 0)), "r"(xtensa_weight_pair(w[0], 1)));
   const XtensaChannel channel = xtensa_channel(w + 2);
   const int32_t back = 4 * (span->step - OM_TAPS_IN_REGISTERS), pitch = span->pitch;
   const uintptr_t end = (uintptr_t)out + (uintptr_t)span->output_bytes;

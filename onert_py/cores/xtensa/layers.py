@@ -1,15 +1,23 @@
-"""int8 layers for the ESP32s: mac16.c, depthwise.c and pie.c. Weights stay one byte each in flash."""
+"""Integer layers for the ESP32s: mac16.c, depthwise.c and pie.c. Weights stay one byte each in flash."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from onert_py.base.arrays import INT8, INT64, UINT8, UINT32, Array, round_up
+from onert_py.base.arrays import INT8, INT16, INT64, UINT8, UINT32, Array, DType, round_up
 from onert_py.base.c_fields import AnyArray
 from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.base.records import record
-from onert_py.cores.common.packed_layers import FlooredClamp, PackedLayer, has_lanes, tile_by_tile, words
+from onert_py.cores.common.channels import TYPE_SUFFIXES, unfolded_channels
+from onert_py.cores.common.packed_layers import (
+    FlooredClamp,
+    OutputStage,
+    PackedLayer,
+    has_lanes,
+    tile_by_tile,
+    words,
+)
 from onert_py.cores.common.requantization import folded_requantization, sum_bounds
 from onert_py.cores.common.windows import WindowWalk, as_line, im2col_call, im2col_windows, tap_windows
 from onert_py.kernels.form import Lowered
@@ -23,7 +31,6 @@ _MOST_TILE_PIXELS = 32
 _TILE_BYTES = 6144
 _TILE_BYTES_IF_RAM_IS_SCARCE = 1024
 _PADDING_ALLOWED = 512
-_VECTOR_BYTES = VECTOR.itemsize
 # These three are also in the C.
 _LEAST_PIXELS_TO_WIDEN = 3
 _STRIP_WORDS = 128
@@ -44,10 +51,12 @@ class _Channels(NamedTuple):
     """int8 [channel, depth]."""
     constants: Array
     """int64 [channel, (bias, multiplier, offset, shift)], as xtensa.h reads them."""
+    output: OutputStage
+    is_folded: bool
 
     def with_bias(self, addend: Array) -> Array:
         """The constants as words, for sums that are too low by `addend`."""
-        return words(self.constants + np.outer(addend, [4, 0, 0, 0]))
+        return words(self.constants + np.outer(addend, [4 if self.is_folded else 1, 0, 0, 0]))
 
 
 @lowers_layers
@@ -57,40 +66,45 @@ def lower_with_mac16(layer: Layer, target: Target) -> Lowered | None:
     filters = _padded(channels.filters, 4)
     if (depth := filters.shape[1]) > _MOST_DEPTH:
         return None
-    even, odd = filters[:, ::2], filters[:, 1::2]
-    pairs = np.stack([odd.view(UINT8) ^ 0x80, even.view(UINT8)], axis=-1)
-    constants = channels.with_bias(128 * even.sum(axis=1, dtype=INT64))
-    pixels = _tile_pixels(layer, target, 2 * depth)
-    if pixels < _LEAST_PIXELS_TO_WIDEN:
-        pixels, widened_bytes = 1, 0
+    if layer.x.dtype == INT16:
+        weights, constants = _interleaved(filters), words(channels.constants)
     else:
-        widened_bytes = 2 * depth
-    params = _params(layer, im2col_windows(layer), tile_by_tile(pairs), depth, pixels, 2 * depth)
-    # The loop loads a word past the weights.
-    params = replace(params, packed=np.pad(params.packed, (0, 1)), constants=constants.view(UINT32))
-    # Each pixel has a row and a word. The loops load two words past the last row, or one past the weights.
-    scratch_bytes = pixels * (4 + 2 * depth) + widened_bytes + 8
-    return im2col_call("om_mac16_tiles_s8", params, layer, pixels, scratch_bytes)
+        even, odd = filters[:, ::2], filters[:, 1::2]
+        weights = np.stack([odd.view(UINT8) ^ 0x80, even.view(UINT8)], axis=-1)
+        constants = channels.with_bias(128 * even.sum(axis=1, dtype=INT64))
+    pixels = _tile_pixels(layer, target, 2 * depth)
+    widens = pixels >= _LEAST_PIXELS_TO_WIDEN
+    pixels = pixels if widens else 1
+    params = replace(
+        _params(layer, channels, im2col_windows(layer), depth, pixels),
+        packed=_with_spare(weights, UINT32),
+        constants=constants.view(UINT32),
+        im2col_row_bytes=2 * depth,
+    )
+    # Each pixel has a word and a row. The loops load two words past the last row, or one past the weights.
+    scratch_bytes = pixels * (4 + 2 * depth) + widens * 2 * depth + 8
+    return im2col_call(_kernel("om_mac16_tiles", layer, channels), params, layer, pixels, scratch_bytes)
 
 
 @lowers_layers
 def lower_with_vectors(layer: Layer, target: Target) -> Lowered | None:
-    if has_lanes(layer) or (channels := _channels(layer)) is None:
+    if has_lanes(layer) or layer.x.dtype != INT8 or (channels := _channels(layer)) is None:
         return None
-    filters = _padded(channels.filters, _VECTOR_BYTES)
+    filters = _padded(channels.filters, VECTOR.itemsize)
     padding_allowed = 0 if target.compactness else max(_PADDING_ALLOWED, layer.weights.size // 4)
     if filters.size - layer.weights.size > padding_allowed:
         return None
     depth = filters.shape[1]
+    # A row is half as long as MAC16's, but nothing is widened, so the tile takes no more of them.
     pixels = _tile_pixels(layer, target, 2 * depth)
-    # The loop loads a vector past the weights.
-    packed = np.concatenate([tile_by_tile(filters), np.zeros(_VECTOR_BYTES, UINT8)])
-    plain = _params(layer, im2col_windows(layer), packed[:-_VECTOR_BYTES], depth, pixels, depth)
-    plain = replace(plain, packed=np.zeros(0, UINT32), constants=words(channels.constants).view(UINT32))
-    params = VectorLayer(layer=plain, packed=packed.view(VECTOR))
-    # The loop loads a vector past the last row. The check of the instructions has a row of two vectors.
-    scratch_bytes = max(pixels * depth, 2 * _VECTOR_BYTES) + _VECTOR_BYTES
-    return im2col_call("om_pie_tiles_s8", params, layer, pixels, scratch_bytes)
+    plain = _params(layer, channels, im2col_windows(layer), depth, pixels)
+    params = VectorLayer(
+        layer=replace(plain, constants=words(channels.constants).view(UINT32)),
+        packed=_with_spare(filters, VECTOR),
+    )
+    # The loop loads a vector past the last row. The check of the instructions has a row of three vectors.
+    scratch_bytes = max(pixels * depth, 3 * VECTOR.itemsize) + VECTOR.itemsize
+    return im2col_call(_kernel("om_pie_tiles", layer, channels), params, layer, pixels, scratch_bytes)
 
 
 @lowers_layers
@@ -99,7 +113,7 @@ def lower_depthwise(layer: Layer, target: Target) -> Lowered | None:
         return None
     line = as_line(layer)
     window = line.window
-    if (window.dilation_w > 1 and window.filter_w > 1) or (channels := _channels(layer)) is None:
+    if (window.dilation_w > 1 and window.filter_w > 1) or (channels := _folded_channels(layer)) is None:
         return None
     # A strip holds the taps column by column.
     by_column = channels.filters.reshape(-1, window.filter_h, window.filter_w).swapaxes(1, 2)
@@ -108,10 +122,10 @@ def lower_depthwise(layer: Layer, target: Target) -> Lowered | None:
     if layer.taps == _TAPS_IN_REGISTERS:
         constants[:, 3] |= words(filters[:, 0]) << 24
         filters = filters[:, 1:]
-    in_fours = _padded(filters, 4).reshape(layer.channels, -1, 4)[..., [0, 2, 1, 3]]
+    packed = tile_by_tile(_interleaved(filters), constants).view(UINT32)
     most_pixels = (_STRIP_WORDS // window.filter_h - window.filter_w) // window.columns.stride + 1
     pixels = _even_share(window.output_w, most_pixels)
-    params = _params(layer, tap_windows(line), tile_by_tile(in_fours, constants), layer.taps, pixels, 0)
+    params = replace(_params(layer, channels, tap_windows(line), layer.taps, pixels), packed=packed)
     scratch_bytes = 2 * 4 * _STRIP_WORDS + 2 * round_up(layer.taps, 4) + 8
     # The first channels of a strip are written before its others are read.
     overlap_offset = layer.overlap_offset(1) + pixels * params.windows.output_bytes
@@ -119,7 +133,21 @@ def lower_depthwise(layer: Layer, target: Target) -> Lowered | None:
     return replace(lowered, overlap_offset=min(overlap_offset, layer.y.nbytes))
 
 
+def _kernel(family: str, layer: Layer, channels: _Channels) -> str:
+    return f"{family}_{TYPE_SUFFIXES[layer.x.dtype]}{'' if channels.is_folded else '_unfolded'}"
+
+
 def _channels(layer: Layer) -> _Channels | None:
+    """For int8 or int16 inputs, and sums that fit in 32 bits."""
+    if (folded := _folded_channels(layer)) is not None:
+        return folded
+    if layer.x.dtype == UINT8 or (plain := unfolded_channels(layer)) is None:
+        return None
+    constants = np.stack([plain.biases, plain.multipliers, plain.offsets, plain.shifts], axis=1)
+    return _Channels(plain.filters, constants, plain.output, is_folded=False)
+
+
+def _folded_channels(layer: Layer) -> _Channels | None:
     """None unless the layer is int8, and its folded requantization has room for one more bit."""
     if not layer.x.dtype == layer.weights.dtype == layer.y.dtype == INT8:
         return None
@@ -131,11 +159,23 @@ def _channels(layer: Layer) -> _Channels | None:
     if reach.max() > INT32_MAX or (reach // 2 + np.abs(offsets)).max() > INT32_MAX - 4 or shifts.max() > 30:
         return None
     filters = layer.weights.reshape(layer.channels, -1) * folded.is_live[:, None]
-    return _Channels(filters, np.stack([2 * doubled_bias, multipliers, offsets, shifts + 1], axis=1))
+    constants = np.stack([2 * doubled_bias, multipliers, offsets, shifts + 1], axis=1)
+    output = OutputStage(FlooredClamp(folded.clamp.min, folded.clamp.max))
+    return _Channels(filters, constants, output, is_folded=True)
+
+
+def _interleaved(filters: Array) -> Array:
+    """In the order from which `xtensa_weight_pair` gives consecutive weights."""
+    return _padded(filters, 4).reshape(len(filters), -1, 4)[..., [0, 2, 1, 3]]
 
 
 def _padded(filters: Array, multiple: int) -> Array:
     return np.pad(filters, [(0, 0), (0, -filters.shape[1] % multiple)])
+
+
+def _with_spare(weights: Array, unit: DType) -> Array:
+    """As words or vectors, and one more, since the loops load ahead."""
+    return np.pad(tile_by_tile(weights), (0, unit.itemsize)).view(unit)
 
 
 def _tile_pixels(layer: Layer, target: Target, row_bytes: int) -> int:
@@ -149,21 +189,18 @@ def _even_share(total: int, most: int) -> int:
     return -(-total // parts)
 
 
-def _params(
-    layer: Layer, windows: WindowWalk, packed: Array, depth: int, tile_pixels: int, row_bytes: int
-) -> PackedLayer:
-    clamp = layer.requantization.clamp
+def _params(layer: Layer, channels: _Channels, windows: WindowWalk, depth: int, pixels: int) -> PackedLayer:
+    """With no weights yet. `depth` includes the padding of each channel's."""
     return PackedLayer(
-        packed=packed.view(UINT32),
-        group_words=len(packed) // 4 // layer.groups,
+        packed=np.zeros(0, UINT32),
+        group_words=layer.group_channels * depth // 4,
         channels=layer.group_channels,
         depth=depth,
-        im2col_row_bytes=row_bytes,
-        tile_pixels=tile_pixels,
+        tile_pixels=pixels,
         reads_in_place=layer.im2col_is_the_input and depth == layer.taps * layer.group_depth,
         is_unsigned=False,
-        value_bytes=1,
-        clamp=FlooredClamp(clamp.min, clamp.max),
+        value_bytes=layer.y.dtype.itemsize,
         float_clamp=layer.float_clamp,
         windows=windows,
+        **channels.output._asdict(),
     )

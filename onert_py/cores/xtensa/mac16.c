@@ -1,4 +1,4 @@
-/* int8 convolutions and dense layers with MAC16, which adds one 16-bit product and loads one word in an instruction.
+/* Integer convolutions and dense layers with MAC16, which adds one 16-bit product and loads one word in an instruction.
  *
  * Bytes are not widened one by one. Two weights are a 16-bit number W = 256 * w0 + (w1 + 128), and two inputs
  * give X = 256 * x1 and Y = 256 * ~x1 + (x0 + 128). Then
@@ -6,7 +6,9 @@
  *     W * X + (W & 0xFF00) * Y = 256 * (w0 * x0 + w1 * x1 + 128 * x1 - 128 * w0)
  *
  * so one AND prepares four weights. The bias takes back the last term, and each row's `start` the one before it.
- * Scratch holds the starts, the rows as words of X and of Y in turn, and one channel's weights with their ANDs. */
+ * Scratch holds the starts, the rows as words of X and of Y in turn, and one channel's weights with their ANDs.
+ *
+ * int16 rows are used as they are, with a start of 0, and each weight becomes the high byte of a 16-bit number. */
 #include "xtensa.h"
 
 #define OM_LEAST_PIXELS_TO_WIDEN 3
@@ -64,6 +66,26 @@ OM_INLINE uint32_t mac16_dot(const OmAnyWord *row, const uint32_t *w, int32_t wo
   return sum;
 }
 
+OM_INLINE uint32_t mac16_dot_s16(const OmAnyWord *row, const uint32_t *w, int32_t words) {
+  uint32_t sum = 0;
+#if OM_XTENSA
+  uint32_t second;
+  __asm__ volatile("addi %[row], %[row], -4\n ldinc m0, %[row]\n" OM_MAC16_CLEAR("%[words]")
+                   "loopnez %[words], 1f\n"
+                   "l32i %[second], %[w], 0\n addi %[w], %[w], 4\n slli %[first], %[second], 8\n"
+                   "and %[first], %[first], %[mask]\n and %[second], %[second], %[mask]\n"
+                   "mula.da.ll.ldinc m1, %[row], m0, %[first]\n mula.da.hh.ldinc m0, %[row], m0, %[first]\n"
+                   "mula.da.ll m1, %[second]\n mula.da.hh m1, %[second]\n"
+                   "1:" OM_MAC16_READ("%[first]", "%[w]")
+                   : [first] "=&r"(sum), [second] "=&r"(second), [row] "+&r"(row), [w] "+&r"(w)
+                   : [words] "r"(words), [mask] "r"(OM_HIGH_BYTES)
+                   : OM_MAC16_CLOBBERS);
+#else
+  for (int32_t i = 0; i < 2 * words; i++) sum += mac16_products(row[i], xtensa_weight_pair(w[i / 2], i % 2));
+#endif
+  return sum;
+}
+
 /* The first word comes again at the end, so that each row's loop leaves the next one's operands loaded. */
 OM_INLINE void mac16_widen_weights(OmAnyWord *to, const uint32_t *w, int32_t words) {
   to[2 * words] = *w;
@@ -78,6 +100,14 @@ OM_INLINE void mac16_widen_weights(OmAnyWord *to, const uint32_t *w, int32_t wor
 #else
   for (; words > 0; words--, to += 2, w++) to[0] = *w, to[1] = *w & OM_HIGH_BYTES;
 #endif
+}
+
+OM_INLINE void mac16_widen_weights_s16(OmAnyWord *to, const uint32_t *w, int32_t words) {
+  to[2 * words] = xtensa_weight_pair(*w, 0);
+  for (const uint32_t *const end = w + words; w != end; w++, to += 2) {
+    const uint32_t word = *w;
+    to[0] = xtensa_weight_pair(word, 0), to[1] = xtensa_weight_pair(word, 1);
+  }
 }
 
 /* Returns the cursor for mac16_next_dot. */
@@ -128,41 +158,74 @@ OM_INLINE void mac16_gather(const PackedLayer *p, const char *values, const OmSp
   ((OmAnyWord *)(void *)scratch)[index] = mac16_widen_row(row, (const OmAnyWord *)(const void *)values, p->depth >> 2);
 }
 
-OM_OUTLINE void mac16_pixel(const PackedLayer *p, const uint32_t *w, const uint32_t *k, const OmAnyWord *row,
-                            uint32_t start, int8_t *out) {
-  const int32_t words = p->depth >> 2;
-  for (int8_t *const end = out + p->channels; out != end; out++, w += words, k += OM_CHANNEL_WORDS) {
-    const uint32_t sum = start + mac16_dot(row, w, words);
-    *out = xtensa_requantize(sum, xtensa_channel(k));
+OM_INLINE void mac16_gather_s16(const PackedLayer *p, const char *values, const OmSpot *at, int32_t skip, int32_t index, char *scratch) {
+  char *const row = (char *)mac16_row(p, scratch, index);
+  if (values) {
+    xtensa_copy(row, values, (size_t)p->im2col_row_bytes);
+  } else {
+    mac16_im2col(p, at, skip, row);
+  }
+  ((OmAnyWord *)(void *)scratch)[index] = 0;
+}
+
+/* Every channel of row `index`. `w` and `k` are the first one's weights and constants. */
+OM_INLINE void mac16_pixel(const PackedLayer *p, XtensaFormat format, const uint32_t *w, const uint32_t *k, char *scratch,
+                           int32_t index, int8_t *out) {
+  const int32_t words = p->depth >> 2, size = xtensa_value_bytes(p, format);
+  const OmAnyWord *const row = mac16_row(p, scratch, index), start = ((const OmAnyWord *)(void *)scratch)[index];
+  for (int8_t *const end = out + p->channels * size; out != end; out += size, w += words, k += OM_CHANNEL_WORDS) {
+    const uint32_t sum = format == XTENSA_S16 ? mac16_dot_s16(row, w, words) : start + mac16_dot(row, w, words);
+    xtensa_store(p, format, out, sum, xtensa_channel(k));
   }
 }
 
-/* Apart from its caller, so that all it needs stays in registers. */
-OM_OUTLINE void mac16_channel(const PackedLayer *p, const uint32_t *w, const uint32_t *k, const OmAnyWord *starts,
-                              const OmAnyWord *end, OmAnyWord *widened, int8_t *out) {
+/* One channel of the first `count` rows. */
+OM_INLINE void mac16_channel(const PackedLayer *p, XtensaFormat format, const uint32_t *w, const uint32_t *k, char *scratch,
+                             int32_t count, int8_t *out) {
   const int32_t words = p->depth >> 2, pitch = p->windows.output_bytes;
-  mac16_widen_weights(widened, w, words);
+  OmAnyWord *const widened = mac16_row(p, scratch, p->tile_pixels);
+  if (format == XTENSA_S16) {
+    mac16_widen_weights_s16(widened, w, words);
+  } else {
+    mac16_widen_weights(widened, w, words);
+  }
   const XtensaChannel channel = xtensa_channel(k);
-  const OmAnyWord *row = mac16_first_row(starts + p->tile_pixels, widened);
+  const OmAnyWord *start = (const OmAnyWord *)(void *)scratch, *const end = start + count;
+  const OmAnyWord *row = mac16_first_row(start + p->tile_pixels, widened);
   do {
     const uint32_t sum = mac16_next_dot(&row, widened, words);
-    *out = xtensa_requantize(sum + *starts, channel);
+    xtensa_store(p, format, out, sum + *start, channel);
     out += pitch;
-  } while (++starts != end);
+  } while (++start != end);
 }
 
-OM_OUTLINE void mac16_multiply(const PackedLayer *p, const uint32_t *w, const uint32_t *k, char *scratch, int32_t count, int8_t *out) {
-  const OmAnyWord *const starts = (const OmAnyWord *)(void *)scratch;
+typedef void Mac16Loop(const PackedLayer *p, const uint32_t *w, const uint32_t *k, char *scratch, int32_t n, int8_t *out);
+
+OM_INLINE void mac16_multiply(const PackedLayer *p, XtensaFormat format, const uint32_t *w, const uint32_t *k, char *scratch,
+                              int32_t count, int8_t *out, Mac16Loop *pixel, Mac16Loop *channel) {
   if (count < OM_LEAST_PIXELS_TO_WIDEN) {
-    for (int32_t i = 0; i < count; i++) mac16_pixel(p, w, k, mac16_row(p, scratch, i), starts[i], out + i * p->windows.output_bytes);
+    for (int32_t i = 0; i < count; i++) pixel(p, w, k, scratch, i, out + i * p->windows.output_bytes);
     return;
   }
-  OmAnyWord *const widened = mac16_row(p, scratch, p->tile_pixels);
-  const int32_t words = p->depth >> 2;
-  for (int8_t *const end = out + p->channels; out != end; out++, w += words, k += OM_CHANNEL_WORDS)
-    mac16_channel(p, w, k, starts, starts + count, widened, out);
+  const int32_t words = p->depth >> 2, size = xtensa_value_bytes(p, format);
+  for (int8_t *const end = out + p->channels * size; out != end; out += size, w += words, k += OM_CHANNEL_WORDS)
+    channel(p, w, k, scratch, count, out);
 }
 
-OM_KERNEL int om_mac16_tiles_s8(const PackedLayer *p, void *const *io) {
-  return xtensa_run_tiles(p, p->packed, io, mac16_gather, mac16_multiply);
-}
+/* Each loop is a function of its own, so that all it needs stays in registers. */
+#define OM_MAC16_LOOP(name, call)                                                                                      \
+  OM_OUTLINE void name(const PackedLayer *p, const uint32_t *w, const uint32_t *k, char *scratch, int32_t n, int8_t *out) { \
+    call;                                                                                                              \
+  }
+
+#define OM_MAC16_TILES(kernel, format, gather)                                                                         \
+  OM_MAC16_LOOP(kernel##_pixel, mac16_pixel(p, format, w, k, scratch, n, out))                                         \
+  OM_MAC16_LOOP(kernel##_channel, mac16_channel(p, format, w, k, scratch, n, out))                                     \
+  OM_MAC16_LOOP(kernel##_multiply, mac16_multiply(p, format, w, k, scratch, n, out, kernel##_pixel, kernel##_channel)) \
+  OM_KERNEL int kernel(const PackedLayer *p, void *const *io) {                                                        \
+    return xtensa_run_tiles(p, format, p->packed, io, gather, kernel##_multiply);                                      \
+  }
+
+OM_MAC16_TILES(om_mac16_tiles_s8, XTENSA_S8, mac16_gather)
+OM_MAC16_TILES(om_mac16_tiles_s8_unfolded, XTENSA_S8_UNFOLDED, mac16_gather)
+OM_MAC16_TILES(om_mac16_tiles_s16_unfolded, XTENSA_S16, mac16_gather_s16)

@@ -54,22 +54,22 @@ OM_INLINE uint32_t pie_next_dot(const char **row, const void *w, int32_t vectors
   return sum;
 }
 
-/* The first two vectors are copied to scratch, and multiplied by the next two. The sum is negative, needs more than 16
- * bits, and changes if a lane is unsigned, missed or out of place. */
+/* The first three vectors are copied to scratch, and multiplied by the second to the fourth. The sum is negative, needs
+ * more than 16 bits, and changes if a lane is unsigned, missed or out of place, or if a pointer does not advance. */
 static const int8_t pie_known_values[5 * OM_VECTOR_BYTES] OM_VECTOR_ALIGNED = {
     -128, 127, -113, 101, -89, 79, -67, 59, -47, 37, -29, 19, -13, 7, -3, 2,
-    -127, -109, 103, 97, -83, -73, 71, 61, -53, -43, 41, 31, -23, -17, 11, 5,
-    -128, -128, 126, -119, 111, -104, 94, -85, 77, -66, 58, -49, 38, -27, 18, -9,
-    127, 122, -116, -107, 99, 91, -82, -74, 63, 55, -46, -35, 26, 14, -6, -1};
-#define OM_KNOWN_SUM (-151498)
+    113, -126, 109, -97, 83, -71, 61, -53, 43, -41, 31, -23, 17, -11, 5, -4,
+    -128, 119, -111, 104, -94, 85, -77, 66, -58, 49, -38, 27, -18, 9, -8, 12,
+    127, 122, -116, 107, -99, 91, -82, 74, -63, 55, -46, 35, -26, 14, -6, 1};
+#define OM_KNOWN_SUM (-98256)
 
 OM_OUTLINE int pie_gives_known_answer(char *scratch) {
-  pie_copy_vectors(scratch, pie_known_values, 2);
+  pie_copy_vectors(scratch, pie_known_values, 3);
   const char *row = pie_first_row(scratch);
-  const uint32_t sum = pie_next_dot(&row, pie_known_values + 2 * OM_VECTOR_BYTES, 2);
+  const uint32_t sum = pie_next_dot(&row, pie_known_values + OM_VECTOR_BYTES, 3);
   /* Again, to show that the accumulator is cleared. */
   row = pie_first_row(scratch);
-  return sum == (uint32_t)OM_KNOWN_SUM && pie_next_dot(&row, pie_known_values + 2 * OM_VECTOR_BYTES, 2) == sum;
+  return sum == (uint32_t)OM_KNOWN_SUM && pie_next_dot(&row, pie_known_values + OM_VECTOR_BYTES, 3) == sum;
 }
 
 OM_OUTLINE void pie_im2col(const PackedLayer *p, const OmSpot *at, int32_t skip, char *to) {
@@ -84,19 +84,32 @@ OM_INLINE void pie_gather(const PackedLayer *p, const char *values, const OmSpot
   }
 }
 
-OM_OUTLINE void pie_multiply(const PackedLayer *p, const uint32_t *w, const uint32_t *k, char *scratch, int32_t count, int8_t *first) {
-  const int32_t vectors = p->depth >> 4, pitch = p->windows.output_bytes, tile_bytes = count * pitch;
-  for (int8_t *const last = first + p->channels; first != last; first++, w += 4 * vectors, k += OM_CHANNEL_WORDS) {
+OM_INLINE void pie_multiply(const PackedLayer *p, XtensaFormat format, const uint32_t *w, const uint32_t *k, char *scratch,
+                            int32_t count, int8_t *first) {
+  const int32_t vectors = p->depth >> 4, size = xtensa_value_bytes(p, format), pitch = p->windows.output_bytes, tile_bytes = count * pitch;
+  for (int8_t *const last = first + p->channels * size; first != last; first += size, w += 4 * vectors, k += OM_CHANNEL_WORDS) {
     const XtensaChannel channel = xtensa_channel(k);
     const char *row = pie_first_row(scratch);
     uintptr_t out = (uintptr_t)first;
     const uintptr_t end = out + (uintptr_t)tile_bytes;
-    do *(int8_t *)out = xtensa_requantize(pie_next_dot(&row, w, vectors), channel);
+    do xtensa_store(p, format, (int8_t *)out, pie_next_dot(&row, w, vectors), channel);
     while ((out += (uintptr_t)pitch) != end);
   }
 }
 
-OM_KERNEL int om_pie_tiles_s8(const VectorLayer *p, void *const *io) {
-  if (OM_XTENSA && ((uintptr_t)p->packed | (uintptr_t)io[2]) % OM_VECTOR_BYTES) return 1;
-  return !pie_gives_known_answer((char *)io[2]) || xtensa_run_tiles(&p->layer, (const uint32_t *)p->packed, io, pie_gather, pie_multiply);
+OM_INLINE int pie_can_run(const VectorLayer *p, char *scratch) {
+  return !(OM_XTENSA && ((uintptr_t)p->packed | (uintptr_t)scratch) % OM_VECTOR_BYTES) && pie_gives_known_answer(scratch);
 }
+
+#define OM_PIE_TILES(kernel, format)                                                                            \
+  OM_OUTLINE void kernel##_multiply(const PackedLayer *p, const uint32_t *w, const uint32_t *k, char *scratch,  \
+                                    int32_t count, int8_t *out) {                                               \
+    pie_multiply(p, format, w, k, scratch, count, out);                                                         \
+  }                                                                                                             \
+  OM_KERNEL int kernel(const VectorLayer *p, void *const *io) {                                                 \
+    if (!pie_can_run(p, (char *)io[2])) return 1;                                                               \
+    return xtensa_run_tiles(&p->layer, format, (const uint32_t *)p->packed, io, pie_gather, kernel##_multiply); \
+  }
+
+OM_PIE_TILES(om_pie_tiles_s8, XTENSA_S8)
+OM_PIE_TILES(om_pie_tiles_s8_unfolded, XTENSA_S8_UNFOLDED)

@@ -21,7 +21,7 @@
 #define OM_MAC16_CLOBBERS "memory", "acc"
 #endif
 
-/* It follows each channel's weights. These are the constants of common/requantization.py with one more bit, so that
+/* These are the constants of common/requantization.py with one more bit, so that
  * the first rounding is part of the offset, and the product's low word is not needed. */
 typedef struct {
   uint32_t bias, multiplier, offset;
@@ -49,6 +49,20 @@ OM_INLINE int8_t xtensa_requantize(uint32_t sum, XtensaChannel c) {
 #endif
 }
 
+/* A constant of each kernel, so that its branches vanish. Only the first has the constants above. The others have
+ * TFLM's bias, multiplier and shift, and their outputs may be int16. */
+typedef enum { XTENSA_S8, XTENSA_S8_UNFOLDED, XTENSA_S16 } XtensaFormat;
+
+OM_INLINE int32_t xtensa_value_bytes(const PackedLayer *p, XtensaFormat format) { return format == XTENSA_S8 ? 1 : p->value_bytes; }
+
+OM_INLINE void xtensa_store(const PackedLayer *p, XtensaFormat format, int8_t *out, uint32_t sum, XtensaChannel c) {
+  if (format == XTENSA_S8) {
+    *out = xtensa_requantize(sum, c);
+  } else {
+    om_store_unfolded(p, out, 0, sum + c.bias, (int32_t)c.multiplier, (int32_t)c.shift);
+  }
+}
+
 /* Most activations clamp to int8's own range, so the others take a pass of their own. */
 OM_OUTLINE void xtensa_activate(const PackedLayer *p, int32_t channels, int8_t *out) {
   const int32_t low = p->clamp.min, high = p->clamp.max;
@@ -68,29 +82,30 @@ typedef void XtensaMultiply(const PackedLayer *p, const uint32_t *weights, const
                             int32_t count, int8_t *out);
 
 /* As om_run_im2col, but for tiles of any size. io: input, output, scratch. */
-OM_INLINE int xtensa_run_tiles(const PackedLayer *p, const uint32_t *packed, void *const *io, XtensaGather *gather,
-                               XtensaMultiply *multiply) {
+OM_INLINE int xtensa_run_tiles(const PackedLayer *p, XtensaFormat format, const uint32_t *packed, void *const *io,
+                               XtensaGather *gather, XtensaMultiply *multiply) {
   const WindowWalk *const w = &p->windows;
   const char *values = (const char *)io[0];
   char *const scratch = (char *)io[2];
   int8_t *out = (int8_t *)io[1];
+  const int32_t row_bytes = format == XTENSA_S16 ? 2 * p->depth : p->depth;
   OmSpot at = om_first_spot(w, values);
   for (int32_t remaining = w->pixels; remaining > 0; remaining -= p->tile_pixels) {
     const int32_t count = om_min(remaining, p->tile_pixels);
     const OmSpot first = at;
     for (int32_t group = 0; group < w->groups; group++) {
       if (p->reads_in_place) {
-        for (int32_t i = 0; i < count; i++, values += p->depth) gather(p, values, &at, 0, i, scratch);
+        for (int32_t i = 0; i < count; i++, values += row_bytes) gather(p, values, &at, 0, i, scratch);
       } else {
         at = first;
         for (int32_t i = 0; i < count; i++, om_move_spot(w, &at)) gather(p, NULL, &at, group * w->run_bytes, i, scratch);
       }
       const uint32_t *const constants = p->constants + group * p->channels * OM_CHANNEL_WORDS;
-      multiply(p, packed + group * p->group_words, constants, scratch, count, out + group * p->channels);
+      multiply(p, packed + group * p->group_words, constants, scratch, count, out + group * p->channels * xtensa_value_bytes(p, format));
     }
     out += count * w->output_bytes;
   }
-  xtensa_activate(p, p->channels * w->groups, (int8_t *)io[1]);
+  if (format == XTENSA_S8) xtensa_activate(p, p->channels * w->groups, (int8_t *)io[1]);
   return 0;
 }
 
@@ -111,6 +126,9 @@ OM_INLINE void xtensa_copy(void *to, const void *from, size_t bytes) {
 }
 
 #define OM_HIGH_BYTES 0xFF00FF00u
+
+/* A word's first and third bytes, or its second and fourth, as the high bytes of two 16-bit numbers. */
+OM_INLINE uint32_t xtensa_weight_pair(uint32_t word, int is_second) { return (is_second ? word : word << 8) & OM_HIGH_BYTES; }
 
 OM_INLINE int32_t xtensa_half(uint32_t word, int is_high) { return (int16_t)(is_high ? word >> 16 : word); }
 
