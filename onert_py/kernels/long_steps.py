@@ -31,13 +31,18 @@ from onert_py.kernels.form import (
     relocated,
 )
 from onert_py.kernels.lowerings import in_sequence, lower, within
+from onert_py.kernels.portable.movement.copies import CopyRunParams
 from onert_py.kernels.target import Target
 from onert_py.limits import WORK_PER_TAP
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_quantized
 from onert_py.ops.layers.reductions import ReduceParams
+from onert_py.ops.movement.copies import Copies
+from onert_py.ops.movement.gather import gather
+from onert_py.ops.movement.slicing import update_in_place
 
 # The cores' kernels work on tiles of two rows, and of up to eight channels.
 _TILE_ROWS, _TILE_CHANNELS = 2, 8
+_TILE_BYTES = 16
 
 
 def lower_bounded(step: Step, target: Target, *, may_loop: bool = False) -> Lowered | None:
@@ -53,6 +58,8 @@ def lower_bounded(step: Step, target: Target, *, may_loop: bool = False) -> Lowe
         return whole
     if banded := in_bands(step, target, most / call_work(step), may_loop=may_loop):
         return replace(banded, overlap_offset=None) if whole.overlap_offset is None else banded
+    if isinstance(step.kernel, Copies):
+        return _in_runs(whole, most) or whole
     return _in_channels(step, target, most) or whole
 
 
@@ -80,6 +87,9 @@ def _calls_with_sections(code: Code, section: Section) -> Iterator[tuple[Call, S
 
 def call_work(step: Step) -> int:
     """Its work in C, which is spared NumPy's cost for each tap of a window and each step of time."""
+    if step.state_keys and (runs(step, gather) or runs(step, update_in_place)):
+        # It moves only a part of the variable.
+        return (step.outputs or step.operands)[0].nbytes
     other_work, traits = step.other_work, traits_of(step)
     is_convolution = traits.has_window and traits.computes is Computes.WEIGHTED_SUM
     if is_convolution or isinstance(step.params, ReduceParams):
@@ -154,6 +164,19 @@ def _overlap_offset(rule: RowRule, band: range, lowered: Lowered) -> int:
     start, end = _start(rule, OUTPUT, band), _start(rule, OUTPUT, later)
     own = (end if lowered.overlap_offset is None else start + lowered.overlap_offset) - _start(rule, 0, band)
     return max(own, end - _start(rule, 0, later)) if band.stop < rule.rows(OUTPUT) else own
+
+
+def _in_runs(whole: Lowered, most: int) -> Lowered | None:
+    """Copies of consecutive bytes, in pieces from first to last. A byte counts as a multiply-add."""
+    pieces = []
+    for call in whole:
+        if not (isinstance(call, Call) and isinstance(run := call.params, CopyRunParams)):
+            return None
+        for part in _parts(run.size, most, _TILE_BYTES):
+            source, target = run.source_offset + part.start, run.target_offset + part.start
+            piece = CopyRunParams(target_offset=target, source_offset=source, size=len(part))
+            pieces.append(replace(call, params=piece, work=len(part)))
+    return replace(whole, calls=tuple(pieces))
 
 
 def _in_channels(step: Step, target: Target, most: int) -> Lowered | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from onert_py.base.arrays import round_up
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.pipeline import compile
 from onert_py.compiler.schedule.scheduler import ram_bytes
@@ -13,7 +14,7 @@ from onert_py.graph.program import require_supported
 from onert_py.sliding.dilation import with_dilations
 from onert_py.sliding.hop import Hop
 from onert_py.sliding.rewrite import rewritten
-from onert_py.sliding.schedule import Schedule, schedule_rows
+from onert_py.sliding.schedule import Schedule, schedule_rows, smaller_schedules
 from onert_py.sliding.time_axis import TimeAxis, find_time_axis
 
 
@@ -44,16 +45,15 @@ def streaming(loaded: LoadedModel, hop: Hop, completed: Callable[[bytes], bytes]
 
     chosen = fastest = schedule_rows(program, time, hop.rows)
     if hop.device and hop.device.ram is not None:
-        chosen = _within(hop.device.ram, _choices(fastest, time, hop.rows), least_ram)
-    return Streaming(build(chosen), time.rows, tuple(_notes(chosen, fastest, time, hop.rows)))
+        chosen = _within(hop.device.ram, _choices(fastest), least_ram)
+    return Streaming(
+        build(chosen), time.rows, tuple(_notes(chosen, fastest, time, hop.rows, hop.time_axis is None))
+    )
 
 
-def _choices(fastest: Schedule, time: TimeAxis, hop: int) -> list[Schedule]:
-    """Each streams the layers up to some point. The one with the least work is first."""
-    program = fastest.program
-    ends = [index for index, layer in fastest.layers.items() if not layer.only_selects]
-    schedules = [schedule_rows(program, time, hop, end) for end in (program.inputs[0].index, *ends)]
-    distinct = {(each.macs, each.kept_bytes): each for each in schedules}
+def _choices(fastest: Schedule) -> list[Schedule]:
+    """The one with the least work is first."""
+    distinct = {(each.macs, each.kept_bytes): each for each in (*smaller_schedules(fastest), fastest)}
     return [distinct[key] for key in sorted(distinct)]
 
 
@@ -71,20 +71,21 @@ def _within(ram: int | str, choices: list[Schedule], least_ram: Callable[[Schedu
     return choices[min(sorted(sizes), key=sizes.__getitem__)]
 
 
-def _notes(chosen: Schedule, fastest: Schedule, time: TimeAxis, hop: int) -> Iterator[str]:
+def _notes(chosen: Schedule, fastest: Schedule, time: TimeAxis, hop: int, names_axis: bool) -> Iterator[str]:
     (x,) = chosen.program.inputs
     width = x.size // time.rows
-    yield (
-        f"Each run takes {hop:,} of the window's {time.rows:,} rows of {width:,} value{'s' * (width > 1)}, "
-        f"along axis {time.axis}. It {_work(chosen)}."
+    rows = (
+        f"{time.rows:,} rows of {width:,} value{'s' * (width > 1)}" + f", along axis {time.axis}" * names_axis
     )
+    yield f"Each run takes {hop:,} of the window's {rows}. It {_work(chosen)}."
     if chosen.macs > fastest.macs:
-        yield f"To save RAM, only some layers stream. With all of them, a run {_work(fastest)}."
-    multiple = hop * math.lcm(*(kept.timeline.phases for kept in fastest.kept.values()))
+        yield f"To save RAM, some rows are computed again. With all kept, a run {_work(fastest)}."
+    stride = math.lcm(*((kept.timeline.speed / hop).denominator for kept in fastest.kept.values()))
+    multiple = round_up(hop, stride)
     if hop < multiple < time.rows:
         yield (
-            f"A hop of {multiple:,} is a multiple of the model's total stride, which is cheaper for each "
-            f"row. A run then {_work(schedule_rows(chosen.program, time, multiple))}."
+            f"A hop of {multiple:,} is a multiple of the model's total stride, {stride:,}, and so cheaper "
+            f"for each row. A run then {_work(schedule_rows(chosen.program, time, multiple))}."
         )
     streamed = {layer.stage for layer in chosen.layers.values()}
     rows_of = {index: layer.timeline.rows for index, layer in chosen.layers.items()} | {x.index: time.rows}
@@ -94,7 +95,7 @@ def _notes(chosen: Schedule, fastest: Schedule, time: TimeAxis, hop: int) -> Ite
         if stage not in streamed and any(rows_of.get(index, 1) > 1 for index in stage.node.inputs)
     )
     if stop := next(stops, None):
-        yield f"The first to run on the whole window is {chosen.program.subgraph.locate(stop)}."
+        yield f"The first operator to run on the whole window is {stop.op}."
 
 
 def _work(schedule: Schedule) -> str:

@@ -1,9 +1,11 @@
 """Decides which rows of each tensor a run computes, and which it keeps from earlier runs."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from onert_py.graph import Tensor
@@ -67,16 +69,33 @@ class Schedule:
         )
 
 
-def schedule_rows(program: Program, time: TimeAxis, hop: int, last_kept: int | None = None) -> Schedule:
-    """Works back from the outputs. No tensor after the one with the index `last_kept` keeps rows."""
-    (x,) = program.inputs
-    size = x.shape[time.axis]
+def schedule_rows(program: Program, time: TimeAxis, hop: int) -> Schedule:
+    """The one with the least work."""
+    size = program.inputs[0].shape[time.axis]
     start = Timeline(time.axis, size, Fraction(hop * size // time.rows), range(size))
     layers = find_layers(program, start)
-    timelines = {x.index: start} | {index: layer.timeline for index, layer in layers.items()}
-    order = list(timelines)
-    may_keep = set(order if last_kept is None else order[: order.index(last_kept) + 1])
+    return _schedule(program, start, layers, layers.keys(), ())
 
+
+def smaller_schedules(fastest: Schedule) -> Iterator[Schedule]:
+    """Those in which the last layers keep nothing, or the first keep only their newest rows, or both."""
+    order = [index for index, layer in fastest.layers.items() if not layer.only_selects]
+    scheduled = partial(_schedule, fastest.program, fastest.start, fastest.layers)
+    for count in range(len(order) + 1):
+        first = set(order[:count])
+        yield from (scheduled(first, ()), scheduled(first, first), scheduled(set(order), first))
+
+
+def _schedule(
+    program: Program,
+    start: Timeline,
+    layers: Mapping[int, Layer],
+    may_keep: Container[int],
+    keeps_newest: Container[int],
+) -> Schedule:
+    """Works back from the outputs."""
+    (x,), size = program.inputs, start.rows
+    timelines = {x.index: start} | {index: layer.timeline for index, layer in layers.items()}
     streamed = {layer.stage for layer in layers.values()}
     read_whole = [index for stage in program.stages if stage not in streamed for index in stage.node.inputs]
     wanted = defaultdict[int, set[int]](set)
@@ -85,11 +104,13 @@ def schedule_rows(program: Program, time: TimeAxis, hop: int, last_kept: int | N
 
     parts: dict[int, list[RowNumbers]] = {}
     kept: dict[int, Kept] = {}
-    for index, layer in reversed(layers.items()):
+    for index, layer in reversed(list(layers.items())):
         rows = wanted[index]
-        interior = [row for row in rows if row in layer.timeline.interior]
+        interior = sorted(row for row in rows if row in layer.timeline.interior)
+        if index in keeps_newest:
+            interior = _after_widest_gap(interior)
         if index in may_keep and not layer.only_selects and len(interior) > layer.timeline.shift:
-            span = range(min(interior), max(interior) + 1)
+            span = range(interior[0], interior[-1] + 1)
             kept[index] = Kept(layer.output, layer.timeline, span, len(interior))
             rows = rows.difference(interior).union(kept[index].new)
         parts[index] = layer.parts(tuple(sorted(rows))) if rows else []
@@ -98,3 +119,9 @@ def schedule_rows(program: Program, time: TimeAxis, hop: int, last_kept: int | N
     if (first := min(wanted[x.index], default=size)) < size - start.shift:
         kept[x.index] = Kept(x, start, range(first, size), len(wanted[x.index]))
     return Schedule(program, start, layers, parts, dict(reversed(kept.items())))
+
+
+def _after_widest_gap(rows: list[int]) -> list[int]:
+    """Those before it are read for the window's first edge, and would have to be kept all the way there."""
+    gap, start = max(((b - a, place) for place, (a, b) in enumerate(pairwise(rows), 1)), default=(1, 0))
+    return rows[start:] if gap > 1 else rows

@@ -25,6 +25,10 @@ def test_exported_c_with_a_ring_and_a_queue():
     exported_runs(wavenet([1, 2, 140], 300), 300, 2)
 
 
+def test_a_long_history_is_moved_in_bounded_steps():
+    exported_runs(wavenet([1, 30, 200], 500), 500, 2, step_work=8000)
+
+
 @pytest.mark.parametrize("seed", [0, 1, 3, 5, 8])
 def test_stock_tflm_runs_a_converted_model(seed, tmp_path):
     model, rows, axis = signal_network(seed)
@@ -40,8 +44,8 @@ def test_a_budget_streams_only_the_layers_that_fit(tmp_path):
     fitted = plan_memory(model, "export", hop=1, ram=most.total_bytes - 1)
 
     assert least.total_bytes <= fitted.total_bytes < most.total_bytes
-    assert any("only some layers stream" in note for note in fitted.notes)
-    assert not any("only some" in note for note in most.notes)
+    assert any("computed again" in note for note in fitted.notes)
+    assert not any("computed again" in note for note in most.notes)
     exported_runs(model, 130, 1, ram=most.total_bytes - 1)
     with pytest.raises(UnsupportedError, match=f"the least is {least.total_bytes:,} bytes"):
         export_c(model, tmp_path, hop=1, ram=least.total_bytes - 1)

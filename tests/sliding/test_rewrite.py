@@ -12,6 +12,8 @@ from onert_py.errors import InputError
 from onert_py.sliding import rewrite
 from onert_py.sliding.fitting import streaming
 from onert_py.sliding.hop import Hop
+from onert_py.sliding.schedule import schedule_rows, smaller_schedules
+from onert_py.sliding.time_axis import find_time_axis
 from tests.support.models import Graph, T, build_model, one_op_model
 from tests.support.row_networks import random_network
 from tests.support.sliding_networks import (
@@ -59,6 +61,18 @@ def test_time_along_the_columns(seed, rings_on_odd_seeds):
     shape = Interpreter(model).inputs[0].shape
     axis = len(shape) - 2
     check(model, shape[axis], Hop(1, time_axis=axis), axis)
+
+
+@pytest.mark.parametrize("seed", seeds(4, 30))
+def test_schedules_that_keep_less(seed, rings_on_odd_seeds):
+    model, hop = random_network(seed), HOPS[seed % 2]
+    loaded = LoadedModel(model)
+    time = find_time_axis(loaded.main(), 1)
+    hops, answers = hops_and_answers(model, time.rows, hop)
+    smaller = smaller_schedules(schedule_rows(loaded.main(), time, hop))
+    for schedule in list({each.kept_bytes: each for each in smaller}.values())[::2]:
+        net = Interpreter(rewrite.rewritten(loaded, schedule, rings=True))
+        assert_same([net.run(*inputs) for inputs in hops], answers)
 
 
 @pytest.mark.parametrize("hop", [19, 20, 27])
