@@ -251,7 +251,7 @@ def _float_operators(loaded: LoadedModel) -> tuple[str, ...]:
 
 def _model_warnings(source: LoadedModel, done: LoadedModel, runtime: str) -> Iterator[str]:
     if floats := _float_operators(done):
-        yield f"These stay in float32, having no integer form for {runtime}: {', '.join(floats)}."
+        yield f"These operators stay in float32 for {runtime}: {', '.join(floats)}."
     old, new = ((*x.main().inputs, *x.main().outputs) for x in (source, done))
     if any(before.dtype == INT64 != after.dtype for before, after in zip(old, new, strict=True)):
         yield f"The model's int64 inputs and outputs are now int32, as {runtime} needs."
