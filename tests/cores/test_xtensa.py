@@ -2,23 +2,41 @@
 
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from onert_py import Interpreter
 from onert_py.base.arrays import INT8, INT16
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.table import TARGETS, device_target
-from onert_py.export import emulator, export_c
+from onert_py.export import compile_image, emulator, export_c, write_runtime
 from onert_py.export.planning import device_image
 from tests.cores.sweep import convolution, dense, hard_inputs, hard_layer, model_of, sweep
 from tests.export.test_compiler_flags import small_layers
 from tests.support.exported import call, layer_op, needs_tools
-from tests.support.table import SEEDS
+from tests.support.small_networks import inverted_residuals
+from tests.support.table import SEEDS, assert_matches
 
 pytestmark = needs_tools
 
 CORES = ["esp32", "esp32s3"]
+# The on-chip interpreter, behind the names that the measuring firmware calls.
+INTERPRETED = """
+#include "onert.h"
+#define NET_ARENA_BYTES (1 << 18)
+#define NET_INPUT_COUNT 1
+#define NET_OUTPUT_COUNT 1
+#define net_reset(arena) (onert_load(&model, image, sizeof image), onert_reset(&model, arena))
+#define net_input(arena, i) onert_input(&model, arena, i)
+#define net_output(arena, i) onert_output(&model, arena, i)
+#define net_input_bytes(i) onert_input_bytes(&model, i)
+#define net_output_bytes(i) onert_output_bytes(&model, i)
+#define net_invoke(arena) onert_invoke(&model, arena)
+static __attribute__((unused)) onert_model model;
+static const uint8_t image[] __attribute__((unused, aligned(16))) = {%s};
+"""
 
 
 def tile_edges():
@@ -71,6 +89,24 @@ def test_the_assembly_finds_its_registers_in_the_windowed_abi(tmp_path, core, le
     assembly = call([*command, "-S", "net.c", "-o", "-"], tmp_path)
 
     assert b"retw" in assembly and b"mula.dd" in assembly
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("core", "kernel"), [("esp32", "om_mac16_tiles_s8"), ("esp32s3", "om_pie_tiles_s8")])
+def test_the_on_chip_interpreter_is_exact(monkeypatch, tmp_path, core, kernel):
+    model, runtime = inverted_residuals(INT8), tmp_path / "runtime"
+    assert kernel in write_runtime(runtime, [model], target=core).kernels
+    files = {path.name: path.read_text() for path in runtime.iterdir()}
+    content = compile_image(model, runtime=runtime).content
+    files |= {"net.c": files["onert.c"], "net.h": INTERPRETED % ",".join(map(str, content))}
+    monkeypatch.setattr(emulator.Firmware, "_sources", lambda _: SimpleNamespace(files=lambda: files))
+    program = LoadedModel(model).main()
+    inputs = hard_inputs(np.random.default_rng(0), program.inputs)[0]
+
+    (result,) = emulator.Firmware(device_image(program), TARGETS[core], tmp_path).run([inputs])
+
+    assert result.status == 0
+    assert_matches(result.outputs, Interpreter(model, backend="numpy").run(*inputs))
 
 
 def status_on_the_s3():

@@ -24,7 +24,7 @@ ESP32 = Chip(
     overrides=SCALAR_OVERRIDES,
     costs=Costs(per_mac=1.3, per_value=25, tile_pixels=4, per_moved_byte=1.0, per_accumulated_mac=5.0),
     alignment=ALIGNMENT,
-    kernel_prefixes=("om_mac16_", "om_rv32_", "om_estimated_"),
+    kernel_prefixes=("om_mac16_", "om_rv32_tiles_", "om_rv32_lanes_", "om_estimated_"),
     # Debian's only Xtensa compiler is the ESP8266's. Its linker must not relax code that it cannot decode.
     toolchain=Toolchain(
         prefix="xtensa-lx106-elf-",
