@@ -4,7 +4,8 @@
     python -m tests.export_conformance CASES [SUITE]   suites of MODEL, MODEL.npz and index.json
 
 A model that `export` refuses is counted, and is a failure only if its name matches `--require`.
-`--target each` deals the cases out among the cores.
+`--target each` deals the cases out among the cores. `--interpreter` runs them as images on the host's build
+of the chip's interpreter, in the export's arena.
 """
 
 import argparse
@@ -30,6 +31,7 @@ from onert_py.export import TARGETS
 from onert_py.export.emulator import Firmware
 from onert_py.export.planning import device_image
 from tests.support.exported import SANITIZERS, run_exported
+from tests.support.interpreted import HostRuntime
 from tests.support.table import ENTRIES, assert_matches
 
 FLAGS = ["-O2", *SANITIZERS]
@@ -62,7 +64,12 @@ def check_recorded_case(model, tolerances, most_runs, target):
 def outputs_of(model, runs, target):
     if target is None:
         return run_exported(model, runs, FLAGS)
-    program = LoadedModel(model, input_shapes=[x.shape for x in runs[0]]).main()
+    shapes = [x.shape for x in runs[0]]
+    program = LoadedModel(model, input_shapes=shapes).main()
+    if isinstance(target, HostRuntime):
+        interpreted = target.run(target.compile(model, input_shapes=shapes), runs)
+        assert interpreted.arena_bytes == device_image(program).arena_bytes, "its arena is not the export's"
+        return interpreted.outputs
     with tempfile.TemporaryDirectory() as folder:
         firmware = Firmware(
             device_image(program, device_target(target)), TARGETS[target], Path(folder), ["-Werror"]
@@ -111,16 +118,23 @@ def main():
     parser.add_argument("--require", default=MUST_EXPORT, help="a pattern; default: %(default)s")
     parser.add_argument("--target", choices=[*TARGETS, "each"], help="run in QEMU instead")
     parser.add_argument("--runs", type=int, help="only so many of each recorded case's first runs")
+    parser.add_argument("--interpreter", action="store_true", help="run images instead")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--verbose", action="store_true", help="also say why each model is refused")
     args = parser.parse_args()
+    if not args.interpreter:
+        return check_all(args, TARGETS if args.target == "each" else [args.target])
+    with tempfile.TemporaryDirectory() as folder:
+        return check_all(args, [HostRuntime(folder, flags=["-O1", *SANITIZERS], add=["all"])])
 
+
+def check_all(args, targets):
     checks = find_checks(args.cases, args.suites, args.runs)
     # In their own order, one core could get all the cases of a type.
     chosen = sorted(
         (name for name in checks if re.search(args.k, name)), key=lambda name: crc32(name.encode())
     )
-    targets = cycle(TARGETS if args.target == "each" else [args.target])
+    targets = cycle(targets)
     checks = {
         f"{name} on {target or 'the host'}": partial(checks[name], target)
         for name, target in zip(chosen, targets, strict=False)

@@ -67,7 +67,7 @@ class Assembler(ABC):
         for statement in code:
             match statement:
                 case Call(kernel, params, operands):
-                    self.add_call(kernel, self.params(params), list(map(self._operand, operands)), scope)
+                    self.add_call(kernel, self.params(params), list(map(self._operand, operands or [None])), scope)
                 case Repeat():
                     self._add_repeat(statement, scope)
                 case Every():
@@ -83,7 +83,7 @@ class Assembler(ABC):
     def add_call(self, kernel: str, params: int, operands: list[tuple[int, int, int]], scope: Scope) -> None:
         self.scopes[len(self.words)] = scope
         self.most_operands = max(self.most_operands, len(operands))
-        head = Opcode.CALL | len(operands) << 8 | scope.counter << 16
+        head = Opcode.CALL | scope.counter << 8 | (4 + 3 * len(operands)) << 16
         self.words += head, self.kernel(kernel), params, min(scope.work + _WORK_PER_CALL, _MOST_WORK)
         for operand in operands:
             self.words += operand
@@ -102,7 +102,7 @@ class Assembler(ABC):
 
     def emit(self, opcode: Opcode, counter: int = 0, *arguments: int) -> int:
         """Gives the position of the first argument, which is a jump's destination."""
-        self.words += opcode | counter << 16, *arguments
+        self.words += opcode | counter << 8, *arguments
         return len(self.words) - len(arguments)
 
     def jump_unless(self, flag: Address, scope: Scope) -> int:

@@ -15,8 +15,9 @@ typedef struct {
   om_word code[];
 } Table;
 
-static inline int om_call(const om_runner *runner, om_word kernel, om_word params) {
-  return ((int (*)(const void *, void *const *))kernel)((const void *)params, runner->io);
+static inline int om_call(const uintptr_t *regions, om_word kernel, om_word params, void *const *io) {
+  (void)regions;
+  return ((int (*)(const void *, void *const *))kernel)((const void *)params, io);
 }
 
 /* Shared with the loops that Python runs, so that nested loops have one limit. */

@@ -46,6 +46,8 @@ class Firmware:
     """templates/firmware.c round a model, built in `folder`. `flags` come after our own."""
 
     _DEFINES: tuple[str, ...] = ()
+    _objects: tuple[str, ...] = ()
+    """Further files to link."""
 
     def __init__(self, image: Image, chip: Chip, folder: Path, flags: Sequence[str] = ()) -> None:
         self.image, self.chip, self.folder = image, chip, folder
@@ -61,7 +63,7 @@ class Firmware:
         run_tool([*compiler, *self._DEFINES, "-c", "firmware.c"], folder)
         run_tool([*compiler, *flags, "-c", "net.c"], folder)
         link = "-nostartfiles -Wl,--gc-sections -T firmware.ld firmware.o net.o -lm -o firmware.elf"
-        run_tool([*compiler, *link.split()], folder)
+        run_tool([*compiler, *self._objects, *link.split()], folder)
 
     def _sources(self) -> ModelSources:
         return model_sources(self.image, "net")

@@ -54,6 +54,11 @@ class _Symbols(NamedTuple):
 
 def kernel_source(kernels: Iterable[str]) -> str:
     """C that defines `kernels` and their param structs."""
+    return _NO_SECTION + kernel_sources([kernels])[0]
+
+
+def kernel_sources(groups: Iterable[Iterable[str]]) -> list[str]:
+    """C for each group of kernels, without what an earlier group's has defined."""
     files, pasted = kernel_files(), set()
 
     def paste(path: Path) -> Iterator[str]:
@@ -72,9 +77,12 @@ def kernel_source(kernels: Iterable[str]) -> str:
                 yield _FUNCTION.sub(r"\g<0>OM_PLACED_CODE ", line)
         yield ""
 
-    kernels = sorted(set(kernels))
-    assert set(kernels) <= set(files), f"run `make generated` to find {set(kernels) - set(files)}"
-    return _NO_SECTION + "\n".join(line for kernel in kernels for line in paste(files[kernel]))
+    def text(kernels: Iterable[str]) -> str:
+        kernels = sorted(set(kernels))
+        assert set(kernels) <= set(files), f"run `make generated` to find {set(kernels) - set(files)}"
+        return "\n".join(line for kernel in kernels for line in paste(files[kernel]))
+
+    return list(map(text, groups))
 
 
 @cache

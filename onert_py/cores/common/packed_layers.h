@@ -55,7 +55,7 @@ OM_INLINE void om_copy_im2col(const PackedLayer *p, const OmSpot *spots, int32_t
 }
 
 /* `multiply` takes any number of pixels. */
-OM_INLINE int om_run_packed(const PackedLayer *p, void *const *io, OmGather *gather, OmMultiply *multiply) {
+OM_DRIVER int om_run_packed(const PackedLayer *p, void *const *io, OmGather *gather, OmMultiply *multiply) {
   if (!p->reads_in_place)
     return om_run_im2col(p, &p->windows, io, om_min(p->tile_pixels, OM_MOST_TILE_PIXELS), gather, multiply);
   multiply(p, 0, io[0], p->windows.pixels, io[1]);

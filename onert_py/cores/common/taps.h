@@ -9,7 +9,7 @@
 typedef void OmDepthwise(const void *params, const char *const *taps, int32_t count, int32_t step, void *out);
 
 /* io: input, output. A tap in the padding points at zero points, so a window with such a tap goes alone. */
-OM_INLINE int om_run_taps(const void *params, const WindowWalk *w, void *const *io, void *table, OmDepthwise *compute) {
+OM_DRIVER int om_run_taps(const void *params, const WindowWalk *w, void *const *io, void *table, OmDepthwise *compute) {
   const char **const taps = (const char **)table;
   const int32_t step = w->columns.stride * w->pixel_bytes;
   OmSpot at = om_first_spot(w, io[0]);

@@ -16,6 +16,13 @@
 #define OM_OUTLINE static
 #endif
 
+/* But the chip's interpreter keeps one copy. */
+#ifdef OM_ONE_COPY
+#define OM_DRIVER OM_SHARED_LOOP
+#else
+#define OM_DRIVER OM_INLINE
+#endif
+
 /* Unoptimized, every inlined call would keep its own variables on the stack. */
 #ifdef __OPTIMIZE__
 #define OM_INLINE_IF_OPTIMIZED OM_INLINE

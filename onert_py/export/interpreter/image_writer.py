@@ -45,7 +45,9 @@ def image_bytes(
     ]
     stream = stream or Stream(0, next((x.about.sample_rate for x in specs[0] if x.about.sample_rate), 0))
     content = writer.content
-    content += bytes(ALIGNMENT - len(content) % ALIGNMENT)
+    # The last struct is read in whole blocks, and strings need a zero after them.
+    content += bytes(layout.BLOCK_BYTES)
+    _pad(content, ALIGNMENT)
     if max(len(content), image.arena_bytes) >> 32:
         raise UnsupportedError("an image and its arena must each be under 4 GiB")
     sizes = _words(image.arena_bytes - image.state_bytes, image.state_bytes)
@@ -139,8 +141,10 @@ class _Writer(Assembler):
             self._pack(struct, members, pointers)
             blocks = max(1, -(-len(members) // layout.BLOCK_BYTES))
             assert len(members) <= layout.most_params_bytes(self._pointer_bytes), struct.layout
-            padded = members.ljust(blocks * layout.BLOCK_BYTES, b"\0")
-            self._offsets[struct] = self._put(_words(blocks, len(pointers)) + padded + _words(*pointers), 8)
+            # The struct itself, two words after its list of pointers, must lie at a multiple of 8.
+            listed = bytes(len(pointers) % 2 * _WORD) + _words(*pointers)
+            start = self._put(listed + _words(blocks, len(pointers)) + members, 8)
+            self._offsets[struct] = start + len(listed)
         return self._offsets[struct]
 
     def _pack(self, struct: Struct, members: bytearray, pointers: list[int]) -> None:

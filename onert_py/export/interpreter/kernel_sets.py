@@ -12,7 +12,7 @@ from onert_py.export.kernels import PACKAGE, kernel_files
 from onert_py.kernels.target import Core, accepts_all
 
 DEFAULT, _EVERYTHING = "int8", "all"
-KERNEL_SETS = (DEFAULT, "16x8", "float", "front-ends", "compact-weights", "roomy", _EVERYTHING)
+KERNEL_SETS = (DEFAULT, "fast-uint8", "16x8", "float", "front-ends", "compact-weights", "roomy", _EVERYTHING)
 
 # The first pattern that is found in a kernel's name gives its sets, besides "all".
 _RULES = [
@@ -27,6 +27,9 @@ _RULES = [
     (r"^om_(sin|cos)_f32$", "int8"),
     # A detector's decoding.
     (r"_(suppress|(add|sub|mul|minimum|clamp_each|max_pool|arg_best|logistic|round)_f32)$", "int8"),
+    (r"(dense|depthwise)_saturating_s8", "int8"),
+    # Portable kernels can do their work, and the default set has no room for them.
+    (r"estimated_\w+_u8|_u8_unfolded", "fast-uint8"),
     (r"saturating|_[fsc]64|_64|inverse_|complex_fourier|bitwise|shift_|random|computed_layer", ""),
     (r"_(gather|scatter)_windows|reduce_window|segments|_complex$", ""),
     (r"fourier|fft|filter_bank|pcan|spectral|complex|overlap_add", "front-ends"),
@@ -39,6 +42,13 @@ _RULES = [
     (r"s16|_16|_wide", "16x8"),
     (r"", "int8"),
 ]
+
+# The portable C files in which few models spend much time, and those that only back up a chip's own kernels.
+_RARE_FILES = """
+    arg_best binary_plain binary_rare bucketize cast channel_scales conv_3d detection folds gather int8_in_float
+    normalization predicates scatter select softmax_8bit top_k layers_saturating resize_bilinear resize_nearest pad accumulators
+"""
+_BACKUP_FILES = "binary_quantized depthwise_s8 layers_mixed pool"
 
 
 def _sets_of(kernel: str) -> list[str]:
@@ -64,6 +74,11 @@ def usable_kernels(core: Core) -> set[str]:
     # Loops and branches copy their variables with the portable kernel, whatever the core.
     replaced.discard("om_copy_run")
     return (kernels | {override.kernel for override in core.overrides.values()}) - replaced
+
+
+def rarely_hot(kernels: Iterable[str], core: Core) -> set[str]:
+    stems = _RARE_FILES.split() + (_BACKUP_FILES.split() if isinstance(core, Chip) else [])
+    return {kernel for kernel in kernels if kernel_files()[kernel].stem in stems}
 
 
 def sets_with(kernels: Iterable[str]) -> list[str]:

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 MAGIC = b"OMIM"
 KERNEL_BITS = 12
-BLOCK_BYTES = 16
+BLOCK_BYTES = 64
 
 # These three size the interpreter's variables on the stack.
 MOST_COUNTERS = 8

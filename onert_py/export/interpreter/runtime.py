@@ -16,7 +16,8 @@ from onert_py.base.files import FilePath
 from onert_py.cores.table import TARGETS
 from onert_py.errors import InputError
 from onert_py.export.interpreter import layout
-from onert_py.export.kernels import PACKAGE, kernel_files, kernel_source
+from onert_py.export.kernels import PACKAGE, kernel_files, kernel_source, kernel_sources
+from onert_py.export.interpreter.kernel_sets import rarely_hot
 from onert_py.export.sources import fill, template
 from onert_py.kernels.target import ANY_CORE, Core
 
@@ -54,21 +55,26 @@ class Runtime:
     machine: Machine
     kernels: tuple[str, ...]
     """An image names a kernel by its place here."""
+    is_compact: bool = False
+    """Its C gives up a little speed for flash. Its images are the same."""
 
     @cached_property
     def digest(self) -> bytes:
         """It covers the C too, so a kernel's name never means two layouts of its struct."""
         own = [interpreter_template(name) for name in ("onert.c", "onert_image.h")]
         facts = [version("onert-py"), self.machine.name, self.machine.pointer_bytes, self.kernels]
-        return hashlib.sha256(json.dumps([*facts, *own, _loop(), self._kernel_source]).encode()).digest()[:8]
+        return hashlib.sha256(json.dumps([*facts, *own, _loop(), kernel_source(self.kernels)]).encode()).digest()[:8]
 
     @property
     def core_number(self) -> int:
         return zlib.crc32(self.machine.name.encode())
 
-    @cached_property
-    def _kernel_source(self) -> str:
-        return kernel_source(self.kernels)
+    def _kernels_text(self) -> str:
+        if not self.is_compact:
+            return kernel_source(self.kernels)
+        rare = rarely_hot(self.kernels, self.machine.core)
+        texts = kernel_sources([set(self.kernels) - rare, rare])
+        return Template(interpreter_template("onert_compact.h")).substitute(common=texts[0], rare=texts[1])
 
     def sources(self) -> dict[str, str]:
         """Each C file's text, by its name."""
@@ -87,7 +93,7 @@ class Runtime:
         own = ("onert.h", "onert.c", "onert_image.h")
         return {name: Template(interpreter_template(name)).substitute(values) for name in own} | {
             "onert_bytecode.h": f"/* {MARK}. */\n{_loop()}",
-            "onert_kernels.h": f"/* {MARK}. */\n" + fill("net_kernels.h", NAME, kernels=self._kernel_source),
+            "onert_kernels.h": f"/* {MARK}. */\n" + fill("net_kernels.h", NAME, kernels=self._kernels_text()),
         }
 
     def manifest(self) -> str:

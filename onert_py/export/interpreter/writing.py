@@ -97,7 +97,8 @@ def write_runtime(
     )
     if not models and (device != device_target() or signature or input_shapes or like or hop or decode):
         raise InputError("the options of a model need a model. Without one, give them to `compile` alone.")
-    kernels, read_files = kernels_in([*add] if models else [DEFAULT, *add], machine.core), list[Path]()
+    sets = [*add] if models else [DEFAULT, *add]
+    kernels, read_files = kernels_in(sets, machine.core), list[Path]()
     for model, front_end in zip(models, front_ends or [None] * len(models), strict=True):
         prepared = prepare(
             model,
@@ -113,7 +114,7 @@ def write_runtime(
         )
         kernels.update(kernels_of(linked(Runtime(machine, ()), prepared, device)))
         read_files += prepared.files
-    runtime = Runtime(machine, tuple(sorted(kernels or [_ANY_KERNEL])))
+    runtime = Runtime(machine, tuple(sorted(kernels or [_ANY_KERNEL])), is_compact=bool(sets))
     files = {layout.place(file, NAME): text for file, text in runtime.sources().items()}
     files[MANIFEST] = runtime.manifest()
     if package:

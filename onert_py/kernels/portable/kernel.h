@@ -15,6 +15,14 @@
 #define OM_KERNEL
 #endif
 
+/* An outer loop that many kernels share. The chip's interpreter has so many of them that it keeps one copy. */
+#if defined(OM_ONE_COPY) && defined(__GNUC__) && !defined(__clang__)
+#define OM_SHARED_LOOP static __attribute__((noipa, unused))
+#else
+#define OM_SHARED_LOOP static inline
+#undef OM_ONE_COPY
+#endif
+
 static inline int32_t om_min(int32_t a, int32_t b) { return a < b ? a : b; }
 static inline int32_t om_max(int32_t a, int32_t b) { return a > b ? a : b; }
 static inline int32_t om_clamp(int32_t x, int32_t low, int32_t high) { return om_min(om_max(x, low), high); }

@@ -7,7 +7,7 @@ import pytest
 
 import onert_py
 from onert_py import InputError, OnertError, UnsupportedError
-from onert_py.base.arrays import FLOAT32, INT8
+from onert_py.base.arrays import FLOAT32, INT8, UINT8
 from onert_py.export import compile_image, write_runtime
 from onert_py.export.packages import PACKAGES
 from tests.export.test_packages import ARDUINO_H, ARDUINO_MAIN, SDK_STUBS, cmake_build, needs, write
@@ -45,6 +45,18 @@ def test_missing_kernels_are_named_with_the_set_that_has_them(runtime):
     write_runtime(runtime, target="cortex-m4", add=["float"])
 
     assert not compile_image(lenet(FLOAT32), runtime=runtime).missing_kernels
+
+
+def test_slower_kernels_stand_in_for_those_that_the_runtime_lacks(runtime, tmp_path):
+    x, y = T(UINT8, (1, 40), 0.1, 3), T(UINT8, (1, 40), 0.3, 7)
+    model = one_op_model("ADD", [x, T(UINT8, (1, 40), 0.17, 90)], y)
+    (tmp_path / "add.tflite").write_bytes(model)
+
+    printed = invoke("compile", tmp_path / "add.tflite", "-o", tmp_path / "add.img", "--runtime", runtime).output
+
+    assert "Slower kernels stand in for om_estimated_sum_u8" in printed
+    write_runtime(runtime, target="cortex-m4", add=["fast-uint8"])
+    assert not compile_image(model, runtime=runtime).missing_kernels
 
 
 def test_an_image_can_be_a_c_array(runtime, tmp_path):

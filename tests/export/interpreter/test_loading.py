@@ -28,7 +28,9 @@ def probing(tmp_path_factory):
     folder = tmp_path_factory.mktemp("probing")
     kernels = write_runtime(folder, target="host", add=["all"]).kernels
     (folder / "onert_kernels.h").write_text("".join(f"#define {kernel} probe\n" for kernel in kernels))
-    call([CC, "-O1", *SANITIZERS, "-I.", Path(__file__).with_name("fuzz_images.c"), "-o", "fuzz"], folder)
+    # The probe looks at every operand, so those that no call has set must be null.
+    flags = ["-O1", "-ftrivial-auto-var-init=zero", *SANITIZERS]
+    call([CC, *flags, "-I.", Path(__file__).with_name("fuzz_images.c"), "-o", "fuzz"], folder)
     return folder
 
 

@@ -17,15 +17,24 @@ ${strict_floats}
 /* The structs in an image have each member at a multiple of its size. */
 typedef char onert_needs_aligned_int64[sizeof(struct { char a; int64_t b; }) == 16 ? 1 : -1];
 
+#include "onert_kernels.h"
+
 #ifdef __GNUC__
 #define SELDOM __attribute__((cold))
+#define NOT_INLINED __attribute__((noinline))
 #define ANY_TYPE __attribute__((may_alias))
 #else
 #define SELDOM
+#define NOT_INLINED
 #define ANY_TYPE
 #endif
 
-#include "onert_kernels.h"
+/* Clang's sanitizer would object that the kernels do not take `const void *`. */
+#ifdef __clang__
+#define CALLS_KERNELS __attribute__((no_sanitize("function")))
+#else
+#define CALLS_KERNELS
+#endif
 
 /* Each kernel takes a pointer to its own struct. */
 typedef void any_function(void);
@@ -41,33 +50,42 @@ $kernel_table};
 #include "onert_image.h"
 
 typedef struct ANY_TYPE {
-  uint32_t words[BLOCK_BYTES / 4];
-} params_block;
-typedef uintptr_t ANY_TYPE params_pointer;
+  uint32_t words[BLOCK_BYTES / 16];
+} quarter_block;
+
+/* Not memcpy, which can be a loop over bytes. GCC also calls that to copy a whole block as one struct. */
+static inline void copy_blocks(quarter_block *to, const quarter_block *from, uint32_t blocks) {
+  do {
+#if defined(__GNUC__) && defined(__thumb__)
+#define QUARTER "ldmia %1!, {r3, r4, r5, r6}\n stmia %0!, {r3, r4, r5, r6}\n"
+    __asm__ volatile(QUARTER QUARTER QUARTER QUARTER : "+l"(to), "+l"(from) : : "r3", "r4", "r5", "r6", "memory");
+#else
+    *to++ = *from++, *to++ = *from++, *to++ = *from++, *to++ = *from++;
+#endif
+  } while (--blocks);
+}
+
+typedef uintptr_t ANY_TYPE stored_pointer;
 
 /* An image holds no address, so a struct with pointers is copied to the stack, and they are relocated there. */
-#ifdef __clang__
-__attribute__((no_sanitize("function")))
-#endif
-static inline int om_call(const om_runner *runner, om_word kernel, om_word offset) {
-  const uintptr_t image = runner->regions[IMAGE];
-  const image_params *stored = (const image_params *)(image + offset);
-  const void *params = stored + 1;
+CALLS_KERNELS NOT_INLINED static int call_relocated(const image_params *stored, void *const *io, any_kernel *kernel,
+                                              uintptr_t image) {
   union {
-    params_block blocks[MOST_PARAMS_BYTES / BLOCK_BYTES];
+    quarter_block quarters[MOST_PARAMS_BYTES / sizeof(quarter_block)];
     int64_t alignment;
   } copy;
-  if (stored->pointers) {
-    const params_block *from = params, *const end = from + stored->blocks;
-    const uint32_t *place = (const uint32_t *)end, *const last = place + stored->pointers;
-    params_block *to = copy.blocks;
-    do *to++ = *from++;
-    while (from != end);
-    do *(params_pointer *)((uint8_t *)&copy + *place++) += image;
-    while (place != last);
-    params = &copy;
-  }
-  return ((any_kernel *)kernels[kernel & KERNEL_MASK])(params, runner->io);
+  copy_blocks(copy.quarters, (const quarter_block *)(stored + 1), stored->blocks);
+  const uint32_t *place = (const uint32_t *)stored, *const first = place - stored->pointers;
+  do *(stored_pointer *)((uint8_t *)&copy + *--place) += image;
+  while (place != first);
+  return kernel(&copy, io);
+}
+
+CALLS_KERNELS static inline int om_call(const uintptr_t *regions, om_word number, om_word offset, void *const *io) {
+  const uintptr_t image = regions[IMAGE];
+  const image_params *stored = (const image_params *)(image + offset);
+  any_kernel *const kernel = (any_kernel *)kernels[number & KERNEL_MASK];
+  return stored->pointers ? call_relocated(stored, io, kernel, image) : kernel(stored + 1, io);
 }
 
 /* A model that is not loaded has no tensors, no state and no code. */
@@ -90,7 +108,7 @@ static int run(const onert_model *model, void *arena, onert_cursor *cursor, om_w
   const image_header *image = model->image;
   const om_word *code = image_at(image, image->code.offset);
   const uintptr_t regions[REGION_COUNT] = {0, (uintptr_t)arena, region_start(model, arena, STATE), (uintptr_t)image};
-  void *io[MOST_OPERANDS] = {0};
+  void *io[MOST_OPERANDS];
   om_runner runner = {cursor->next, 0, regions, cursor->counters, io};
   const om_outcome outcome = om_run(code, &runner, budget);
   cursor->next = runner.next;
@@ -119,7 +137,7 @@ static int advance(const onert_model *model, void *arena, onert_cursor *cursor, 
 
 int onert_invoke(const onert_model *model, void *arena) {
   onert_cursor cursor = {0, {0}};
-  return advance(model, arena, &cursor, UINT32_MAX);
+  return advance(model, arena, &cursor, OM_NO_PAUSE);
 }
 
 int onert_step(const onert_model *model, void *arena, onert_cursor *cursor) {
@@ -146,7 +164,7 @@ static int push(const onert_model *model, void *arena, onert_cursor *cursor, con
 
 int onert_push_row(const onert_model *model, void *arena, const void *row) {
   onert_cursor cursor = {0, {0}};
-  return push(model, arena, &cursor, row, UINT32_MAX);
+  return push(model, arena, &cursor, row, OM_NO_PAUSE);
 }
 
 int onert_push_row_step(const onert_model *model, void *arena, onert_cursor *cursor, const void *row) {

@@ -54,8 +54,9 @@ typedef struct {
   onert_stream stream;
 } image_header;
 
-/* A kernel's struct follows this, padded to whole blocks. Then come the offsets in it of its pointers, each of
- * which holds an offset into the image. Null pointers are not listed. */
+/* A kernel's struct follows this. It is read in whole blocks, which may take in what comes next in the image.
+ * Just before this lie the offsets in the struct of its pointers, each of which holds an offset into the image.
+ * Null pointers are not listed. */
 typedef struct {
   uint32_t blocks, pointers;
 } image_params;
@@ -103,8 +104,8 @@ SELDOM static int params_fit(const image_header *image, uint32_t offset) {
   const image_params *params = image_at(image, offset);
   if (params->blocks - 1 >= MOST_PARAMS_BYTES / BLOCK_BYTES) return 0;
   const uint32_t start = offset + sizeof *params, bytes = params->blocks * BLOCK_BYTES;
-  if (!span_fits(image, IMAGE, start, bytes + 4 * (uint64_t)params->pointers)) return 0;
-  const uint32_t *places = image_at(image, start + bytes);
+  if (!span_fits(image, IMAGE, start, bytes) || params->pointers > offset / 4) return 0;
+  const uint32_t *places = (const uint32_t *)params - params->pointers;
   for (uint32_t i = 0; i < params->pointers; i++) {
     /* In rising order, so that none is relocated twice. */
     if (places[i] % sizeof(void *) || places[i] >= bytes || (i && places[i] <= places[i - 1])) return 0;
@@ -115,12 +116,12 @@ SELDOM static int params_fit(const image_header *image, uint32_t offset) {
 
 /* Where the instruction at `at` ends, with the body that it holds. 0 if that is not by `end`. */
 SELDOM static om_word statement_end(const om_word *code, om_word at, om_word end) {
-  static const uint8_t lengths[] = {[OM_CALL] = 4, [OM_EVERY] = 5,       [OM_REPEAT] = 2,
-                                    [OM_JUMP] = 2, [OM_JUMP_UNLESS] = 5, [OM_END] = 1};
-  const om_word opcode = code[at] & 0xFF, operands = code[at] >> 8 & 0xFF;
+  static const uint8_t lengths[] = {[OM_EVERY] = 5, [OM_REPEAT] = 2, [OM_JUMP] = 2, [OM_JUMP_UNLESS] = 5, [OM_END] = 1};
+  const om_word opcode = code[at] & 0xFF, call_length = code[at] >> 16;
   /* An OM_NEXT is only ever the end of an OM_REPEAT. */
-  if (opcode > OM_END || opcode == OM_NEXT || operands > (opcode == OM_CALL ? MOST_OPERANDS : 0)) return 0;
-  const om_word next = at + lengths[opcode] + 3 * operands;
+  if (opcode > OM_END || opcode == OM_NEXT) return 0;
+  if (opcode == OM_CALL ? call_length % 3 != 1 || (call_length - 7) / 3 >= MOST_OPERANDS : call_length != 0) return 0;
+  const om_word next = at + lengths[opcode] + call_length;
   if (next > end) return 0;
   if (opcode != OM_REPEAT && opcode != OM_EVERY) return next;
   const om_word body_end = code[at + 1], closing = opcode == OM_REPEAT ? 3 : 0;
@@ -142,13 +143,13 @@ SELDOM static int body_is_sound(const image_header *image, om_word start, om_wor
   for (om_word position = start, next; position < end; position = next) {
     if (!(next = statement_end(code, position, end))) return 0;
     const om_word *at = code + position, opcode = at[0] & 0xFF;
-    int sound = at[0] >> 16 == depth + (opcode == OM_REPEAT || opcode == OM_EVERY);
+    int sound = (at[0] >> 8 & 0xFF) == depth + (opcode == OM_REPEAT || opcode == OM_EVERY);
     if (opcode == OM_CALL) {
       sound &= (at[1] & KERNEL_MASK) < KERNEL_COUNT && at[1] > KERNEL_MASK && params_fit(image, at[2]);
       for (at += 4; at < code + next; at += 3) sound &= operand_fits(image, at, last, 0);
     } else if (opcode == OM_REPEAT) {
       const om_word *closing = code + at[1];
-      sound &= closing[0] == (OM_NEXT | (depth + 1) << 16) && closing[1] == position + 2 && closing[2] &&
+      sound &= closing[0] == (OM_NEXT | (depth + 1) << 8) && closing[1] == position + 2 && closing[2] &&
                body_is_sound(image, position + 2, at[1], depth + 1, closing[2] - 1);
     } else if (opcode == OM_EVERY) {
       sound &= at[4] && body_is_sound(image, position + 5, next, depth + 1, at[3] / at[4]);

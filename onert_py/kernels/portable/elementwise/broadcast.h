@@ -39,8 +39,8 @@ static inline void om_broadcast_row(const BroadcastLoop *loop, const void *math,
   }
 }
 
-static inline int om_broadcast(const BroadcastLoop *loop, const void *math, void *const *io, OmBinaryRun run,
-                               size_t a_size, size_t b_size, size_t out_size) {
+OM_SHARED_LOOP int om_broadcast(const BroadcastLoop *loop, const void *math, void *const *io, OmBinaryRun run,
+                                size_t a_size, size_t b_size, size_t out_size) {
   const int32_t *a = loop->a_strides, *b = loop->b_strides;
   const size_t sizes[3] = {a_size, b_size, out_size};
   char *out = (char *)io[2];

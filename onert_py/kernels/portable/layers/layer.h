@@ -46,7 +46,7 @@ static inline void om_gather_im2col_row(const LayerParams *p, const char *image,
  *
  * Pixels go in raster order, and each batch of im2col rows is copied before any of its output is written. The
  * output may therefore overlap the input; kernels/overlap.py says how far. */
-static inline int om_run_layer(const LayerParams *p, void *const *io, OmRowFunction *compute) {
+OM_SHARED_LOOP int om_run_layer(const LayerParams *p, void *const *io, OmRowFunction *compute) {
   if (!p->gathered_rows) {
     compute(p, 0, io[0], p->rows, io[1]);
     return 0;
