@@ -56,7 +56,9 @@ def row(cases, target, runtime):
             exported, interpreted = measured(cases / f"{name}.tflite", target, runtime)
             ratios.append(interpreted.instructions / exported.instructions)
             stack = max(stack, interpreted.stack_bytes)
-            if interpreted.status or list(map(bytes, interpreted.outputs)) != list(map(bytes, exported.outputs)):
+            if interpreted.status or list(map(bytes, interpreted.outputs)) != list(
+                map(bytes, exported.outputs)
+            ):
                 yield f"{name} on {target} differs from its export"
             if ratios[-1] > budget:
                 yield f"{name} on {target} is over its budget, {budget}"

@@ -67,7 +67,9 @@ class Assembler(ABC):
         for statement in code:
             match statement:
                 case Call(kernel, params, operands):
-                    self.add_call(kernel, self.params(params), list(map(self._operand, operands or [None])), scope)
+                    self.add_call(
+                        kernel, self.params(params), list(map(self._operand, operands or [None])), scope
+                    )
                 case Repeat():
                     self._add_repeat(statement, scope)
                 case Every():

@@ -25,6 +25,7 @@ ESP32 = Chip(
     costs=Costs(per_mac=1.3, per_value=25, tile_pixels=4, per_moved_byte=1.0, per_accumulated_mac=5.0),
     alignment=ALIGNMENT,
     kernel_prefixes=("om_mac16_", "om_rv32_tiles_", "om_rv32_lanes_", "om_estimated_"),
+    second_choices=("om_rv32_",),
     # Debian's only Xtensa compiler is the ESP8266's. Its linker must not relax code that it cannot decode.
     toolchain=Toolchain(
         prefix="xtensa-lx106-elf-",

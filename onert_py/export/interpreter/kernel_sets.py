@@ -23,16 +23,20 @@ _RULES = [
     (r"_(lookup_(f32|s16|16)|svdf_s16|requantize_(16|32)_to_(8|32)|(add|sub|mul|predicate)_s32)$", "int8"),
     (r"s8_to_s16|add_products_[su]8_s16", "int8"),
     # The converter leaves these operators in float, between a DEQUANTIZE and a QUANTIZE.
-    (r"^om_(neg|fold|predicate|conv_3d)_f32$", "int8"),
-    (r"^om_(sin|cos)_f32$", "int8"),
+    (r"_(neg|fold|predicate|conv_3d|sin|cos|maximum|prelu)_f32$", "int8"),
+    (r"overlap_add", "front-ends"),
     # A detector's decoding.
-    (r"_(suppress|(add|sub|mul|minimum|clamp_each|max_pool|arg_best|logistic|round)_f32)$", "int8"),
+    (
+        r"_(suppress|(add|sub|mul|minimum|clamp_each|max_pool|arg_best|logistic|round)_f32)$",
+        "int8",
+    ),
+    # A layer whose accumulators could overflow.
     (r"(dense|depthwise)_saturating_s8", "int8"),
     # Portable kernels can do their work, and the default set has no room for them.
-    (r"estimated_\w+_u8|_u8_unfolded", "fast-uint8"),
+    (r"estimated_\w+_u8|(tiles|lanes)_u8(_unfolded)?$", "fast-uint8"),
     (r"saturating|_[fsc]64|_64|inverse_|complex_fourier|bitwise|shift_|random|computed_layer", ""),
     (r"_(gather|scatter)_windows|reduce_window|segments|_complex$", ""),
-    (r"fourier|fft|filter_bank|pcan|spectral|complex|overlap_add", "front-ends"),
+    (r"fourier|fft|filter_bank|pcan|spectral|complex", "front-ends"),
     (
         r"^om_(dsp_|helium_)?(window|energy|auto_scale|micro_scale|micro_quantize|stream_frames|stack_frames)$",
         "front-ends",
@@ -45,10 +49,11 @@ _RULES = [
 
 # The portable C files in which few models spend much time, and those that only back up a chip's own kernels.
 _RARE_FILES = """
-    arg_best binary_plain binary_rare bucketize cast channel_scales conv_3d detection folds gather int8_in_float
-    normalization predicates scatter select softmax_8bit top_k layers_saturating resize_bilinear resize_nearest pad accumulators
+    arg_best binary_plain binary_rare bucketize cast channel_scales conv_3d detection folds gather
+    int8_in_float normalization predicates scatter select softmax_8bit top_k layers_saturating
+    resize_bilinear resize_nearest pad accumulators
 """
-_BACKUP_FILES = "binary_quantized depthwise_s8 layers_mixed pool"
+_BACKUP_FILES = "binary_quantized depthwise_s8 pool"
 
 
 def _sets_of(kernel: str) -> list[str]:
@@ -59,7 +64,13 @@ def kernels_in(sets: Iterable[str], core: Core) -> set[str]:
     wanted = set(sets)
     if unknown := sorted(wanted.difference(KERNEL_SETS)):
         raise InputError(f"there is no set of kernels {unknown[0]!r}; choose from {', '.join(KERNEL_SETS)}")
-    return {kernel for kernel in usable_kernels(core) if wanted & {_EVERYTHING, *_sets_of(kernel)}}
+    second_choices = core.second_choices if isinstance(core, Chip) else ()
+
+    def sets_on_core(kernel: str) -> list[str]:
+        own = _sets_of(kernel)
+        return ["roomy"] if own == [DEFAULT] and kernel.startswith(second_choices) else own
+
+    return {kernel for kernel in usable_kernels(core) if wanted & {_EVERYTHING, *sets_on_core(kernel)}}
 
 
 def usable_kernels(core: Core) -> set[str]:

@@ -16,8 +16,8 @@ from onert_py.base.files import FilePath
 from onert_py.cores.table import TARGETS
 from onert_py.errors import InputError
 from onert_py.export.interpreter import layout
-from onert_py.export.kernels import PACKAGE, kernel_files, kernel_source, kernel_sources
 from onert_py.export.interpreter.kernel_sets import rarely_hot
+from onert_py.export.kernels import PACKAGE, kernel_files, kernel_source, kernel_sources
 from onert_py.export.sources import fill, template
 from onert_py.kernels.target import ANY_CORE, Core
 
@@ -63,7 +63,8 @@ class Runtime:
         """It covers the C too, so a kernel's name never means two layouts of its struct."""
         own = [interpreter_template(name) for name in ("onert.c", "onert_image.h")]
         facts = [version("onert-py"), self.machine.name, self.machine.pointer_bytes, self.kernels]
-        return hashlib.sha256(json.dumps([*facts, *own, _loop(), kernel_source(self.kernels)]).encode()).digest()[:8]
+        sources = [*own, _loop(), kernel_source(self.kernels)]
+        return hashlib.sha256(json.dumps([facts, sources]).encode()).digest()[:8]
 
     @property
     def core_number(self) -> int:

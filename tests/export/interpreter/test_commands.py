@@ -52,7 +52,9 @@ def test_slower_kernels_stand_in_for_those_that_the_runtime_lacks(runtime, tmp_p
     model = one_op_model("ADD", [x, T(UINT8, (1, 40), 0.17, 90)], y)
     (tmp_path / "add.tflite").write_bytes(model)
 
-    printed = invoke("compile", tmp_path / "add.tflite", "-o", tmp_path / "add.img", "--runtime", runtime).output
+    printed = invoke(
+        "compile", tmp_path / "add.tflite", "-o", tmp_path / "add.img", "--runtime", runtime
+    ).output
 
     assert "Slower kernels stand in for om_estimated_sum_u8" in printed
     write_runtime(runtime, target="cortex-m4", add=["fast-uint8"])

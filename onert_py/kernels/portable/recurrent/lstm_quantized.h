@@ -5,7 +5,12 @@
 #include "time_step.h"
 #include "kernels/portable/elementwise/sigmoid_s16.h"
 
+/* GCC does not find the one instruction by itself in this loop. */
+#if defined(__GNUC__) && defined(__ARM_FEATURE_SAT) && !defined(__aarch64__)
+static inline int32_t om_lstm_saturate(int32_t x) { return (int32_t)__builtin_arm_ssat(x, 16); }
+#else
 static inline int32_t om_lstm_saturate(int32_t x) { return om_clamp(x, INT16_MIN, INT16_MAX); }
+#endif
 
 static inline void om_lstm_advance(const RecurrentCell *params, const int16_t *a, const int16_t *b, int16_t *cell, void *out, int is_int8) {
   const RecurrentCell p = *params;
@@ -17,7 +22,8 @@ static inline void om_lstm_advance(const RecurrentCell *params, const int16_t *a
     const int32_t candidate = om_tanh_q15(om_lstm_saturate(a[2 * n + i] + b[2 * n + i]), 3, 0);
     const int32_t admitted = (p.is_coupled ? INT16_MAX - input_gate : input_gate) * candidate;
     const int32_t added = om_lstm_saturate(om_requantize(admitted, p.to_cell_multiplier, p.to_cell_shift));
-    const int32_t kept = om_requantize(forget_gate * cell[i], 1 << 30, -14);
+    /* om_requantize by 1 << 30 and -14, in 32 bits. */
+    const int32_t kept = om_rounding_shift_right((forget_gate * cell[i] + 1) >> 1, 14);
     cell[i] = (int16_t)om_clamp(kept + added, p.cell_min, p.cell_max);
   }
   for (size_t i = 0; i < n; i++) {
