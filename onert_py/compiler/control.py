@@ -18,8 +18,8 @@ from onert_py.kernels.target import Target
 from onert_py.ops.control.composite import decompose, switch
 from onert_py.ops.control.control_flow import repeat
 from onert_py.ops.control.variables import call_once
+from onert_py.ops.copies import broadcast, constant
 from onert_py.ops.elementwise.comparisons import Predicate, apply_predicate
-from onert_py.ops.movement.copies import broadcast, constant
 
 
 def lower_control(stage: Stage, callees: Sequence[LoweredProgram], target: Target) -> Lowered | None:

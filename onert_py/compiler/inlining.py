@@ -13,7 +13,7 @@ from onert_py.kernels.portable.movement.copies import copied
 from onert_py.kernels.target import Target
 from onert_py.memory.lifetimes import in_arena, may_overwrite
 from onert_py.memory.planner import plan_arena
-from onert_py.ops.movement.views import view
+from onert_py.ops.copies import view
 
 
 def inlined(

@@ -13,14 +13,13 @@ from onert_py.base.arrays import FLOAT32, describe
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.model_builder import ModelBuilder
 from onert_py.data.fitting import is_regrouping, without_ones
-from onert_py.data.front_ends.settings import PCM
 from onert_py.errors import InputError, UnsupportedError
 from onert_py.formats import read_model
 from onert_py.graph import Tensor
 from onert_py.graph.specs import TensorSpec, tensor_spec
 from onert_py.limits import Limits
 from onert_py.ops.graph_builder import GraphBuilder
-from onert_py.ops.number_formats import FLOATS, INDICES, MASK
+from onert_py.ops.number_formats import FLOATS, INDICES, MASK, PCM
 from onert_py.sliding.fitting import streaming
 from onert_py.sliding.hop import Hop
 

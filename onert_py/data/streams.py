@@ -25,7 +25,7 @@ from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.sliding.hop import Hop
 
 if TYPE_CHECKING:
-    from onert_py.data.front_ends.joining import Joined
+    from onert_py.data.joining import Joined
 
 _MOST_FRAMES = 1024
 _LOUDEST = 8
@@ -126,7 +126,7 @@ class FrontEnd:
         self, model: ModelSource, hop: Hop | None, limits: Limits
     ) -> "tuple[Joined, tuple[str, ...]]":
         # It imports the writer, which would slow the start of every run.
-        from onert_py.data.front_ends.joining import features_of, join
+        from onert_py.data.joining import features_of, join
 
         loaded = LoadedModel(model, limits)
         require_settings(self, spec := tensor_spec(features_of(loaded), {}))

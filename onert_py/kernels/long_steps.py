@@ -34,9 +34,9 @@ from onert_py.kernels.lowerings import in_sequence, lower, within
 from onert_py.kernels.portable.movement.copies import CopyRunParams
 from onert_py.kernels.target import Target
 from onert_py.limits import WORK_PER_TAP
+from onert_py.ops.copies import Copies
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_quantized
 from onert_py.ops.layers.reductions import ReduceParams
-from onert_py.ops.movement.copies import Copies
 from onert_py.ops.movement.gather import gather
 from onert_py.ops.movement.slicing import update_in_place
 

@@ -14,6 +14,7 @@ from onert_py.kernel_data import BinaryArithmeticBroadcastParams, FullyConnected
 from onert_py.kernels.form import Lowered, Operand
 from onert_py.kernels.lowerings import in_sequence, lower, within
 from onert_py.kernels.target import Target
+from onert_py.ops.copies import constant, view_step
 from onert_py.ops.fused_activation import float_range
 from onert_py.ops.layers.fully_connected import (
     fully_connected_float,
@@ -21,8 +22,6 @@ from onert_py.ops.layers.fully_connected import (
     fully_connected_quantized,
 )
 from onert_py.ops.layers.hybrid import InputRounding, ScaledMatrix
-from onert_py.ops.movement.copies import constant
-from onert_py.ops.movement.views import view_step
 
 _Params = TypeVar("_Params")
 _UNCLAMPED = BinaryArithmeticBroadcastParams(float_activation_min=-np.inf, float_activation_max=np.inf)

@@ -8,6 +8,7 @@ import numpy as np
 
 from onert_py.base.arrays import Array, DType
 from onert_py.graph import Tensor, invented
+from onert_py.graph.step import Aliasing, Step
 from onert_py.ops.node_view import NodeView, require
 
 _Params = TypeVar("_Params")
@@ -52,6 +53,15 @@ def join_runs(params: tuple[Run, ...], *operands: Array) -> Pairs:
             operands[operand].reshape(-1)[start : start + size],
         )
         place += size
+
+
+@Copies
+def view(params: None, x: Array, out: Array) -> Pairs:
+    yield out, x.reshape(out.shape)
+
+
+def view_step(x: Tensor, y: Tensor) -> Step:
+    return Step(view, None, (x,), (y,), aliasing=Aliasing.VIEW)
 
 
 def along(axis: int, part: int | slice) -> tuple[Any, ...]:

@@ -9,8 +9,8 @@ from onert_py.base.records import record
 from onert_py.graph import Node, Options, Quantization, Tensor, invented
 from onert_py.graph.program import evaluate
 from onert_py.graph.step import Step
+from onert_py.ops.copies import view_step
 from onert_py.ops.graph_builder import GraphBuilder, Operand
-from onert_py.ops.movement.views import view_step
 from onert_py.ops.node_view import NodeView
 from onert_py.ops.registry import given_inputs
 from onert_py.ops.through_float import is_quantized

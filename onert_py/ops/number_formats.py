@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import numpy.typing as npt
 
-from onert_py.base.arrays import BOOL, COMPLEX64, FLOAT32, INT8, INT32, INT64, UINT8, DType
+from onert_py.base.arrays import BOOL, COMPLEX64, FLOAT32, INT8, INT16, INT32, INT64, UINT8, DType
 from onert_py.graph import Quantization, Tensor, invented
 from onert_py.ops.through_float import is_quantized
 
@@ -49,3 +49,7 @@ def holds_the_same(a: Tensor, b: Tensor) -> bool:
     if is_real(a) or is_real(b):
         return have_one_format(signed(a), signed(b))
     return bool(np.can_cast(a.dtype, b.dtype))
+
+
+PCM = quantized(INT16, 2.0**-15)
+"""The format of 16-bit sound."""

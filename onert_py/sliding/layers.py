@@ -16,8 +16,8 @@ from onert_py.graph.traits import Computes, has_window, rows_needed, traits_of, 
 from onert_py.graph.windows import Axis
 from onert_py.kernel_data import ConcatenationParams, PadParams, TransposeParams
 from onert_py.ops.building_blocks import padded, sliced
+from onert_py.ops.copies import Copies
 from onert_py.ops.graph_builder import GraphBuilder, Operand
-from onert_py.ops.movement.copies import Copies
 from onert_py.ops.number_formats import have_one_format
 from onert_py.sliding.timeline import RowNumbers, Timeline, progressions
 

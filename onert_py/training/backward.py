@@ -21,6 +21,7 @@ from onert_py.kernel_data import (
     SoftmaxParams,
 )
 from onert_py.kernels.step_builder import StageBuilder
+from onert_py.ops.copies import Copies, broadcast
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.activations import ClampParams, LeakyReluParams, clamp, leaky_relu
 from onert_py.ops.elementwise.arithmetic import add_float, mul_float, squared_difference, sub_float
@@ -30,7 +31,6 @@ from onert_py.ops.layers.log_softmax import log_softmax_float
 from onert_py.ops.layers.pooling import average_pool_float, max_pool_float
 from onert_py.ops.layers.reductions import ReduceParams, mean, reduce_max, reduce_sum
 from onert_py.ops.layers.softmax import softmax_float
-from onert_py.ops.movement.copies import Copies, broadcast
 from onert_py.ops.movement.padding import pad
 from onert_py.ops.movement.slicing import slice_box
 from onert_py.ops.training import gradients, layers, recurrence

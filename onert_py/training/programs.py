@@ -13,11 +13,11 @@ from onert_py.graph.program import Program, Stage
 from onert_py.graph.step import Aliasing, Step, elementwise, runs
 from onert_py.kernel_data import SoftmaxParams
 from onert_py.kernels.step_builder import StageBuilder
+from onert_py.ops.copies import broadcast
 from onert_py.ops.elementwise import real_functions
 from onert_py.ops.elementwise.quantize import quantize
 from onert_py.ops.layers.log_softmax import log_softmax_float
 from onert_py.ops.layers.softmax import softmax_float
-from onert_py.ops.movement.copies import broadcast
 from onert_py.ops.training import learning
 from onert_py.ops.training.learning import BatchEnd, Loss, LossParams, UpdateParams
 from onert_py.training.backward import Backward

@@ -15,12 +15,12 @@ from onert_py.graph.program import Problem, Stage
 from onert_py.graph.step import State, Step
 from onert_py.graph.windows import Window
 from onert_py.kernels.step_builder import StageBuilder
+from onert_py.ops.copies import view, view_step
 from onert_py.ops.elementwise.lookup import unary
 from onert_py.ops.elementwise.quantize import dequantize
 from onert_py.ops.elementwise.real_functions import quantization_of
 from onert_py.ops.fused_activation import UNCLAMPED, FloatClamp, float_range
 from onert_py.ops.layers.convolution import convolution_axes
-from onert_py.ops.movement.views import view, view_step
 from onert_py.ops.recurrent.weights_and_state import batch_size
 from onert_py.ops.registry import operator_traits
 from onert_py.ops.training.layers import TrainedLayer, depthwise, layer

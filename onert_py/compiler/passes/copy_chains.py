@@ -12,7 +12,7 @@ from onert_py.graph import Node, Tensor
 from onert_py.graph.program import Program
 from onert_py.graph.step import Aliasing, State, Step, runs
 from onert_py.ops.control.variables import assign
-from onert_py.ops.movement.copies import Copies, Run, join_runs
+from onert_py.ops.copies import Copies, Run, join_runs
 
 
 class _Span(NamedTuple):

@@ -7,8 +7,8 @@ from onert_py.base.arrays import Shape
 from onert_py.compiler.passes.rewriting import fuse_pairs
 from onert_py.graph.program import Program
 from onert_py.graph.step import Aliasing, Step, runs
+from onert_py.ops.copies import view_step
 from onert_py.ops.movement.rearranging import Reordering, reorder, transpose
-from onert_py.ops.movement.views import view_step
 
 
 def merge_transposes(program: Program) -> Program:

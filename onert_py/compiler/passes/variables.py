@@ -10,10 +10,9 @@ from onert_py.graph import Tensor
 from onert_py.graph.program import Program, Stage
 from onert_py.graph.step import Aliasing, State, Step, runs
 from onert_py.ops.control.variables import assign
-from onert_py.ops.movement.copies import Copies, join_runs
+from onert_py.ops.copies import Copies, join_runs, view
 from onert_py.ops.movement.gather import gather
 from onert_py.ops.movement.slicing import update_in_place, update_slice
-from onert_py.ops.movement.views import view
 
 
 def use_variables_in_place(program: Program) -> Program:

@@ -13,7 +13,7 @@ from onert_py.graph.program import Program, Stage
 from onert_py.graph.step import State, Step
 from onert_py.kernels.form import Lowered, Scratch
 from onert_py.memory.lifetimes import in_arena
-from onert_py.ops.movement.views import view
+from onert_py.ops.copies import view
 
 
 def fed_first(whole: Compiled) -> list[CompiledStage]:

@@ -24,6 +24,7 @@ from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.portable.elementwise.binary import broadcast_runs, run_strides
 from onert_py.kernels.target import Target
+from onert_py.ops.copies import constant
 from onert_py.ops.elementwise.arithmetic import (
     add_quantized,
     mul_quantized,
@@ -31,7 +32,6 @@ from onert_py.ops.elementwise.arithmetic import (
     sub_quantized,
 )
 from onert_py.ops.fused_activation import Clamp
-from onert_py.ops.movement.copies import constant
 
 _ONE_HALF = Multiplier(1 << 30, 0)
 _LONG_ROW = 2048

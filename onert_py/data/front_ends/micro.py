@@ -12,11 +12,11 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT16, INT32, UINT32, UINT64, Array
 from onert_py.compiler.model_builder import ModelBuilder
-from onert_py.data.front_ends.settings import PCM, Settings
+from onert_py.data.front_ends.settings import Settings
 from onert_py.errors import InputError
 from onert_py.graph import Tensor
 from onert_py.ops.graph_builder import GraphBuilder
-from onert_py.ops.number_formats import FLOATS, plain
+from onert_py.ops.number_formats import FLOATS, PCM, plain
 
 _f32 = np.float32
 _WEIGHT_BITS, _NOISE_BITS, _SNR_BITS = 12, 14, 12

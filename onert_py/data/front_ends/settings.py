@@ -5,12 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from typing import Any, Literal, get_args, get_origin
 
-from onert_py.base.arrays import INT16
 from onert_py.errors import InputError
-from onert_py.ops.number_formats import quantized
-
-PCM = quantized(INT16, 2.0**-15)
-"""The format of 16-bit sound."""
 
 _LONGEST_WINDOW, _MOST_BANDS, _HIGHEST_RATE = 1 << 14, 512, 1_000_000
 

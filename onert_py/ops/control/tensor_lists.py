@@ -10,11 +10,10 @@ from onert_py.base.arrays import INT32, INT64, Shape
 from onert_py.errors import UnsupportedError
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step, constant_step
+from onert_py.ops.copies import constant, single_input, view_step
 from onert_py.ops.decompositions import Decomposer, decomposed, reformatted
-from onert_py.ops.movement.copies import constant, single_input
 from onert_py.ops.movement.shapes import fill
 from onert_py.ops.movement.slicing import box_update, replace_rows
-from onert_py.ops.movement.views import view_step
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import given_inputs, operator
 

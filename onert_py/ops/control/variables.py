@@ -9,8 +9,8 @@ from onert_py.errors import UnsupportedError
 from onert_py.graph import UNNUMBERED, Model, Subgraph, Tensor
 from onert_py.graph.step import Runtime, State, Step, constant_step
 from onert_py.graph.traits import Scale
-from onert_py.ops.movement.copies import Copies, Pairs
-from onert_py.ops.movement.views import MOVABLE_TYPES, view
+from onert_py.ops.copies import Copies, Pairs, view
+from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import Callee, NodeView, require
 from onert_py.ops.registry import operator
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from onert_py.base.arrays import BOOL, INT8, INT16, INT32, UINT8, UINT16, UINT32, Array
 from onert_py.graph.step import Step, elementwise
+from onert_py.ops.copies import Copies, Pairs
 from onert_py.ops.elementwise.broadcasting import binary_operands
-from onert_py.ops.movement.copies import Copies, Pairs
 from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator

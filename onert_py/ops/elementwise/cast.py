@@ -4,8 +4,9 @@ import numpy as np
 
 from onert_py.base.arrays import COMPLEX64, FLOAT64, Array
 from onert_py.graph.step import Step
+from onert_py.ops.copies import view_step
 from onert_py.ops.elementwise.lookup import unary
-from onert_py.ops.movement.views import MOVABLE_TYPES, view_step
+from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NodeView
 from onert_py.ops.registry import operator
 

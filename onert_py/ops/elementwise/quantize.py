@@ -14,11 +14,11 @@ from onert_py.formats.tensors import PACKED_BITS
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step, elementwise
 from onert_py.kernel_data import QuantizationParams
+from onert_py.ops.copies import view_step
 from onert_py.ops.decompositions import Decomposer, reformatted
 from onert_py.ops.elementwise.cast import cast
 from onert_py.ops.elementwise.lookup import unary
 from onert_py.ops.elementwise.real_functions import input_and_output, quantization_of
-from onert_py.ops.movement.views import view_step
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.overflow import Overflows, checked_factor, reach
 from onert_py.ops.registry import operator

@@ -11,9 +11,9 @@ from onert_py.graph import Node, Padding
 from onert_py.graph.step import Step
 from onert_py.graph.windows import check_window_memory, sweep, windows
 from onert_py.limits import WORK_PER_ELEMENT
+from onert_py.ops.copies import constant
 from onert_py.ops.decompositions import Variant
 from onert_py.ops.fused_activation import float_range
-from onert_py.ops.movement.copies import constant
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator
 

@@ -5,8 +5,8 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, FLOAT64, INT32, INT64, UINT8, Array
 from onert_py.graph.step import Step, constant_step
 from onert_py.limits import search_work
+from onert_py.ops.copies import zero_of
 from onert_py.ops.elementwise.arithmetic import NUMBER_TYPES
-from onert_py.ops.movement.copies import zero_of
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator
 

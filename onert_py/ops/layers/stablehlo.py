@@ -13,9 +13,9 @@ from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.graph.windows import windows
 from onert_py.limits import WORK_PER_ELEMENT
+from onert_py.ops.copies import single_input
 from onert_py.ops.decompositions import Decomposer, Variant
 from onert_py.ops.elementwise.arithmetic import NUMBER_TYPES
-from onert_py.ops.movement.copies import single_input
 from onert_py.ops.movement.spreading import spread, spread_of
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator

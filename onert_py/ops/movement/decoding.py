@@ -22,7 +22,7 @@ from onert_py.errors import UnsupportedError
 from onert_py.formats.lookup_tables import look_up, table_entries
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step, constant_step
-from onert_py.ops.movement.views import view_step
+from onert_py.ops.copies import view_step
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import MANY, operator
 

@@ -14,9 +14,9 @@ from onert_py.graph.traits import (
     KernelTraits,
 )
 from onert_py.kernel_data import ConcatenationParams, QuantizationParams, SplitParams
+from onert_py.ops.copies import Copies, Pairs, along
 from onert_py.ops.decompositions import decomposed
 from onert_py.ops.fused_activation import CannotFuse
-from onert_py.ops.movement.copies import Copies, Pairs, along
 from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NodeView, normalize_axis, require
 from onert_py.ops.registry import MANY, operator

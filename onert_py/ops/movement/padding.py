@@ -13,7 +13,7 @@ from onert_py.graph.traits import (
     KernelTraits,
 )
 from onert_py.kernel_data import PadParams
-from onert_py.ops.movement.copies import Copies, Pairs, along, constant, single_input, zero_of
+from onert_py.ops.copies import Copies, Pairs, along, constant, single_input, zero_of
 from onert_py.ops.movement.slicing import box
 from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NodeView, require

@@ -8,8 +8,8 @@ from onert_py.base.arrays import INT32, INT64, Array
 from onert_py.errors import InputError
 from onert_py.graph.step import Step
 from onert_py.kernel_data import TransposeParams
-from onert_py.ops.movement.copies import Copies, Pairs, broadcast
-from onert_py.ops.movement.views import MOVABLE_TYPES, view_step
+from onert_py.ops.copies import Copies, Pairs, broadcast, view_step
+from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NodeView, normalize_axis, require
 from onert_py.ops.registry import operator
 

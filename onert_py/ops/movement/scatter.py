@@ -9,7 +9,7 @@ from onert_py.base.arrays import BOOL, FLOAT32, INT8, INT16, INT32, INT64, UINT8
 from onert_py.errors import UnsupportedError
 from onert_py.graph.step import Step, constant_step
 from onert_py.limits import WORK_PER_SCATTERED
-from onert_py.ops.movement.copies import single_input
+from onert_py.ops.copies import single_input
 from onert_py.ops.movement.gather import flat_indices
 from onert_py.ops.node_view import NodeView, normalize_axis, require
 from onert_py.ops.registry import operator

@@ -9,7 +9,7 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, INT32, INT64, Array, DType
 from onert_py.graph.step import Step, constant_step
 from onert_py.graph.traits import Scale
-from onert_py.ops.movement.copies import Copies, Pairs, single_input, zero_of
+from onert_py.ops.copies import Copies, Pairs, single_input, zero_of
 from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator

@@ -15,7 +15,7 @@ from onert_py.graph.traits import (
     KernelTraits,
 )
 from onert_py.kernel_data import SliceParams, StridedSliceParams
-from onert_py.ops.movement.copies import Copies, Pairs
+from onert_py.ops.copies import Copies, Pairs
 from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NeedsData, NodeView, require
 from onert_py.ops.registry import operator

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from onert_py.base.arrays import Array
 from onert_py.graph.step import Step
-from onert_py.ops.movement.copies import Copies, Pairs, zero_of
+from onert_py.ops.copies import Copies, Pairs, zero_of
 from onert_py.ops.movement.padding import margins
 from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NodeView, require

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from onert_py.base.arrays import Array, Shape
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
-from onert_py.ops.movement.copies import Copies, Pairs, single_input, zero_of
+from onert_py.ops.copies import Copies, Pairs, single_input, zero_of
 from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator

@@ -16,12 +16,10 @@ from onert_py.base.arrays import (
     UINT16,
     UINT32,
     UINT64,
-    Array,
     Shape,
 )
-from onert_py.graph import Tensor
-from onert_py.graph.step import Aliasing, Step
-from onert_py.ops.movement.copies import Copies, Pairs
+from onert_py.graph.step import Step
+from onert_py.ops.copies import view_step
 from onert_py.ops.node_view import NodeView, normalize_axis, require
 from onert_py.ops.registry import operator
 
@@ -29,15 +27,6 @@ MOVABLE_TYPES = (
     *(FLOAT32, INT8, UINT8, INT16, UINT16, INT32, UINT32, INT64, UINT64),
     *(BOOL, FLOAT16, FLOAT64, COMPLEX64),
 )
-
-
-@Copies
-def view(params: None, x: Array, out: Array) -> Pairs:
-    yield out, x.reshape(out.shape)
-
-
-def view_step(x: Tensor, y: Tensor) -> Step:
-    return Step(view, None, (x,), (y,), aliasing=Aliasing.VIEW)
 
 
 @operator("RESHAPE", MOVABLE_TYPES, inputs=(1, 2), quantized="moved", keeps_values=True)

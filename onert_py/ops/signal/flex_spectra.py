@@ -10,10 +10,9 @@ import numpy as np
 from onert_py.base.arrays import COMPLEX64, FLOAT32, INT32, Array, Shape
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
+from onert_py.ops.copies import constant, view_step
 from onert_py.ops.decompositions import Decomposer, reformatted
 from onert_py.ops.elementwise.broadcasting import broadcast_shape
-from onert_py.ops.movement.copies import constant
-from onert_py.ops.movement.views import view_step
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.number_formats import FLOATS
 from onert_py.ops.registry import MANY, operator

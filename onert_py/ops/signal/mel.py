@@ -5,8 +5,8 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, FLOAT64, INT32, Array
 from onert_py.graph import invented
 from onert_py.graph.step import Step
+from onert_py.ops.copies import Copies, Pairs
 from onert_py.ops.decompositions import Decomposer
-from onert_py.ops.movement.copies import Copies, Pairs
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.number_formats import COMPLEX, FLOATS
 from onert_py.ops.registry import operator

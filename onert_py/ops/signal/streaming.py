@@ -13,7 +13,7 @@ from onert_py.base.arrays import BOOL, FLOAT32, INT8, INT16, INT32, Array, round
 from onert_py.base.c_fields import I32
 from onert_py.graph import Tensor
 from onert_py.graph.step import EndOfRun, Step
-from onert_py.ops.movement.copies import Copies, Pairs
+from onert_py.ops.copies import Copies, Pairs
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator
 

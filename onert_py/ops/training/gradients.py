@@ -11,8 +11,8 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, Array
 from onert_py.base.c_fields import F32, I32, Bool
 from onert_py.graph.windows import Window
+from onert_py.ops.copies import Copies, Pairs
 from onert_py.ops.elementwise import real_functions
-from onert_py.ops.movement.copies import Copies, Pairs
 from onert_py.ops.training.layers import col2im, im2col
 
 _Params = TypeVar("_Params")

@@ -13,9 +13,9 @@ from onert_py.kernels.portable.elementwise.binary import BroadcastLoop, broadcas
 from onert_py.kernels.step_builder import StepBuilder
 from onert_py.kernels.target import Target
 from onert_py.ops import int8_in_float
+from onert_py.ops.copies import zero_of
 from onert_py.ops.elementwise.lookup import LookupParams, lookup
 from onert_py.ops.int8_in_float import FloatReduceParams, RecodedPadParams, TruncatingParams
-from onert_py.ops.movement.copies import zero_of
 from onert_py.ops.movement.padding import pad
 
 

@@ -7,6 +7,7 @@ from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers
 from onert_py.kernels.step_builder import StepBuilder
 from onert_py.kernels.target import Target
+from onert_py.ops.copies import constant
 from onert_py.ops.elementwise.arithmetic import add_float, sub_float
 from onert_py.ops.elementwise.binary_functions import prelu_float
 from onert_py.ops.elementwise.division import floor_div, floor_mod
@@ -17,7 +18,6 @@ from onert_py.ops.elementwise.real_functions import quantization_of
 from onert_py.ops.layers.pooling import max_pool_float
 from onert_py.ops.layers.reductions import reduce_max, reduce_min
 from onert_py.ops.layers.running_sums import add_n
-from onert_py.ops.movement.copies import constant
 from onert_py.ops.through_float import ThroughFloatParams, compute_through_float
 
 # C and NumPy round alike in these, so they give the same quantized values. Long sums and libm's functions

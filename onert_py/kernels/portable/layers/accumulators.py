@@ -16,7 +16,7 @@ from onert_py.kernels.portable.elementwise.binary import SUFFIXES
 from onert_py.kernels.portable.layers.convolution import LayerParams
 from onert_py.kernels.portable.layers.pools import PoolParams
 from onert_py.kernels.target import ANY_CORE, Target
-from onert_py.ops.movement.copies import constant
+from onert_py.ops.copies import constant
 
 
 @dataclass(frozen=True, kw_only=True)

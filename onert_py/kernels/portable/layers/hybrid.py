@@ -20,12 +20,12 @@ from onert_py.kernels.lowerings import in_sequence, lower, lowers, one_call
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES
 from onert_py.kernels.portable.layers.convolution import layer_call
 from onert_py.kernels.target import Target
+from onert_py.ops.copies import constant
 from onert_py.ops.fused_activation import FloatClamp
 from onert_py.ops.layers.convolution import conv_2d_float, conv_2d_hybrid, depthwise_float, depthwise_hybrid
 from onert_py.ops.layers.fully_connected import fully_connected_float, fully_connected_hybrid
 from onert_py.ops.layers.hybrid import InputRounding, ScaledMatrix
 from onert_py.ops.layers.transposed_convolution import transpose_conv_float, transpose_conv_hybrid
-from onert_py.ops.movement.copies import constant
 
 # This many products of a weight and a step from zero fit in 32 bits.
 _MOST_PRODUCTS = 1 << 16

@@ -18,10 +18,10 @@ from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import in_sequence, lower, lowers
 from onert_py.kernels.portable.movement.copies import lower_copies
 from onert_py.kernels.target import Target
+from onert_py.ops.copies import Copies, Pairs, constant
 from onert_py.ops.layers.conv_layer import ConvParams
 from onert_py.ops.layers.convolution import conv_2d_float, conv_2d_quantized
 from onert_py.ops.layers.transposed_convolution import transpose_conv_float, transpose_conv_quantized
-from onert_py.ops.movement.copies import Copies, Pairs, constant
 
 _Params = TypeVar("_Params")
 

@@ -17,7 +17,7 @@ from onert_py.graph.step import Step
 from onert_py.kernels.form import Call, Lowered
 from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
-from onert_py.ops.movement.copies import Copies
+from onert_py.ops.copies import Copies
 
 # Below this many repeats, starting a loop costs more than running it.
 SHORT_LOOP = 8

@@ -14,10 +14,10 @@ from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.step_builder import StepBuilder
 from onert_py.kernels.target import Target
+from onert_py.ops.copies import constant
 from onert_py.ops.elementwise.arithmetic import mul_float, sub_float
 from onert_py.ops.elementwise.cast import cast
 from onert_py.ops.elementwise.lookup import unary
-from onert_py.ops.movement.copies import constant
 from onert_py.ops.movement.gather import GatherParams, gather, recode_table
 
 

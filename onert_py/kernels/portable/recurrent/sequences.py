@@ -14,7 +14,7 @@ from onert_py.graph.step import Step
 from onert_py.kernels.form import Call, Lowered, Operand, Part, part_of
 from onert_py.kernels.lowerings import in_sequence, lower, repeated, within
 from onert_py.kernels.target import Target
-from onert_py.ops.movement.copies import constant
+from onert_py.ops.copies import constant
 from onert_py.ops.recurrent.weights_and_state import Clamp, batch_size
 
 DenseStep: TypeAlias = Callable[[Tensor, Tensor], Step]
