@@ -42,6 +42,11 @@ OM_OUTLINE void mac16_fill_from_bytes(const Mac16Patch *patch, const char *from,
   }
 }
 
+/* A word of a strip, from two bytes of an input that is not aligned. */
+#define OM_TWO_BYTES(low, high, place)                                                   \
+  "l8ui %[b], %[x], " high "\n l8ui %[a], %[x], " low "\n slli %[b], %[b], 16\n"         \
+  "or %[a], %[a], %[b]\n xor %[a], %[a], %[signs]\n s32i %[a], %[to], " place "\n"
+
 OM_OUTLINE void mac16_fill(const Mac16Patch *patch, const char *from, int32_t lanes) {
 #if OM_XTENSA
   if (!(((uintptr_t)from | (uintptr_t)patch->across) & 3)) {
@@ -57,6 +62,21 @@ OM_OUTLINE void mac16_fill(const Mac16Patch *patch, const char *from, int32_t la
                        : [odd] "=&r"(odd), [even] "=&r"(even), [x] "+&r"(x), [to] "+&r"(to)
                        : [columns] "r"(columns), [across] "r"(across), [height] "r"(height), [signs] "r"(OM_SIGN_BITS),
                          [mask] "r"(OM_LOW_BYTES), [second] "i"(4 * OM_STRIP_WORDS)
+                       : "memory");
+    }
+    return;
+  }
+  if (lanes >= 4) {
+    const int32_t columns = patch->columns, across = patch->across, height = patch->height, down = patch->down;
+    for (OmAnyWord *first = patch->to, *const end = first + patch->rows; first != end; first++, from += down) {
+      OmAnyWord *to = first;
+      const char *x = from;
+      uint32_t a, b;
+      __asm__ volatile("loopnez %[columns], 1f\n" OM_TWO_BYTES("0", "2", "0") OM_TWO_BYTES("1", "3", "%[second]")
+                       "add %[x], %[x], %[across]\n addx4 %[to], %[height], %[to]\n 1:"
+                       : [a] "=&r"(a), [b] "=&r"(b), [x] "+&r"(x), [to] "+&r"(to)
+                       : [columns] "r"(columns), [across] "r"(across), [height] "r"(height),
+                         [signs] "r"(OM_SIGN_BITS & OM_LOW_BYTES), [second] "i"(4 * OM_STRIP_WORDS)
                        : "memory");
     }
     return;

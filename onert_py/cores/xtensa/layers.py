@@ -30,7 +30,7 @@ from onert_py.kernels.target import Target
 _MOST_TILE_PIXELS = 32
 _TILE_BYTES = 6144
 _TILE_BYTES_IF_RAM_IS_SCARCE = 1024
-_PADDING_ALLOWED = 512
+_PADDING_ALLOWED = 1024
 # These three are also in the C.
 _LEAST_PIXELS_TO_WIDEN = 3
 _STRIP_WORDS = 128
@@ -91,11 +91,12 @@ def lower_with_vectors(layer: Layer, target: Target) -> Lowered | None:
     if has_lanes(layer) or layer.x.dtype != INT8 or (channels := _channels(layer)) is None:
         return None
     filters = _padded(channels.filters, VECTOR.itemsize)
-    padding_allowed = 0 if target.compactness else max(_PADDING_ALLOWED, layer.weights.size // 4)
+    unpadded_bytes = layer.weights.size + 4 * channels.constants.size
+    padding_allowed = 0 if target.compactness else max(_PADDING_ALLOWED, unpadded_bytes // 4)
     if filters.size - layer.weights.size > padding_allowed:
         return None
     depth = filters.shape[1]
-    # A row is half as long as MAC16's, but nothing is widened, so the tile takes no more of them.
+    # More pixels than MAC16 takes would save little, since nothing is widened.
     pixels = _tile_pixels(layer, target, 2 * depth)
     plain = _params(layer, channels, im2col_windows(layer), depth, pixels)
     params = VectorLayer(
