@@ -25,8 +25,8 @@ OM_HELIUM_INLINE uint32_t dense_dot(OmFormat format, uint32_t sum, OmVector x, c
   return format.input == OM_U8 ? om_dot_u8x16(sum, x, weights) : om_dot_s8x16(sum, x, weights);
 }
 
-OM_HELIUM_INLINE DenseRow dense_row(const PackedLayer *p, OmFormat format, const char *x, int32_t blocks) {
-  const int32_t head = p->depth - blocks * dense_lanes(format);
+/* `head` is the values in the short block. */
+OM_HELIUM_INLINE DenseRow dense_row(const PackedLayer *p, OmFormat format, const char *x, int32_t head, int32_t blocks) {
   const void *at = x;
   DenseRow im2col_row = {dense_block(format, &at, head), x + head * om_output_bytes(format.input), 0};
   if (format.input == OM_U8) {
@@ -58,33 +58,34 @@ OM_HELIUM_INLINE OmVector dense_acc(OmFormat format, DenseRow im2col_row, uint32
 #define OM_CHANNEL(load, dot, a, b, first, second) \
   load "\n\t" dot " " first ", %q[" a "], %q[t]\n\t" dot " " second ", %q[" b "], %q[t]\n\t"
 
+#define OM_PAIR_BLOCK(load, type)                                                                 \
+  "vldrb.u8 %q[a], [%[x0]], #16\n\t" load "\n\tvmladava" type " r0, %q[a], %q[t]\n\t"             \
+  "vldrb.u8 %q[b], [%[x1]], #16\n\tvmladava" type " r8, %q[b], %q[t]\n\t"                         \
+  OM_CHANNEL(load, "vmladava" type, "a", "b", "r2", "r10") OM_CHANNEL(load, "vmladava" type, "a", "b", "r4", "r12") \
+  OM_CHANNEL(load, "vmladava" type, "a", "b", "r6", "lr")
+
 #define OM_PAIR_ACC(load, type)                                                                                    \
   __asm__ volatile(OM_CHANNEL(load, "vmladav" type, "h0", "h1", "r0", "r8")                                        \
                    OM_CHANNEL(load, "vmladav" type, "h0", "h1", "r2", "r10")                                       \
                    OM_CHANNEL(load, "vmladav" type, "h0", "h1", "r4", "r12")                                       \
                    OM_CHANNEL(load, "vmladav" type, "h0", "h1", "r6", "lr")                                        \
-                   "cmp %[x0], %[end]\n\tbeq 2f\n"                                                                 \
-                   "1:\tvldrb.u8 %q[a], [%[x0]], #16\n\t" load "\n\t"                                              \
-                   "vmladava" type " r0, %q[a], %q[t]\n\t"                                                         \
-                   "vldrb.u8 %q[b], [%[x1]], #16\n\t"                                                              \
-                   "vmladava" type " r8, %q[b], %q[t]\n\t"                                                         \
-                   OM_CHANNEL(load, "vmladava" type, "a", "b", "r2", "r10")                                        \
-                   "cmp %[x0], %[end]\n\t"                                                                         \
-                   OM_CHANNEL(load, "vmladava" type, "a", "b", "r4", "r12")                                        \
-                   OM_CHANNEL(load, "vmladava" type, "a", "b", "r6", "lr")                                         \
-                   "bne 1b\n"                                                                                      \
-                   "2:\tvmov %q[a][2], %q[a][0], r0, r4\n\tvmov %q[a][3], %q[a][1], r2, r6\n\t"                    \
+                   "cmp %[skip], #0\n\tbge 2f\n"                                                                   \
+                   "1:\t.rept 4\n\t" OM_PAIR_BLOCK(load, type) ".endr\n\tadds %[skip], #4 * 56\n\tbmi 1b\n"        \
+                   "2:\tadd pc, %[skip]\n\tnop.n\n\t.rept 3\n\t" OM_PAIR_BLOCK(load, type) ".endr\n\t"             \
+                   "vmov %q[a][2], %q[a][0], r0, r4\n\tvmov %q[a][3], %q[a][1], r2, r6\n\t"                        \
                    "vmov %q[b][2], %q[b][0], r8, r12\n\tvmov %q[b][3], %q[b][1], r10, lr"                          \
-                   : [a] "=&w"(a), [b] "=&w"(b), [t] "=&w"(t), [w] "+r"(packed), [x0] "+r"(x0), [x1] "+r"(x1)      \
-                   : [h0] "w"(first.head), [h1] "w"(second.head), [end] "r"(end)                                   \
+                   : [a] "=&w"(a), [b] "=&w"(b), [t] "=&w"(t), [w] "+r"(packed), [x0] "+r"(x0), [x1] "+r"(x1),     \
+                     [skip] "+r"(skip)                                                                             \
+                   : [h0] "w"(first.head), [h1] "w"(second.head)                                                   \
                    : "r0", "r2", "r4", "r6", "r8", "r10", "r12", "lr", "cc", "memory")
 
-/* The operands are pinned to the odd registers, less r7 and r9, which a platform may keep for itself. */
+/* The operands are pinned to the odd registers, less r7 and r9, which a platform may keep for itself. Blocks go
+ * four at a time, and then a jump skips those of the last three that are not needed. Each has 56 bytes of code. */
 OM_HELIUM_INLINE void dense_pair_acc(OmFormat format, DenseRow first, DenseRow second, uint32_t blocks,
                                      const void **w, OmVector *acc) {
   register const void *packed __asm__("r1") = *w, *x0 __asm__("r3") = first.rest, *x1 __asm__("r5") =
       second.rest;
-  register const void *end __asm__("r11") = (const char *)first.rest + 16 * blocks;
+  register uint32_t skip __asm__("r11") = (3 - blocks) * 56;
   OmVector a, b, t;
   if (format.input == OM_S16) {
     OM_PAIR_ACC("vldrb.s16 %q[t], [%[w]], #8", ".s16");
@@ -123,7 +124,7 @@ OM_HELIUM_INLINE void dense_single(const PackedLayer *p, OmFormat format, const 
                                    const void *apart, int is_shared, void *out) {
   const void **const k = is_shared ? &apart : &w;
   const uint32_t blocks = (uint32_t)(p->depth - 1) / (uint32_t)dense_lanes(format);
-  const DenseRow im2col_row = dense_row(p, format, x, (int32_t)blocks);
+  const DenseRow im2col_row = dense_row(p, format, x, p->depth - (int32_t)blocks * dense_lanes(format), (int32_t)blocks);
   const OmRange range = om_range_of(p);
   OM_FOR_VECTORS(p->channels, 4, {
     OmVector acc = dense_acc(format, im2col_row, blocks, &w, n < 4 && p->tile_pixels == 1
@@ -134,29 +135,35 @@ OM_HELIUM_INLINE void dense_single(const PackedLayer *p, OmFormat format, const 
   });
 }
 
-OM_HELIUM_INLINE void dense_pair(const PackedLayer *p, OmFormat format, OmRange range, const char *x,
-                                 const void *w, const void *apart, int is_shared, char *pixel) {
-  const void **const k = is_shared ? &apart : &w;
+/* Pairs of pixels, until the output's `stop`. */
+OM_HELIUM_INLINE void dense_pairs(const PackedLayer *p, OmFormat format, const char *x, const void *packed,
+                                  const void *constants, int is_shared, char *pixel, const char *stop) {
+  const OmRange range = om_range_of(p);
   const uint32_t blocks = (uint32_t)(p->depth - 1) / (uint32_t)dense_lanes(format);
-  const DenseRow first = dense_row(p, format, x, (int32_t)blocks), second =
-      dense_row(p, format, x + p->im2col_row_bytes, (int32_t)blocks);
-  const void *const last = pixel + ((p->channels - 1) & ~3) * om_output_bytes(format.output);
-  for (void *out = pixel, *next = pixel + p->windows.output_bytes;;) {
-    OmVector acc[2];
-    dense_pair_acc(format, first, second, blocks, &w, acc);
-    const OmVector biases = om_load_s32(k, OM_WHOLE);
-    OmVector a = dense_biased(format, first, acc[0], biases);
-    const OmVector multipliers = om_load_s32(k, OM_WHOLE);
-    OmVector b = dense_biased(format, second, acc[1], biases);
-    const OmVector shifts = om_load_s8(k, OM_WHOLE);
-    a = om_requantize_channels(format, range, a, multipliers, shifts), b =
-        om_requantize_channels(format, range, b, multipliers, shifts);
-    if (out == last) {
-      dense_store(format, &out, a, ((p->channels - 1) & 3) + 1), dense_store(format, &next, b, ((p->channels - 1) & 3) + 1);
-      return;
+  const int32_t head = p->depth - (int32_t)blocks * dense_lanes(format), x_pitch = p->im2col_row_bytes, pitch = p->windows.output_bytes;
+  const int32_t last_channels = ((p->channels - 1) & 3) + 1, whole_bytes = (p->channels - last_channels) * om_output_bytes(format.output);
+  do {
+    const DenseRow first = dense_row(p, format, x, head, (int32_t)blocks), second = dense_row(p, format, x + x_pitch, head, (int32_t)blocks);
+    const void *const last = pixel + whole_bytes, *w = packed, *apart = constants, **const k = is_shared ? &apart : &w;
+    for (void *out = pixel, *next;;) {
+      OmVector acc[2];
+      dense_pair_acc(format, first, second, blocks, &w, acc);
+      const OmVector biases = om_load_s32(k, OM_WHOLE);
+      OmVector a = dense_biased(format, first, acc[0], biases);
+      const OmVector multipliers = om_load_s32(k, OM_WHOLE);
+      OmVector b = dense_biased(format, second, acc[1], biases);
+      const OmVector shifts = om_load_s8(k, OM_WHOLE);
+      a = om_requantize_channels(format, range, a, multipliers, shifts);
+      b = om_requantize_channels(format, range, b, multipliers, shifts);
+      next = (char *)out + pitch;
+      if (out == last) {
+        dense_store(format, &out, a, last_channels), dense_store(format, &next, b, last_channels);
+        break;
+      }
+      dense_store(format, &out, a, OM_WHOLE), dense_store(format, &next, b, OM_WHOLE);
     }
-    dense_store(format, &out, a, OM_WHOLE), dense_store(format, &next, b, OM_WHOLE);
-  }
+    x += 2 * x_pitch;
+  } while ((pixel += 2 * pitch) != stop);
 }
 
 typedef void DenseSingle(const PackedLayer *p, const char *x, const void *w, const void *k, void *out);
@@ -166,9 +173,10 @@ OM_HELIUM_INLINE void dense_pixels(const PackedLayer *p, OmFormat format, int32_
   const void *const packed = om_group_weights(p, group), *const k = is_shared ? om_group_constants(p, group, 9) : NULL;
   out += group * p->channels * om_output_bytes(format.output);
   if (count >= 2 && p->tile_pixels >= 2) {
-    const OmRange range = om_range_of(p);
-    for (; count >= 2; count -= 2, x += 2 * p->im2col_row_bytes, out += 2 * p->windows.output_bytes)
-      dense_pair(p, format, range, x, packed, k, is_shared, out);
+    const int32_t paired = count & ~1;
+    dense_pairs(p, format, x, packed, k, is_shared, out, out + paired * p->windows.output_bytes);
+    if (paired == count) return;
+    count = 1, x += paired * p->im2col_row_bytes, out += paired * p->windows.output_bytes;
   }
   for (; count > 0; count--, x += p->im2col_row_bytes, out += p->windows.output_bytes)
     single(p, x, packed, k, out);
@@ -182,8 +190,7 @@ OM_HELIUM_INLINE void dense_pixels(const PackedLayer *p, OmFormat format, int32_
   OM_OUTLINE void kernel##_pixels(const void *p, int32_t group, const void *x, int32_t count, void *out) { \
     dense_pixels(p, (OmFormat){__VA_ARGS__}, group, x, count, out, is_shared, kernel##_single);            \
   }                                                                                                        \
-  OM_KERNEL int kernel(const PackedLayer *p, void *const *io) { return om_run_packed(p, io,                  \
-      om_helium_gather, kernel##_pixels); }
+  OM_KERNEL int kernel(const PackedLayer *p, void *const *io) { return om_helium_run(p, io, kernel##_pixels); }
 #define OM_HELIUM_DENSE(kernel, ...) \
   OM_HELIUM_DENSE_KERNEL(kernel, 0, __VA_ARGS__) OM_HELIUM_DENSE_KERNEL(kernel##_shared, 1, __VA_ARGS__)
 

@@ -66,8 +66,8 @@ OM_HELIUM_DEPTHWISE(om_helium_spread_s8_any, 1, OM_S8, OM_S8, OM_ANY_SHIFTS)
 OM_HELIUM_DEPTHWISE(om_helium_spread_s16_once, 1, OM_S16, OM_S16, OM_ROUNDED_ONCE)
 
 /* The usual int8 layer, sixteen channels at a time. Two taps' products are added in 16 bits before they widen,
- * so accumulators[k] has the channels 4i + k. The packed weights hold their biases, the weights of an even
- * number of taps, and their multipliers and shifts in the order 0, 2, 1, 3. */
+ * so accumulators[k] has the channels 4i + k. The packed weights hold their biases, the weights of each
+ * tap, and their multipliers and shifts in the order 0, 2, 1, 3. */
 OM_HELIUM_INLINE OmVector sixteen_scaled(OmVector acc, const void **w) {
   const OmVector scaled = om_nudged(om_rounded_share(acc, om_load_s32(w, OM_WHOLE)), 1);
   return om_shifted(scaled, om_load_s8(w, OM_WHOLE));
@@ -78,34 +78,46 @@ OM_HELIUM_INLINE OmVector eight_values(OmVector first, OmVector second, const vo
   return om_plus_s16x8(om_narrowed_s16x8(first, sixteen_scaled(second, w)), offset);
 }
 
+typedef struct {
+  OmVector s0, s1, s2, s3;
+} SixteenSums;
+
+/* Adds the products of one tap, or of two. */
+OM_HELIUM_INLINE void sixteen_taps(SixteenSums *s, const char *const *tap, int is_pair, int32_t offset, int32_t n, const void **w) {
+  const void *first = tap[0] + offset, *second = tap[is_pair] + offset;
+  OmVector x = om_load_s8x16(&first, n);
+  const OmVector weights = om_load_s8x16(w, OM_WHOLE);
+  OmVector even = om_even_products_s8(x, weights), odd = om_odd_products_s8(x, weights);
+  if (is_pair) {
+    x = om_load_s8x16(&second, n);
+    /* There is no register to keep the second tap's weights in. */
+    even = om_sum_s16x8(even, om_even_products_s8(x, om_peek(*w)));
+  }
+  s->s2 = om_plus_odd_halves(s->s2, even), s->s0 = om_sum(s->s0, om_even_halves(even));
+  if (is_pair) odd = om_sum_s16x8(odd, om_odd_products_s8(x, om_load_s8x16(w, OM_WHOLE)));
+  s->s3 = om_plus_odd_halves(s->s3, odd), s->s1 = om_sum(s->s1, om_even_halves(odd));
+}
+
 OM_OUTLINE void sixteen_lanes(const void *params, const char *const *taps, int32_t count, int32_t step, void *output) {
   const PackedLayer *const p = params;
-  const int32_t channels = p->channels, pairs = (p->depth + 1) / 2, zero_point = p->output_offset;
+  const int32_t channels = p->channels, depth = p->depth, zero_point = p->output_offset;
+  const int is_clamped = p->clamp.max - p->clamp.min != 255;
   char *pixel = output;
   for (int32_t start = 0; count > 0; count--, start += step, pixel += channels) {
     const void *w = p->packed;
     void *out = pixel;
     int32_t offset = start;
     OM_FOR_VECTORS(channels, 16, {
-      OmVector s0 = om_load_s32(&w, OM_WHOLE), s1 = om_load_s32(&w, OM_WHOLE), s2 = om_load_s32(&w, OM_WHOLE), s3 = om_load_s32(&w, OM_WHOLE);
+      SixteenSums s;
+      s.s0 = om_load_s32(&w, OM_WHOLE), s.s1 = om_load_s32(&w, OM_WHOLE), s.s2 = om_load_s32(&w, OM_WHOLE), s.s3 = om_load_s32(&w, OM_WHOLE);
       const char *const *tap = taps;
-      int32_t left = pairs;
-      do {
-        const void *first = tap[0] + offset, *second = tap[1] + offset;
-        OmVector x = om_load_s8x16(&first, n), weights = om_load_s8x16(&w, OM_WHOLE);
-        OmVector even = om_even_products_s8(x, weights), odd = om_odd_products_s8(x, weights);
-        x = om_load_s8x16(&second, n);
-        /* There is no register to keep the second tap's weights in. */
-        even = om_sum_s16x8(even, om_even_products_s8(x, om_peek(w)));
-        s2 = om_plus_odd_halves(s2, even), s0 = om_sum(s0, om_even_halves(even));
-        odd = om_sum_s16x8(odd, om_odd_products_s8(x, om_load_s8x16(&w, OM_WHOLE)));
-        s3 = om_plus_odd_halves(s3, odd), s1 = om_sum(s1, om_even_halves(odd));
-        tap += 2;
-      } while (--left);
-      const OmVector even = eight_values(s0, s2, &w, zero_point);
-      const OmVector quantized = om_narrowed_s8x16(even, eight_values(s1, s3, &w, zero_point));
-      om_store_s8x16(&out, om_lesser_s8x16(om_greater_s8x16(quantized,
-          om_splat_s8x16((int8_t)p->clamp.min)), om_splat_s8x16((int8_t)p->clamp.max)), n);
+      for (uint32_t pairs = (uint32_t)depth / 2; pairs > 0; pairs--, tap += 2) sixteen_taps(&s, tap, 1, offset, n, &w);
+      if (depth & 1) sixteen_taps(&s, tap, 0, offset, n, &w);
+      const OmVector even = eight_values(s.s0, s.s2, &w, zero_point);
+      OmVector quantized = om_narrowed_s8x16(even, eight_values(s.s1, s.s3, &w, zero_point));
+      if (is_clamped)
+        quantized = om_lesser_s8x16(om_greater_s8x16(quantized, om_splat_s8x16((int8_t)p->clamp.min)), om_splat_s8x16((int8_t)p->clamp.max));
+      om_store_s8x16(&out, quantized, n);
       offset += 16;
     });
   }

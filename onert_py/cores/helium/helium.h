@@ -59,6 +59,12 @@ OM_HELIUM_INLINE void om_copy_vectors(void *to, const void *from, size_t bytes) 
                    : "=&w"(v), "+r"(to), "+r"(from) : "r"(bytes) : "lr", "memory");
 }
 
+/* The same for at most 16 bytes. */
+OM_HELIUM_INLINE void om_copy_vector(void *to, const void *from, int32_t bytes) {
+  OmVector v;
+  __asm__ volatile("vctp.8 %3\n\tvpstt\n\tvldrbt.u8 %q0, [%2]\n\tvstrbt.8 %q0, [%1]" : "=&w"(v) : "r"(to), "r"(from), "r"(bytes) : "memory");
+}
+
 #else
 #define OM_HELIUM 0
 
@@ -92,6 +98,7 @@ typedef union {
   *at = (char *)memcpy(*at, values, bytes) + bytes
 
 OM_HELIUM_INLINE void om_copy_vectors(void *to, const void *from, size_t bytes) { memmove(to, from, bytes); }
+OM_HELIUM_INLINE void om_copy_vector(void *to, const void *from, int32_t bytes) { memmove(to, from, (size_t)bytes); }
 
 #endif
 

@@ -44,8 +44,58 @@ OM_HELIUM_INLINE OmVector om_requantize_channels(OmFormat format, OmRange range,
   return om_plus(om_lesser_s32(om_greater_s32(om_shifted(scaled, shifts), range.lowest), range.highest), range.offset);
 }
 
-static inline void om_helium_gather(const void *params, const OmSpot *spots, int32_t count, int32_t skip, void *scratch) {
+/* The im2col rows of `count` windows that lie side by side on the image, and have one run in each line. */
+OM_OUTLINE void om_helium_gather_inside(const PackedLayer *p, const char *from, int32_t count, char *to) {
+  const WindowWalk *const w = &p->windows;
+  const int32_t bytes = w->run_bytes, down = w->rows.run_stride * w->line_bytes, step = w->columns.stride * w->pixel_bytes;
+  const int32_t pitch = p->im2col_row_bytes;
+  for (const char *const end = to + w->rows.runs * bytes; to != end; to += bytes, from += down) {
+    const char *run = from;
+    char *place = to;
+    uint32_t left = (uint32_t)count;
+    if (bytes <= 16) {
+      do om_copy_vector(place, run, bytes), place += pitch, run += step;
+      while (--left);
+    } else {
+      do om_copy_vectors(place, run, (size_t)bytes), place += pitch, run += step;
+      while (--left);
+    }
+  }
+}
+
+OM_OUTLINE void om_helium_gather(const void *params, const OmSpot *spots, int32_t count, int32_t skip, void *scratch) {
   om_copy_im2col((const PackedLayer *)params, spots, count, skip, (char *)scratch, om_copy_vectors);
+}
+
+/* As `om_run_packed`, with a short cut along the inside of each row. */
+OM_OUTLINE int om_helium_run(const PackedLayer *p, void *const *io, OmMultiply *multiply) {
+  const WindowWalk *const w = &p->windows;
+  char *out = (char *)io[1];
+  if (p->reads_in_place) return multiply(p, 0, io[0], w->pixels, out), 0;
+  const int32_t stride = w->columns.stride, last_left = om_min(w->columns.inside, w->columns.end) - 1;
+  OmSpot first = om_first_spot(w, io[0]), at;
+  for (int32_t remaining = w->pixels, count; remaining > 0; remaining -= count, out += count * w->output_bytes, first = at) {
+    int32_t group = 0;
+    count = om_min(remaining, p->tile_pixels);
+    do {
+      char *to = (char *)io[2];
+      at = first;
+      for (int32_t left = count, some; left > 0; left -= some, to += some * p->im2col_row_bytes) {
+        if (w->columns.runs == 1 && om_is_inside(w, &at)) {
+          some = om_min(left, (last_left - at.left) / stride + 1);
+          om_helium_gather_inside(p, om_pixel(w, at.image + group * w->run_bytes, at.top, at.left), some, to);
+          at.left += (some - 1) * stride;
+        } else {
+          const OmSpot edge = at;
+          some = 1;
+          om_helium_gather(p, &edge, some, group * w->run_bytes, to);
+        }
+        om_move_spot(w, &at);
+      }
+      multiply(p, group, io[2], count, out);
+    } while (++group < w->groups);
+  }
+  return 0;
 }
 
 #endif

@@ -111,7 +111,7 @@ def _sixteen_lanes(layer: Layer, channels: Channels) -> Lowered | None:
         return None
     biases, *factors = _constants(channels, 16)
     starts, ends = (biases[:, k::4] for k in range(4)), (x[:, k::4] for k in (0, 2, 1, 3) for x in factors)
-    packed = tile_by_tile(*starts, in_tiles(filters, 16), *ends)
+    packed = tile_by_tile(*starts, in_tiles(channels.filters, 16), *ends)
     return packed_layers.lanes_call("om_helium_sixteen_lanes_s8", layer, packed, channels.output)
 
 

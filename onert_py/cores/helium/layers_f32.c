@@ -57,7 +57,7 @@ OM_OUTLINE void float_pixels(const void *params, int32_t group, const void *im2c
 }
 
 OM_KERNEL int om_helium_tiles_f32(const PackedLayer *p, void *const *io) {
-  return om_run_packed(p, io, om_helium_gather, float_pixels);
+  return om_helium_run(p, io, float_pixels);
 }
 
 /* With a depth multiplier, each eight channels start with the eight input channels that they read. */
