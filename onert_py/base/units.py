@@ -2,7 +2,6 @@
 
 import math
 import re
-from fractions import Fraction
 from numbers import Real
 from typing import Literal, TypeAlias
 
@@ -18,9 +17,10 @@ _HERTZ = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9}
 def byte_count(size: Size) -> int:
     given: object = size
     if isinstance(given, str) and (
-        match := re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([KMG])I?)?B?", given.upper())
+        match := re.fullmatch(r"(\d+)(?:\.(\d+))? ?(?:([KMG])I?)?B?", given.upper())
     ):
-        return int(Fraction(match[1]) * _BYTES[match[2] or ""])
+        whole, decimals, unit = match.groups("")
+        return int(whole + decimals) * _BYTES[unit] // int(10 ** len(decimals))
     if isinstance(given, Real) and not isinstance(given, bool) and 0 <= float(given) < math.inf:
         return int(size)
     raise InputError(f"{size!r} is not a size such as 50000, 64K or 1.5M")

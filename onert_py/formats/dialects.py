@@ -1,12 +1,12 @@
 """What tells Circle from TFLite, and access to the bindings of the one in hand."""
 
 import sys
-from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec
 from typing import Any, Literal
 
+from onert_py.base.records import record
 from onert_py.errors import ModelError
 
 # LiteRT's schema has these members; the `tflite` package does not name them yet.
@@ -18,7 +18,7 @@ _NEWER_TFLITE_NAMES = {
 FIRST_TFLITE_VERSIONS = {"BROADCAST_TO": 2}
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class Dialect:
     name: Literal["circle", "tflite"]
     identifier: bytes

@@ -1,8 +1,8 @@
 """When each activation is needed, and which activations share their bytes."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.program import Program
 from onert_py.graph.step import Aliasing, State, Step
@@ -10,7 +10,7 @@ from onert_py.memory.blocks import Block
 from onert_py.memory.overlap import Overlap
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class Lifetimes:
     blocks: tuple[Block, ...]
     block_of: dict[int, int]

@@ -1,12 +1,12 @@
 """What the operators that only move elements have in common."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any, Concatenate, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from onert_py.base.arrays import Array, DType
+from onert_py.base.records import record
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Aliasing, Step
 from onert_py.ops.node_view import NodeView, require
@@ -15,7 +15,7 @@ _Params = TypeVar("_Params")
 Pairs: TypeAlias = Iterator[tuple[Array, Array]]
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class Copies(Generic[_Params]):
     """Makes a kernel of a function that yields (target, source) pairs, to be assigned in order.
 

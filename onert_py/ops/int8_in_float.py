@@ -5,13 +5,14 @@ values. A form that onert-micro refuses or gets plainly wrong keeps its usual st
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, UINT8, Array
 from onert_py.base.fixedpoint import dequantize, quantize, round_half_away, saturate
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step, elementwise
 from onert_py.kernel_data import PadParams, QuantizationParams, SoftmaxParams
@@ -30,21 +31,21 @@ _QUANTIZED_TYPES = np.arange(256).astype(INT8)
 _MOST_AXES = 2
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class RecodedPadParams:
     table: Array
     pad: PadParams
     border: int
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class TruncatingParams:
     first: QuantizationParams
     second: QuantizationParams
     output: QuantizationParams
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class FloatReduceParams:
     op: str
     axes: tuple[int, ...]

@@ -2,12 +2,12 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from importlib import import_module
 from typing import Literal, TypeAlias
 
 from onert_py.base.arrays import DType
 from onert_py.base.families import import_all, read_index
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.graph.traits import FixedScale, OperatorTraits, Scale, Weights
@@ -20,7 +20,7 @@ MANY = sys.maxsize
 _NO_TRAITS = OperatorTraits()
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class Operator:
     name: str
     configure_checked: Configure

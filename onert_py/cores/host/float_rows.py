@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from onert_py.base.arrays import FLOAT32
 from onert_py.base.c_fields import F32, I32, Bool
+from onert_py.base.records import record
 from onert_py.cores.host.instruction_sets import instruction_set
 from onert_py.graph.step import Step
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams
@@ -26,7 +26,7 @@ _NAMES: dict[Callable[..., None], str] = {
 _SHORTEST_ROW = 16
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class FloatRowsParams:
     rows: I32
     row_size: I32
@@ -39,7 +39,7 @@ class FloatRowsParams:
     activation_max: F32
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class RowFoldParams:
     rows: I32
     row_size: I32

@@ -1,7 +1,5 @@
 """Hybrid layers that round their input, as products of integers between the two kernels of hybrid.h."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8, Array, round_up
@@ -29,7 +27,7 @@ from onert_py.ops.layers.transposed_convolution import transpose_conv_hybrid
 _MOST_PRODUCTS = 1 << 16
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class VectorRoundingParams:
     samples: I32
     sample_size: I32

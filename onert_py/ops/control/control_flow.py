@@ -1,11 +1,12 @@
 """IF and WHILE."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from onert_py.base.arrays import BOOL, Array
+from onert_py.base.records import record
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Runtime, Step
 from onert_py.ops.control.counters import trip_count
@@ -13,13 +14,13 @@ from onert_py.ops.node_view import Callee, NodeView, require
 from onert_py.ops.registry import MANY, operator
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class IfParams:
     then_subgraph: int
     else_subgraph: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class WhileParams:
     condition_subgraph: int
     body_subgraph: int

@@ -1,6 +1,5 @@
 """The RELU family, LEAKY_RELU, HARD_SWISH, ELU and GELU."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -16,6 +15,7 @@ from onert_py.base.fixedpoint import (
     rounding_shift_right,
     saturate,
 )
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.graph.traits import (
@@ -39,18 +39,18 @@ from onert_py.ops.registry import operator
 _CLAMPS = {"RELU": (0.0, np.inf), "RELU6": (0.0, 6.0), "RELU_0_TO_1": (0.0, 1.0), "RELU_N1_TO_1": (-1.0, 1.0)}
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class ClampParams:
     activation_min: F32
     activation_max: F32
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class LeakyReluParams:
     alpha: F32
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class LeakyReluQuantParams:
     input_offset: I32
     output_offset: I32
@@ -62,7 +62,7 @@ class LeakyReluQuantParams:
     alpha_sign: I32
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class HardSwishParams:
     input_offset: int
     output_offset: int

@@ -1,12 +1,11 @@
 """POW, ATAN2 and PRELU, which broadcast two tensors."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, Array
 from onert_py.base.c_fields import I32
 from onert_py.base.fixedpoint import Multiplier, requantize, saturate
+from onert_py.base.records import record
 from onert_py.errors import InputError
 from onert_py.graph.step import Step, elementwise
 from onert_py.ops.elementwise.broadcasting import broadcast_shape, real_function
@@ -36,7 +35,7 @@ def atan2(params: None, y: Array, x: Array, out: Array) -> None:
     np.arctan2(y, x, out=out)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class PreluParams:
     input_offset: I32
     alpha_offset: I32

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from onert_py.base.arrays import BOOL, INT64, Array
 from onert_py.base.c_fields import I32, I64
 from onert_py.base.fixedpoint import Multiplier, requantize
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step, elementwise
 from onert_py.kernel_data import ComparisonParams
@@ -26,7 +26,7 @@ _MANTISSA_BITS = 24
 _WIDEST_GAP = 18
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class ExactOrder:
     """Whole factors in the ratio of the two scales, so that the products have the real values' order."""
 
@@ -36,7 +36,7 @@ class ExactOrder:
     input2_factor: I64
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class Predicate:
     holds: Callable[[Array, Array], Array]
     requantization: ComparisonParams | ExactOrder | None

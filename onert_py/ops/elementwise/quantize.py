@@ -1,7 +1,6 @@
 """QUANTIZE, DEQUANTIZE and FAKE_QUANT."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from onert_py.base import fixedpoint
 from onert_py.base.arrays import FLOAT16, FLOAT32, INT8, INT16, INT32, INT64, UINT8, Array
 from onert_py.base.c_fields import F32, I32
 from onert_py.base.fixedpoint import Multiplier, round_half_away
+from onert_py.base.records import record
 from onert_py.errors import ModelError
 from onert_py.formats.tensors import PACKED_BITS
 from onert_py.graph import Tensor
@@ -27,7 +27,7 @@ from onert_py.ops.through_float import float_or_through_float
 _QUANTIZED_TYPES = (INT8, UINT8, INT16, INT32)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class RequantizeParams:
     input_offset: I32
     output_multiplier: I32
@@ -37,7 +37,7 @@ class RequantizeParams:
     quantized_activation_max: I32
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class Scaling:
     """A tensor's scales and zero points, shaped to broadcast against it."""
 
@@ -57,13 +57,13 @@ class Scaling:
         return cls(quantization.scales.reshape(shape), quantization.zero_points.reshape(shape))
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class ChannelQuantizeParams:
     scaling: Scaling
     value_range: tuple[int, int]
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class FakeQuantParams:
     nudged_min: F32
     nudged_max: F32

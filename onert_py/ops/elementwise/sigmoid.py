@@ -4,7 +4,6 @@ TFLM's integer kernels know one output quantization each. Any other, and uint8, 
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from onert_py.base import fixedpoint
 from onert_py.base.arrays import INT8, INT16, INT64, Array
 from onert_py.base.c_fields import I32
 from onert_py.base.fixedpoint import INT32_MAX, Multiplier, rounding_shift_right
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.graph.traits import FixedScale
@@ -28,7 +28,7 @@ _INTEGER_BITS = 4
 _TABLE_UNITS = 3 * 4096
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class Sigmoid8Params:
     input_offset: int
     to_fixed_point: Multiplier
@@ -36,7 +36,7 @@ class Sigmoid8Params:
     """Inputs this far from zero would overflow the fixed-point format; they give the extreme values."""
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class Sigmoid16Params:
     multiplier: I32
     shift: I32

@@ -1,10 +1,9 @@
 """BATCH_MATMUL."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, Array, Shape
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.graph.traits import Weights
@@ -18,7 +17,7 @@ from onert_py.ops.registry import operator
 _RIGHT_TYPES = {FLOAT32: (FLOAT32, INT8), INT8: (INT8,), UINT8: (UINT8,), INT16: (INT16, INT8)}
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class MatMulParams:
     adj_x: bool
     adj_y: bool
@@ -28,12 +27,12 @@ class MatMulParams:
         return left.mT if self.adj_x else left, right.mT if self.adj_y else right
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class HybridMatMulParams(MatMulParams):
     form: WeightFormat
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class QuantizedMatMulParams(MatMulParams):
     dense: FullyConnectedParams
 

@@ -2,12 +2,12 @@
 
 import itertools
 import math
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array, Shape
+from onert_py.base.records import record
 from onert_py.graph import Options
 from onert_py.graph.step import Step
 from onert_py.graph.traits import Weights
@@ -20,7 +20,7 @@ from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class Conv3DParams:
     strides: Shape
     dilations: Shape

@@ -3,13 +3,13 @@
 A box is (top, left, bottom, right). Among equal scores the first box wins. Unused outputs are zero.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT32, UINT8, Array
 from onert_py.base.fixedpoint import dequantize
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.limits import WORK_PER_CALL, WORK_PER_SCATTERED, search_work
@@ -94,7 +94,7 @@ def _overlaps(box: Array, others: Array) -> Array:
     return np.where((area > 0) & (areas > 0), shared / (area + areas - shared), 0)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class DetectionParams:
     max_detections: int
     classes_per_detection: int

@@ -1,11 +1,12 @@
 """MediaPipe's custom operators. Their options are the bytes of LiteRT's own C structs."""
 
 import struct
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT32, INT64, Array, Shape
+from onert_py.base.records import record
 from onert_py.errors import InputError
 from onert_py.graph import Node, Padding
 from onert_py.graph.step import Step
@@ -48,7 +49,7 @@ def configure_transpose_conv_bias(node: NodeView) -> Step:
     return node.context.configure(Variant(node, inputs, [y], "TRANSPOSE_CONV", options))
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class PlacedPoolParams:
     taps: Shape
     strides: Shape

@@ -1,13 +1,13 @@
 """L2_NORMALIZATION, LOCAL_RESPONSE_NORMALIZATION, and Circle's INSTANCE_NORM and RMS_NORM."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from onert_py.base import fixedpoint
 from onert_py.base.arrays import FLOAT32, FLOAT64, INT8, INT16, INT64, UINT8, Array
 from onert_py.base.c_fields import F32, I32
+from onert_py.base.records import record
 from onert_py.graph import Activation, Tensor
 from onert_py.graph.step import Step
 from onert_py.graph.traits import FixedScale
@@ -24,7 +24,7 @@ _TYPES = (FLOAT32, INT8, UINT8, INT16)
 _L2_FRACTION_BITS = 7
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class LocalResponseNormalizationParams:
     num_rows: I32
     row_size: I32
@@ -34,7 +34,7 @@ class LocalResponseNormalizationParams:
     beta: F32
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class InstanceNormParams:
     batches: I32
     channels: I32
@@ -45,7 +45,7 @@ class InstanceNormParams:
     activation_max: F32
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class RmsNormParams:
     num_rows: I32
     row_size: I32

@@ -1,11 +1,11 @@
 """ARG_MAX, ARG_MIN and TOPK_V2. Among equal values, the first one wins."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from onert_py.base.arrays import BOOL, INT16, INT32, INT64, Array
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.limits import WORK_PER_ELEMENT, search_work
 from onert_py.ops.elementwise.arithmetic import NUMBER_TYPES
@@ -13,7 +13,7 @@ from onert_py.ops.node_view import NodeView, normalize_axis, require
 from onert_py.ops.registry import operator
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class ArgParams:
     axis: int
 

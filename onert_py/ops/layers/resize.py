@@ -1,12 +1,12 @@
 """Resampling an image. Where each output row and column comes from is worked out once, at load."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, Array
 from onert_py.base.fixedpoint import round_half_away, rounding_shift_right
+from onert_py.base.records import record
 from onert_py.errors import UnsupportedError
 from onert_py.graph import Options, Tensor
 from onert_py.graph.step import Step
@@ -27,13 +27,13 @@ class Blend(NamedTuple):
     weight: Array
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class ResizeBilinearParams:
     rows: Blend
     columns: Blend
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class ResizeNearestParams:
     rows: Array
     columns: Array

@@ -1,11 +1,11 @@
 """Circle's ROPE: rotary position embedding."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8, Array
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.ops.elementwise.real_functions import input_and_output
 from onert_py.ops.layers.last_axis import rows_of
@@ -23,7 +23,7 @@ class RopeMode(IntEnum):
     """Neighbours pair."""
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class RopeParams:
     mode: RopeMode
 

@@ -1,11 +1,12 @@
 """ADD_N and CUMSUM, which add up any number of terms."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from onert_py.base.arrays import BOOL, INT64, Array
 from onert_py.base.fixedpoint import Multiplier, requantize_unbounded, saturate
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step, elementwise
 from onert_py.kernel_data import CumSumParams
@@ -56,7 +57,7 @@ def cumsum(params: CumSumParams, x: Array, out: Array) -> None:
     np.cumsum(terms, axis=0, dtype=out.dtype, out=sums)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class QuantizedSumParams:
     plain: Step
     """The same sum on plain integers."""

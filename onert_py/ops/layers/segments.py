@@ -1,13 +1,13 @@
 """Reductions over groups of rows, where a list of ids says which group each row is in."""
 
 import math
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT32, INT64, Array, DType, lowest_and_highest
+from onert_py.base.records import record
 from onert_py.errors import InputError
 from onert_py.graph.step import Step
 from onert_py.limits import WORK_PER_SCATTERED
@@ -71,7 +71,7 @@ class Combiner(IntEnum):
     SQRTN = 2
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class SparseLookupParams:
     combiner: Combiner
     groups: tuple[int, ...]

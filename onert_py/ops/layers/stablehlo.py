@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from onert_py.base.arrays import BOOL, Array, Shape
+from onert_py.base.records import record
 from onert_py.errors import UnsupportedError
 from onert_py.graph import invented
 from onert_py.graph.step import Step
@@ -63,7 +63,7 @@ def _checked(node: NodeView, function: np.ufunc) -> np.ufunc:
     return function
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class ReduceWindowParams:
     function: np.ufunc
     taps: Shape

@@ -1,10 +1,9 @@
 """STABLEHLO_GATHER and STABLEHLO_SCATTER: reading and writing windows that start at indices from data."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from onert_py.base.arrays import INT32, INT64, Array, Shape
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.limits import WORK_PER_SCATTERED
@@ -14,7 +13,7 @@ from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class Windows:
     """How a tensor of windows maps on to the whole that they lie in."""
 

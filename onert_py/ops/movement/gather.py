@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT16, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, Array, Shape
 from onert_py.base.fixedpoint import dequantize, quantize
+from onert_py.base.records import record
 from onert_py.errors import InputError
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
@@ -20,7 +21,7 @@ from onert_py.ops.through_float import share_quantization
 INDEX_TYPES = (INT16, INT32, INT64)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class GatherParams:
     """The table is [batches, outer, *indexed, inner], and the indices [batches, count, len(indexed)]."""
 

@@ -1,12 +1,12 @@
 """Joining tensors along an axis, and taking them apart."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, FLOAT64, UINT8, Array, Shape
 from onert_py.base.fixedpoint import round_half_away, saturate
+from onert_py.base.records import record
 from onert_py.graph import Activation, Tensor
 from onert_py.graph.rows import OUTPUT, Rows
 from onert_py.graph.step import Step
@@ -23,7 +23,7 @@ from onert_py.ops.registry import MANY, operator
 from onert_py.ops.through_float import share_quantization
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class RequantizingConcatenationParams:
     axis: int
     inputs: tuple[QuantizationParams, ...]

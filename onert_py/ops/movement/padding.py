@@ -1,11 +1,12 @@
 """Borders around a tensor."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from onert_py.base.arrays import INT64, Array
 from onert_py.base.fixedpoint import dequantize, quantize, saturate
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.rows import OUTPUT, Rows, row_axis
 from onert_py.graph.step import Step
@@ -23,7 +24,7 @@ from onert_py.ops.through_float import is_quantized, share_quantization
 REFLECT, SYMMETRIC = 0, 1
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class MirrorPadParams:
     left_padding: tuple[int, ...]
     skipped: int

@@ -1,10 +1,9 @@
 """Reordering and repeating a tensor's elements."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from onert_py.base.arrays import INT32, INT64, Array
+from onert_py.base.records import record
 from onert_py.errors import InputError
 from onert_py.graph.step import Step
 from onert_py.kernel_data import TransposeParams
@@ -14,18 +13,18 @@ from onert_py.ops.node_view import NodeView, normalize_axis, require
 from onert_py.ops.registry import operator
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class ReverseParams:
     axes: tuple[int, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class ReverseSequenceParams:
     batch_axis: int
     sequence_axis: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class TileParams:
     multiples: tuple[int, ...]
 
@@ -47,7 +46,7 @@ def transpose(params: TransposeParams, x: Array, out: Array) -> Pairs:
     yield out, x.transpose(params.perm)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class Reordering:
     """A transpose between two views, as a pass makes of several."""
 

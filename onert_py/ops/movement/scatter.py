@@ -1,11 +1,11 @@
 """From lists of indices to dense tensors, and back."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from onert_py.base.arrays import BOOL, FLOAT32, INT8, INT16, INT32, INT64, UINT8, UINT32, Array
+from onert_py.base.records import record
 from onert_py.errors import UnsupportedError
 from onert_py.graph.step import Step, constant_step
 from onert_py.limits import WORK_PER_SCATTERED
@@ -18,7 +18,7 @@ from onert_py.ops.through_float import share_quantization
 SCATTERED_TYPES = (FLOAT32, INT8, UINT8, INT16, INT32, INT64, BOOL)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class OneHotParams:
     axis: int
 

@@ -1,12 +1,12 @@
 """Shapes as values, and tensors made from a shape. Most of these fold into constants at load."""
 
 import math
-from dataclasses import dataclass
 from itertools import zip_longest
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT32, INT64, Array, DType
+from onert_py.base.records import record
 from onert_py.graph.step import Step, constant_step
 from onert_py.graph.traits import Scale
 from onert_py.ops.copies import Copies, Pairs, single_input, zero_of
@@ -15,7 +15,7 @@ from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class RangeParams:
     start: float
     delta: float

@@ -3,9 +3,9 @@
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from onert_py.base.arrays import Array
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.ops.copies import Copies, Pairs, zero_of
 from onert_py.ops.movement.padding import margins
@@ -16,12 +16,12 @@ from onert_py.ops.registry import operator
 MOST_SPATIAL_AXES = 4
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class DepthBlockParams:
     block_size: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class BatchBlockParams:
     block_shape: tuple[int, ...]
     before: tuple[int, ...]

@@ -1,9 +1,9 @@
 """Spreading a tensor's elements out, with another value between them: on a diagonal, or along any axis."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from onert_py.base.arrays import Array, Shape
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.ops.copies import Copies, Pairs, single_input, zero_of
@@ -35,7 +35,7 @@ def set_diagonal(params: None, rest: Array, diagonal: Array, out: Array) -> Pair
     yield flat[..., :: out.shape[-1] + 1][..., : diagonal.shape[-1]], diagonal
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class Spread:
     """Along each axis, element i goes to `before + i * step`. Those that fall outside are dropped."""
 

@@ -1,10 +1,9 @@
 """LSTM, UNIDIRECTIONAL_SEQUENCE_LSTM and BIDIRECTIONAL_SEQUENCE_LSTM."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8, Array
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.graph.traits import Weights
@@ -25,7 +24,7 @@ _BASIC_KERNEL = 1
 _INTERMEDIATES_OF_8_BIT_GATES = 12
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class BidirectionalLstm:
     forward: FloatLstm
     backward: FloatLstm

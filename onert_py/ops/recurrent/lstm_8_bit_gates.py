@@ -3,13 +3,13 @@
 It has coupled gates, layer norm and a projection, and works out its nonlinear functions in float.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT64, Array
 from onert_py.base.fixedpoint import Multiplier, round_half_away, rounding_shift_right, saturate
+from onert_py.base.records import record
 from onert_py.errors import UnsupportedError
 from onert_py.graph import Tensor
 from onert_py.ops.decompositions import reformatted
@@ -46,7 +46,7 @@ class Gate(NamedTuple):
         return np.asarray(saturate(round_half_away(real * _GATE_UNITS), INT16) / _GATE_UNITS, FLOAT32)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class NarrowLstm:
     gates: dict[int, Gate]
     cell_range: tuple[int, int]

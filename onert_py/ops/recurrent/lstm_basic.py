@@ -1,10 +1,9 @@
 """The LSTM operator's BASIC form: one step, one weight matrix, and the state as inputs and outputs."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT16, INT32, UINT8, Array
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.ops.elementwise.real_functions import logistic
 from onert_py.ops.elementwise.sigmoid_int16 import logistic_int16, tanh_int16
@@ -20,7 +19,7 @@ from onert_py.ops.recurrent.lstm_quantized import (
 from onert_py.ops.recurrent.weights_and_state import matrix_of, weights_at
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class BasicLstm:
     dense: ScaledMatrix | Dense
     """Gives the input gate, the candidate, the forget gate and the output gate, side by side."""

@@ -1,11 +1,11 @@
 """An LSTM layer with float activations, and float or integer weights."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from onert_py.base.arrays import Array
+from onert_py.base.records import record
 from onert_py.graph import Options
 from onert_py.ops.elementwise.real_functions import logistic
 from onert_py.ops.layers.hybrid import ScaledMatrix
@@ -29,7 +29,7 @@ from onert_py.ops.recurrent.weights_and_state import (
 _VARIANCE_FLOOR = 1e-8
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class FloatLstm:
     """The matrices give all four gates side by side. The vectors are [gate, cell]."""
 

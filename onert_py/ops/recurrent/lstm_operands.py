@@ -1,9 +1,9 @@
 """The many operands of one LSTM layer, checked and gathered by role."""
 
-from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, DType, Shape
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.recurrent.weights_and_state import (
@@ -44,7 +44,7 @@ _TYPES = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class LstmOperands:
     x: Tensor
     hidden: Tensor

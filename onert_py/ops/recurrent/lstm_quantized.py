@@ -6,7 +6,7 @@ are LiteRT's steps added to it.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from onert_py.base.fixedpoint import (
     saturate,
     wrap_int32,
 )
+from onert_py.base.records import record
 from onert_py.errors import UnsupportedError
 from onert_py.graph import Activation, Quantization, Tensor
 from onert_py.kernel_data import FullyConnectedParams
@@ -83,7 +84,7 @@ class LayerNorm(NamedTuple):
     least_variance: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class QuantizedLstm:
     """The dense layers give all four gates side by side."""
 

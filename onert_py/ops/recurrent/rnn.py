@@ -1,11 +1,11 @@
 """RNN, UNIDIRECTIONAL_SEQUENCE_RNN, and Circle's GRU."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.graph.traits import Weights
 from onert_py.ops.elementwise.real_functions import logistic
@@ -22,7 +22,7 @@ from onert_py.ops.recurrent.weights_and_state import (
 from onert_py.ops.registry import operator
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class RnnParams:
     from_input: ScaledMatrix
     from_state: ScaledMatrix
@@ -30,7 +30,7 @@ class RnnParams:
     time_major: bool
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class GruParams:
     from_input: ScaledMatrix
     from_state: ScaledMatrix

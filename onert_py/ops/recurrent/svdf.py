@@ -1,12 +1,12 @@
 """SVDF: a dense layer whose recent outputs are kept, and filtered over time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, Array
 from onert_py.base.fixedpoint import Multiplier, requantize, requantize_unbounded, saturate
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.graph.traits import Weights
@@ -21,7 +21,7 @@ from onert_py.ops.recurrent.weights_and_state import FLOAT_OR_HYBRID, value_of, 
 from onert_py.ops.registry import operator
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class FloatSvdf:
     features: ScaledMatrix
     time_weights: Array
@@ -30,7 +30,7 @@ class FloatSvdf:
     activation: Callable[[Array], Array]
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class QuantizedSvdf:
     quant: SVDFQuantParams
     feature_weights: Array

@@ -5,11 +5,11 @@ Their steps carry the weights in their params, packed once, and take only data a
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, UINT8, Array, DType, Shape
+from onert_py.base.records import record
 from onert_py.graph import Activation, Options, Tensor
 from onert_py.ops.fused_activation import float_range
 from onert_py.ops.layers.hybrid import ScaledMatrix, weight_format
@@ -90,7 +90,7 @@ def for_all_steps(layer: Callable[[Array], Array], steps: Array) -> Array:
     return rows.reshape(*steps.shape[:2], rows.shape[1])
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class Clamp:
     low: float
     high: float

@@ -3,13 +3,12 @@
 Its unsigned 32-bit arithmetic wraps, here as there.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from onert_py.base.arrays import FLOAT64, INT16, INT32, INT64, UINT32, UINT64, Array
 from onert_py.base.c_fields import I32, Bool, I16Array, I32Array
 from onert_py.base.fixedpoint import bit_length, wrap_int32
+from onert_py.base.records import record
 from onert_py.graph.step import Step, elementwise
 from onert_py.ops.node_view import NodeView, require
 from onert_py.ops.registry import operator
@@ -17,7 +16,7 @@ from onert_py.ops.registry import operator
 _LOW_32 = 0xFFFF_FFFF
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class FilterBankParams:
     """A sparse matrix: channel c sums the terms from `bounds[c]` up to `bounds[c + 1]`."""
 
@@ -73,7 +72,7 @@ def square_root(params: None, x: Array, scale_bits: Array, out: Array) -> None:
     out[...] = np.minimum(nearest.astype(INT64), largest) >> (int(scale_bits) % 32)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class SpectralSubtractionParams:
     smoothing: I32
     one_minus_smoothing: I32
@@ -121,7 +120,7 @@ def spectral_subtraction(
     noise_out[...] = noise
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class PcanParams:
     snr_shift: I32
 
@@ -154,7 +153,7 @@ def _gain(noise: Array, gains: Array) -> Array:
     return np.where(noise <= 2, gains[np.minimum(noise, 2)], constant + curve)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class FilterBankLogParams:
     input_correction_bits: I32
     output_scale: I32

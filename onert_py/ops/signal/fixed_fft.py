@@ -5,16 +5,16 @@ radix, so both directions come out divided by the length.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from onert_py.base.arrays import INT64, Array, DType
 from onert_py.base.c_fields import I32, AnyArray, Bool, Ints
+from onert_py.base.records import record
 from onert_py.errors import UnsupportedError
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class FixedFftParams:
     points: I32
     """The length of the complex transform: half the real one."""

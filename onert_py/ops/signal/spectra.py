@@ -1,7 +1,6 @@
 """From samples to spectra and back: windows, Fourier transforms, and the parts of complex numbers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from onert_py.base import fixedpoint
 from onert_py.base.arrays import COMPLEX64, FLOAT32, FLOAT64, INT16, INT32, INT64, UINT32, Array, Shape
 from onert_py.base.c_fields import I32
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.limits import WORK_PER_TAP
 from onert_py.ops.node_view import NodeView, require
@@ -20,7 +20,7 @@ from onert_py.ops.signal.fixed_fft import FixedFftParams
 _WORKING_BYTES = 32
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class WindowParams:
     shift: I32
 
@@ -110,7 +110,7 @@ def irfft_fixed(params: FixedFftParams, x: Array, out: Array) -> None:
     out[...] = fixed_fft.real_inverse(params, x.reshape(-1, params.points + 1, 2)).reshape(out.shape)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class EnergyParams:
     start_index: I32
     end_index: I32

@@ -3,14 +3,13 @@
 Where TFLM leaves an output unwritten because it is not valid yet, these give zeros.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from onert_py.base import fixedpoint
 from onert_py.base.arrays import BOOL, FLOAT32, INT8, INT16, INT32, Array, round_up
 from onert_py.base.c_fields import I32
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import EndOfRun, Step
 from onert_py.ops.copies import Copies, Pairs
@@ -42,7 +41,7 @@ def delay(params: None, x: Array, history: Array, out: Array) -> None:
     out[...] = _advance(history, x)[..., : x.shape[-1]]
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class FrameParams:
     frame_size: I32
     frame_step: I32
@@ -92,7 +91,7 @@ def overlap_add(params: FrameParams, x: Array, sums: Array, out: Array) -> None:
         sums[..., :-step], sums[..., -step:] = total[..., step:], 0
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class StackerParams:
     right_context: I32
     step: I32

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import Generic, TypeVar
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array
 from onert_py.base.c_fields import F32, I32, Bool
+from onert_py.base.records import record
 from onert_py.graph.windows import Window
 from onert_py.ops.copies import Copies, Pairs
 from onert_py.ops.elementwise import real_functions
@@ -58,7 +58,7 @@ _DERIVATIVES: dict[int, Callable[[Array], Array]] = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class CurveGradient:
     count: I32
     curve: I32
@@ -68,7 +68,7 @@ def curve_gradient(params: CurveGradient, gradient: Array, value: Array, out: Ar
     out[...] = gradient * _DERIVATIVES[params.curve](value)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class RampGradient:
     """The derivative is 1 strictly between the bounds, and `outside` elsewhere."""
 
@@ -82,7 +82,7 @@ def ramp_gradient(params: RampGradient, gradient: Array, value: Array, out: Arra
     out[...] = np.where((value > params.low) & (value < params.high), gradient, gradient * params.outside)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class SoftmaxGradient:
     num_rows: I32
     row_size: I32
@@ -109,7 +109,7 @@ def max_pool_gradient(window: Window, gradient: Array, x: Array, y: Array, out: 
     col2im(window, np.where(is_first, gradient.reshape(window.pixels, 1, -1), 0), out)
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class Movement(Generic[_Params]):
     """A step that only moves elements, each at most once."""
 

@@ -3,13 +3,13 @@
 A dense layer is a 1x1 convolution over one line of pixels. A weight's gradient is added to a running sum.
 """
 
-from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, FLOAT64, Array
 from onert_py.base.c_fields import I32
+from onert_py.base.records import record
 from onert_py.graph.windows import Axis, Window
 from onert_py.ops.fused_activation import FloatClamp
 
@@ -41,7 +41,7 @@ def _on_image(axis: Axis, tap: int) -> tuple[slice, slice]:
     return slice(first, stop), slice(start + first * stride, start + stop * stride, stride)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class TrainedLayer:
     """Its weights change, so they are an operand, not a part of it."""
 

@@ -1,12 +1,12 @@
 """Losses and optimizers, with onert-micro's formulas."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array
 from onert_py.base.c_fields import F32, I32, Bool
+from onert_py.base.records import record
 from onert_py.errors import InputError
 
 # The places in the array of counters. The first two are a checkpoint's tail.
@@ -30,7 +30,7 @@ class Loss(IntEnum):
     SPARSE_CROSS_ENTROPY = 4
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class LossParams:
     loss: I32
     num_rows: I32
@@ -88,7 +88,7 @@ def _derivative(params: LossParams, y: Array, z: Array) -> Array:
     return np.asarray(-z / (y + TINY))
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class UpdateParams:
     """The weights that learn are `count` from `first` on, in each of `runs` runs of `run_size`."""
 
@@ -127,7 +127,7 @@ def adam_update(
         total[...] = 0
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class BatchEnd:
     leaves_moments: Bool
 

@@ -3,19 +3,18 @@
 A row is one sample at one step. A row of terms is [update, reset, candidate], each with a value per unit.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from onert_py.base.arrays import Array
 from onert_py.base.c_fields import I32, Bool
+from onert_py.base.records import record
 from onert_py.ops.elementwise.real_functions import logistic
 
 KEPT_PER_UNIT = 4
 """The three gates, and the state's term in the candidate."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class Recurrence:
     batch: I32
     steps: I32

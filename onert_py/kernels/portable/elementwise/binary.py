@@ -1,13 +1,13 @@
 """Operators that broadcast two tensors."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from math import prod
 from typing import Any, TypeAlias
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8, DType
 from onert_py.base.c_fields import I32, Ints
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ArithmeticQuantParams, BinaryArithmeticBroadcastParams
@@ -26,7 +26,7 @@ Run: TypeAlias = tuple[int, tuple[bool, ...]]
 """The size of some adjacent axes, and whether each input moves along them."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class BroadcastLoop:
     """Three nested loops over the output's rows. Sizes and strides count elements."""
 
@@ -39,19 +39,19 @@ class BroadcastLoop:
     """If it is not 0, the repeating input has only this many elements for a row, and starts again."""
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class PlainBinary:
     loop: BroadcastLoop
     math: BinaryArithmeticBroadcastParams
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class QuantizedBinary:
     loop: BroadcastLoop
     math: ArithmeticQuantParams
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class QuantizedPrelu:
     loop: BroadcastLoop
     math: PreluParams

@@ -1,8 +1,7 @@
 """Operators on the bits of two broadcast tensors."""
 
-from dataclasses import dataclass
-
 from onert_py.base.c_fields import I32
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
@@ -11,12 +10,12 @@ from onert_py.kernels.target import Target
 from onert_py.ops.elementwise.bits import bitwise_and, bitwise_xor, shift_left, shift_right
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class BitWidth:
     bits: I32
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class BitwiseParams:
     loop: BroadcastLoop
     math: BitWidth

@@ -1,10 +1,10 @@
 """QUANTIZE and DEQUANTIZE with a scale for each channel."""
 
 import math
-from dataclasses import dataclass
 
 from onert_py.base.arrays import INT8, INT16, UINT8
 from onert_py.base.c_fields import I32, F32Array, I32Array
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
@@ -18,7 +18,7 @@ from onert_py.ops.elementwise.quantize import (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class ChannelScaleParams:
     count: I32
     channels: I32

@@ -1,11 +1,12 @@
 """Comparisons, which make masks, and SELECT, which applies them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from onert_py.base.arrays import BOOL, INT64
 from onert_py.base.c_fields import I32, Ints
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.kernel_data import ComparisonParams
 from onert_py.kernels.form import Lowered
@@ -30,32 +31,32 @@ _SUFFIXES = SUFFIXES | {INT64: "s64"}
 _PLAIN_ORDER = ExactOrder(input1_offset=0, input2_offset=0, input1_factor=1, input2_factor=1)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class TruthTable:
     outcomes: I32
     """Bit i is the result in case i."""
     order: ExactOrder
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class RoundedTruthTable:
     outcomes: I32
     requantization: ComparisonParams
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class RoundedPredicateParams:
     loop: BroadcastLoop
     math: RoundedTruthTable
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class PredicateParams:
     loop: BroadcastLoop
     math: TruthTable
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class SelectParams:
     """Nested loops over the output. Strides count elements."""
 

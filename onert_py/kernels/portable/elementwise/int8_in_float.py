@@ -1,10 +1,10 @@
 """int8 operators that compute in float32, as onert-micro's do."""
 
-from dataclasses import dataclass
 from math import prod
 
 from onert_py.base.arrays import INT8
 from onert_py.base.c_fields import I32, Bool
+from onert_py.base.records import record
 from onert_py.graph.step import Step, elementwise
 from onert_py.kernel_data import QuantizationParams, SoftmaxParams
 from onert_py.kernels.form import Lowered
@@ -19,13 +19,13 @@ from onert_py.ops.int8_in_float import FloatReduceParams, RecodedPadParams, Trun
 from onert_py.ops.movement.padding import pad
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class TruncatingBinary:
     loop: BroadcastLoop
     math: TruncatingParams
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class FloatReduceLoops:
     """The input as [outer, rows, middle, columns, inner], reduced over rows and columns."""
 

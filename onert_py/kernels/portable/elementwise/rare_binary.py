@@ -1,10 +1,10 @@
 """Division, and the operators on two tensors at types that networks seldom use."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from onert_py.base.arrays import COMPLEX64, FLOAT32, INT8, INT16, INT32, INT64, UINT8, DType
 from onert_py.base.c_fields import I32
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams
 from onert_py.kernels.form import Call, Lowered
@@ -19,7 +19,7 @@ from onert_py.kernels.target import Target
 from onert_py.ops.elementwise import arithmetic, binary_functions, division, min_max_select
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class DivisorsParams:
     count: I32
     size: I32

@@ -1,12 +1,13 @@
 """Element-wise functions of one tensor: tables, activations, quantization and casts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from onert_py.base.arrays import BOOL, COMPLEX64, FLOAT32, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32
 from onert_py.base.c_fields import I32, AnyArray
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.kernel_data import QuantizationParams
 from onert_py.kernels.form import Lowered
@@ -48,60 +49,60 @@ from onert_py.ops.elementwise.sigmoid import Sigmoid16Params, logistic_16bit, ta
 from onert_py.ops.elementwise.unary_math import abs_quantized, rsqrt_quantized
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class MapParams:
     count: I32
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class TableMapParams:
     count: I32
     table: AnyArray
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class ClampMapParams:
     count: I32
     op: ClampParams
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class LeakyReluMapParams:
     count: I32
     op: LeakyReluParams
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class LeakyReluQuantMapParams:
     count: I32
     op: LeakyReluQuantParams
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class SigmoidMapParams:
     count: I32
     op: Sigmoid16Params
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class QuantizeMapParams:
     count: I32
     op: QuantizationParams
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class FakeQuantMapParams:
     count: I32
     op: FakeQuantParams
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class RequantizeMapParams:
     count: I32
     op: RequantizeParams
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class CastParams:
     count: I32
     input_type: I32

@@ -1,11 +1,12 @@
 """Global pools, reductions and dense layers that take their input a band of rows at a time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from onert_py.base.arrays import BOOL, FLOAT32, INT32, INT64
 from onert_py.base.c_fields import I32
+from onert_py.base.records import record
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
 from onert_py.graph.traits import Computes, traits_of
@@ -19,13 +20,13 @@ from onert_py.kernels.target import ANY_CORE, Target
 from onert_py.ops.copies import constant
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class ClearParams:
     count: I32
     word: I32
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class AccumulateParams:
     values: I32
     """Those of the band."""

@@ -1,13 +1,14 @@
 """BATCH_MATMUL: a dense layer if its right operand is one constant matrix, else kernels of its own."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT16, INT32, UINT8, Array
 from onert_py.base.c_fields import I32, Bool, I32Array
+from onert_py.base.records import record
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import TransposeParams
@@ -31,7 +32,7 @@ _MOST_8_BIT_PRODUCTS = 1 << 15
 _MOST_HYBRID_MATRICES = 256
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class MatMulOperand:
     """All in elements. A line is a row of the left operand, or a column of the right."""
 
@@ -43,7 +44,7 @@ class MatMulOperand:
     offset: I32 = 0
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class BatchMatMulParams:
     left: MatMulOperand
     right: MatMulOperand

@@ -3,12 +3,11 @@
 Nothing can be packed ahead of time, so the kernel reads both where they lie.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT32, INT64, UINT8
 from onert_py.base.c_fields import I32, Bool, I32Array
+from onert_py.base.records import record
 from onert_py.kernel_data import FloatConv2D, FullyConnectedParams
 from onert_py.kernels.form import Call, Lowered, Scratch
 from onert_py.kernels.layer import (
@@ -29,7 +28,7 @@ from onert_py.ops.fused_activation import FloatClamp
 _MOST_HOST_MACS = 1 << 16
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class ComputedLayerParams:
     layer: LayerParams
     """It has no weights. Its bias is the constant one, or else zeros."""

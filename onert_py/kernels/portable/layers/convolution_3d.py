@@ -1,10 +1,10 @@
 """CONV_3D and its transpose, which converters write only in float."""
 
-from dataclasses import dataclass
 from math import prod
 
 from onert_py.base.c_fields import F32, I32, Ints
 from onert_py.base.fixedpoint import INT32_MAX
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
@@ -12,7 +12,7 @@ from onert_py.kernels.target import Target
 from onert_py.ops.layers.convolution_3d import Conv3DParams, conv_3d, conv_3d_transposed
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class VolumeParams:
     pixels: I32
     depth: I32

@@ -1,12 +1,11 @@
 """Non-maximum suppression, and TFLite_Detection_PostProcess."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT32
 from onert_py.base.c_fields import F32, I32, F32Array
 from onert_py.base.fixedpoint import INT32_MAX, dequantize
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Lowered
@@ -19,7 +18,7 @@ _BOX_BYTES = 16
 _CANDIDATE_BYTES = 8
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class SuppressionParams:
     boxes: I32
     most_kept: I32
@@ -33,14 +32,14 @@ def lower_suppression(step: Step[None], target: Target) -> Lowered:
     return one_call("om_suppress", params, *operands, scratch_bytes=max(scores.size, 1) * _CANDIDATE_BYTES)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class DetectorInput:
     type: I32
     scale: F32
     zero_point: I32
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class DetectorParams:
     encodings: DetectorInput
     scores: DetectorInput

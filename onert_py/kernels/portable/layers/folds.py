@@ -1,6 +1,6 @@
 """CUMSUM, ADD_N, REDUCE_PROD, and the reductions of plain integers, which the pools' kernels do not take."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import IntEnum
 from math import prod
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32
 from onert_py.base.c_fields import I32, Bool
+from onert_py.base.records import record
 from onert_py.graph.step import Step, runs
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
@@ -30,7 +31,7 @@ class Kind(IntEnum):
     QUANTIZED_PRODUCT = 6
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class FoldParams:
     kind: I32 = Kind.SUM
     results: I32

@@ -4,12 +4,13 @@ A device keeps the weights as bytes. The host's float kernels sum whole numbers 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, Array
 from onert_py.base.c_fields import I32, Bool, F32Array, I8Array
+from onert_py.base.records import record
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
 from onert_py.graph.windows import Window
@@ -37,14 +38,14 @@ FLOAT_KERNELS: dict[Callable[..., None], Callable[..., None]] = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class RoundSamplesParams:
     samples: I32
     sample_size: I32
     is_symmetric: Bool
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class ScaleAccumulatorsParams:
     samples: I32
     rows_per_sample: I32
@@ -56,7 +57,7 @@ class ScaleAccumulatorsParams:
     clamp: FloatClamp
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class ScatterParams:
     """A transposed convolution, with weights [output channel][tap][input channel]."""
 

@@ -1,11 +1,11 @@
 """LOG_SOFTMAX, the normalizations and ROPE."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import dropwhile
 
 from onert_py.base.arrays import FLOAT32, INT8, DType
 from onert_py.base.c_fields import I32
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.kernel_data import L2NormalizationParams, LogSoftmaxParams, SoftmaxParams
 from onert_py.kernels.form import Lowered
@@ -25,14 +25,14 @@ from onert_py.ops.layers.normalization import (
 from onert_py.ops.layers.rope import RopeMode, RopeParams, rope
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class LogSoftmaxRowsParams:
     softmax: SoftmaxParams
     inverse_multiplier: I32
     inverse_shift: I32
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class ChannelSteps:
     """How far gamma and beta move from one channel to the next: 0 if one value serves all."""
 
@@ -40,19 +40,19 @@ class ChannelSteps:
     beta_step: I32
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class InstanceNormRowsParams:
     op: InstanceNormParams
     steps: ChannelSteps
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class RmsNormRowsParams:
     op: RmsNormParams
     steps: ChannelSteps
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class RopeRowsParams:
     num_rows: I32
     row_size: I32

@@ -1,9 +1,8 @@
 """RANDOM_UNIFORM and RANDOM_STANDARD_NORMAL."""
 
-from dataclasses import dataclass
-
 from onert_py.base.c_fields import I32, Ints
 from onert_py.base.fixedpoint import wrap_int32
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
@@ -11,7 +10,7 @@ from onert_py.kernels.target import Target
 from onert_py.ops.layers.random_numbers import Distribution, Seeds, draw
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class RandomParams:
     count: I32
     seeds: Ints

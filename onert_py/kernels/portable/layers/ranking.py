@@ -1,10 +1,10 @@
 """ARG_MAX, ARG_MIN and TOPK_V2."""
 
-from dataclasses import dataclass
 from math import prod
 
 from onert_py.base.arrays import BOOL, FLOAT32, INT8, INT16, INT32, INT64, UINT8
 from onert_py.base.c_fields import I32, Bool
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
@@ -17,7 +17,7 @@ RANKED_TYPES = (FLOAT32, INT8, UINT8, INT16, INT32)
 RANK_BYTES = 8
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class ArgBestParams:
     outer: I32
     count: I32
@@ -41,7 +41,7 @@ def lower_arg_best(step: Step[ArgParams], target: Target) -> Lowered | None:
     return one_call(f"om_arg_best_{_SUFFIXES[x.dtype]}", params, x, y)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class TopKParams:
     rows: I32
     count: I32

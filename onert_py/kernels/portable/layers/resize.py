@@ -1,9 +1,8 @@
 """The resizes. C follows the tables of positions that configuring made."""
 
-from dataclasses import dataclass
-
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
 from onert_py.base.c_fields import I32, AnyArray, I32Array
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Lowered
@@ -25,7 +24,7 @@ BILINEAR_KERNELS = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class ResizeShape:
     batches: I32
     input_h: I32
@@ -35,7 +34,7 @@ class ResizeShape:
     depth: I32
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class NearestParams:
     shape: ResizeShape
     element_size: I32
@@ -43,14 +42,14 @@ class NearestParams:
     columns: I32Array
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class BilinearAxis:
     low: I32Array
     high: I32Array
     weight: AnyArray
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class BilinearParams:
     shape: ResizeShape
     rows: BilinearAxis

@@ -1,9 +1,8 @@
 """The segment reductions, and BUCKETIZE."""
 
-from dataclasses import dataclass
-
 from onert_py.base.arrays import INT32, Array
 from onert_py.base.c_fields import I32, AnyArray, F32Array
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
@@ -13,7 +12,7 @@ from onert_py.ops.layers.searching import bucketize
 from onert_py.ops.layers.segments import Reduction, reduce_segments
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class SegmentParams:
     reduction: I32
     rows: I32
@@ -22,7 +21,7 @@ class SegmentParams:
     of_nothing: AnyArray
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class BucketizeParams:
     count: I32
     boundary_count: I32

@@ -1,12 +1,12 @@
 """Reductions over windows of any rank, and reading or writing windows at indices."""
 
-from dataclasses import dataclass
 from math import prod
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, Shape
 from onert_py.base.c_fields import I32, Bool, Ints
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Lowered
@@ -23,7 +23,7 @@ _COMBINED_TYPES = (FLOAT32, INT8, UINT8, INT16, INT32, INT64)
 _NO_AXIS = -1
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class Combining:
     function: I32
     size: I32
@@ -31,7 +31,7 @@ class Combining:
     is_unsigned: Bool
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class WindowFoldParams:
     """Steps count the input's elements."""
 
@@ -45,7 +45,7 @@ class WindowFoldParams:
     tap_steps: Ints
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class IndexedWindowsParams:
     combining: Combining
     count: I32

@@ -5,13 +5,14 @@ call.
 """
 
 import math
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from onert_py.base.arrays import Array
 from onert_py.base.c_fields import I32, Ints
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Call, Lowered
@@ -23,7 +24,7 @@ from onert_py.ops.copies import Copies
 SHORT_LOOP = 8
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class CopyRunParams:
     """All in bytes."""
 
@@ -32,14 +33,14 @@ class CopyRunParams:
     size: I32
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class CopyLoop:
     count: I32 = 1
     target_stride: I32 = 0
     source_stride: I32 = 0
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class CopyStridedParams:
     """The run is repeated along columns, those along rows, and those along any further loops."""
 

@@ -1,12 +1,13 @@
 """GATHER, GATHER_ND and EMBEDDING_LOOKUP: one kernel, which checks each index."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32
 from onert_py.base.c_fields import I32, Bool, Ints
+from onert_py.base.records import record
 from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams
@@ -21,7 +22,7 @@ from onert_py.ops.elementwise.lookup import unary
 from onert_py.ops.movement.gather import GatherParams, gather, recode_table
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class GatherRowsParams:
     batches: I32
     outer: I32

@@ -1,8 +1,9 @@
 """PAD in one pass over its output, so that the output can overlap the input."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from onert_py.base.c_fields import I32, Ints
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.kernel_data import PadParams
 from onert_py.kernels.form import Lowered
@@ -11,7 +12,7 @@ from onert_py.kernels.target import Target
 from onert_py.ops.movement.padding import pad
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class PadRowsParams:
     """The input as rows of contiguous bytes, and the bytes of border around them."""
 

@@ -1,9 +1,9 @@
 """ONE_HOT, SCATTER_ND and SPARSE_TO_DENSE."""
 
-from dataclasses import dataclass
 from math import prod
 
 from onert_py.base.c_fields import I32, Ints
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
@@ -14,7 +14,7 @@ from onert_py.ops.movement.scatter import OneHotParams, one_hot, scatter_nd, spa
 _REPLACES, _ADDS = 0, {"i": 1, "u": 1, "f": 2, "b": 3}
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class HotRowsParams:
     outer: I32
     depth: I32
@@ -23,7 +23,7 @@ class HotRowsParams:
     value_size: I32
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class UpdatesParams:
     kind: I32
     count: I32

@@ -1,11 +1,12 @@
 """Boxes whose start comes from data: a strided copy, one side of which C moves on each run."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from onert_py.base.arrays import Shape
 from onert_py.base.c_fields import I32, Bool, Ints
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Call, Lowered
@@ -20,7 +21,7 @@ from onert_py.kernels.target import Target
 from onert_py.ops.movement.slicing import box, replace_rows, slice_from, update_in_place, update_slice
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class CopyBoxParams:
     copy: CopyStridedParams
     """For a box at the origin."""

@@ -1,7 +1,7 @@
 """A recurrent layer as a loop over time: the target's own dense layers, and a cell that joins their terms."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from typing import TypeAlias
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, DType
 from onert_py.base.c_fields import F32, I32, Bool, F32Array
+from onert_py.base.records import record
 from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Call, Lowered, Operand, Part, part_of
@@ -21,7 +22,7 @@ DenseStep: TypeAlias = Callable[[Tensor, Tensor], Step]
 _none = partial(np.zeros, 0, FLOAT32)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class RecurrentCell:
     cells: I32
     gates: I32
@@ -46,7 +47,7 @@ class RecurrentCell:
     output_zero_point: I32 = 0
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class TimeStepParams:
     cell: RecurrentCell
     batch: I32
@@ -56,7 +57,7 @@ class TimeStepParams:
     """And how many values of the output."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class Recurrence:
     kernel: str
     cell: RecurrentCell

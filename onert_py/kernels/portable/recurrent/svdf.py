@@ -1,11 +1,10 @@
 """SVDF: a dense call gives the newest features, and a second call keeps and filters them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from onert_py.base.arrays import INT32, INT64
 from onert_py.base.c_fields import F32, I32, AnyArray
+from onert_py.base.records import record
 from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import FullyConnectedParams
@@ -17,7 +16,7 @@ from onert_py.ops.recurrent.svdf import FloatSvdf, QuantizedSvdf, svdf_float, sv
 from onert_py.ops.recurrent.weights_and_state import Clamp
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class SvdfFilterParams:
     batch: I32
     units: I32

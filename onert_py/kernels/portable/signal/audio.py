@@ -1,13 +1,13 @@
 """The operators of TFLM's audio front end, from a frame of samples to its features."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from onert_py.base.arrays import INT16, INT32
 from onert_py.base.c_fields import I32, AnyArray, I32Array
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
@@ -23,32 +23,32 @@ from onert_py.ops.signal.fixed_fft import FixedFftParams
 from onert_py.ops.signal.spectra import EnergyParams, WindowParams
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class SignalLength:
     size: I32
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class WindowCall:
     size: I32
     window: WindowParams
     window_size: I32
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class RfftCall:
     rows: I32
     row_size: I32
     fft: FixedFftParams
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class EnergyCall:
     size: I32
     band: EnergyParams
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class FilterBankCall:
     size: I32
     runs: I32Array
@@ -58,19 +58,19 @@ class FilterBankCall:
     """Of the runs' weights, as uint16."""
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class SpectralSubtractionCall:
     size: I32
     settings: SpectralSubtractionParams
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class PcanCall:
     size: I32
     settings: PcanParams
 
 
-@dataclass(frozen=True)
+@record(eq=True)
 class FilterBankLogCall:
     size: I32
     settings: FilterBankLogParams

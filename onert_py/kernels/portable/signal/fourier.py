@@ -1,13 +1,13 @@
 """Fourier transforms of floats, and the parts of complex numbers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from math import factorial, prod
 
 import numpy as np
 
 from onert_py.base.arrays import COMPLEX64, FLOAT32, FLOAT64, Array, DType, Shape
 from onert_py.base.c_fields import I32, AnyArray, Bool
+from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Lowered
@@ -26,7 +26,7 @@ _PART_KERNELS: dict[Callable[[Array], Array], str] = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class FourierAxis:
     length: I32
     twiddles: AnyArray
@@ -34,7 +34,7 @@ class FourierAxis:
     3 length / 4."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class FourierParams:
     planes: I32
     input_height: I32
@@ -44,7 +44,7 @@ class FourierParams:
     across: FourierAxis
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class ComplexPartParams:
     count: I32
     is_imaginary: Bool

@@ -1,10 +1,10 @@
 """Operators that remember the latest samples of a stream between runs."""
 
-from dataclasses import dataclass
 from math import prod
 
 from onert_py.base.arrays import FLOAT32
 from onert_py.base.c_fields import I32
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Call, Lowered, Scratch
 from onert_py.kernels.lowerings import lower, lowers, one_call
@@ -13,7 +13,7 @@ from onert_py.ops.signal import streaming
 from onert_py.ops.signal.streaming import FrameParams, StackerParams
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class StreamFramesParams:
     streams: I32
     frames: I32
@@ -25,7 +25,7 @@ class StreamFramesParams:
     """In each stream's history."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class StackFramesParams:
     channels: I32
     frames: I32
@@ -33,7 +33,7 @@ class StackFramesParams:
     step: I32
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class CountDownParams:
     period: I32
 

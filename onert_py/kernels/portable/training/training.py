@@ -1,9 +1,8 @@
 """The kernels of training in C. Those that multiply have one body, built again for each host's vectors."""
 
-from dataclasses import dataclass
-
 from onert_py.base.arrays import FLOAT32
 from onert_py.base.c_fields import I32, Bool
+from onert_py.base.records import record
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
@@ -46,7 +45,7 @@ IN_VECTORS = (
 _PLAIN = (gradients.curve_gradient, gradients.softmax_gradient, learning.loss_gradient, learning.end_batch)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class TiledLayer:
     layer: TrainedLayer
     tile_rows: I32
