@@ -10,8 +10,8 @@ from onert_py.base.arrays import Array, DType, aligned_copy
 from onert_py.base.derived import derived
 from onert_py.base.records import record
 from onert_py.graph import Tensor
-from onert_py.kernels.form import Code, all_calls
-from onert_py.kernels.structs import Field, c_fields
+from onert_py.kernels.form import Code, Part, all_calls
+from onert_py.kernels.structs import Field, OperandPointer, c_fields
 
 _SMALL_BYTES = 1024
 _SAMPLED_VALUES = 64
@@ -23,12 +23,12 @@ class Constant:
     """Contiguous, and not empty."""
 
 
-Value: TypeAlias = "int | float | Constant | Struct | None"
+Value: TypeAlias = "int | float | Constant | Struct | OperandPointer | None"
 
 
 @record()
 class Struct:
-    """A kernel's params. A pointer's value is the constant that it points at, or None."""
+    """A kernel's params. A pointer's value is the constant that it points at, an operand, or None."""
 
     layout: type
     """The dataclass that defines its fields."""
@@ -36,6 +36,14 @@ class Struct:
 
     def items(self) -> Iterator[tuple[Field, Value]]:
         return zip(c_fields(self.layout), self.values, strict=True)
+
+    def operand_pointers(self) -> Iterator[tuple[str, int]]:
+        """Each member that points at an operand, as C names it, with that operand's position."""
+        for field, value in self.items():
+            if isinstance(value, OperandPointer):
+                yield field.name, value.position
+            elif isinstance(value, Struct):
+                yield from ((f"{field.name}.{name}", k) for name, k in value.operand_pointers())
 
 
 class ConstantPool:
@@ -71,7 +79,8 @@ class ConstantPool:
         for position in nested:
             values[position] = self.struct(values[position])
         for position, dtype in pointers:
-            values[position] = self.array(_aligned_weights(values[position], dtype), dtype)
+            if not isinstance(values[position], OperandPointer):
+                values[position] = self.array(_aligned_weights(values[position], dtype), dtype)
         # 0.0 and -0.0 are equal as numbers, but not as constants.
         key = layout, *values, *[repr(values[position]) for position in floats]
         if key not in self._structs:
@@ -84,7 +93,7 @@ def constant_bytes(code: Code) -> int:
     pool = ConstantPool()
     for call in all_calls(code):
         pool.struct(call.params)
-        for x in call.operands:
+        for x in (x.whole if isinstance(x, Part) else x for x in call.operands):
             if isinstance(x, Tensor) and x.data is not None:
                 pool.array(x.data)
     return pool.array_bytes

@@ -52,6 +52,7 @@ def compile(program: Program, target: Target, limits: Limits = DEFAULT_LIMITS) -
     if not target.is_device:
         return _kept_in_cache(_on_whole_tensors(program, target, limits))
     # The host seldom needs the scheduler, whose import would slow every start-up.
+    from onert_py.compiler.narrowing import with_narrow_weights
     from onert_py.compiler.schedule.scheduler import ram_bytes, require_fit, scheduled
     from onert_py.compiler.spending import with_room_spent
     from onert_py.kernels.long_steps import require_short_calls
@@ -62,6 +63,7 @@ def compile(program: Program, target: Target, limits: Limits = DEFAULT_LIMITS) -
             # Under a budget some layers take other kernels, which do not always need less.
             found = min(found, scheduled(_on_whole_tensors(program, target, limits)), key=ram_bytes)
         require_fit(found)
+    found = with_narrow_weights(found)
     if target.step_work:
         code = (Section(program.subgraph, x.stage, x.lowered.calls) for x in found.stages if x.lowered)
         require_short_calls(code, target.step_work)

@@ -18,9 +18,9 @@ from onert_py.errors import UnsupportedError
 from onert_py.export.literals import Constants
 from onert_py.export.planning import device_image
 from onert_py.export.sources import ModelSources, model_sources
-from onert_py.graph import Node
+from onert_py.graph import Node, Tensor
 from onert_py.graph.program import Program, advice_on_size
-from onert_py.kernels.form import Lowered, all_calls
+from onert_py.kernels.form import Lowered, Part, all_calls
 from onert_py.kernels.lowerings import lower
 from onert_py.kernels.target import ANY_CORE, MOST_COMPACT, Target
 from onert_py.limits import DEFAULT_LIMITS, Limits
@@ -97,14 +97,16 @@ def smallest_or_fitting(
 
     @cache
     def attempt(choice: Target) -> tuple[Image, int]:
-        image = fastest if choice == target else device_image(program, choice, limits)
+        try:
+            image = fastest if choice == target else device_image(program, choice, limits)
+        except UnsupportedError:
+            # Unpacking weights takes scratch, which the target's RAM may not hold.
+            return attempt(target)
         return image, size_of(image)
 
-    if target.core is ANY_CORE:
-        return attempt(target)
     if (spare := limit - attempt(target)[1]) >= 0:
         # The compiler counts only constants, so the new kernels' code may take a try or two to fit.
-        while spare > 0:
+        while spare > 0 and target.core is not ANY_CORE:
             faster = device_image(program, replace(target, spare_flash=spare), limits)
             if [call.kernel for call in faster.calls()] == [call.kernel for call in fastest.calls()]:
                 break
@@ -159,4 +161,7 @@ def _constant_bytes(lowered: Lowered | None) -> int:
     constants = Constants()
     for call in all_calls(lowered or ()):
         constants.name_of(constants.pool.struct(call.params), "params")
+        for x in call.operands:
+            if isinstance(x, Part) and isinstance(x.whole, Tensor) and x.whole.data is not None:
+                constants.array("operand", x.whole.data)
     return constants.nbytes

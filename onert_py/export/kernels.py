@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from onert_py.graph import Tensor
 from onert_py.kernels.form import Call, Part
-from onert_py.kernels.structs import Field, c_fields
+from onert_py.kernels.structs import Field, OperandPointer, c_fields
 
 PACKAGE = Path(__file__).parents[1]
 SYMBOLS = "symbols.json"
@@ -38,6 +38,8 @@ def _holds_floats(params: object) -> bool:
         value = getattr(params, field.name)
         if field.struct:
             return _holds_floats(value)
+        if isinstance(value, OperandPointer):
+            return False
         values = field.array(value)
         return values.dtype.kind == "f" and bool(values.any())
 

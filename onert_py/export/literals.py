@@ -12,7 +12,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, FLOAT64, INT64, UINT32, UINT64, Array, DType
 from onert_py.compiler.constants import Constant, ConstantPool, Struct
-from onert_py.kernels.structs import VECTOR, c_fields
+from onert_py.kernels.structs import VECTOR, OperandPointer, c_fields
 
 _VALUES_PER_LINE, _VALUES_PER_PIECE = 16, 1 << 14
 
@@ -107,6 +107,8 @@ class Constants:
             name = f"{prefix}_{field.name}"
             if isinstance(value, Struct):
                 text = _braces(self._members(name, value))
+            elif isinstance(value, OperandPointer):
+                text = "NULL"
             elif isinstance(value, Constant | None):
                 text = self.name_of(value, name)
             else:

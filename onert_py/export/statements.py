@@ -138,7 +138,11 @@ class Writer:
                 for position, operand in enumerate(operands):
                     yield f"io[{position}] = {self.pointer(operand, scope)};"
                 name = self.constants.name_of(params, scope.prefix)
-                yield f"if ({kernel}(&{name}, io)) return {scope.status};"
+                if pointers := [f"params.{member} = io[{k}];" for member, k in params.operand_pointers()]:
+                    call = f"if ({kernel}(&params, io)) return {scope.status};"
+                    yield from block("", [f"{params.layout.__name__} params = {name};", *pointers, call])
+                else:
+                    yield f"if ({kernel}(&{name}, io)) return {scope.status};"
                 yield from self.after_call()
             case Section(subgraph, stage, body):
                 yield _heading(stage)
@@ -171,7 +175,7 @@ def _heading(stage: Stage) -> str:
 
 
 def block(head: str, body: Iterable[str]) -> Iterator[str]:
-    yield f"{head} {{"
+    yield f"{head} {{".lstrip()
     yield from (f"  {line}" for line in body)
     yield "}"
 

@@ -128,6 +128,17 @@ class Layer:
     def im2col_is_the_input(self) -> bool:
         return self.groups == 1 and self.window.patches_are_the_input
 
+    def with_channels(self, some: slice) -> "Layer":
+        """The layer that computes only these channels. `y` stays whole, so it gives the output's pitch."""
+        whole = self.requantization
+        return replace(
+            self,
+            window=replace(self.window, output_c=len(self.weights[some])),
+            weights=self.weights[some],
+            bias=self.bias[some],
+            requantization=replace(whole, multipliers=whole.multipliers[some], shifts=whole.shifts[some]),
+        )
+
     def folded_bias(self, quantized_zero: int | None = None) -> Array:
         """The int64 bias for sums over raw values, or over inputs in which `quantized_zero` stands for 0."""
         zero = self.input_zero_point if quantized_zero is None else quantized_zero

@@ -15,6 +15,12 @@ VECTOR = np.dtype("V16")
 """An `AnyArray` of these is 16-byte aligned on a chip. Its kernel's file defines `OM_VECTOR_ALIGNED`."""
 
 
+class OperandPointer(NamedTuple):
+    """A value for a pointer field: the address of one of the call's operands. Only a device's code has it."""
+
+    position: int
+
+
 class Field(NamedTuple):
     name: str
     c_type: str

@@ -83,6 +83,8 @@ class Target:
     """How much speed lowerings give up for flash. At 1 they add no table and widen no weights."""
     compact_nodes: frozenset[tuple[Node, int]] = frozenset()
     """The nodes whose compactness is higher than that, and what it is."""
+    unpacks_weights: Literal[False, "whole or in slices", "in slices"] = False
+    """Four-bit weights are unpacked into scratch, as with any compactness. compiler/narrowing.py sets it."""
     wait_states: int = 0
     """The cycles that a read of flash waits if it misses the cache."""
     spare_ram: int = 0

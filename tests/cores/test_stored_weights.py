@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from onert_py.base.arrays import INT8, INT16, UINT8
+from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.passes import shared_weights
 from onert_py.cores.table import device_target
@@ -76,3 +76,48 @@ def test_the_dsp_cores_loops_for_one_row_are_exact():
     shared, narrow = one_row_layers(40), map(in_four_bits, one_row_layers(80))
     kernels = sweep([*shared, *map(twin, shared), *narrow], "cortex-m4")
     assert kernels >= {"om_dsp_one_row_s8", "om_dsp_one_row_s4", "om_dsp_one_row_s4_pieces"}
+
+
+def in_float16(op):
+    (x, weights, bias), halves = op.inputs, op.inputs[1].data.astype(np.float16)
+    halves.flat[:4] = 0, -0.0, 2**-24, -(2**-15)
+    return Op(op.name, [x, replace(weights, data=halves.astype(FLOAT32)), bias], op.outputs, op.options)
+
+
+def sliced_layers(dtype, count):
+    """With channels on both sides of the slices' edges, and weights enough to be worth unpacking."""
+    rng = np.random.default_rng(SEEDS)
+
+    def geometry():
+        channels, depth = pick(rng, 5, 8, 16, 17, 19, 20, 32, 35, 37, 48), pick(rng, 13, 16, 30)
+        return pick(
+            rng,
+            convolution((1, 3, 3, depth), (3, 3), channels, stride=pick(rng, 1, 2)),
+            convolution((1, 2, 3, 2 * depth), (2, 2), channels, groups=pick(rng, 1, 2)),
+            convolution((1, 2, 2, 4 * depth), (3, 3), 1, depthwise=True),
+            dense(pick(rng, 1, 1, 3), 9 * depth, channels),
+        )
+
+    return [hard_layer(rng, geometry(), dtype) for _ in range(count)]
+
+
+@needs_tools
+@pytest.mark.parametrize(("core", "compactness"), [*((core, 1) for core in CORES), ("cortex-m4", 2)])
+def test_unpacked_weights_give_the_same_values(core, compactness):
+    narrow = map(in_four_bits, [*sliced_layers(INT8, 24), *sliced_layers(INT16, 5)])
+    layers = [*narrow, *map(in_float16, sliced_layers(FLOAT32, 6))]
+    assert sweep(layers, core, compactness=compactness) >= {"om_unpack_4bit", "om_unpack_f16_to_f32"}
+
+
+@pytest.mark.parametrize("core", [*CORES, None])
+@pytest.mark.parametrize("geometry", [dense(1, 512, 256), convolution((1, 2, 2, 32), (3, 3), 640)])
+def test_four_bit_weights_take_half_the_flash(geometry, core):
+    layer = in_four_bits(plain_layer(np.random.default_rng(0), geometry))
+    assert constant_bytes([layer], core) < 0.58 * layer.inputs[1].data.size
+
+
+@pytest.mark.parametrize("core", ["cortex-m0", None])
+def test_unpacking_does_not_take_much_ram_unless_flash_is_scarce(core):
+    layer = in_four_bits(plain_layer(np.random.default_rng(0), convolution((1, 32, 32, 16), (3, 3), 16)))
+    size = layer.inputs[1].data.size
+    assert constant_bytes([layer], core, compactness=1) < size < constant_bytes([layer], core)

@@ -8,12 +8,14 @@ from onert_py.cores.common.channels import Channels, scalar_channels, unsigned_o
 from onert_py.cores.common.packed_layers import in_tiles, tile_by_tile, words
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
+from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
 from onert_py.kernels.target import Target
 
 _FIRST_WEIGHT_BITS = 23
 
 
 @lowers_layers
+@keeps_weights_narrow
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     return _lanes(layer) if packed_layers.has_lanes(layer) else _tiles(layer)
 

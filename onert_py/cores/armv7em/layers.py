@@ -12,12 +12,14 @@ from onert_py.cores.armv7em.one_row import lower_one_row
 from onert_py.cores.armv7em.requantization import TILE
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
+from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
 from onert_py.kernels.target import Target
 
 _MOST_PADDED_WEIGHTS = 1024
 
 
 @lowers_layers
+@keeps_weights_narrow
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     if layer.x.dtype == FLOAT32:
         return lower_float(layer, target)

@@ -6,10 +6,12 @@ from onert_py.cores.common.packed_layers import FlooredClamp, OutputStage, in_ti
 from onert_py.cores.common.requantization import folded_requantization
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
+from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
 from onert_py.kernels.target import Target
 
 
 @lowers_layers
+@keeps_weights_narrow
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     is_int8 = layer.x.dtype == layer.weights.dtype == INT8
     folded = folded_requantization(layer) if is_int8 else None

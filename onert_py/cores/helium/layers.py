@@ -15,6 +15,7 @@ from onert_py.cores.common.channels import (
 from onert_py.cores.common.packed_layers import OutputStage, in_tiles, tile_by_tile, words
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
+from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
 from onert_py.kernels.target import Target
 
 _VECTOR_BYTES = 16
@@ -27,6 +28,7 @@ _SPREAD = {"s8_any", "s16_once"}
 
 
 @lowers_layers
+@keeps_weights_narrow
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     if layer.x.dtype == FLOAT32:
         return _float_layer(layer)

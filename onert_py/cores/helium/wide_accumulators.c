@@ -18,7 +18,7 @@ OM_HELIUM_INLINE int32_t dot_s16_by_s8(const void *x, const void *w, int32_t dep
   static void kernel##_rows(const LayerParams *p, int32_t group, const void *rows, int32_t count, void *output) { \
     const int32_t depth = p->depth, first = group * p->group_channels, end = first + p->group_channels;           \
     const In *x = rows;                                                                                           \
-    for (Out *out = output; count > 0; count--, x += depth, out += p->groups * p->group_channels) {               \
+    for (Out *out = output; count > 0; count--, x += depth, out += p->window.output_c) {               \
       const int8_t *w = (const int8_t *)p->weights + (size_t)first * (size_t)depth;                               \
       for (int32_t c = first; c < end; c++, w += depth) out[c] = (Out)(result);                                   \
     }                                                                                                             \

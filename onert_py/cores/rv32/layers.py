@@ -14,6 +14,7 @@ from onert_py.cores.common.channels import (
 from onert_py.cores.common.packed_layers import in_tiles, tile_by_tile, words
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
+from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
 from onert_py.kernels.target import Target
 
 # A third pixel saves a sixteenth of the instructions, which is not worth much RAM.
@@ -21,6 +22,7 @@ _LARGEST_OF_THREE_IM2COL_ROWS = 384
 
 
 @lowers_layers
+@keeps_weights_narrow
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     if (channels := scalar_channels(layer)) is None:
         return None

@@ -23,6 +23,7 @@ from onert_py.cores.common.windows import WindowWalk, as_line, im2col_call, im2c
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.lowerings import one_call
+from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
 from onert_py.kernels.structs import VECTOR
 from onert_py.kernels.target import Target
 
@@ -60,6 +61,7 @@ class _Channels(NamedTuple):
 
 
 @lowers_layers
+@keeps_weights_narrow
 def lower_with_mac16(layer: Layer, target: Target) -> Lowered | None:
     if has_lanes(layer) or (channels := _channels(layer)) is None:
         return None
@@ -87,6 +89,7 @@ def lower_with_mac16(layer: Layer, target: Target) -> Lowered | None:
 
 
 @lowers_layers
+@keeps_weights_narrow
 def lower_with_vectors(layer: Layer, target: Target) -> Lowered | None:
     if has_lanes(layer) or layer.x.dtype != INT8 or (channels := _channels(layer)) is None:
         return None

@@ -23,12 +23,13 @@ from onert_py.graph import Tensor
 from onert_py.graph.specs import TensorSpec
 from onert_py.graph.step import State
 from onert_py.kernels.form import Repeat
-from onert_py.kernels.structs import c_fields
+from onert_py.kernels.structs import OperandPointer, c_fields
 from onert_py.memory.placement import ALIGNMENT
 
 _HEADER_BYTES = 120
 _ROWS_WORDS = 10
 _WORD = 4
+_NAMES_OPERAND = 1
 
 
 def image_bytes(
@@ -154,6 +155,10 @@ class _Writer(Assembler):
         for field, value in struct.items():
             if isinstance(value, Struct):
                 self._pack(value, members, pointers)
+            elif isinstance(value, OperandPointer):
+                _pad(members, self._pointer_bytes)
+                pointers.append(len(members) + _NAMES_OPERAND)
+                members += value.position.to_bytes(self._pointer_bytes, "little")
             elif isinstance(value, Constant | None):
                 _pad(members, self._pointer_bytes)
                 pointers += [len(members)] if value else []

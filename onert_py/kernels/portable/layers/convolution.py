@@ -11,6 +11,7 @@ from onert_py.graph.windows import Window
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import LAYER_KERNELS, Layer, LayerStep, Requantization, describe_layer
 from onert_py.kernels.lowerings import lowers, one_call
+from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
 from onert_py.kernels.target import Target
 from onert_py.ops.fused_activation import FloatClamp
 
@@ -45,8 +46,12 @@ class LayerParams:
 
 @lowers(*LAYER_KERNELS)
 def lower_layer(step: LayerStep, target: Target) -> Lowered | None:
-    if (layer := describe_layer(step)) is None:
-        return None
+    layer = describe_layer(step)
+    return None if layer is None else _lower_described(layer, target)
+
+
+@keeps_weights_narrow
+def _lower_described(layer: Layer, target: Target) -> Lowered | None:
     if layer.x.dtype == FLOAT32:
         return layer_call("f32", layer, layer.bias, target)
     if (encoded := _integer_weights(layer)) is None:
@@ -83,7 +88,8 @@ def layer_call(kind: str, layer: Layer, bias: Array, target: Target) -> Lowered:
         input_zero_point=layer.input_zero_point,
         requantization=layer.requantization,
         float_clamp=layer.float_clamp,
-        window=layer.window,
+        # A slice of a layer's channels is written at the pitch of all of them.
+        window=replace(layer.window, output_c=y.size // layer.pixels),
     )
     kernel = f"om_{'depthwise' if is_depthwise else 'dense'}_{kind}"
     lowered = one_call(kernel, params, x, y, scratch_bytes=scratch_bytes)

@@ -31,7 +31,7 @@ static void dot_row_s8(const int8_t *x, const int8_t *w, size_t depth, int32_t c
 }
 
 static void dense_rows_s8(const LayerParams *p, int32_t group, const void *rows, int32_t count, void *output) {
-  const size_t depth = (size_t)p->depth, channels = (size_t)p->groups * p->group_channels;
+  const size_t depth = (size_t)p->depth, channels = (size_t)p->window.output_c;
   const int32_t end = (group + 1) * p->group_channels;
   int32_t acc[2 * OM_LAYER_BLOCK];
   for (int32_t row = 0; row < count; row += 2) {
@@ -54,7 +54,7 @@ OM_KERNEL int om_dense_s8(const LayerParams *p, void *const *io) { return om_run
 
 /* With int16 outputs, which the gates of an LSTM and the state of an SVDF have. */
 static void dense_rows_s8_to_s16(const LayerParams *p, int32_t group, const void *rows, int32_t count, void *output) {
-  const size_t depth = (size_t)p->depth, channels = (size_t)p->groups * p->group_channels;
+  const size_t depth = (size_t)p->depth, channels = (size_t)p->window.output_c;
   const int32_t end = (group + 1) * p->group_channels;
   const int8_t *x = (const int8_t *)rows;
   for (int16_t *out = (int16_t *)output; count > 0; count--, x += depth, out += channels) {

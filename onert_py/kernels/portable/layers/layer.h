@@ -74,7 +74,7 @@ OM_SHARED_LOOP int om_run_layer(const LayerParams *p, void *const *io, OmRowFunc
     for (int32_t group = 0; group < p->groups; group++) {
       compute(p, group, im2col + (size_t)group * count * im2col_row_bytes, count, out);
     }
-    out += (size_t)count * p->groups * p->group_channels * p->output_size;
+    out += (size_t)count * window->output_c * p->output_size;
   }
   return 0;
 }

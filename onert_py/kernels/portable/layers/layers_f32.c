@@ -26,7 +26,7 @@ static inline void dense_lanes_f32(const LayerParams *p, const float *x, int32_t
 static void dense_rows_f32(const LayerParams *p, int32_t group, const void *rows, int32_t count, void *output) {
   const float *x = (const float *)rows;
   float *out = (float *)output;
-  for (; count > 0; count--, x += p->depth, out += p->groups * p->group_channels) {
+  for (; count > 0; count--, x += p->depth, out += p->window.output_c) {
     int32_t c = group * p->group_channels;
     const int32_t end = c + p->group_channels;
     for (; c + LAYER_F32_LANES <= end; c += LAYER_F32_LANES) dense_lanes_f32(p, x, c, LAYER_F32_LANES, out);

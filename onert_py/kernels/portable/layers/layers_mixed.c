@@ -16,7 +16,7 @@ static inline int64_t dot_mixed(const LayerParams *p, const void *rows, size_t s
 
 /* Weights are [channel][depth]. */
 static void dense_rows_mixed(const LayerParams *p, int32_t group, const void *rows, int32_t count, void *out) {
-  const size_t depth = (size_t)p->depth, channels = (size_t)p->groups * p->group_channels;
+  const size_t depth = (size_t)p->depth, channels = (size_t)p->window.output_c;
   for (int32_t row = 0; row < count; row++) {
     for (int32_t c = group * p->group_channels; c < (group + 1) * p->group_channels; c++) {
       const int64_t sum = dot_mixed(p, rows, row * depth, (const int16_t *)p->weights + c * depth, depth, 1);

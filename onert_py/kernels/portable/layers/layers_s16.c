@@ -17,7 +17,7 @@ static inline int64_t dot_s16(const int16_t *x, const int8_t *w, size_t depth, s
 
 /* Weights are [channel][depth]. */
 static void dense_rows_s16(const LayerParams *p, int32_t group, const void *rows, int32_t count, void *output) {
-  const size_t depth = (size_t)p->depth, channels = (size_t)p->groups * p->group_channels;
+  const size_t depth = (size_t)p->depth, channels = (size_t)p->window.output_c;
   const int16_t *x = (const int16_t *)rows;
   int16_t *out = (int16_t *)output;
   for (; count > 0; count--, x += depth, out += channels) {
