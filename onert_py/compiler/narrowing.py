@@ -14,14 +14,14 @@ from onert_py.kernels.target import Target
 from onert_py.memory.planner import bytes_in_use
 
 # The arena may grow by a byte for so many that the flash shrinks.
-_FLASH_PER_RAM = 16
+_FLASH_PER_RAM = 12
 
 
 def with_narrow_weights(compiled: Compiled) -> Compiled:
     """The arena stays within the target's `ram`. Layers that run by rows stay as they are."""
     target, least = compiled.target, ram_bytes(compiled)
     layers = {k: each for k, each in enumerate(compiled.stages) if _has_four_bits(each.stage.step)}
-    choices = {k: found for k, each in layers.items() if (found := list(_narrow_stages(each, target)))}
+    choices = {k: narrow for k, each in layers.items() if (narrow := list(_narrow_stages(each, target)))}
     while choices:
         stages = [choices[k][0] if k in choices else each for k, each in enumerate(compiled.stages)]
         found = replace(planned(compiled.program, stages, target), trade_offs=compiled.trade_offs)

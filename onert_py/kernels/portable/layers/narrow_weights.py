@@ -16,7 +16,7 @@ from onert_py.kernels.target import Target
 _LEAST_BYTES = 512
 # Each slice gathers the im2col rows again, which costs about as much as one more channel.
 _SLICE_CHANNELS, _SLICE_CHANNELS_IF_RAM_IS_SCARCE = 16, 8
-_SLICE_BYTES, _ROW_SLICE_BYTES = 1024, 4096
+_SLICE_BYTES, _ROW_SLICE_BYTES = 1024, 2048
 _SHORTEST_RUN, _LONGEST_RUN = 4, 0xFFFF
 # Each (addend, flip) makes words of weights from nibbles: unsigned bytes, signed ones, and halfwords that
 # are 256 times one signed weight plus another.
@@ -110,7 +110,7 @@ def _runs(weights: Array, narrow: Array, fits: Array, shift: int) -> Array:
     runs = list(zip(starts[is_long], (ends - starts)[is_long] // 2, strict=True))
     if not runs or runs[0][0]:
         runs.insert(0, (0, 0))
-    parts = []
+    parts: list[Array] = []
     for (start, pairs), following in zip(
         runs, [*(start for start, _ in runs[1:]), len(weights)], strict=True
     ):
