@@ -13,35 +13,42 @@ from onert_py.kernels.long_steps import lower_bounded
 from onert_py.kernels.target import Target
 from onert_py.memory.planner import bytes_in_use
 
-# The arena may grow by a byte for so many that the flash shrinks.
-_FLASH_PER_RAM = 12
+# The arena may grow by a byte for so many that all the layers save, and that the layer which grows it saves.
+_FLASH_PER_RAM, _OWN_FLASH_PER_RAM = 12, 2
+# Unpacking takes about so many instructions for each weight, and may add this share to a layer's.
+_PER_WEIGHT, _MOST_SLOWDOWN = 1.4, 0.5
 
 
 def with_narrow_weights(compiled: Compiled) -> Compiled:
     """The arena stays within the target's `ram`. Layers that run by rows stay as they are."""
     target, least = compiled.target, ram_bytes(compiled)
-    layers = {k: each for k, each in enumerate(compiled.stages) if _has_four_bits(each.stage.step)}
+    layers = {k: each for k, each in enumerate(compiled.stages) if _pays_to_unpack(each.stage.step, target)}
     choices = {k: narrow for k, each in layers.items() if (narrow := list(_narrow_stages(each, target)))}
     while choices:
         stages = [choices[k][0] if k in choices else each for k, each in enumerate(compiled.stages)]
         found = replace(planned(compiled.program, stages, target), trade_offs=compiled.trade_offs)
-        budget = least + sum(_bytes(layers[k]) - _bytes(stages[k]) for k in choices) // _FLASH_PER_RAM
+        saved = {k: _bytes(layers[k]) - _bytes(stages[k]) for k in choices}
+        allowed = sum(saved.values()) // _FLASH_PER_RAM
         if target.ram is not None:
-            budget = least if target.ram == "min" else min(budget, target.ram)
-        if (excess := ram_bytes(found) - budget) <= 0:
-            return found
+            allowed = 0 if target.ram == "min" else min(allowed, target.ram - least)
         in_use = bytes_in_use(found.program, found.plan, found.overlap_offsets)[1:]
-        fullest = sorted(choices, key=lambda k: -in_use[k])
-        for k in [k for k in fullest if in_use[k] > found.plan.arena_bytes - excess] or fullest[:1]:
+        growth = {k: in_use[k] - compiled.plan.arena_bytes for k in choices}
+        too_full = [k for k in choices if growth[k] > min(allowed, saved[k] // _OWN_FLASH_PER_RAM)]
+        if not too_full and ram_bytes(found) <= least + allowed:
+            return found
+        # The planner may not find the tightest placement.
+        for k in too_full or [max(choices, key=growth.__getitem__)]:
             del choices[k][0]
             if not choices[k]:
                 del choices[k]
     return compiled
 
 
-def _has_four_bits(step: Step) -> bool:
+def _pays_to_unpack(step: Step, target: Target) -> bool:
     weights = step.inputs[1] if step.kernel in LAYER_KERNELS else None
-    return weights is not None and weight_bits(weights) <= 4
+    if weights is None or weight_bits(weights) > 4:
+        return False
+    return _PER_WEIGHT * weights.size <= _MOST_SLOWDOWN * step.macs * target.core.costs.per_mac
 
 
 def _narrow_stages(wide: CompiledStage, target: Target) -> Iterator[CompiledStage]:

@@ -16,7 +16,7 @@ from onert_py.kernels.layer import Layer
 from onert_py.kernels.structs import OperandPointer, c_fields
 from onert_py.kernels.target import Target
 from onert_py.memory.placement import ALIGNMENT
-from onert_py.ops.movement.copies import constant
+from onert_py.ops.copies import constant
 
 TILE = 4
 """A slice has a multiple of this many channels, unless it is the last."""

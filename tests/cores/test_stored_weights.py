@@ -5,18 +5,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from onert_py import Interpreter
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.passes import shared_weights
 from onert_py.cores.table import device_target
+from onert_py.export.flash import fitted_export
 from onert_py.export.planning import device_image
 from onert_py.export.sources import model_sources
-from tests.cores.sweep import convolution, dense, edge_layers, hard_layer, model_of, sweep
+from tests.cores.sweep import convolution, dense, edge_layers, hard_inputs, hard_layer, model_of, sweep
 from tests.cores.test_layers import CORES
-from tests.support.exported import needs_tools
+from tests.support.exported import SANITIZERS, needs_tools, run_exported
 from tests.support.layers import pick, random_layer
 from tests.support.models import Op
-from tests.support.table import SEEDS
+from tests.support.table import SEEDS, assert_matches
 
 
 @pytest.fixture(autouse=True)
@@ -109,11 +111,46 @@ def test_unpacked_weights_give_the_same_values(core, compactness):
     assert sweep(layers, core, compactness=compactness) >= {"om_unpack_4bit", "om_unpack_f16_to_f32"}
 
 
+@needs_tools
+@pytest.mark.parametrize(
+    ("core", "kernel"), [("rv32imc", "om_one_row_s4"), ("cortex-m55", "om_helium_tiles_s4")]
+)
+def test_other_loops_for_four_bits_are_exact(core, kernel):
+    assert kernel in sweep([*map(in_four_bits, one_row_layers(60) + edge_layers(INT8, 20, SEEDS))], core)
+
+
+@needs_tools
+def test_the_portable_loop_for_four_bits_is_exact_with_dual_multiplies():
+    assert "om_one_row_s4" in sweep([*map(in_four_bits, one_row_layers(40))], "cortex-m4", compactness=2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m55", None])
+def test_the_plain_forms_are_exact_and_stay_in_bounds(core):
+    shared = [*one_row_layers(8), *edge_layers(INT8, 6, SEEDS), *edge_layers(INT16, 3, SEEDS)]
+    narrow = map(in_four_bits, [*one_row_layers(24)[8:], *sliced_layers(INT8, 6)])
+    model = model_of([*shared, *map(twin, shared), *narrow])
+    runs = hard_inputs(np.random.default_rng(0), LoadedModel(model).main().inputs)
+    reference = Interpreter(model, backend="numpy")
+
+    for inputs, got in zip(runs, run_exported(model, runs, SANITIZERS, target=core), strict=True):
+        assert_matches(got, reference.run(*inputs))
+
+
 @pytest.mark.parametrize("core", [*CORES, None])
-@pytest.mark.parametrize("geometry", [dense(1, 512, 256), convolution((1, 2, 2, 32), (3, 3), 640)])
+@pytest.mark.parametrize("geometry", [dense(1, 512, 256), convolution((1, 5, 5, 64), (3, 3), 512)])
 def test_four_bit_weights_take_half_the_flash(geometry, core):
     layer = in_four_bits(plain_layer(np.random.default_rng(0), geometry))
-    assert constant_bytes([layer], core) < 0.58 * layer.inputs[1].data.size
+    # Unpacking would more than double an ESP32's time for one row, so it waits for a limit on flash.
+    compactness = int(geometry.op == "FULLY_CONNECTED" and core in ("esp32", "esp32s3"))
+    assert constant_bytes([layer], core, compactness=compactness) < 0.58 * layer.inputs[1].data.size
+
+
+def test_float16_weights_stay_halves_where_flash_is_scarce():
+    layer = in_float16(hard_layer(np.random.default_rng(0), dense(1, 256, 64), FLOAT32))
+    program, size = LoadedModel(model_of([layer])).main(), layer.inputs[1].data.nbytes
+    image = fitted_export(program, replace(device_target(None), flash=size * 2 // 3))
+    assert "om_unpack_f16_to_f32" in {call.kernel for call in image.calls()}
 
 
 @pytest.mark.parametrize("core", ["cortex-m0", None])

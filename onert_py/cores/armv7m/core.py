@@ -7,13 +7,21 @@ from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.winograd import winograd_lowering
 from onert_py.cores.rv32.layers import lower_layer as lower_layer_in_plain_c
+from onert_py.kernels.layer import lowers_layers
+from onert_py.kernels.portable.layers.convolution import lower_int4_row
 from onert_py.kernels.target import Costs
 from onert_py.memory.placement import ALIGNMENT
 
 CORTEX_M3 = Chip(
     name="cortex-m3",
     is_device=True,
-    lowerings=(winograd_lowering("om_rv32_winograd"), lower_layer, lower_layer_in_plain_c, lower_arithmetic),
+    lowerings=(
+        winograd_lowering("om_rv32_winograd"),
+        lowers_layers(lower_int4_row),
+        lower_layer,
+        lower_layer_in_plain_c,
+        lower_arithmetic,
+    ),
     overrides=SCALAR_OVERRIDES,
     costs=Costs(per_mac=2.1, per_value=12, tile_pixels=2, per_moved_byte=0.7, per_accumulated_mac=2.8),
     alignment=ALIGNMENT,

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from onert_py.cores.arm.cortex_m import arm_board, arm_gcc
 from onert_py.cores.chip import ANY_PLATFORM, Chip
+from onert_py.cores.helium.int4 import lower_int4
 from onert_py.cores.helium.layers import lower_layer
 from onert_py.cores.helium.signal import SIGNAL_OVERRIDES
 from onert_py.kernel_data import SoftmaxParams
@@ -53,7 +54,10 @@ _OVERRIDES = {
 CORTEX_M55 = Chip(
     name="cortex-m55",
     is_device=True,
-    lowerings=(lower_layer,),
+    lowerings=(
+        lower_int4,
+        lower_layer,
+    ),
     overrides=_OVERRIDES | SIGNAL_OVERRIDES,
     costs=Costs(per_mac=0.17, per_value=6.5, tile_pixels=2, per_moved_byte=0.2, per_accumulated_mac=0.5),
     alignment=ALIGNMENT,

@@ -8,13 +8,20 @@ from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.toolchain import Toolchain
 from onert_py.cores.common.winograd import winograd_lowering
 from onert_py.cores.rv32.layers import lower_layer
+from onert_py.kernels.layer import lowers_layers
+from onert_py.kernels.portable.layers.convolution import lower_int4_row
 from onert_py.kernels.target import Costs
 from onert_py.memory.placement import ALIGNMENT
 
 RV32IMC = Chip(
     name="rv32imc",
     is_device=True,
-    lowerings=(winograd_lowering("om_rv32_winograd"), lower_layer, lower_arithmetic),
+    lowerings=(
+        winograd_lowering("om_rv32_winograd"),
+        lowers_layers(lower_int4_row),
+        lower_layer,
+        lower_arithmetic,
+    ),
     overrides=SCALAR_OVERRIDES,
     costs=Costs(per_mac=2.85, per_value=20, tile_pixels=3, per_moved_byte=1.0, per_accumulated_mac=3.5),
     alignment=ALIGNMENT,

@@ -29,7 +29,6 @@ from onert_py.memory.placement import ALIGNMENT
 _HEADER_BYTES = 120
 _ROWS_WORDS = 10
 _WORD = 4
-_NAMES_OPERAND = 1
 
 
 def image_bytes(
@@ -138,18 +137,23 @@ class _Writer(Assembler):
 
     def params(self, struct: Struct) -> int:
         if struct not in self._offsets:
-            members, pointers = bytearray(), list[int]()
+            members, pointers = bytearray(), dict[int, bool]()
             self._pack(struct, members, pointers)
             blocks = max(1, -(-len(members) // layout.BLOCK_BYTES))
             assert len(members) <= layout.most_params_bytes(self._pointer_bytes), struct.layout
             # The struct itself, two words after its list of pointers, must lie at a multiple of 8.
             listed = bytes(len(pointers) % 2 * _WORD) + _words(*pointers)
-            start = self._put(listed + _words(blocks, len(pointers)) + members, 8)
+            of_operands = sum(is_operand << k for k, is_operand in enumerate(pointers.values()))
+            assert not of_operands >> 16, struct.layout
+            start = self._put(listed + _words(blocks | of_operands << 16, len(pointers)) + members, 8)
             self._offsets[struct] = start + len(listed)
         return self._offsets[struct]
 
-    def _pack(self, struct: Struct, members: bytearray, pointers: list[int]) -> None:
-        """As C lays it out: each member at a multiple of its size, and a struct at one of its widest's."""
+    def _pack(self, struct: Struct, members: bytearray, pointers: dict[int, bool]) -> None:
+        """As C lays it out: each member at a multiple of its size, and a struct at one of its widest's.
+
+        `pointers` gets each pointer's offset, and whether it names an operand.
+        """
         alignment = _alignment(struct.layout, self._pointer_bytes)
         _pad(members, alignment)
         for field, value in struct.items():
@@ -157,11 +161,11 @@ class _Writer(Assembler):
                 self._pack(value, members, pointers)
             elif isinstance(value, OperandPointer):
                 _pad(members, self._pointer_bytes)
-                pointers.append(len(members) + _NAMES_OPERAND)
+                pointers[len(members)] = True
                 members += value.position.to_bytes(self._pointer_bytes, "little")
             elif isinstance(value, Constant | None):
                 _pad(members, self._pointer_bytes)
-                pointers += [len(members)] if value else []
+                pointers |= {len(members): False} if value else {}
                 members += (self._constant(value) if value else 0).to_bytes(self._pointer_bytes, "little")
             else:
                 number = np.asarray(value).astype(field.dtype)

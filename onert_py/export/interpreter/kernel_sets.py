@@ -17,7 +17,7 @@ KERNEL_SETS = (DEFAULT, "fast-uint8", "16x8", "float", "front-ends", "compact-we
 # The first pattern that is found in a kernel's name gives its sets, besides "all".
 _RULES = [
     # Other kernels can do their work, from more flash or in more time.
-    (r"_shared|_one_row", "compact-weights"),
+    (r"_shared|_one_row|_s4$", "compact-weights"),
     (r"_winograd|_dsp_sliding", "roomy"),
     # An 8-bit model's float ends, the wider tensors inside its LSTM and SVDF, and its loops' counters.
     (r"_(lookup_(f32|s16|16)|svdf_s16|requantize_(16|32)_to_(8|32)|(add|sub|mul|predicate)_s32)$", "int8"),

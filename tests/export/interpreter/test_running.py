@@ -7,6 +7,8 @@ import onert_py
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32
 from onert_py.data import open_front_end
 from onert_py.export import export_c
+from tests.cores.sweep import convolution, model_of
+from tests.cores.test_stored_weights import in_four_bits, plain_layer
 from tests.support import metadata
 from tests.support.exported import SANITIZERS
 from tests.support.interpreted import HostRuntime
@@ -45,6 +47,14 @@ def steps_of_a_right_run(runtime, model, folder, **options):
 @pytest.mark.parametrize(("network", "dtype"), list(zip(NETWORKS, [INT8, FLOAT32, INT8, INT16], strict=True)))
 def test_a_network(runtime, tmp_path, network, dtype):
     assert steps_of_a_right_run(runtime, network(dtype), tmp_path) > 3
+
+
+def test_weights_that_are_unpacked_into_scratch(runtime, tmp_path):
+    layer = in_four_bits(plain_layer(np.random.default_rng(0), convolution((1, 3, 3, 64), (3, 3), 512)))
+    model = model_of([layer])
+
+    assert steps_of_a_right_run(runtime, model, tmp_path) > 30
+    assert len(runtime.compile(model).content) < 0.55 * layer.inputs[1].data.size
 
 
 @pytest.mark.parametrize("model", [counting_loop, running_total])

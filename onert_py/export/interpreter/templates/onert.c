@@ -78,6 +78,10 @@ CALLS_KERNELS NOT_INLINED static int call_relocated(const image_params *stored, 
   const uint32_t *place = (const uint32_t *)stored, *const first = place - stored->pointers;
   do *(stored_pointer *)((uint8_t *)&copy + *--place) += image;
   while (place != first);
+  for (uint32_t bits = stored->of_operands; bits; bits >>= 1, place++) {
+    stored_pointer *const pointer = (stored_pointer *)((uint8_t *)&copy + *place);
+    if (bits & 1) *pointer = (uintptr_t)io[*pointer - image];
+  }
   return kernel(&copy, io);
 }
 

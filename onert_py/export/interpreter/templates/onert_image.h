@@ -58,7 +58,9 @@ typedef struct {
  * Just before this lie the offsets in the struct of its pointers, each of which holds an offset into the image.
  * Null pointers are not listed. */
 typedef struct {
-  uint32_t blocks, pointers;
+  uint16_t blocks;
+  uint16_t of_operands; /* A bit for each listed pointer that holds the number of one of the call's operands instead. */
+  uint32_t pointers;
 } image_params;
 
 #define BLOCK_BYTES $block_bytes
@@ -99,19 +101,20 @@ SELDOM static int operand_fits(const image_header *image, const om_word *operand
          span_fits(image, operand[0], (uint32_t)end, bytes);
 }
 
-SELDOM static int params_fit(const image_header *image, uint32_t offset) {
+SELDOM static int params_fit(const image_header *image, uint32_t offset, uint32_t operands) {
   if (offset % 8 || !span_fits(image, IMAGE, offset, sizeof(image_params))) return 0;
   const image_params *params = image_at(image, offset);
-  if (params->blocks - 1 >= MOST_PARAMS_BYTES / BLOCK_BYTES) return 0;
+  if (params->blocks - 1u >= MOST_PARAMS_BYTES / BLOCK_BYTES) return 0;
+  uint32_t of_operands = params->of_operands;
   const uint32_t start = offset + sizeof *params, bytes = params->blocks * BLOCK_BYTES;
   if (!span_fits(image, IMAGE, start, bytes) || params->pointers > offset / 4) return 0;
   const uint32_t *places = (const uint32_t *)params - params->pointers;
-  for (uint32_t i = 0; i < params->pointers; i++) {
+  for (uint32_t i = 0; i < params->pointers; i++, of_operands >>= 1) {
     /* In rising order, so that none is relocated twice. */
     if (places[i] % sizeof(void *) || places[i] >= bytes || (i && places[i] <= places[i - 1])) return 0;
-    if (*(const uintptr_t *)image_at(image, start + places[i]) >= image->bytes) return 0;
+    if (*(const uintptr_t *)image_at(image, start + places[i]) >= (of_operands & 1 ? operands : image->bytes)) return 0;
   }
-  return 1;
+  return !of_operands;
 }
 
 /* Where the instruction at `at` ends, with the body that it holds. 0 if that is not by `end`. */
@@ -145,7 +148,7 @@ SELDOM static int body_is_sound(const image_header *image, om_word start, om_wor
     const om_word *at = code + position, opcode = at[0] & 0xFF;
     int sound = (at[0] >> 8 & 0xFF) == depth + (opcode == OM_REPEAT || opcode == OM_EVERY);
     if (opcode == OM_CALL) {
-      sound &= (at[1] & KERNEL_MASK) < KERNEL_COUNT && at[1] > KERNEL_MASK && params_fit(image, at[2]);
+      sound &= (at[1] & KERNEL_MASK) < KERNEL_COUNT && at[1] > KERNEL_MASK && params_fit(image, at[2], (next - position - 4) / 3);
       for (at += 4; at < code + next; at += 3) sound &= operand_fits(image, at, last, 0);
     } else if (opcode == OM_REPEAT) {
       const om_word *closing = code + at[1];

@@ -8,7 +8,7 @@ from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, Arra
 from onert_py.base.c_fields import I32, U8, AnyArray
 from onert_py.base.records import record
 from onert_py.graph.windows import Window
-from onert_py.kernels.form import Lowered
+from onert_py.kernels.form import Call, Lowered, all_calls
 from onert_py.kernels.layer import LAYER_KERNELS, Layer, LayerStep, Requantization, describe_layer
 from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
@@ -17,6 +17,7 @@ from onert_py.ops.fused_activation import FloatClamp
 
 # The int8 kernels sum products of up to 2**14 in a signed 32-bit integer.
 _MOST_INT8_PRODUCTS = (1 << 17) - 1
+_INT4_TILE = 8
 
 
 @record(kw_only=True)
@@ -47,7 +48,24 @@ class LayerParams:
 @lowers(*LAYER_KERNELS)
 def lower_layer(step: LayerStep, target: Target) -> Lowered | None:
     layer = describe_layer(step)
-    return None if layer is None else _lower_described(layer, target)
+    return None if layer is None else lower_int4_row(layer, target) or _lower_described(layer, target)
+
+
+def lower_int4_row(layer: Layer, target: Target) -> Lowered | None:
+    """One row reads each weight once, so it cannot afford to unpack them in a pass of their own."""
+    is_int8 = layer.x.dtype == layer.y.dtype == layer.weights.dtype == INT8 and not layer.saturates
+    is_one_row = layer.pixels == layer.groups == 1 and layer.channels >= _INT4_TILE // 2
+    if not (target.is_device and is_int8 and is_one_row and layer.has_int4_weights):
+        return None
+    if layer.weights[0].size > _MOST_INT8_PRODUCTS or not target.has("om_one_row_s4"):
+        return None
+    lowered = layer_call("s8", layer, layer.folded_bias().astype(INT32), target)
+    (call,) = all_calls(lowered)
+    assert isinstance(call.params, LayerParams)
+    rows = np.pad(call.params.weights, [(0, -layer.channels % _INT4_TILE), (0, call.params.depth % 2)])
+    pairs = (16 * rows[1::2] + rows[0::2] + 8).reshape(-1, 2, 2, rows.shape[1] // 2, 2)
+    params = replace(call.params, weights=pairs.transpose(0, 3, 1, 4, 2))
+    return replace(lowered, calls=(Call("om_one_row_s4", params, call.operands),))
 
 
 @keeps_weights_narrow

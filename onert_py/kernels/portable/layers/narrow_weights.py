@@ -18,9 +18,13 @@ _LEAST_BYTES = 512
 _SLICE_CHANNELS, _SLICE_CHANNELS_IF_RAM_IS_SCARCE = 16, 8
 _SLICE_BYTES, _ROW_SLICE_BYTES = 1024, 2048
 _SHORTEST_RUN, _LONGEST_RUN = 4, 0xFFFF
-# Each (addend, flip) makes words of weights from nibbles: unsigned bytes, signed ones, and halfwords that
-# are 256 times one signed weight plus another.
-_NIBBLE_FORMS = (0, 0), (0x78787878, 0x80808080), (0x77F877F8, 0x80008000)
+# Each (addend, flip) makes nibbles into words of weights, as some core reads them.
+_NIBBLE_FORMS = (
+    (0, 0),  # Unsigned bytes.
+    (0x78787878, 0x80808080),  # Signed bytes.
+    (0x78787878, 0x80008000),  # The same, but each low byte is 128 more.
+    (0x77F877F8, 0x80008000),  # Halfwords that are 256 times one signed weight, plus another.
+)
 
 
 @dataclass(frozen=True, kw_only=True)
