@@ -1,6 +1,7 @@
 """Weights in a chip's flash: shared ones are stored once, and narrow ones stay narrow."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ from onert_py import Interpreter
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.passes import shared_weights
-from onert_py.cores.table import device_target
+from onert_py.cores.table import TARGETS, device_target
+from onert_py.export.emulator import Firmware
 from onert_py.export.flash import fitted_export
 from onert_py.export.planning import device_image
 from onert_py.export.sources import model_sources
@@ -17,7 +19,7 @@ from tests.cores.sweep import convolution, dense, edge_layers, hard_inputs, hard
 from tests.cores.test_layers import CORES
 from tests.support.exported import SANITIZERS, needs_tools, run_exported
 from tests.support.layers import pick, random_layer
-from tests.support.models import Op
+from tests.support.models import Graph, Op, build_model
 from tests.support.table import SEEDS, assert_matches
 
 
@@ -158,3 +160,31 @@ def test_unpacking_does_not_take_much_ram_unless_flash_is_scarce(core):
     layer = in_four_bits(plain_layer(np.random.default_rng(0), convolution((1, 32, 32, 16), (3, 3), 16)))
     size = layer.inputs[1].data.size
     assert constant_bytes([layer], core, compactness=1) < size < constant_bytes([layer], core)
+
+
+@needs_tools
+@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m0"])
+@pytest.mark.parametrize("limits", [{"ram": "min"}, {"step_work": 20_000}])
+def test_narrow_weights_in_row_schedules_and_short_steps(core, limits, tmp_path):
+    rng = np.random.default_rng(0)
+    shapes = (
+        convolution((1, 24, 6, 4), (3, 3), 32),
+        convolution((1, 24, 6, 32), (3, 3), 24),
+        dense(1, 3456, 8),
+    )
+    ops = [in_four_bits(plain_layer(rng, geometry)) for geometry in shapes]
+    for before, op in pairwise(ops):
+        (x, weights, bias), y = op.inputs, before.outputs[0]
+        op.inputs[0], weights.scale = y, weights.scale * np.float32(x.scale / y.scale)
+        bias.scale = np.float32(y.scale) * weights.scale
+    model = build_model(Graph(ops, ops[0].inputs[:1], ops[-1].outputs))
+    program = LoadedModel(model).main()
+    image = device_image(program, replace(device_target(core), compactness=1, **limits))
+    runs = hard_inputs(rng, program.inputs)
+
+    results = Firmware(image, TARGETS[core], tmp_path, ["-Werror"]).run(runs)
+
+    kernels = {call.kernel for call in image.calls()}
+    assert "om_unpack_4bit" in kernels and ("om_finish_products" in kernels) == ("ram" in limits)
+    for inputs, result in zip(runs, results, strict=True):
+        assert_matches(result.outputs, Interpreter(model, backend="numpy").run(*inputs))

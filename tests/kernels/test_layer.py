@@ -36,5 +36,4 @@ def layers_given_to_a_core(model):
 def test_a_core_is_told_the_width_of_the_weights_in_the_file(op, dtype, weight_type, stored, bits):
     rng = np.random.default_rng(0)
     drawn = random_layer(rng, random_geometry(rng, op), dtype, weight_type, stored=stored)
-    (layer,) = layers_given_to_a_core(drawn.model())
-    assert layer.weight_bits == bits
+    assert {layer.weight_bits for layer in layers_given_to_a_core(drawn.model())} == {bits}

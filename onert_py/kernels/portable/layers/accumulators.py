@@ -88,7 +88,9 @@ def lower_accumulating(
 
 def _whole(step: Step) -> PoolParams | LayerParams | None:
     """The portable kernel's params, if its one output pixel takes in the whole input."""
-    calls, x = list(all_calls(lower(step, Target(core=ANY_CORE)) or ())), step.operands[0]
+    # With no optional kernel, four-bit weights come as plain bytes too.
+    plain = Target(core=ANY_CORE, kernels=frozenset())
+    calls, x = list(all_calls(lower(step, plain) or ())), step.operands[0]
     match [call.params for call in calls]:
         case [PoolParams(window=window) as pool] if window.pixels == 1:
             return pool if all(axis.taps - axis.pad >= axis.size for axis in window.axes) else None
