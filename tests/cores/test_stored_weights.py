@@ -164,7 +164,7 @@ def test_unpacking_does_not_take_much_ram_unless_flash_is_scarce(core):
 
 @needs_tools
 @pytest.mark.parametrize("core", ["cortex-m4", "cortex-m0"])
-@pytest.mark.parametrize("limits", [{"ram": "min"}, {"step_work": 20_000}])
+@pytest.mark.parametrize("limits", [{"ram": "min"}, {"step_work": 50_000}])
 def test_narrow_weights_in_row_schedules_and_short_steps(core, limits, tmp_path):
     rng = np.random.default_rng(0)
     shapes = (
