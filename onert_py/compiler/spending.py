@@ -9,9 +9,12 @@ from onert_py.compiler.compiled import Compiled, CompiledStage
 from onert_py.compiler.constants import constant_bytes
 from onert_py.compiler.planning import planned
 from onert_py.compiler.schedule.scheduler import ram_bytes
-from onert_py.kernels.form import Lowered, all_calls
+from onert_py.graph import Tensor
+from onert_py.kernels.form import Call, Lowered, Scratch, all_calls
 from onert_py.kernels.layer import LAYER_KERNELS
 from onert_py.kernels.lowerings import lower
+from onert_py.kernels.portable.movement.copies import CopyRunParams
+from onert_py.kernels.staging import copied_to_ram
 from onert_py.memory.planner import bytes_in_use
 
 
@@ -24,7 +27,8 @@ def with_room_spent(compiled: Compiled) -> Compiled:
     peak, in_use = compiled.plan.arena_bytes + budget - least, _in_use(compiled)
     # Added weights repay their flash once for each pixel, so the largest images go first.
     layers = [k for k, each in enumerate(compiled.stages) if each.stage.step.kernel in LAYER_KERNELS]
-    layers.sort(key=lambda k: -math.prod(compiled.stages[k].stage.step.outputs[0].shape[:-1]))
+    pixels = {k: math.prod(compiled.stages[k].stage.step.outputs[0].shape[:-1]) for k in layers}
+    layers.sort(key=lambda k: -pixels[k])
     room = {
         k: peak - in_use[k] + round_up(compiled.stages[k].scratch_bytes, target.alignment) for k in layers
     }
@@ -34,9 +38,14 @@ def with_room_spent(compiled: Compiled) -> Compiled:
         """With the bytes of constants that it adds."""
         old = compiled.stages[position]
         spare = replace(target, ram=None, spare_ram=spare_ram, spare_flash=target.spare_flash * may_grow)
-        new = lower(old.stage.step, spare.for_node(old.stage.node))
+        spare = spare.for_node(old.stage.node)
+        new = lower(old.stage.step, spare)
         assert old.lowered
-        if not new or new.scratch_bytes > spare_ram or _kernels(new) == _kernels(old.lowered):
+        if not new or new.scratch_bytes > spare_ram:
+            return old, 0
+        if not spare.compactness:
+            new = copied_to_ram(new, pixels[position], spare, _copy)
+        if _kernels(new) == _kernels(old.lowered) or not target.can_run(new.calls):
             return old, 0
         return replace(old, lowered=new), constant_bytes(new.calls) - constant_bytes(old.lowered.calls)
 
@@ -56,6 +65,10 @@ def with_room_spent(compiled: Compiled) -> Compiled:
         changed.sort(key=lambda k: -in_use[k])
         for k in [k for k in changed if in_use[k] > peak] or changed[: 1 + len(changed) // 4]:
             room[k] = stages[k].scratch_bytes - 1
+
+
+def _copy(source: Tensor, place: Scratch) -> Call:
+    return Call("om_copy_run", CopyRunParams(size=source.nbytes), (source, place))
 
 
 def _in_use(compiled: Compiled) -> list[int]:

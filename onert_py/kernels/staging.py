@@ -11,8 +11,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from onert_py.base.arrays import UINT32, Array, round_up
+from onert_py.graph import Tensor
 from onert_py.kernels.form import Call, Lowered, Operand, Part, Repeat, Scratch, Statement
 from onert_py.kernels.layer import Layer
+from onert_py.kernels.lowerings import with_overrides
 from onert_py.kernels.structs import OperandPointer, c_fields
 from onert_py.kernels.target import Target
 from onert_py.memory.placement import ALIGNMENT
@@ -20,6 +22,10 @@ from onert_py.ops.copies import constant
 
 TILE = 4
 """A slice has a multiple of this many channels, unless it is the last."""
+
+# Roughly, on a Cortex-M4. Its flash's cache keeps so few bytes of weights beside whatever else is read.
+_BYTES_PER_READ, _CACHED_BYTES = 16, 128
+_CYCLES_PER_COPY, _CYCLES_PER_COPIED_BYTE = 600, 0.7
 
 LayerLowering: TypeAlias = Callable[[Layer, Target], Lowered | None]
 _Path: TypeAlias = tuple[str, ...]
@@ -75,6 +81,32 @@ def staged(
         most_bytes = max(most_bytes, weights[0].nbytes)
     overlap_offset = slices[0].lowered.overlap_offset if len(slices) == 1 else None
     return Lowered(tuple(code), place.offset + most_bytes, overlap_offset)
+
+
+def copied_to_ram(
+    lowered: Lowered, pixels: int, target: Target, copy: Callable[[Tensor, Scratch], Call]
+) -> Lowered:
+    """A layer's one call, reading from scratch each array whose copy spares more waiting than it costs.
+
+    The largest go first, while the target's `spare_ram` lasts.
+    """
+    if len(lowered.calls) != 1 or not isinstance(call := lowered.calls[0], Call):
+        return lowered
+    rereads = pixels // target.core.costs.tile_pixels - 1
+    gain = rereads * target.wait_states / _BYTES_PER_READ - _CYCLES_PER_COPIED_BYTE
+    arrays = [(path, value) for path, value in _values(call.params) if isinstance(value, np.ndarray)]
+    copies, end = list[Call](), lowered.scratch_bytes
+    for path, array in sorted(arrays, key=lambda each: -each[1].nbytes):
+        place = Scratch(round_up(end, ALIGNMENT))
+        pays = array.nbytes > _CACHED_BYTES and gain * array.nbytes > _CYCLES_PER_COPY
+        if pays and place.offset + array.nbytes <= target.spare_ram:
+            copies.append(copy(constant(array), place))
+            params = _with_value(call.params, path, OperandPointer(len(call.operands)))
+            call, end = (
+                replace(call, params=params, operands=(*call.operands, place)),
+                place.offset + array.nbytes,
+            )
+    return replace(lowered, calls=(*with_overrides(tuple(copies), target), call), scratch_bytes=end)
 
 
 def _lowered_slice(layer: Layer, some: slice, target: Target, lowering: LayerLowering) -> _Slice | None:

@@ -1,17 +1,21 @@
 """The kernels that spend spare RAM and flash, in the emulator, and the budgets that they must keep."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from onert_py import Interpreter
-from onert_py.base.arrays import INT8
+from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.common import winograd
 from onert_py.cores.table import device_target
 from onert_py.export.flash import smallest_or_fitting
+from onert_py.export.planning import device_image
 from tests.cores.sweep import convolution, dense, edge_layers, hard_inputs, hard_layer, model_of, sweep
 from tests.support.exported import SANITIZERS, needs_tools, run_exported
 from tests.support.layers import pick
+from tests.support.small_networks import inverted_residuals
 from tests.support.table import SEEDS, assert_matches
 
 pytestmark = needs_tools
@@ -54,6 +58,27 @@ def test_large_dense_layers_are_exact_with_wait_states():
     ]
     layers = [hard_layer(rng, dense(1, *size), INT8) for size in sizes * 2]
     assert "om_dsp_one_row_s8_pipelined" in sweep(layers, "cortex-m4", wait_states=5)
+
+
+@pytest.mark.parametrize("core", ["cortex-m0", "cortex-m4", "cortex-m55", "rv32imc"])
+def test_weights_staged_in_ram_give_the_same_values(core):
+    counts = {INT8: 15, UINT8: 5, INT16: 5, FLOAT32: 5}
+    layers = [op for dtype, count in counts.items() for op in edge_layers(dtype, count, SEEDS)]
+    kernels = sweep([*layers, *eligible_layers(6)], core, ram=1 << 22, spare_flash=1 << 22, wait_states=1000)
+    assert any(kernel.endswith("copy_run") for kernel in kernels)
+
+
+def test_the_arena_grows_only_as_far_as_ram_allows():
+    program = LoadedModel(inverted_residuals(INT8)).main()
+    usual = device_image(program, device_target("cortex-m4")).arena_bytes
+    copies = []
+    for ram in (None, usual, usual + 300, usual + 2000, usual + 50_000):
+        image = device_image(
+            program, replace(device_target("cortex-m4", ram=ram, wait_states=5), spare_flash=1 << 20)
+        )
+        assert image.arena_bytes <= (ram or usual)
+        copies.append(sum(call.kernel == "om_dsp_copy_run" for call in image.calls()))
+    assert 0 < copies[0] < copies[-1]
 
 
 def test_flash_is_spent_up_to_its_limit_and_only_if_there_is_one():
