@@ -13,8 +13,8 @@ from onert_py.kernels.long_steps import lower_bounded
 from onert_py.kernels.target import Target
 from onert_py.memory.planner import bytes_in_use
 
-# The arena may grow by a byte for so many that all the layers save, and that the layer which grows it saves.
-_FLASH_PER_RAM, _OWN_FLASH_PER_RAM = 12, 2
+# The arena may grow by a byte for so many that the layers save, but no layer adds more than it saves itself.
+_FLASH_PER_RAM = 4
 # Unpacking takes about so many instructions for each weight, and may add this share to a layer's.
 _PER_WEIGHT, _MOST_SLOWDOWN = 1.4, 0.5
 
@@ -33,7 +33,7 @@ def with_narrow_weights(compiled: Compiled) -> Compiled:
             allowed = 0 if target.ram == "min" else min(allowed, target.ram - least)
         in_use = bytes_in_use(found.program, found.plan, found.overlap_offsets)[1:]
         growth = {k: in_use[k] - compiled.plan.arena_bytes for k in choices}
-        too_full = [k for k in choices if growth[k] > min(allowed, saved[k] // _OWN_FLASH_PER_RAM)]
+        too_full = [k for k in choices if growth[k] > min(allowed, saved[k])]
         if not too_full and ram_bytes(found) <= least + allowed:
             return found
         # The planner may not find the tightest placement.

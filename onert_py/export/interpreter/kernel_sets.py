@@ -16,6 +16,8 @@ KERNEL_SETS = (DEFAULT, "fast-uint8", "16x8", "float", "front-ends", "compact-we
 
 # The first pattern that is found in a kernel's name gives its sets, besides "all".
 _RULES = [
+    # The commonest layers with shared or four-bit weights.
+    (r"dsp_one_row_s[48]$|helium_tiles_(s4|s8_shared)$", "int8"),
     # Other kernels can do their work, from more flash or in more time.
     (r"_shared|_one_row|_s4$", "compact-weights"),
     (r"_winograd|_dsp_sliding", "roomy"),
