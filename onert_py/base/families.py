@@ -2,7 +2,6 @@
 
 import importlib
 import json
-import pkgutil
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +10,9 @@ INDEX = "index.json"
 
 @cache
 def import_all(package: str) -> None:
+    # A run needs only the index.
+    import pkgutil
+
     for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):
         importlib.import_module(module.name)
 

@@ -1,9 +1,9 @@
 """The choices in which runtimes fairly differ. `runtimes/roundings.py` has those of each."""
 
-from dataclasses import dataclass
+from onert_py.base.records import record
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class Roundings:
     """Each tuple names operators. With none named, the integers are those of docs/exactness.md."""
 

@@ -31,7 +31,7 @@ def refuse(reason: str, runtime: Runtime, *inputs: Array | None) -> list[Array]:
     raise UnsupportedError(reason)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Draft:
     """A subgraph while it is being configured."""
 

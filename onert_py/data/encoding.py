@@ -25,6 +25,8 @@ class Unrounded(TensorSpec):
 
 @dataclass(frozen=True, kw_only=True)
 class Encoder:
+    """Turns numbers, pixels and samples into an input's own type."""
+
     values: Meaning | None = None
     """What numbers mean. Unless it is given, their type and the input's range must show it."""
     pixel_range: tuple[float, float] | None = None

@@ -12,7 +12,6 @@ from onert_py.formats import ModelSource
 from onert_py.formats.manifest import read_manifest
 from onert_py.interpreter import Interpreter
 from onert_py.limits import DEFAULT_LIMITS, Limits
-from onert_py.runtimes import esphome
 
 _MANIFEST_RATE = 16_000
 
@@ -34,7 +33,9 @@ def open_front_end(
             )
         name = f"micro:step_ms={manifest.step_ms}"
     if isinstance(name, str) and not os.path.isfile(name):
+        # Most runs have no front end, and need not wait for these.
         from onert_py.data.front_ends import KINDS, built_in
+        from onert_py.runtimes import esphome
 
         if name.partition(":")[0] in KINDS:
             built = built_in(name, hop, rate, backend)

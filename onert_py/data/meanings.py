@@ -17,7 +17,7 @@ Meaning: TypeAlias = Literal["codes", "real", "pixels", "features"]
 """Features are real values before the normalization that the model's metadata states."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Survey:
     """What one pass over the numbers found."""
 

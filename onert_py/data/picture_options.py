@@ -18,6 +18,8 @@ FILTERS = {
 
 @dataclass(frozen=True, kw_only=True)
 class PictureOptions:
+    """What the user says of pictures."""
+
     background: str | None = None
     """The colour behind transparent pictures and round letterboxed ones; "stored" drops transparency."""
     fit: str | None = None

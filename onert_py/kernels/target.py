@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
+from onert_py.base.records import record
 from onert_py.graph import Node
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Code, Lowered, all_calls
@@ -70,7 +71,7 @@ ANY_CORE = Core(
 """For C that suits every C99 compiler."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class Target:
     """A core, and what is scarce on it."""
 

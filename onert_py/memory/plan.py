@@ -1,14 +1,14 @@
 """The arena plan of one program."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
+from onert_py.base.records import record
 from onert_py.base.views import result
 from onert_py.memory.placement import ALIGNMENT
 
 
 @result
-@dataclass(frozen=True, kw_only=True)
+@record(eq=True, kw_only=True)
 class Plan:
     arena_bytes: int
     """Activations and scratch. State lives apart."""

@@ -32,3 +32,17 @@ def test_a_record_keeps_its_own_repr_and_docstring():
             return self.name
 
     assert (repr(Named("a")), Named.__doc__) == ("a", "A name.")
+
+
+def test_records_of_one_class_are_equal_by_their_compared_fields():
+    @record(eq=True)
+    class Size:
+        value: int
+        note: str = field(default="", compare=False)
+
+    @record(eq=True)
+    class Larger(Size):
+        pass
+
+    assert len({Size(1), Size(1, "again"), Size(2), Larger(1)}) == 3
+    assert Size(1) == Size(1, "again") != Larger(1)

@@ -98,6 +98,23 @@ def test_the_source_may_change_or_go_after_loading(engine, tmp_path):
         np.testing.assert_array_equal(net.run(x), Interpreter(DIGITS).run(x))
 
 
+@pytest.mark.parametrize(
+    "run",
+    [
+        "net = onert_py.Interpreter(model); net.run(numpy.zeros(net.inputs[0].shape, net.inputs[0].dtype))",
+        "from onert_py.cli import main; main(['run', model], standalone_mode=False)",
+    ],
+    ids=["library", "command"],
+)
+def test_running_a_model_imports_no_heavy_package(run):
+    script = f"import sys, numpy, onert_py; model = {str(DIGITS)!r}; {run}; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True, cwd=MODELS.parent).split()
+    ours = "analysis board export quantize training compiler.schedule cores.table runtimes.legalize"
+    heavy = {"PIL", "rich", "decimal", "onert_py.runtimes.findings", *(f"onert_py.{x}" for x in ours.split())}
+    assert "onert_py.ops.layers.convolution" in imported
+    assert not heavy & set(imported)
+
+
 def test_importing_and_running_print_nothing_and_import_no_more_than_they_need():
     script = f"""
 import sys, numpy, onert_py
