@@ -31,6 +31,7 @@ from onert_py.export.interpreter.runtime import (
     machine_named,
 )
 from onert_py.export.interpreter.serving import with_serving
+from onert_py.export.interpreter.tflm.headers import PORT, tflm_files
 from onert_py.export.packages import layout_of, package_files
 from onert_py.export.planning import device_image
 from onert_py.export.preparation import prepare
@@ -118,8 +119,8 @@ def write_runtime(
     files = {layout.place(file, NAME): text for file, text in runtime.sources().items()}
     files[MANIFEST] = runtime.manifest()
     if package:
-        files |= package_files(package, NAME, MARK, [f"{NAME}.c"], _example(runtime), machine.core)
-    files = with_serving(files, runtime, package)
+        files |= package_files(package, NAME, MARK, [f"{NAME}.c", PORT], _example(runtime), machine.core)
+    files = with_serving(files, runtime, package) | tflm_files(layout)
     for path in (Path(folder, file) for file in files):
         require_ours(path, MARK in opening(path), "Give the runtime a folder of its own.")
     write_folder(folder, files, inputs=read_files)

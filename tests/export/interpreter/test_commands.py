@@ -153,7 +153,7 @@ def test_a_packages_example_runs(tmp_path, package):
         app = cmake_build(tmp_path, stub, "add_subdirectory(my_model)", "target_link_libraries(app model m)")
     else:
         write(tmp_path, {"Arduino.h": ARDUINO_H, "main.cpp": ARDUINO_MAIN})
-        (sketch,) = (*folder.rglob("*example.ino"), *folder.rglob("*.cpp"))
+        (sketch,) = (*folder.rglob("*example.ino"), *folder.rglob("main.cpp"))
         paths, app = ["-I.", f"-I{folder}/src", f"-I{folder}/include"], tmp_path / "app"
         call([CC, *STRICT, *paths, "-c", folder / "src/onert.c"], tmp_path)
         call(["c++", "-Wall", "-Werror", *paths, "onert.o", "-xc++", sketch, "main.cpp", "-o", app], tmp_path)
