@@ -49,7 +49,7 @@ def lowest_and_highest(dtype: DType) -> tuple[Any, Any]:
 def extremes(values: Array) -> tuple[Any, Any]:
     """The least and the greatest: NaN if there is one, 0 if there is none. `min` is slow to start."""
     if values.size == 1:
-        return values.item(), values.item()
+        return (only := values.item()), only
     if not values.size:
         return 0, 0
     return values.item(values.argmin()), values.item(values.argmax())

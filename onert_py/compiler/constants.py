@@ -74,18 +74,18 @@ class ConstantPool:
 
     def struct(self, params: object) -> Struct:
         layout: type = type(params)
-        values = [getattr(params, field.name) for field in c_fields(layout)]
-        nested, pointers, floats = _special_fields(layout)
+        names, nested, pointers, floats = _field_kinds(layout)
+        values = [getattr(params, name) for name in names]
         for position in nested:
             values[position] = self.struct(values[position])
         for position, dtype in pointers:
             if not isinstance(values[position], OperandPointer):
                 values[position] = self.array(_aligned_weights(values[position], dtype), dtype)
         # 0.0 and -0.0 are equal as numbers, but not as constants.
-        key = layout, *values, *[repr(values[position]) for position in floats]
-        if key not in self._structs:
-            self._structs[key] = Struct(layout, tuple(values))
-        return self._structs[key]
+        key = layout, *values, *map(repr, map(values.__getitem__, floats))
+        if (struct := self._structs.get(key)) is None:
+            struct = self._structs[key] = Struct(layout, tuple(values))
+        return struct
 
 
 def constant_bytes(code: Code) -> int:
@@ -100,10 +100,11 @@ def constant_bytes(code: Code) -> int:
 
 
 @cache
-def _special_fields(layout: type) -> tuple[list[int], list[tuple[int, DType | None]], list[int]]:
-    """The positions of the nested structs, of the pointers with their element types, and of the floats."""
+def _field_kinds(layout: type) -> tuple[list[str], list[int], list[tuple[int, DType | None]], list[int]]:
+    """The names, then the positions of the nested structs, the pointers with their types, and the floats."""
     fields = list(enumerate(c_fields(layout)))
     return (
+        [field.name for _, field in fields],
         [position for position, field in fields if field.struct],
         [(position, field.dtype) for position, field in fields if field.is_pointer],
         [position for position, field in fields if field.c_type in ("float", "double")],

@@ -36,7 +36,7 @@ class CallTable(Assembler):
     def __init__(self, image: Image, positions: Iterable[int], binding: Binding, limits: Limits) -> None:
         super().__init__()
         self._binding, self._limits = binding, limits
-        self._starts = {Memory.ARENA: address(binding.arena), Memory.NOWHERE: 0}
+        self._arena_start = address(binding.arena)
         self._most_iterations = np.array([min(limits.while_iterations, (1 << 63) - 1)], INT64)
         for position in positions:
             self.add_stage(image, position)
@@ -69,7 +69,7 @@ class CallTable(Assembler):
 
     def locate(self, operand: Address) -> tuple[int, int]:
         if isinstance(region := operand.region, Memory):
-            return 0, self._starts[region] + operand.offset
+            return 0, (self._arena_start if region is Memory.ARENA else 0) + operand.offset
         if isinstance(region, Constant):
             return 0, self._binding.constants.array_address(region) + operand.offset
         return 0, address(self._binding.state(region)) + operand.offset

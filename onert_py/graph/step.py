@@ -140,7 +140,7 @@ class Step(Generic[Params]):
 
     @property
     def state_keys(self) -> tuple[str, ...]:
-        return tuple(tensor.key for tensor in self.inputs if isinstance(tensor, State))
+        return tuple([tensor.key for tensor in self.inputs if isinstance(tensor, State)])
 
     @cached_property
     def work(self) -> int:

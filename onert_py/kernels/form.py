@@ -124,7 +124,8 @@ def map_code(
 ) -> Code[P, X]:
     """The same loops and branches, with each call and each flag replaced."""
 
-    def mapped(statement: Statement) -> Statement[P, X]:
+    # Unquoted, this annotation would be evaluated on each call.
+    def mapped(statement: Statement) -> "Statement[P, X]":
         if isinstance(statement, Call):
             return call(statement)
         body = map_code(statement.body, call, flag)

@@ -42,7 +42,7 @@ def configure(operator: Operator, node: NodeView) -> Step:
     require(node.output_count in operator.output_counts, f"it cannot have {node.output_count} outputs")
     if operator.is_custom or not operator.types:
         return operator.configure_as_is(node)
-    if any(x and x.has_zero_scale for x in (*given_inputs(node), *_stored_outputs(node))):
+    if node.has_zero_scale:
         node = _with_least_scales(node)
     try:
         step = operator.configure_as_is(node)

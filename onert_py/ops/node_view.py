@@ -85,6 +85,12 @@ class NodeView:
         if node.options.quantizes_hybrid_input and not context.roundings.quantizes_hybrid_input:
             self.options = Options({**node.options.given, "quantizes_hybrid_input": False})
 
+    @property
+    def has_zero_scale(self) -> bool:
+        """Whether the file gives any input or output a scale of zero."""
+        outputs = [self.subgraph.tensors[index] for index in self.node.outputs]
+        return any(x.has_zero_scale for x in (*self._inputs, *outputs) if x)
+
     def scale(self, tensor: Tensor) -> float:
         """Its scale, in the type in which this operator works out its factors: float32 or double."""
         in_float32 = self.node.op in self.context.roundings.float32_factors

@@ -11,8 +11,8 @@ from onert_py.graph.step import State, Step
 
 def reader_counts(program: Program) -> Counter[int]:
     """How often each value is read. The caller reads the outputs."""
-    read = (*(x for stage in program.stages for x in stage.step.inputs if x), *program.outputs)
-    return Counter(x.index for x in read)
+    read = [x.index for stage in program.stages for x in stage.step.inputs if x]
+    return Counter(read + [y.index for y in program.outputs])
 
 
 def is_pure(step: Step) -> bool:
