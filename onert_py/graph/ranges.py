@@ -10,8 +10,8 @@ _PIXEL_RANGES = ((0, 1), (-1, 1), (-0.5, 0.5), (0, 255), (-128, 127))
 # Shares of a range's width. Calibration may miss the extremes, and only rounding takes it past them.
 _MOST_MISSED, _MOST_PASSED = 0.2, 0.02
 # Real data often lies a little outside what calibration saw.
-_MARGIN = 0.1
-_FEW = 0.05
+CLIPPING_MARGIN = 0.1
+FEW_SHARE = 0.05
 
 
 class RealRange(NamedTuple):
@@ -31,7 +31,7 @@ class RealRange(NamedTuple):
 
     def far_outside(self, values: Array) -> int:
         """How many values lie well beyond either end."""
-        margin = _MARGIN * (self.high - self.low)
+        margin = CLIPPING_MARGIN * (self.high - self.low)
         low, high = np.float64(self.low - margin), np.float64(self.high + margin)
         return int(np.count_nonzero((values < low) | (values > high)))
 
@@ -53,4 +53,4 @@ class RealRange(NamedTuple):
 
 def is_most(count: int, nonzero: int, size: int) -> bool:
     """Whether `count` values are most of the data. Zeros do not count, as they are the same at any scale."""
-    return 2 * count > nonzero and count > _FEW * size
+    return 2 * count > nonzero and count > FEW_SHARE * size

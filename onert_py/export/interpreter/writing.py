@@ -22,6 +22,7 @@ from onert_py.export.front_end import Joinable
 from onert_py.export.interpreter.compiling import BANNER, kernels_of, linked
 from onert_py.export.interpreter.image_writer import image_bytes
 from onert_py.export.interpreter.kernel_sets import DEFAULT, kernels_in
+from onert_py.export.interpreter.micropython import MICROPYTHON, micropython_files
 from onert_py.export.interpreter.runtime import (
     MANIFEST,
     MARK,
@@ -32,7 +33,7 @@ from onert_py.export.interpreter.runtime import (
 )
 from onert_py.export.interpreter.serving import with_serving
 from onert_py.export.interpreter.tflm.headers import PORT, tflm_files
-from onert_py.export.packages import layout_of, package_files
+from onert_py.export.packages import PACKAGES, layout_of, package_files
 from onert_py.export.planning import device_image
 from onert_py.export.preparation import prepare
 from onert_py.formats import ModelSource
@@ -41,6 +42,8 @@ from onert_py.formats.writer import serialize
 from onert_py.graph import Model, Subgraph, invented
 from onert_py.graph.specs import InputShapes, tensor_spec
 from onert_py.limits import DEFAULT_LIMITS, Limits
+
+RUNTIME_PACKAGES = (*PACKAGES, MICROPYTHON)
 
 # C has no empty arrays, so the table of a model that computes nothing holds this.
 _ANY_KERNEL = "om_copy_run"
@@ -90,7 +93,10 @@ def write_runtime(
     It has the kernels of every int8 or uint8 model, or else those of `models`, and the sets named in `add`.
     The options from `ram` on say how the models will be compiled. `front_ends` has an entry for each model.
     """
-    machine, layout = machine_named(target), layout_of(package)
+    if package not in (None, *RUNTIME_PACKAGES):
+        raise InputError(f"there is no package {package!r}; choose from {', '.join(RUNTIME_PACKAGES)}")
+    library = None if package == MICROPYTHON else package
+    machine, layout = machine_named(target), layout_of(library)
     if isinstance(models, str | bytes | Path) or len(front_ends) not in (0, len(models)):
         raise InputError("models must be a list, and front_ends must have an entry for each of them")
     device = device_target(
@@ -118,9 +124,10 @@ def write_runtime(
     runtime = Runtime(machine, tuple(sorted(kernels or [_ANY_KERNEL])), is_compact=bool(sets))
     files = {layout.place(file, NAME): text for file, text in runtime.sources().items()}
     files[MANIFEST] = runtime.manifest()
-    if package:
-        files |= package_files(package, NAME, MARK, [f"{NAME}.c", PORT], _example(runtime), machine.core)
-    files = with_serving(files, runtime, package) | tflm_files(layout)
+    if library:
+        files |= package_files(library, NAME, MARK, [f"{NAME}.c", PORT], _example(runtime), machine.core)
+    files = with_serving(files, runtime, library)
+    files |= micropython_files() if package == MICROPYTHON else tflm_files(layout)
     for path in (Path(folder, file) for file in files):
         require_ours(path, MARK in opening(path), "Give the runtime a folder of its own.")
     write_folder(folder, files, inputs=read_files)
