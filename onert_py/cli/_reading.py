@@ -61,7 +61,7 @@ def front_end_options(command: Callable[..., None]) -> Callable[..., None]:
     name = click.option(
         "--front-end",
         metavar="NAME[:KEY=VALUE,...]|MODEL",
-        help="First iteration the signal into features: with micro, mfcc, log-mel, or a model.",
+        help="First turn the signal into features: with micro, mfcc, log-mel, or a model.",
     )
     hop = click.option(
         "--front-end-hop", type=click.IntRange(min=1), help="Samples from one of its frames to the next."
