@@ -72,7 +72,7 @@ class Timing(NamedTuple):
 class Chip(Core):
     kernel_prefixes: tuple[str, ...]
     """How the names start of the kernels that its lowerings call. Its interpreter is built with those."""
-    second_choices: tuple[str, ...] = ()
+    second_choices: tuple[str, ...]
     """Those of the prefixes whose 8-bit kernels it seldom calls. Its default interpreter leaves them out."""
     toolchain: Toolchain
     board: Board

@@ -28,6 +28,7 @@ CORTEX_M0 = Chip(
     costs=Costs(per_mac=3.6, per_value=40, tile_pixels=1, per_moved_byte=1.0, per_accumulated_mac=5.0),
     alignment=ALIGNMENT,
     kernel_prefixes=("om_thumb1_", "om_estimated_"),
+    second_choices=(),
     toolchain=arm_gcc("-mcpu=cortex-m0"),
     board=arm_board(
         f"microbit -global nrf51-soc.flash-size={MEMORY_BYTES} -global nrf51-soc.sram-size={MEMORY_BYTES}",

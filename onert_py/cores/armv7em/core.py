@@ -40,6 +40,7 @@ CORTEX_M4 = Chip(
     costs=Costs(per_mac=0.9, per_value=8, tile_pixels=2, per_moved_byte=0.7, per_accumulated_mac=2.0),
     alignment=ALIGNMENT,
     kernel_prefixes=("om_dsp_", "om_estimated_"),
+    second_choices=(),
     toolchain=arm_gcc("-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16"),
     board=arm_board("mps2-an386", 40),
     platform=ANY_PLATFORM,

@@ -26,6 +26,7 @@ CORTEX_M3 = Chip(
     costs=Costs(per_mac=2.1, per_value=12, tile_pixels=2, per_moved_byte=0.7, per_accumulated_mac=2.8),
     alignment=ALIGNMENT,
     kernel_prefixes=("om_thumb2_", "om_rv32_", "om_estimated_"),
+    second_choices=(),
     toolchain=arm_gcc("-mcpu=cortex-m3"),
     board=arm_board("mps2-an385", 40),
     platform=ANY_PLATFORM,

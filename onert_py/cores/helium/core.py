@@ -62,6 +62,7 @@ CORTEX_M55 = Chip(
     costs=Costs(per_mac=0.17, per_value=6.5, tile_pixels=2, per_moved_byte=0.2, per_accumulated_mac=0.5),
     alignment=ALIGNMENT,
     kernel_prefixes=("om_helium_",),
+    second_choices=(),
     toolchain=arm_gcc("-mcpu=cortex-m55 -mfloat-abi=hard"),
     board=arm_board("mps3-an547", 31.25, flash=0x28000000, ram=0x21000000),
     platform=ANY_PLATFORM,

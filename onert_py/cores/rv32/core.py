@@ -26,6 +26,7 @@ RV32IMC = Chip(
     costs=Costs(per_mac=2.85, per_value=20, tile_pixels=3, per_moved_byte=1.0, per_accumulated_mac=3.5),
     alignment=ALIGNMENT,
     kernel_prefixes=("om_rv32_", "om_estimated_"),
+    second_choices=(),
     toolchain=Toolchain(
         prefix="riscv64-unknown-elf-",
         flags="--specs=picolibc.specs -march=rv32imc -mabi=ilp32",
