@@ -15,6 +15,7 @@ from onert_py.data.inputs import InputReader
 from onert_py.data.streams import FrontEnd, only_input
 from onert_py.errors import InputError
 from onert_py.formats import ModelSource, read_model
+from onert_py.graph import Tensor
 from onert_py.graph.specs import TensorSpec
 from onert_py.limits import DEFAULT_LIMITS, Limits
 
@@ -73,11 +74,20 @@ def _as_exported(
     model: ModelSource, front_end: FrontEnd, features: TensorSpec, dump: Dump, limits: Limits
 ) -> bytes:
     """The model joined to its front end. The length of the dump's signal gives the export's hop."""
-    content = front_end.joined_to(model, limits=limits).content
-    graph, suited = read_model(content, limits).subgraphs[0], front_end.suited_to(features)
-    signal, rows = graph.tensors[graph.inputs[0]], suited.rows_for(features)
-    if signal.index not in dump.indices or not 0 < (size := dump.nbytes(signal.index)) < signal.nbytes:
-        return content
-    further_values = size // signal.dtype.itemsize - suited.window
-    hop = 1 + further_values * (rows - 1) // max(signal.size - suited.window, 1)
-    return front_end.joined_to(model, max(hop, 1), limits=limits).content
+    whole = front_end.joined_to(model, limits=limits).content
+    signal, suited = _first_input(whole, limits), front_end.suited_to(features)
+    rows, sizes = suited.rows_for(features), set(map(dump.nbytes, dump.indices))
+    further_values = (signal.size - suited.window) // max(rows - 1, 1)
+    for hop in range(rows, 0, -1):
+        if (suited.window + (hop - 1) * further_values) * signal.dtype.itemsize in sizes:
+            # Each hop numbers the tensors in its own way.
+            content = whole if hop == rows else front_end.joined_to(model, hop, limits=limits).content
+            x = _first_input(content, limits)
+            if x.index in dump.indices and dump.nbytes(x.index) == x.nbytes:
+                return content
+    return whole
+
+
+def _first_input(content: bytes, limits: Limits) -> Tensor:
+    graph = read_model(content, limits).subgraphs[0]
+    return graph.tensors[graph.inputs[0]]

@@ -33,9 +33,9 @@ OM_OUTLINE void rv32_winograd_outputs(const WinogradLayer *p, const uint32_t *ac
   for (int32_t c = first; c < first + count; acc++, table += 4, c++) {
     const OmTileSums sums = om_winograd_results(acc);
     const int32_t bias = (int32_t)table[0] >> 1, multiplier = (int32_t)table[1], offset = (int32_t)table[2], shift = (int32_t)table[3];
-#define OM_STORE(k) pixels[k][c] = (char)om_rv32_requantize((uint32_t)(sums.pixel[k] >> 2) + (uint32_t)bias, multiplier, offset, shift, clamp)
-    OM_STORE(0), OM_STORE(1), OM_STORE(2), OM_STORE(3);
-#undef OM_STORE
+#define OM_STORE_PIXEL(k) pixels[k][c] = (char)om_rv32_requantize((uint32_t)(sums.pixel[k] >> 2) + (uint32_t)bias, multiplier, offset, shift, clamp)
+    OM_STORE_PIXEL(0), OM_STORE_PIXEL(1), OM_STORE_PIXEL(2), OM_STORE_PIXEL(3);
+#undef OM_STORE_PIXEL
   }
 }
 
