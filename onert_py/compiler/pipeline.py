@@ -1,7 +1,7 @@
 """The compiler's pipeline, for host and chip alike: passes, lowering, scheduling and planning."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 
 from onert_py.base.processor import rounding_to_nearest
 from onert_py.compiler.blockers import all_blockers, why_not_lowered
@@ -21,7 +21,7 @@ from onert_py.compiler.planning import best_planned, planned
 from onert_py.cores.host.core import NUMPY
 from onert_py.graph.program import Problem, Program, Stage, raise_problems
 from onert_py.graph.step import Aliasing
-from onert_py.kernels.form import Lowered, Section
+from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lower
 from onert_py.kernels.target import Target
 from onert_py.limits import DEFAULT_LIMITS, Limits
@@ -51,23 +51,10 @@ def compile(program: Program, target: Target, limits: Limits = DEFAULT_LIMITS) -
     """For a device, one UnsupportedError lists every step that has no C."""
     if not target.is_device:
         return _kept_in_cache(_on_whole_tensors(program, target, limits))
-    # The host seldom needs the scheduler, whose import would slow every start-up.
-    from onert_py.compiler.narrowing import with_narrow_weights
-    from onert_py.compiler.schedule.scheduler import ram_bytes, require_fit, scheduled
-    from onert_py.compiler.spending import with_room_spent
-    from onert_py.kernels.long_steps import require_short_calls
+    # Importing the scheduler would slow every start-up on the host.
+    from onert_py.compiler.fitting import fitted_to_device
 
-    found = replace(scheduled(_on_whole_tensors(program, replace(target, ram=None), limits)), target=target)
-    if target.ram is not None:
-        if target.ram == "min" or ram_bytes(found) > target.ram:
-            # Under a budget some layers take other kernels, which do not always need less.
-            found = min(found, scheduled(_on_whole_tensors(program, target, limits)), key=ram_bytes)
-        require_fit(found)
-    found = with_narrow_weights(found)
-    if target.step_work:
-        code = (Section(program.subgraph, x.stage, x.lowered.calls) for x in found.stages if x.lowered)
-        require_short_calls(code, target.step_work)
-    return with_room_spent(found)
+    return fitted_to_device(partial(_on_whole_tensors, program, limits=limits), target)
 
 
 def _kept_in_cache(whole: Compiled) -> Compiled:
