@@ -96,7 +96,7 @@ def test_the_assembly_finds_its_registers_in_the_windowed_abi(tmp_path, core, le
 def test_the_on_chip_interpreter_is_exact(monkeypatch, tmp_path, core, kernel):
     model, runtime = inverted_residuals(INT8), tmp_path / "runtime"
     assert kernel in write_runtime(runtime, [model], target=core).kernels
-    files = {path.name: path.read_text() for path in runtime.iterdir()}
+    files = {path.name: path.read_text() for path in runtime.glob("*.[ch]")}
     content = compile_image(model, runtime=runtime).content
     files |= {"net.c": files["onert.c"], "net.h": INTERPRETED % ",".join(map(str, content))}
     monkeypatch.setattr(emulator.Firmware, "_sources", lambda _: SimpleNamespace(files=lambda: files))
