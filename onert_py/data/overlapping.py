@@ -15,13 +15,15 @@ from onert_py.sliding.hop import Hop
 
 # In multiply-adds: about what the host does in the time that the rewrite takes, and a run's extra calls.
 REWRITE_MACS, RUN_MACS = 3_000_000_000, 150_000
+# A smaller model's whole window takes the host less time than checking and feeding its new rows.
+LEAST_MACS = 1_500_000
 
 
 def may_gain(net: EntryPoint) -> bool:
     """Whether the model is large enough, and gives the same for a window whatever came before it."""
     if not isinstance(net, Interpreter) or net.backend != "native" or net._arguments["custom_operators"]:
         return False
-    return len(net.inputs) == 1 and all(map(is_pure, net._program.steps)) and _macs(net) > 2 * RUN_MACS
+    return len(net.inputs) == 1 and all(map(is_pure, net._program.steps)) and _macs(net) > LEAST_MACS
 
 
 class OverlappingWindows:

@@ -17,6 +17,7 @@ def rows_fed(monkeypatch):
     """The rows of each `run`, where the rewrite is taken to cost only a few windows."""
     fed, run = [], Interpreter.run
     monkeypatch.setattr(overlapping, "REWRITE_MACS", 3_000_000)
+    monkeypatch.setattr(overlapping, "LEAST_MACS", 300_000)
     monkeypatch.setattr(Interpreter, "run", lambda net, x: (fed.append(x.shape[1]), run(net, x))[1])
     return fed
 
