@@ -154,7 +154,7 @@ def _print_operator_costs(measured: Measurement) -> None:
         (
             str(each.index),
             each.name + (f" with {', '.join(map(str, each.merged))}" if each.merged else ""),
-            ", ".join(kernel.removeprefix("om_") for kernel in each.kernels),
+            ", ".join(kernel.removeprefix("om_") for kernel in each.kernels) + " *" * bool(each.fallback),
             f"{each.instructions:,}",
             f"{each.instructions / (total or 1):.0%}",
             f"{each.macs:,}" if each.macs else "",
@@ -165,3 +165,6 @@ def _print_operator_costs(measured: Measurement) -> None:
     )
     numbers = ("instructions", "share", "MACs", "per MAC", *(["est. cycles"] if has_cycles else []))
     print_table(("#", "operator", "kernels", *numbers), rows, numbers=("#", *numbers))
+    for reason in dict.fromkeys(each.fallback for each in measured.operators if each.fallback):
+        indices = ", ".join(str(each.index) for each in measured.operators if each.fallback == reason)
+        print_line(f"* Portable C runs {indices}, because {reason}.")

@@ -112,7 +112,7 @@ class Image:
             if id(call.params) not in structs:
                 structs[id(call.params)] = self.constants.struct(call.params)
             operands = tuple([None if x is None else address(x) for x in call.operands])
-            return Call(call.kernel, structs[id(call.params)], operands)
+            return Call(call.kernel, structs[id(call.params)], operands, fallback=call.fallback)
 
         return map_code(lowered.calls, linked, address)
 

@@ -87,6 +87,10 @@ def kernel_sources(groups: Iterable[Iterable[str]]) -> list[str]:
     return list(map(text, groups))
 
 
+def is_portable(kernel: str) -> bool:
+    return kernel_files()[kernel].is_relative_to(PACKAGE / "kernels/portable")
+
+
 @cache
 def kernel_files() -> dict[str, Path]:
     """The file of each kernel that can be exported."""

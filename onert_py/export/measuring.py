@@ -16,6 +16,7 @@ from onert_py.cores.table import TARGETS, chip_named, device_target
 from onert_py.errors import InputError
 from onert_py.export.emulator import Firmware, MarkedFirmware
 from onert_py.export.flash import fitted_export
+from onert_py.export.kernels import is_portable
 from onert_py.export.recording import record_runs
 from onert_py.formats import ModelSource
 from onert_py.graph import Subgraph
@@ -32,6 +33,8 @@ class OperatorCost:
     merged: tuple[int, ...]
     """The other operators whose work is counted here."""
     kernels: tuple[str, ...]
+    fallback: str | None
+    """Why a portable kernel runs in place of one of the core's own. None if none does."""
     instructions: int
     estimated_cycles: int | None
     macs: int
@@ -128,12 +131,22 @@ def _operator_costs(firmware: MarkedFirmware, inputs: Sequence[Array]) -> tuple[
             name=next(iter(stages)).node.op,
             merged=tuple(sorted({node.index for stage in stages for node in stage.nodes} - {index})),
             kernels=tuple(dict.fromkeys(call.kernel for calls in stages.values() for call in calls)),
+            fallback=fallback_of([call for calls in stages.values() for call in calls]),
             instructions=instructions[index],
             estimated_cycles=None if cycles is None else cycles[index],
             macs=sum(stage.macs for stage in stages),
         )
         for index, stages in stages_by_operator(firmware.image).items()
     )
+
+
+def fallback_of(calls: Sequence[LinkedCall]) -> str | None:
+    """Why some of one operator's calls are of portable kernels."""
+    portable = [call for call in calls if is_portable(call.kernel)]
+    if reasons := dict.fromkeys(call.fallback for call in portable if call.fallback):
+        return "; ".join(reasons)
+    # Beside a core's own kernels, portable ones only prepare their operands or finish their results.
+    return "the core has no kernel of its own for it" if calls and len(portable) == len(calls) else None
 
 
 def stages_by_operator(image: Image) -> dict[int, dict[Stage, list[LinkedCall]]]:

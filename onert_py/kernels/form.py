@@ -47,6 +47,8 @@ class Call(Generic[P, X]):
     """Activations, states or constants; None is a null pointer."""
     work: int = 0
     """An upper estimate. It is only set for a target with `step_work`."""
+    fallback: str | None = None
+    """Why a portable kernel runs, although the core has one of its own for such steps."""
 
 
 @record()

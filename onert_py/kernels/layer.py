@@ -21,7 +21,7 @@ from onert_py.kernel_data import ConvQuant, FloatConv2D, FullyConnectedParams
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import KernelLowering, lowers
 from onert_py.kernels.overlap import window_overlap_offset
-from onert_py.kernels.target import Target
+from onert_py.kernels.target import Declined, Target
 from onert_py.ops.fused_activation import Clamp, FloatClamp
 from onert_py.ops.layers.convolution import (
     conv_2d_float,
@@ -198,8 +198,10 @@ def lowers_layers(lowering: Callable[[Layer, Target], Lowered | None]) -> Kernel
     @wraps(lowering)
     def of_step(step: LayerStep, target: Target) -> Lowered | None:
         layer = describe_layer(step)
-        if layer is None or layer.saturates:
-            return None
+        if layer is None:
+            raise Declined("its weights or its bias are computed")
+        if layer.saturates:
+            raise Declined("some input could overflow its accumulators")
         lowered = lowering(layer, target)
         if lowered and layer.shares_weights and not target.can_run(lowered.calls):
             return lowering(replace(layer, shares_weights=False), target)

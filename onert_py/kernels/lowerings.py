@@ -13,10 +13,12 @@ from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.graph import Tensor
 from onert_py.graph.step import Kernel, Step
 from onert_py.kernels.form import Call, Code, Lowered, Operand, Repeat, Scratch, map_code, relocated
-from onert_py.kernels.target import MOST_COMPACT, Lowering, Target
+from onert_py.kernels.target import MOST_COMPACT, Declined, Lowering, Target
 
 LONGEST_CALL = 1 << 28
 """The work that the slowest C does in some tenths of a second, for which Ctrl-C would have to wait."""
+
+SAVES_FLASH = "the portable kernel takes less flash"
 
 _First = TypeVar("_First")
 _Others = TypeVar("_Others")
@@ -90,18 +92,35 @@ def _choices(step: Step, target: Target) -> Iterator[Lowered]:
     if target.compactness == MOST_COMPACT:
         if (lowered := lower_portably(step, target)) is None:
             return
-        yield lowered
-    for lowering in (*target.core.lowerings, lower_portably):
-        if (lowered := lowering(step, target)) is not None:
-            has_overrides = bool(target.core.overrides)
-            yield replace(lowered, calls=with_overrides(lowered.calls, target)) if has_overrides else lowered
+        yield _as_fallback(lowered, SAVES_FLASH)
+    reason = None
+    for lowering in target.core.lowerings:
+        try:
+            if (lowered := lowering(step, target)) is not None:
+                yield _overridden(lowered, target)
+        except Declined as declined:
+            reason = str(declined)
+    if (lowered := lower_portably(step, target)) is not None:
+        yield _overridden(_as_fallback(lowered, reason) if reason else lowered, target)
+
+
+def _as_fallback(lowered: Lowered, reason: str) -> Lowered:
+    calls = map_code(lowered.calls, lambda call: replace(call, fallback=reason), lambda flag: flag)
+    return replace(lowered, calls=calls)
+
+
+def _overridden(lowered: Lowered, target: Target) -> Lowered:
+    return replace(lowered, calls=with_overrides(lowered.calls, target)) if target.core.overrides else lowered
 
 
 def with_overrides(code: Code, target: Target) -> Code:
     def overridden(call: Call) -> Call:
         override = target.core.overrides.get(call.kernel)
-        is_taken = override and target.has(override.kernel) and override.accepts(call.params)
-        return replace(call, kernel=override.kernel) if override and is_taken else call
+        if override is None or not target.has(override.kernel):
+            return call
+        if not override.accepts(call.params):
+            return replace(call, fallback=f"the core's kernel needs {override.needs}")
+        return replace(call, kernel=override.kernel)
 
     return map_code(code, overridden, lambda flag: flag)
 

@@ -11,7 +11,12 @@ from onert_py.kernels.form import Code, Lowered, all_calls
 from onert_py.memory.placement import ALIGNMENT
 
 Lowering: TypeAlias = Callable[[Step, "Target"], Lowered | None]
-"""Gives the C calls that run a step, or None to leave the step to the next lowering."""
+"""Gives the C calls that run a step. It returns None for a step that is not its kind, or raises Declined."""
+
+
+class Declined(Exception):
+    """A core's lowering leaves a step of its kind to the next lowering. `profile` shows the message."""
+
 
 MOST_COMPACT = 2
 """The compactness at which a core's own kernels give way to the portable ones."""
@@ -26,6 +31,8 @@ class Override(NamedTuple):
 
     kernel: str
     accepts: Callable[[object], bool] = accepts_all
+    needs: str = "other params"
+    """What `accepts` asks for, in words."""
 
 
 class Costs(NamedTuple):
