@@ -128,8 +128,9 @@ def edge_geometries(rng, count):
 def hard_layer(rng, geometry, dtype):
     """A random layer, often with the zero points of a ReLU, weights at their ends, or pruned channels."""
     is_signed = dtype != UINT8
+    per_channel = is_signed or pick(rng, False, True, True)
     layer = random_layer(
-        rng, geometry, dtype, WEIGHT_TYPES[dtype], per_channel=is_signed, symmetric=is_signed
+        rng, geometry, dtype, WEIGHT_TYPES[dtype], per_channel=per_channel, symmetric=is_signed
     )
     weights, style = layer.weights, rng.integers(6)
     if dtype != FLOAT32:

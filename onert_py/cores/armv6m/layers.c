@@ -43,12 +43,18 @@ OM_INLINE void thumb1_folded(const PackedLayer *p, const uint32_t *acc, const ui
 OM_INLINE void thumb1_unfolded(const PackedLayer *p, const uint32_t *acc, const uint32_t *table,
                                uint8_t *out, int32_t count) {
   for (int32_t c = 0; c < count; c++, table += 4)
-    om_store_unfolded(p, out, c, acc[c] + table[0], (int32_t)table[1], (int32_t)table[3]);
+    om_store_unfolded(p, out, c, acc[c] + table[0], (int32_t)table[1], (int8_t)table[3]);
+}
+
+/* Each channel's zero point is above its shift, and multiplies the sum of the im2col row. */
+OM_OUTLINE void thumb1_take_zero_points(uint32_t *acc, const uint32_t *end, const uint32_t *table, uint32_t total) {
+  do *acc -= (table[3] >> 8) * total, table += 4;
+  while (++acc != end);
 }
 
 /* Whatever rounds an im2col row of bytes up to whole words meets weights that stand for 0. */
 OM_INLINE void thumb1_tiles(const PackedLayer *p, int32_t group, const uint8_t *im2col_row, uint8_t *out,
-                            int is_s16, Thumb1Outputs *quantized) {
+                            int has_zero_points, int is_s16, Thumb1Outputs *quantized) {
   const uint8_t *const end = im2col_row + p->im2col_row_bytes;
   const uint32_t *table = p->constants + 4 * group * p->channels, flip = p->is_unsigned ? 0 : 0x80808080;
   const uint32_t total = is_s16 ? thumb1_total_s16(im2col_row, end)
@@ -61,6 +67,7 @@ OM_INLINE void thumb1_tiles(const PackedLayer *p, int32_t group, const uint8_t *
     count = om_min(left, OM_THUMB1_BLOCK);
     job.acc_end = acc + count;
     job.weights = is_s16 ? om_thumb1_dense_sums_s16(&job) : om_thumb1_dense_sums(&job);
+    if (has_zero_points) thumb1_take_zero_points(acc, acc + count, table, total);
     quantized(p, acc, table, out, count);
   }
 }
@@ -82,19 +89,25 @@ OM_INLINE void thumb1_lanes(const PackedLayer *p, const char *const *taps, int32
   }
 }
 
+#define OM_THUMB1_TILES(kernel, ...)                                                                              \
+  OM_OUTLINE void kernel##_pixel(const void *p, int32_t group, const void *im2col_row, int32_t count, void *out) { \
+    (void)count;                                                                                                  \
+    thumb1_tiles(p, group, im2col_row, out, __VA_ARGS__);                                                         \
+  }                                                                                                               \
+  OM_KERNEL int kernel(const PackedLayer *p, void *const *io) {                                                   \
+    return om_run_im2col(p, &p->windows, io, 1, thumb1_gather, kernel##_pixel);                                   \
+  }
+
 #define OM_THUMB1_LAYERS(tiles, lanes, ...)                                                                                    \
-  OM_OUTLINE void tiles##_pixel(const void *p, int32_t group, const void *im2col_row, int32_t count, void *out) {              \
-    (void)count;                                                                                                               \
-    thumb1_tiles(p, group, im2col_row, out, __VA_ARGS__);                                                                      \
-  }                                                                                                                            \
+  OM_THUMB1_TILES(tiles, 0, __VA_ARGS__)                                                                                       \
   OM_OUTLINE void lanes##_pixels(const void *p, const char *const *taps, int32_t count, int32_t step, void *out) {             \
     thumb1_lanes(p, taps, count, step, out, __VA_ARGS__);                                                                      \
   }                                                                                                                            \
-  OM_KERNEL int tiles(const PackedLayer *p, void *const *io) { return om_run_im2col(p, &p->windows, io, 1,   \
-      thumb1_gather, tiles##_pixel); }                                                                       \
   OM_KERNEL int lanes(const PackedLayer *p, void *const *io) { return om_run_taps(p, &p->windows, io,        \
                                                                                   io[2], lanes##_pixels); }
 
 OM_THUMB1_LAYERS(om_thumb1_tiles, om_thumb1_lanes, 0, thumb1_folded)
 OM_THUMB1_LAYERS(om_thumb1_tiles_unfolded, om_thumb1_lanes_unfolded, 0, thumb1_unfolded)
 OM_THUMB1_LAYERS(om_thumb1_tiles_s16, om_thumb1_lanes_s16, 1, thumb1_unfolded)
+OM_THUMB1_TILES(om_thumb1_tiles_u8, 1, 0, thumb1_folded)
+OM_THUMB1_TILES(om_thumb1_tiles_u8_unfolded, 1, 0, thumb1_unfolded)

@@ -4,7 +4,7 @@ import numpy as np
 
 from onert_py.base.arrays import INT8, INT16, INT64, UINT8, UINT16, Array
 from onert_py.cores.common import packed_layers
-from onert_py.cores.common.channels import Channels, scalar_channels, unsigned_offset
+from onert_py.cores.common.channels import Channels, scalar_channels, unsigned_weights
 from onert_py.cores.common.packed_layers import in_tiles, tile_by_tile, words
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
@@ -25,13 +25,19 @@ def _tiles(layer: Layer) -> Lowered | None:
     channels = scalar_channels(layer, layer.input_zero_point + (128 if layer.x.dtype == INT8 else 0))
     if channels is None or not packed_layers.pads_cheaply(layer, 4):
         return None
-    if (offset := unsigned_offset(channels.filters)) is None:
-        return None
     has_bytes = layer.x.dtype.itemsize == 1
     filters = np.pad(channels.filters, ((0, 0), (0, -channels.filters.shape[1] % 4 if has_bytes else 0)))
-    weights, table = (filters.astype(INT16) - offset).astype(UINT8), channel_table(channels)
+    table, offset = channel_table(channels), min(int(filters.min()), 0)
+    weights, kernel = (filters.astype(INT16) - offset).astype(UINT8), _kernel("tiles", layer, channels)
+    if int(filters.max()) - offset > 255:
+        # No one offset suits all channels, so each has a zero point, above its shift.
+        (weights, zero_points), offset, kernel = (
+            unsigned_weights(filters),
+            0,
+            _kernel("tiles_u8", layer, channels),
+        )
+        table[:, 3] = table[:, 3] & 255 | words(zero_points) << 8
     groups = [_words_of_weights(weights[group], has_bytes) for group in packed_layers.group_slices(layer)]
-    kernel, alignment = _kernel("tiles", layer, channels), 4 if has_bytes else 2
     return packed_layers.tiles_call(
         kernel,
         layer,
@@ -40,7 +46,7 @@ def _tiles(layer: Layer) -> Lowered | None:
         channels.output,
         constants=[tile_by_tile(table)],
         weight_offset=offset,
-        alignment=alignment,
+        alignment=4 if has_bytes else 2,
         may_read_in_place=False,
     )
 

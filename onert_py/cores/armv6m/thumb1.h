@@ -155,14 +155,14 @@ static inline const uint32_t *om_thumb1_tap_sums_u8(const OmTapsJob *job) { retu
 static inline const uint32_t *om_thumb1_tap_sums_s16(const OmTapsJob *job) { return om_thumb1_tap_sums(job, OM_S16); }
 
 /* The table is that of common/requantization.py, but a multiplier is its signed low half under its unsigned high
- * half, and an offset is less by 2**14. */
+ * half, and an offset is less by 2**14. Only the low byte of a shift counts. */
 static inline void om_thumb1_requantize(const uint32_t *acc, const uint32_t *table, uint8_t *out,
                                         int32_t count, const FlooredClamp *clamp) {
   for (; count > 0; count--, table += 4) {
     const int32_t doubled = (int32_t)(2 * *acc++ + table[0]);
     const int64_t multiplier = (int64_t)(table[1] & 0xFFFF0000) + (int16_t)table[1];
     const int32_t high = (int32_t)((doubled * multiplier + (INT64_C(1) << 31)) >> 32) + (doubled >> 31) + (1 << 14) + (int32_t)table[2];
-    *out++ = (uint8_t)(doubled < clamp->sum_floor ? clamp->min : om_clamp(high >> table[3], clamp->min, clamp->max));
+    *out++ = (uint8_t)(doubled < clamp->sum_floor ? clamp->min : om_clamp(high >> (uint8_t)table[3], clamp->min, clamp->max));
   }
 }
 

@@ -196,13 +196,11 @@ def sum_limit(layer: Layer) -> int:
 
 
 def in_im2col_order(layer: Layer, windows: WindowWalk, filters: Array) -> Im2colWeights | None:
-    """None if the weights do not span a byte."""
-    low, high = int(filters.min()), int(filters.max())
-    # What the weights have in common multiplies the sum of the im2col row, so that the rest fits in int8.
-    common = min(max(0, high - 127), low + 128)
-    if high - common > 127 or abs(common) > 128 or (common and layer.x.dtype != UINT8):
+    """None if some channel's weights span more than a byte."""
+    if (common := _common_parts(layer, filters)) is None:
         return None
-    runs = (filters.astype(INT16) - common).reshape(layer.groups, layer.group_channels, windows.runs, -1)
+    remainders = filters.astype(INT16) - common[:, None, None]
+    runs = remainders.reshape(layer.groups, layer.group_channels, windows.runs, -1)
     values = runs.shape[-1]
     order = np.arange(round_up(values, 2))
     if layer.x.dtype != INT16:
@@ -211,16 +209,30 @@ def in_im2col_order(layer: Layer, windows: WindowWalk, filters: Array) -> Im2col
     weights = np.pad(runs, [(0, 0)] * 3 + [(0, values % 2)])[..., order].reshape(*runs.shape[:2], -1, 2)
     bounds = np.iinfo(layer.x.dtype)
     peak, words = max(bounds.max, -bounds.min), weights.shape[2]
-    sum_words = -(-words // _SUMMED_WORDS) if common else 0
-    acc = np.broadcast_to(
-        np.array([common // 2, common - common // 2], INT16), (*runs.shape[:2], sum_words, 2)
-    )
+    sum_words = -(-words // _SUMMED_WORDS) if common.any() else 0
+    halves = np.stack([common // 2, common - common // 2], axis=1).reshape(*runs.shape[:2], 1, 2)
+    acc = np.repeat(halves, sum_words, axis=2)
     # Above a negative byte, a joined halfword cannot hold -128, so a copy of the word adds the last -1.
-    spills = (weights == -128) & (layer.x.dtype != INT16)
+    spills = (weights == -128) & (np.roll(weights, 1, axis=1) < 0) & (layer.x.dtype != INT16)
+    if layer.group_channels % 2 == 0:
+        # Every tile then starts at an even channel, and those have the low bytes.
+        spills[:, ::2] = False
     copies = np.flatnonzero(spills.any(axis=(0, 1, 3)))
     weights = np.concatenate([weights + spills, acc, -spills[:, :, copies].astype(INT16)], axis=2)
     peaks = np.repeat([peak, 2 * _SUMMED_WORDS * peak, peak], [words, sum_words, len(copies)])
     return Im2colWeights(weights, peaks, sum_words, copies.astype(INT32))
+
+
+def _common_parts(layer: Layer, filters: Array) -> Array | None:
+    """What to take from each channel's weights so that the rest fits in int8. It multiplies the row's sum."""
+    low, high = filters.min(axis=(1, 2)).astype(INT64), filters.max(axis=(1, 2)).astype(INT64)
+    if low.min() >= -128 and high.max() <= 127:
+        return np.zeros(len(filters), INT16)
+    # Only a channel that spans the whole byte is left with a weight of -128.
+    common = np.maximum(np.minimum(0, low + 127), high - 127)
+    if layer.x.dtype != UINT8 or (low - common).min() < -128 or np.abs(common).max() > 128:
+        return None
+    return np.asarray(common, INT16)
 
 
 def tile_words(layer: Layer, weights: Array) -> Array:

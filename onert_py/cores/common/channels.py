@@ -68,16 +68,18 @@ def scalar_channels(layer: Layer, quantized_zero: int | None = None) -> Channels
     return Channels(filters, doubled // 2, multipliers, offsets, shifts.astype(INT8), True, output)
 
 
-def unsigned_offset(filters: Array) -> int | None:
-    """The `weight_offset` with which every weight is stored in an unsigned byte, if there is one."""
-    least = min(int(filters.min()), 0)
-    return least if int(filters.max()) - least <= 255 else None
+def unsigned_weights(filters: Array) -> tuple[Array, Array]:
+    """Weights as uint8, and the uint8 zero point of each channel's."""
+    zero_points = -filters.min(axis=1, initial=0).astype(INT16)
+    return (filters + zero_points[:, None]).astype(UINT8), zero_points.astype(UINT8)
 
 
-def byte_weights(layer: Layer, channels: Channels) -> tuple[Array, int] | None:
-    """A dense layer's weights as bytes of the input's own signedness, and their `weight_offset`."""
-    offset = unsigned_offset(channels.filters) if layer.x.dtype == UINT8 else 0
-    return None if offset is None else ((channels.filters.astype(INT16) - offset).astype(UINT8), offset)
+def byte_weights(layer: Layer, channels: Channels) -> tuple[Array, list[Array]]:
+    """A dense layer's weights as bytes of the input's own signedness. Unsigned ones come with zero points."""
+    if layer.x.dtype != UINT8:
+        return channels.filters.astype(UINT8), []
+    weights, zero_points = unsigned_weights(channels.filters)
+    return weights, [zero_points]
 
 
 def lane_weights(layer: Layer, channels: Channels) -> Array:

@@ -53,7 +53,7 @@ class PackedLayer:
     reads_in_place: Bool = False
     is_unsigned: Bool
     weight_offset: I32 = 0
-    """The offset from a stored weight to the real one."""
+    """From a stored weight to the real one, for a core that makes int8 weights unsigned."""
     output_offset: I32 = 0
     value_bytes: I32
     """Those of one output."""

@@ -1,8 +1,8 @@
 /* Integer convolutions and dense layers. The core sums a vector of products into a register, so a tile is
  * two pixels by four channels: all eight registers that can take such a sum.
  *
- * Each four channels have weights [block][channel][lane], and constants: their biases, multipliers and
- * shifts. Those follow the weights, since a second pointer costs the loops a register, unless other layers share
+ * Each four channels have weights [block][channel][lane], and constants: the zero points of uint8 weights, then
+ * their biases, multipliers and shifts. Those follow the weights, since a second pointer costs the loops a register, unless other layers share
  * the weights. An im2col row's short block comes first, and stays in a register.
  * Where a padded last tile would waste flash, it has only its own channels' weights, and pixels go singly. */
 #include "layers.h"
@@ -10,7 +10,7 @@
 typedef struct {
   OmVector head;
   const void *rest;
-  int32_t start; /* what the weights' zero point takes from each sum */
+  int32_t total; /* of its uint8 values, negated */
 } DenseRow;
 
 OM_HELIUM_INLINE int32_t dense_lanes(OmFormat format) { return 16 / om_output_bytes(format.input); }
@@ -26,7 +26,7 @@ OM_HELIUM_INLINE uint32_t dense_dot(OmFormat format, uint32_t sum, OmVector x, c
 }
 
 /* `head` is the values in the short block. */
-OM_HELIUM_INLINE DenseRow dense_row(const PackedLayer *p, OmFormat format, const char *x, int32_t head, int32_t blocks) {
+OM_HELIUM_INLINE DenseRow dense_row(OmFormat format, const char *x, int32_t head, int32_t blocks) {
   const void *at = x;
   DenseRow im2col_row = {dense_block(format, &at, head), x + head * om_output_bytes(format.input), 0};
   if (format.input == OM_U8) {
@@ -34,7 +34,7 @@ OM_HELIUM_INLINE DenseRow dense_row(const PackedLayer *p, OmFormat format, const
     uint32_t total = om_dot_u8x16(0, im2col_row.head, ones);
     for (at = im2col_row.rest; blocks > 0; blocks--)
       total = om_dot_u8x16(total, om_load_s8x16(&at, OM_WHOLE), ones);
-    im2col_row.start = (int32_t)(total * (uint32_t)p->weight_offset);
+    im2col_row.total = (int32_t)-total;
   }
   return im2col_row;
 }
@@ -108,8 +108,9 @@ OM_HELIUM_INLINE void dense_pair_acc(OmFormat format, DenseRow first, DenseRow s
 
 #endif
 
-OM_HELIUM_INLINE OmVector dense_biased(OmFormat format, DenseRow im2col_row, OmVector acc, OmVector biases) {
-  return om_sum(format.input == OM_U8 ? om_plus(acc, im2col_row.start) : acc, biases);
+/* Each channel's zero point multiplies the sum of the im2col row. */
+OM_HELIUM_INLINE OmVector dense_centred(DenseRow im2col_row, OmVector acc, OmVector zero_points) {
+  return om_sum(acc, om_times(zero_points, im2col_row.total));
 }
 
 OM_HELIUM_INLINE void dense_store(OmFormat format, void **out, OmVector quantized, int32_t n) {
@@ -124,12 +125,13 @@ OM_HELIUM_INLINE void dense_single(const PackedLayer *p, OmFormat format, const 
                                    const void *apart, int is_shared, void *out) {
   const void **const k = is_shared ? &apart : &w;
   const uint32_t blocks = (uint32_t)(p->depth - 1) / (uint32_t)dense_lanes(format);
-  const DenseRow im2col_row = dense_row(p, format, x, p->depth - (int32_t)blocks * dense_lanes(format), (int32_t)blocks);
+  const DenseRow im2col_row = dense_row(format, x, p->depth - (int32_t)blocks * dense_lanes(format), (int32_t)blocks);
   const OmRange range = om_range_of(p);
   OM_FOR_VECTORS(p->channels, 4, {
     OmVector acc = dense_acc(format, im2col_row, blocks, &w, n < 4 && p->tile_pixels == 1
                              ? (4 - n) * dense_lanes(format) : 0);
-    acc = dense_biased(format, im2col_row, acc, om_load_s32(k, OM_WHOLE));
+    if (format.input == OM_U8) acc = dense_centred(im2col_row, acc, om_load_u8(k, OM_WHOLE));
+    acc = om_sum(acc, om_load_s32(k, OM_WHOLE));
     const OmVector multipliers = om_load_s32(k, OM_WHOLE), shifts = om_load_s8(k, OM_WHOLE);
     dense_store(format, &out, om_requantize_channels(format, range, acc, multipliers, shifts), n);
   });
@@ -143,15 +145,19 @@ OM_HELIUM_INLINE void dense_pairs(const PackedLayer *p, OmFormat format, const c
   const int32_t head = p->depth - (int32_t)blocks * dense_lanes(format), x_pitch = p->im2col_row_bytes, pitch = p->windows.output_bytes;
   const int32_t last_channels = ((p->channels - 1) & 3) + 1, whole_bytes = (p->channels - last_channels) * om_output_bytes(format.output);
   do {
-    const DenseRow first = dense_row(p, format, x, head, (int32_t)blocks), second = dense_row(p, format, x + x_pitch, head, (int32_t)blocks);
+    const DenseRow first = dense_row(format, x, head, (int32_t)blocks), second = dense_row(format, x + x_pitch, head, (int32_t)blocks);
     const void *const last = pixel + whole_bytes, *w = packed, *apart = constants, **const k = is_shared ? &apart : &w;
     for (void *out = pixel, *next;;) {
       OmVector acc[2];
       dense_pair_acc(format, first, second, blocks, &w, acc);
+      if (format.input == OM_U8) {
+        const OmVector zero_points = om_load_u8(k, OM_WHOLE);
+        acc[0] = dense_centred(first, acc[0], zero_points), acc[1] = dense_centred(second, acc[1], zero_points);
+      }
       const OmVector biases = om_load_s32(k, OM_WHOLE);
-      OmVector a = dense_biased(format, first, acc[0], biases);
+      OmVector a = om_sum(acc[0], biases);
       const OmVector multipliers = om_load_s32(k, OM_WHOLE);
-      OmVector b = dense_biased(format, second, acc[1], biases);
+      OmVector b = om_sum(acc[1], biases);
       const OmVector shifts = om_load_s8(k, OM_WHOLE);
       a = om_requantize_channels(format, range, a, multipliers, shifts);
       b = om_requantize_channels(format, range, b, multipliers, shifts);
@@ -170,7 +176,7 @@ typedef void DenseSingle(const PackedLayer *p, const char *x, const void *w, con
 
 OM_HELIUM_INLINE void dense_pixels(const PackedLayer *p, OmFormat format, int32_t group, const char *x,
                                    int32_t count, char *out, int is_shared, DenseSingle *single) {
-  const void *const packed = om_group_weights(p, group), *const k = is_shared ? om_group_constants(p, group, 9) : NULL;
+  const void *const packed = om_group_weights(p, group), *const k = is_shared ? om_group_constants(p, group, 9 + (format.input == OM_U8)) : NULL;
   out += group * p->channels * om_output_bytes(format.output);
   if (count >= 2 && p->tile_pixels >= 2) {
     const int32_t paired = count & ~1;

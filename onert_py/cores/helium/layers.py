@@ -59,15 +59,17 @@ def _tile_pixels(layer: Layer) -> int:
 
 
 def _tiles(layer: Layer, channels: Channels) -> Lowered | None:
-    name, stored = _format(layer, channels, _TILES), byte_weights(layer, channels)
-    if name is None or stored is None:
+    if (name := _format(layer, channels, _TILES)) is None:
         return None
-    (weights, offset), lanes = stored, _VECTOR_BYTES // layer.x.dtype.itemsize
+    (weights, zero_points), lanes = byte_weights(layer, channels), _VECTOR_BYTES // layer.x.dtype.itemsize
     head = (weights.shape[1] - 1) % lanes + 1
     blocks = np.insert(weights, [head] * (lanes - head), 0, axis=1).reshape(layer.channels, -1, lanes)
 
+    def constants_of(some: slice) -> list[Array]:
+        return [*(in_tiles(each[some], 4) for each in zero_points), *_constants(channels, 4, some)]
+
     def tiles(some: slice, width: int) -> Array:
-        constants = [] if layer.shares_weights else _constants(channels, 4, some)
+        constants = [] if layer.shares_weights else constants_of(some)
         return tile_by_tile(np.moveaxis(in_tiles(blocks[some], width), -1, 2), *constants)
 
     groups, leftover = [], 0 if packed_layers.pads_cheaply(layer, 4) else layer.group_channels % 4
@@ -85,10 +87,10 @@ def _tiles(layer: Layer, channels: Channels) -> Lowered | None:
         groups.append(np.concatenate([tiles(slice(group.start, split), 4), *last]))
     kernel, pixels = f"om_helium_tiles_{name}", 1 if leftover else _tile_pixels(layer)
     if not layer.shares_weights:
-        return packed_layers.tiles_call(kernel, layer, groups, pixels, channels.output, weight_offset=offset)
-    constants = [tile_by_tile(*_constants(channels, 4, group)) for group in packed_layers.group_slices(layer)]
+        return packed_layers.tiles_call(kernel, layer, groups, pixels, channels.output)
+    constants = [tile_by_tile(*constants_of(group)) for group in packed_layers.group_slices(layer)]
     return packed_layers.tiles_call(
-        f"{kernel}_shared", layer, groups, pixels, channels.output, constants=constants, weight_offset=offset
+        f"{kernel}_shared", layer, groups, pixels, channels.output, constants=constants
     )
 
 

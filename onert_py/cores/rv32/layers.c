@@ -1,8 +1,8 @@
 /* Integer layers. A dense tile is three pixels by four channels, which with their pointers fill the registers.
  *
- * Each four channels have weights [depth][channel], and constants: their biases, multipliers, offsets and
- * shifts. Depthwise layers pack the weights after the biases. They have tiles of eight, then tiles of four that
- * name their inputs. */
+ * Each four channels have weights [depth][channel], and constants: the zero points of uint8 weights, then
+ * their biases, multipliers, offsets and shifts. Depthwise layers have no zero points, and pack the weights after
+ * the biases. They have tiles of eight, then tiles of four that name their inputs. */
 #include "rv32.h"
 
 /* A constant of each kernel, so that its branches vanish. */
@@ -11,8 +11,8 @@ typedef struct {
   int is_folded;
 } Rv32Format;
 
-OM_RV32_INLINE OmFourAccumulators rv32_biases(const uint32_t *w, uint32_t start) {
-  const OmFourAccumulators acc = {w[0] + start, w[1] + start, w[2] + start, w[3] + start};
+OM_RV32_INLINE OmFourAccumulators rv32_biases(const uint32_t *w) {
+  const OmFourAccumulators acc = {w[0], w[1], w[2], w[3]};
   return acc;
 }
 
@@ -63,26 +63,33 @@ OM_RV32_INLINE void rv32_products(OmOutputs input, int32_t pixels, const char *c
   if (pixels > 2) om_add_products(&s[2].c, &s[2].d, x2, w0, x2, w1);
 }
 
-/* What the zero point of uint8 weights takes from each of an im2col row's accumulators. */
-OM_OUTLINE uint32_t rv32_start(const PackedLayer *p, const char *im2col_row) {
+/* Each channel's zero point multiplies the sum of an im2col row of uint8. */
+OM_OUTLINE uint32_t rv32_total(const PackedLayer *p, const char *im2col_row) {
   uint32_t total = 0;
   for (const char *end = im2col_row + p->depth; im2col_row != end; im2col_row++)
     total += (uint8_t)*im2col_row;
-  return total * (uint32_t)p->weight_offset;
+  return total;
+}
+
+OM_RV32_INLINE OmFourAccumulators rv32_starts(OmOutputs input, const uint32_t *k, uint32_t total) {
+  if (input != OM_U8) return rv32_biases(k);
+  const uint8_t *const zero = (const uint8_t *)k;
+  const OmFourAccumulators acc = {k[1] - zero[0] * total, k[2] - zero[1] * total, k[3] - zero[2] * total, k[4] - zero[3] * total};
+  return acc;
 }
 
 /* `pixels` is a constant. */
 OM_RV32_INLINE void rv32_tiles(const PackedLayer *p, Rv32Format format, int32_t pixels, const uint32_t *w,
                                const uint32_t *k, const char *im2col_row, uint8_t *out) {
   const int32_t size = om_output_bytes(format.input);
-  uint32_t starts[3] = {0, 0, 0};
+  uint32_t totals[3] = {0, 0, 0};
   for (int32_t i = 0; format.input == OM_U8 && i < pixels; i++)
-    starts[i] = rv32_start(p, im2col_row + i * p->im2col_row_bytes);
+    totals[i] = rv32_total(p, im2col_row + i * p->im2col_row_bytes);
   for (int32_t c = 0; c < p->channels; c += 4) {
     const char *x[3] = {im2col_row, im2col_row + (pixels > 1) * p->im2col_row_bytes,
         im2col_row + (pixels - 1) * p->im2col_row_bytes};
-    OmFourAccumulators acc[3] = {rv32_biases(k, starts[0]), rv32_biases(k, starts[1]),
-        rv32_biases(k, starts[2])};
+    OmFourAccumulators acc[3] = {rv32_starts(format.input, k, totals[0]), rv32_starts(format.input, k, totals[1]),
+        rv32_starts(format.input, k, totals[2])};
     for (const uint32_t *end = w + (p->depth & ~3); w != end; w += 4, x[0] += 4 * size, x[1] += 4 * size, x[2] += 4 * size) {
       rv32_products(format.input, pixels, x, w, 0, acc), rv32_products(format.input, pixels, x, w, 1, acc);
       rv32_products(format.input, pixels, x, w, 2, acc), rv32_products(format.input, pixels, x, w, 3, acc);
@@ -90,15 +97,15 @@ OM_RV32_INLINE void rv32_tiles(const PackedLayer *p, Rv32Format format, int32_t 
     for (const uint32_t *end = w + (p->depth & 3); w != end; w++, x[0] += size, x[1] += size, x[2] += size) {
       rv32_products(format.input, pixels, x, w, 0, acc);
     }
-    k = rv32_store_four(p, format, k + 4, pixels, acc, out, c, p->channels - c);
+    k = rv32_store_four(p, format, k + 4 + (format.input == OM_U8), pixels, acc, out, c, p->channels - c);
   }
 }
 
 typedef void Rv32Tiles(const PackedLayer *p, const uint32_t *w, const uint32_t *k, const char *im2col_row, uint8_t *out);
 
-OM_INLINE void rv32_pixels(const PackedLayer *p, int32_t group, const char *x, int32_t count, uint8_t *out,
-                           Rv32Tiles *one, Rv32Tiles *two, Rv32Tiles *three) {
-  const uint32_t *const w = om_group_weights(p, group), *const k = om_group_constants(p, group, 13);
+OM_INLINE void rv32_pixels(const PackedLayer *p, Rv32Format format, int32_t group, const char *x, int32_t count,
+                           uint8_t *out, Rv32Tiles *one, Rv32Tiles *two, Rv32Tiles *three) {
+  const uint32_t *const w = om_group_weights(p, group), *const k = om_group_constants(p, group, 13 + (format.input == OM_U8));
   out += group * p->channels * p->value_bytes;
   for (; count >= 3; count -= 3, x += 3 * p->im2col_row_bytes, out += 3 * p->windows.output_bytes)
     three(p, w, k, x, out);
@@ -131,7 +138,7 @@ OM_RV32_INLINE void rv32_lanes(const PackedLayer *p, Rv32Format format, const ch
     const uint32_t *w = p->packed;
     int32_t c = 0;
     for (; c < own; c += 8) {
-      OmFourAccumulators low = rv32_biases(w, 0), high = rv32_biases(w + 4, 0);
+      OmFourAccumulators low = rv32_biases(w), high = rv32_biases(w + 4);
       const char *const *tap = taps;
       w += 8;
       do {
@@ -143,7 +150,7 @@ OM_RV32_INLINE void rv32_lanes(const PackedLayer *p, Rv32Format format, const ch
     }
     for (; c < channels; c += 4) {
       const int32_t sources[4] = {start + (int32_t)w[0], start + (int32_t)w[1], start + (int32_t)w[2], start + (int32_t)w[3]};
-      OmFourAccumulators acc = rv32_biases(w + 4, 0);
+      OmFourAccumulators acc = rv32_biases(w + 4);
       const char *const *tap = taps;
       w += 8;
       do w = rv32_tap(format.input, *tap, sources, w, &acc);
@@ -164,7 +171,7 @@ OM_RV32_INLINE void rv32_lanes(const PackedLayer *p, Rv32Format format, const ch
   OM_RV32_TILES(tiles##_2, 2, __VA_ARGS__)                                                                                     \
   OM_RV32_TILES(tiles##_3, 3, __VA_ARGS__)                                                                                     \
   OM_INLINE void tiles##_pixels(const void *p, int32_t group, const void *x, int32_t count, void *out) {                       \
-    rv32_pixels(p, group, x, count, out, tiles##_1, tiles##_2, tiles##_3);                                                     \
+    rv32_pixels(p, (Rv32Format){__VA_ARGS__}, group, x, count, out, tiles##_1, tiles##_2, tiles##_3);                          \
   }                                                                                                                            \
   OM_OUTLINE void lanes##_pixels(const void *p, const char *const *taps, int32_t count, int32_t step, void *out) {             \
     rv32_lanes(p, (Rv32Format){__VA_ARGS__}, taps, count, step, out);                                                          \

@@ -31,17 +31,19 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
         return packed_layers.lanes_call(
             f"om_rv32_lanes_{name}", layer, _lanes(layer, channels), channels.output
         )
-    if (stored := byte_weights(layer, channels)) is None or not packed_layers.pads_cheaply(layer, 4):
+    if not packed_layers.pads_cheaply(layer, 4):
         return None
-    weights, offset = stored
-    parts = [_parts(weights, channels, group, 4) for group in packed_layers.group_slices(layer)]
-    groups = [tile_by_tile(tiles) for _, tiles, _ in parts]
-    constants = [tile_by_tile(biases, factors) for biases, _, factors in parts]
+    weights, zero_points = byte_weights(layer, channels)
+    groups, constants = [], []
+    for group in packed_layers.group_slices(layer):
+        biases, tiles, factors = _parts(weights, channels, group, 4)
+        groups.append(tile_by_tile(tiles))
+        constants.append(tile_by_tile(*(in_tiles(each[group], 4) for each in zero_points), biases, factors))
     is_short = weights.shape[1] * layer.x.dtype.itemsize <= _LARGEST_OF_THREE_IM2COL_ROWS
     pixels = 3 if is_short or layer.im2col_is_the_input else 2
     kernel = f"om_rv32_tiles_{name}"
     return packed_layers.tiles_call(
-        kernel, layer, groups, pixels, channels.output, constants=constants, alignment=4, weight_offset=offset
+        kernel, layer, groups, pixels, channels.output, constants=constants, alignment=4
     )
 
 
