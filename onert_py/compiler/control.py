@@ -33,12 +33,12 @@ def lower_control(stage: Stage, callees: Sequence[LoweredProgram], target: Targe
     flag, *arguments = [invented(BOOL, ())] * (step.kernel is decompose) + [x for x in step.inputs if x]
     # A subgraph may assign to a variable that it was also given the value of.
     values = [invented(x.dtype, x.shape) if isinstance(x, State) else x for x in arguments]
-    saving = [copied(x, value) for x, value in zip(arguments, values, strict=True) if value is not x]
+    saving = [copied(x, value, target) for x, value in zip(arguments, values, strict=True) if value is not x]
     saved = [value for value in values if value not in arguments]
     branches = [inlined(callee, stage.node, values, step.outputs, target) for callee in callees]
     if step.kernel is call_once:
         # Set every byte, so it does not matter which one a Branch tests.
-        has_run = copied(constant(np.array(-1, flag.dtype)), flag)
+        has_run = copied(constant(np.array(-1, flag.dtype)), flag, target)
         calls: Code = (Branch(flag, (), branches[0].calls + has_run.calls),)
     elif step.kernel is switch:
         return in_sequence([*saving, _switch(flag, branches, target)], saved, target)
@@ -85,7 +85,9 @@ def _loop(stage: Stage, condition: LoweredProgram, body: LoweredProgram, *, targ
     loop = Lowered(
         (While(test.calls, flag, iteration.calls),), max(test.scratch_bytes, iteration.scratch_bytes)
     )
-    after = [copied(variables[twins.get(k, k)], y) for k, y in results.items() if variables[k] is not y]
+    after = [
+        copied(variables[twins.get(k, k)], y, target) for k, y in results.items() if variables[k] is not y
+    ]
     return in_sequence([*before, loop, *after], temporaries, target)
 
 
@@ -110,4 +112,4 @@ def _initialized(x: Tensor, variable: Tensor, target: Target) -> Lowered | None:
     """A list starts as zeros, which need not take its whole size in flash."""
     if x.data is not None and x.size > 1 and x.data.tobytes() == x.data.flat[0].tobytes() * x.size:
         return lower(Step(broadcast, None, (constant(np.array(x.data.flat[0])),), (variable,)), target)
-    return copied(x, variable)
+    return copied(x, variable, target)

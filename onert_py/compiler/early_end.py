@@ -7,6 +7,7 @@ from onert_py.graph import Tensor
 from onert_py.graph.program import Program
 from onert_py.graph.step import Aliasing
 from onert_py.kernels.portable.movement.copies import copied
+from onert_py.kernels.target import Target
 from onert_py.ops.control.variables import zeroed_state
 
 
@@ -20,7 +21,7 @@ def without_views(program: Program) -> Program:
     )
 
 
-def keep_last_outputs(lowered: LoweredProgram) -> LoweredProgram:
+def keep_last_outputs(lowered: LoweredProgram, target: Target) -> LoweredProgram:
     """For a device: each output of a step that may be skipped is copied to a state, which takes its place."""
     program, stages = lowered.program, list(lowered.stages)
     first = next(position for position, step in enumerate(program.steps) if step.may_end_run)
@@ -31,7 +32,7 @@ def keep_last_outputs(lowered: LoweredProgram) -> LoweredProgram:
                 y.index == output.index for output in program.outputs
             ):
                 kept[y.index] = zeroed_state(y, f"last value of tensor {y.index}")
-                calls = code.calls + copied(y, kept[y.index]).calls
+                calls = code.calls + copied(y, kept[y.index], target).calls
                 stages[position] = replace(each, lowered=replace(code, calls=calls))
     outputs = tuple(kept.get(y.index, y) for y in program.outputs)
     return lowered._replace(program=replace(program, outputs=outputs), stages=stages)

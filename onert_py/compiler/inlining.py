@@ -24,7 +24,7 @@ def inlined(
     target: Target,
 ) -> Lowered:
     """Output k is written to `destinations[k]`, unless that is None. In a loop, these are the arguments."""
-    body = _Body(callee, caller, arguments)
+    body = _Body(callee, caller, arguments, target)
     wanted = [
         (y, destination)
         for y, destination in zip(callee.program.outputs, destinations, strict=True)
@@ -42,12 +42,14 @@ def inlined(
         (y, destination) for y, destination in wanted if not body.write_directly(y, destination)
     ]:
         body.copy(y, destination)
-    return body.planned(target)
+    return body.planned()
 
 
 class _Body:
-    def __init__(self, callee: LoweredProgram, caller: Node, arguments: Sequence[Tensor]) -> None:
-        self._program, self._caller = callee.program, caller
+    def __init__(
+        self, callee: LoweredProgram, caller: Node, arguments: Sequence[Tensor], target: Target
+    ) -> None:
+        self._program, self._caller, self._target = callee.program, caller, target
         self._ids = callee.program.fresh_ids()
         self._stages: list[CompiledStage] = []
         self._roots: dict[int, int] = {}
@@ -103,10 +105,10 @@ class _Body:
         self._outside[there.index] = destination
         self._stages.append(self._copying(y, there))
 
-    def planned(self, target: Target) -> Lowered:
+    def planned(self) -> Lowered:
         shadows = [replace(each.stage, step=self._own_operands(each.stage.step)) for each in self._stages]
         shadow = replace(self._program, inputs=(), outputs=(), stages=tuple(shadows), tensors={})
-        plan = plan_arena(shadow, [each.scratch_bytes for each in self._stages], target.alignment)
+        plan = plan_arena(shadow, [each.scratch_bytes for each in self._stages], self._target.alignment)
         code: list[Statement] = []
         for each, scratch in zip(self._stages, plan.scratch_offsets, strict=True):
 
@@ -130,10 +132,9 @@ class _Body:
         aliasing = step.aliasing if len(outputs) == len(step.outputs) else Aliasing.NONE
         return replace(step, inputs=tuple(map(own, step.inputs)), outputs=tuple(outputs), aliasing=aliasing)
 
-    def _copying(self, source: Tensor, target: Tensor) -> CompiledStage:
-        return CompiledStage(
-            Stage(self._caller, Step(view, None, (source,), (target,))), copied(source, target)
-        )
+    def _copying(self, source: Tensor, destination: Tensor) -> CompiledStage:
+        stage = Stage(self._caller, Step(view, None, (source,), (destination,)))
+        return CompiledStage(stage, copied(source, destination, self._target))
 
     def _root(self, tensor: Tensor) -> int:
         return self._roots.get(tensor.index, tensor.index)

@@ -81,7 +81,7 @@ def _on_whole_tensors(program: Program, target: Target, limits: Limits) -> Compi
         if program.may_end_early:
             from onert_py.compiler.early_end import keep_last_outputs
 
-            lowered = keep_last_outputs(lowered)
+            lowered = keep_last_outputs(lowered, target)
     return best_planned(lowered, target, limits)
 
 

@@ -10,6 +10,9 @@ from onert_py import InputError, Interpreter, LimitError, Limits
 from onert_py.analysis import inspect_model
 from onert_py.base.arrays import BOOL, FLOAT32, INT32
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.compiler.pipeline import compile
+from onert_py.cores.table import device_target
+from onert_py.export.interpreter.kernel_sets import usable_kernels
 from onert_py.export.planning import device_image
 from onert_py.kernels.form import While, all_calls
 from tests.support.control import assign, call_once, counted_loop, handle, if_op, read
@@ -180,3 +183,13 @@ def test_a_dropped_interpreter_is_freed_without_the_cycle_collector(engine):
         assert [each() for each in held] == [None] * 4
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m55", "rv32imc"])
+def test_a_loop_copies_its_variables_with_the_kernel_of_the_core(core):
+    target = device_target(core)
+    compiled = compile(LoadedModel(tangled_model(np.random.default_rng(0), 3)).main(), target)
+
+    kernels = {call.kernel for each in compiled.stages for call in all_calls(each.lowered.calls)}
+    assert target.core.overrides["om_copy_run"].kernel in kernels
+    assert "om_copy_run" not in kernels | usable_kernels(target.core)

@@ -84,8 +84,6 @@ def usable_kernels(core: Core) -> set[str]:
         if kernel.startswith(prefixes) or (path.is_relative_to(portable) and path.parent.name != "training")
     }
     replaced = {kernel for kernel, override in core.overrides.items() if override.accepts is accepts_all}
-    # Loops and branches copy their variables with the portable kernel, whatever the core.
-    replaced.discard("om_copy_run")
     return (kernels | {override.kernel for override in core.overrides.values()}) - replaced
 
 

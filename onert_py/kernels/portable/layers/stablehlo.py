@@ -112,7 +112,7 @@ def lower_scatter_windows(step: Step[tuple[Windows, np.ufunc | None]], target: T
     (whole, indices, updates, y), (windows, function) = step.operands, step.params
     params = _indexed(windows, whole, indices, updates, function, ())
     scattered = one_call("om_scatter_windows", params, y, indices, updates) if params else None
-    return in_sequence([copied(whole, y), scattered], [], target)
+    return in_sequence([copied(whole, y, target), scattered], [], target)
 
 
 def _indexed(

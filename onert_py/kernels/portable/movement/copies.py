@@ -16,7 +16,7 @@ from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernels.form import Call, Lowered
-from onert_py.kernels.lowerings import lowers, one_call
+from onert_py.kernels.lowerings import lowers, with_overrides
 from onert_py.kernels.target import Target
 from onert_py.ops.copies import Copies
 
@@ -115,9 +115,7 @@ def strided_params(run: CopyRunParams, loops: list[CopyLoop]) -> CopyStridedPara
     )
 
 
-def copied(source: Tensor, target: Tensor) -> Lowered:
-    return (
-        one_call("om_copy_run", CopyRunParams(size=target.nbytes), source, target)
-        if target.size
-        else Lowered(())
-    )
+def copied(source: Tensor, destination: Tensor, target: Target) -> Lowered:
+    """A whole tensor, with the core's own copy."""
+    call = Call("om_copy_run", CopyRunParams(size=destination.nbytes), (source, destination))
+    return Lowered(with_overrides((call,), target) if destination.size else ())

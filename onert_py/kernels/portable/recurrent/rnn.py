@@ -28,7 +28,7 @@ def lower_gru(step: Step[GruParams], target: Target) -> Lowered | None:
     layer = _recurrence("om_gru_step_f32", RecurrentCell(cells=y.shape[-1], gates=3), step.params)
     state = invented(FLOAT32, initial.shape)
     return in_sequence(
-        [copied(initial, state), through_time(layer, x, state, state, y, target)], [state], target
+        [copied(initial, state, target), through_time(layer, x, state, state, y, target)], [state], target
     )
 
 
