@@ -68,10 +68,12 @@ def test_layers_that_share_weights_store_them_once(geometry, dtype, core):
 
 
 @needs_tools
-@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m55"])
+@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m55", "cortex-m0", "rv32imc"])
 def test_the_kernels_for_shared_weights_are_exact(core):
     counts = {INT8: 30, UINT8: 5, INT16: 10}
     layers = [op for dtype, count in counts.items() for op in edge_layers(dtype, count, SEEDS)]
+    if core in ("cortex-m0", "rv32imc"):
+        layers = [*layers[:8], *one_row_layers(12), *map(in_four_bits, one_row_layers(4))]
     assert any("_shared" in kernel for kernel in sweep([*layers, *map(twin, layers)], core))
 
 
@@ -115,10 +117,25 @@ def test_unpacked_weights_give_the_same_values(core, compactness):
 
 @needs_tools
 @pytest.mark.parametrize(
-    ("core", "kernel"), [("rv32imc", "om_one_row_s4"), ("cortex-m55", "om_helium_tiles_s4")]
+    ("core", "kernel"),
+    [
+        ("rv32imc", "om_one_row_s4"),
+        ("cortex-m55", "om_helium_tiles_s4"),
+        ("cortex-m0", "om_thumb1_tiles_s4"),
+        ("esp32", "om_mac16_rows_s4"),
+        ("esp32s3", "om_pie_tiles_s4"),
+    ],
 )
 def test_other_loops_for_four_bits_are_exact(core, kernel):
     assert kernel in sweep([*map(in_four_bits, one_row_layers(60) + edge_layers(INT8, 20, SEEDS))], core)
+
+
+@needs_tools
+def test_the_s3_runs_pairs_of_channels_in_slices():
+    rng = np.random.default_rng(SEEDS)
+    shapes = [convolution((1, 4, 4, depth), (3, 3), count) for depth in (15, 32) for count in (9, 16, 17, 35)]
+    layers = [in_four_bits(hard_layer(rng, geometry, INT8)) for geometry in shapes]
+    assert "om_pie_tiles_s4" in sweep(layers, "esp32s3", compactness=1, ram=1 << 20)
 
 
 @needs_tools
@@ -127,7 +144,7 @@ def test_the_portable_loop_for_four_bits_is_exact_with_dual_multiplies():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m55", None])
+@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m55", "cortex-m0", "esp32", "esp32s3", None])
 def test_the_plain_forms_are_exact_and_stay_in_bounds(core):
     shared = [*one_row_layers(8), *edge_layers(INT8, 6, SEEDS), *edge_layers(INT16, 3, SEEDS)]
     narrow = map(in_four_bits, [*one_row_layers(24)[8:], *sliced_layers(INT8, 6)])
@@ -143,9 +160,7 @@ def test_the_plain_forms_are_exact_and_stay_in_bounds(core):
 @pytest.mark.parametrize("geometry", [dense(1, 512, 256), convolution((1, 5, 5, 64), (3, 3), 512)])
 def test_four_bit_weights_take_half_the_flash(geometry, core):
     layer = in_four_bits(plain_layer(np.random.default_rng(0), geometry))
-    # Unpacking would more than double an ESP32's time for one row, so it waits for a limit on flash.
-    compactness = int(geometry.op == "FULLY_CONNECTED" and core in ("esp32", "esp32s3"))
-    assert constant_bytes([layer], core, compactness=compactness) < 0.58 * layer.inputs[1].data.size
+    assert constant_bytes([layer], core) < 0.58 * layer.inputs[1].data.size
 
 
 def test_float16_weights_stay_halves_where_flash_is_scarce():
@@ -155,7 +170,7 @@ def test_float16_weights_stay_halves_where_flash_is_scarce():
     assert "om_unpack_f16_to_f32" in {call.kernel for call in image.calls()}
 
 
-@pytest.mark.parametrize("core", ["cortex-m0", None])
+@pytest.mark.parametrize("core", ["rv32imc", None])
 def test_unpacking_does_not_take_much_ram_unless_flash_is_scarce(core):
     layer = in_four_bits(plain_layer(np.random.default_rng(0), convolution((1, 32, 32, 16), (3, 3), 16)))
     size = layer.inputs[1].data.size
@@ -163,7 +178,7 @@ def test_unpacking_does_not_take_much_ram_unless_flash_is_scarce(core):
 
 
 @needs_tools
-@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m0"])
+@pytest.mark.parametrize("core", ["cortex-m4", "rv32imc"])
 @pytest.mark.parametrize("limits", [{"ram": "min"}, {"step_work": 50_000}])
 def test_narrow_weights_in_row_schedules_and_short_steps(core, limits, tmp_path):
     rng = np.random.default_rng(0)

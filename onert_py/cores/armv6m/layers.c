@@ -32,18 +32,29 @@ OM_INLINE uint32_t thumb1_total_s16(const uint8_t *x, const uint8_t *end) {
   return total;
 }
 
-typedef void Thumb1Outputs(const PackedLayer *p, const uint32_t *acc, const uint32_t *table, uint8_t *out,
-                           int32_t count);
+typedef const uint32_t *Thumb1Sums(const OmDenseJob *job);
 
-OM_INLINE void thumb1_folded(const PackedLayer *p, const uint32_t *acc, const uint32_t *table,
-                             uint8_t *out, int32_t count) {
+/* Returns the constants that follow. */
+typedef const uint32_t *Thumb1Outputs(const PackedLayer *p, const uint32_t *acc, const uint32_t *table, uint8_t *out,
+                                      int32_t count);
+
+OM_INLINE const uint32_t *thumb1_folded(const PackedLayer *p, const uint32_t *acc, const uint32_t *table,
+                                        uint8_t *out, int32_t count) {
   om_thumb1_requantize(acc, table, out, count, &p->clamp);
+  return table + 4 * count;
 }
 
-OM_INLINE void thumb1_unfolded(const PackedLayer *p, const uint32_t *acc, const uint32_t *table,
-                               uint8_t *out, int32_t count) {
+OM_INLINE const uint32_t *thumb1_compact(const PackedLayer *p, const uint32_t *acc, const uint32_t *table,
+                                         uint8_t *out, int32_t count) {
+  om_thumb1_requantize_compact(acc, table, out, count, &p->clamp, 2 * p->output_offset + 1);
+  return table + 2 * count;
+}
+
+OM_INLINE const uint32_t *thumb1_unfolded(const PackedLayer *p, const uint32_t *acc, const uint32_t *table,
+                                          uint8_t *out, int32_t count) {
   for (int32_t c = 0; c < count; c++, table += 4)
     om_store_unfolded(p, out, c, acc[c] + table[0], (int32_t)table[1], (int8_t)table[3]);
+  return table;
 }
 
 /* Each channel's zero point is above its shift, and multiplies the sum of the im2col row. */
@@ -54,7 +65,7 @@ OM_OUTLINE void thumb1_take_zero_points(uint32_t *acc, const uint32_t *end, cons
 
 /* Whatever rounds an im2col row of bytes up to whole words meets weights that stand for 0. */
 OM_INLINE void thumb1_tiles(const PackedLayer *p, int32_t group, const uint8_t *im2col_row, uint8_t *out,
-                            int has_zero_points, int is_s16, Thumb1Outputs *quantized) {
+                            int has_zero_points, Thumb1Sums *sums, int is_s16, Thumb1Outputs *quantized) {
   const uint8_t *const end = im2col_row + p->im2col_row_bytes;
   const uint32_t *table = p->constants + 4 * group * p->channels, flip = p->is_unsigned ? 0 : 0x80808080;
   const uint32_t total = is_s16 ? thumb1_total_s16(im2col_row, end)
@@ -62,13 +73,12 @@ OM_INLINE void thumb1_tiles(const PackedLayer *p, int32_t group, const uint8_t *
   uint32_t acc[OM_THUMB1_BLOCK];
   OmDenseJob job = {om_group_weights(p, group), im2col_row, end, acc, acc, total * (uint32_t)p->weight_offset};
   out += group * p->channels * p->value_bytes;
-  for (int32_t left = p->channels, count; left > 0; left -= count, table += 4 * count,
-       out += count * p->value_bytes) {
+  for (int32_t left = p->channels, count; left > 0; left -= count, out += count * p->value_bytes) {
     count = om_min(left, OM_THUMB1_BLOCK);
     job.acc_end = acc + count;
-    job.weights = is_s16 ? om_thumb1_dense_sums_s16(&job) : om_thumb1_dense_sums(&job);
+    job.weights = sums(&job);
     if (has_zero_points) thumb1_take_zero_points(acc, acc + count, table, total);
-    quantized(p, acc, table, out, count);
+    table = quantized(p, acc, table, out, count);
   }
 }
 
@@ -79,12 +89,11 @@ OM_INLINE void thumb1_lanes(const PackedLayer *p, const char *const *taps, int32
   for (; pixels > 0; pixels--, job.offset += step) {
     const uint32_t *table = p->packed;
     job.weights = table + 4 * p->channels;
-    for (int32_t left = p->channels, count; left > 0; left -= count, table += 4 * count,
-         out += count * p->value_bytes) {
+    for (int32_t left = p->channels, count; left > 0; left -= count, out += count * p->value_bytes) {
       count = om_min(left, OM_THUMB1_BLOCK);
       job.acc_end = acc + count;
       job.weights = is_s16 ? om_thumb1_tap_sums_s16(&job) : p->is_unsigned ? om_thumb1_tap_sums_u8(&job) : om_thumb1_tap_sums_s8(&job);
-      quantized(p, acc, table, out, count);
+      table = quantized(p, acc, table, out, count);
     }
   }
 }
@@ -98,16 +107,20 @@ OM_INLINE void thumb1_lanes(const PackedLayer *p, const char *const *taps, int32
     return om_run_im2col(p, &p->windows, io, 1, thumb1_gather, kernel##_pixel);                                   \
   }
 
-#define OM_THUMB1_LAYERS(tiles, lanes, ...)                                                                                    \
-  OM_THUMB1_TILES(tiles, 0, __VA_ARGS__)                                                                                       \
+#define OM_THUMB1_LAYERS(tiles, lanes, sums, ...)                                                                              \
+  OM_THUMB1_TILES(tiles, 0, sums, __VA_ARGS__)                                                                                 \
   OM_OUTLINE void lanes##_pixels(const void *p, const char *const *taps, int32_t count, int32_t step, void *out) {             \
     thumb1_lanes(p, taps, count, step, out, __VA_ARGS__);                                                                      \
   }                                                                                                                            \
   OM_KERNEL int lanes(const PackedLayer *p, void *const *io) { return om_run_taps(p, &p->windows, io,        \
                                                                                   io[2], lanes##_pixels); }
 
-OM_THUMB1_LAYERS(om_thumb1_tiles, om_thumb1_lanes, 0, thumb1_folded)
-OM_THUMB1_LAYERS(om_thumb1_tiles_unfolded, om_thumb1_lanes_unfolded, 0, thumb1_unfolded)
-OM_THUMB1_LAYERS(om_thumb1_tiles_s16, om_thumb1_lanes_s16, 1, thumb1_unfolded)
-OM_THUMB1_TILES(om_thumb1_tiles_u8, 1, 0, thumb1_folded)
-OM_THUMB1_TILES(om_thumb1_tiles_u8_unfolded, 1, 0, thumb1_unfolded)
+OM_THUMB1_LAYERS(om_thumb1_tiles, om_thumb1_lanes, om_thumb1_dense_sums, 0, thumb1_folded)
+OM_THUMB1_LAYERS(om_thumb1_tiles_unfolded, om_thumb1_lanes_unfolded, om_thumb1_dense_sums, 0, thumb1_unfolded)
+OM_THUMB1_LAYERS(om_thumb1_tiles_s16, om_thumb1_lanes_s16, om_thumb1_dense_sums_s16, 1, thumb1_unfolded)
+OM_THUMB1_TILES(om_thumb1_tiles_s4, 0, om_thumb1_dense_sums_s4, 0, thumb1_folded)
+OM_THUMB1_TILES(om_thumb1_tiles_unfolded_s4, 0, om_thumb1_dense_sums_s4, 0, thumb1_unfolded)
+OM_THUMB1_TILES(om_thumb1_tiles_shared, 0, om_thumb1_dense_sums, 0, thumb1_compact)
+OM_THUMB1_TILES(om_thumb1_tiles_shared_s4, 0, om_thumb1_dense_sums_s4, 0, thumb1_compact)
+OM_THUMB1_TILES(om_thumb1_tiles_u8, 1, om_thumb1_dense_sums, 0, thumb1_folded)
+OM_THUMB1_TILES(om_thumb1_tiles_u8_unfolded, 1, om_thumb1_dense_sums, 0, thumb1_unfolded)

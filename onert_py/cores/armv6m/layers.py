@@ -4,7 +4,7 @@ import numpy as np
 
 from onert_py.base.arrays import INT8, INT16, INT64, UINT8, UINT16, Array
 from onert_py.cores.common import packed_layers
-from onert_py.cores.common.channels import Channels, scalar_channels, unsigned_weights
+from onert_py.cores.common.channels import Channels, has_plain_offsets, scalar_channels, unsigned_weights
 from onert_py.cores.common.packed_layers import in_tiles, tile_by_tile, words
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
@@ -12,15 +12,16 @@ from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
 from onert_py.kernels.target import Target
 
 _FIRST_WEIGHT_BITS = 23
+_COMPACT_BIAS_BITS = 24
 
 
 @lowers_layers
 @keeps_weights_narrow
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
-    return _lanes(layer) if packed_layers.has_lanes(layer) else _tiles(layer)
+    return _lanes(layer) if packed_layers.has_lanes(layer) else _tiles(layer, target)
 
 
-def _tiles(layer: Layer) -> Lowered | None:
+def _tiles(layer: Layer, target: Target) -> Lowered | None:
     """Weights and 8-bit values are made unsigned, so that two products share a word without borrowing."""
     channels = scalar_channels(layer, layer.input_zero_point + (128 if layer.x.dtype == INT8 else 0))
     if channels is None or not packed_layers.pads_cheaply(layer, 4):
@@ -37,13 +38,21 @@ def _tiles(layer: Layer) -> Lowered | None:
             _kernel("tiles_u8", layer, channels),
         )
         table[:, 3] = table[:, 3] & 255 | words(zero_points) << 8
-    groups = [_words_of_weights(weights[group], has_bytes) for group in packed_layers.group_slices(layer)]
+    output = channels.output
+    if layer.shares_weights and (compact := _compact_table(layer, channels)) is not None:
+        kernel, table = f"{kernel}_shared", compact
+        output = output._replace(output_offset=layer.requantization.output_offset)
+    each_group = (weights[group] for group in packed_layers.group_slices(layer))
+    if has_bytes and layer.has_int4_weights and target.has(f"{kernel}_s4"):
+        kernel, groups = f"{kernel}_s4", list(map(_words_of_nibbles, each_group))
+    else:
+        groups = [_words_of_weights(each, has_bytes) for each in each_group]
     return packed_layers.tiles_call(
         kernel,
         layer,
         groups,
         1,
-        channels.output,
+        output,
         constants=[tile_by_tile(table)],
         weight_offset=offset,
         alignment=4 if has_bytes else 2,
@@ -57,6 +66,21 @@ def _words_of_weights(weights: Array, meet_bytes: bool) -> Array:
         # These need no unpacking, which halves the last tile's work.
         tiles[-1] = tiles[-1][:, [0, 2, 1, 3]]
     return tile_by_tile(tiles)
+
+
+def _words_of_nibbles(weights: Array) -> Array:
+    return tile_by_tile(in_tiles(weights[:, 0::2] | weights[:, 1::2] << 4, 4))
+
+
+def _compact_table(layer: Layer, channels: Channels) -> Array | None:
+    """Two words a channel. Where weights are shared, the constants are most of a layer's flash."""
+    if layer.groups > 1 or not has_plain_offsets(layer, channels):
+        return None
+    if np.abs(channels.biases).max() >= 1 << (_COMPACT_BIAS_BITS - 1):
+        return None
+    return words(
+        np.stack([channels.biases << 8 | channels.shifts - 1, channel_table(channels)[:, 1]], axis=1)
+    )
 
 
 def _lanes(layer: Layer) -> Lowered | None:

@@ -55,7 +55,31 @@ OM_NAKED const uint32_t *om_thumb1_dense_sums(OM_IN_REGISTER const OmDenseJob *j
           "5:\t" OM_LEAVE);
 }
 
-/* The same for int16 values, in whole tiles of four, and any depth. */
+/* Two channels' weights are in r6 at `shift`, and their products join the two halves of `sum`. */
+#define OM_NIBBLE_PRODUCTS(sum, shift) "lsrs r7, r6, #" #shift "\n\tands r7, r5\n\tmuls r7, r4, r7\n\tadds " sum ", " sum ", r7\n\t"
+
+/* The same for four-bit weights, in whole tiles. A word has four channels' weights for one value in its low
+ * nibbles and for the next in its high ones. Products are so small that four are added before the halves part. */
+OM_NAKED const uint32_t *om_thumb1_dense_sums_s4(OM_IN_REGISTER const OmDenseJob *job) {
+  __asm__(OM_ENTER
+          "ldm r0, {r0-r5}\n\tmov lr, r1\n\tmov ip, r2\n\tpush {r3-r5}\n\t"
+          "movs r5, #15\n\tlsls r5, r5, #16\n\tadds r5, #15\n"
+          "1:\tldr r2, [sp, #8]\n\tmov r9, r2\n\tmov r11, r2\n\tlsls r3, r2, #16\n\tadds r2, r2, r3\n\t"
+          "mov r8, r2\n\tmov r10, r2\n\tmov r1, lr\n"
+          "2:\tldm r0!, {r6}\n\tldrb r4, [r1]\n\t"
+          "movs r2, r6\n\tands r2, r5\n\tmuls r2, r4, r2\n\tlsrs r3, r6, #8\n\tands r3, r5\n\tmuls r3, r4, r3\n\t"
+          "ldrb r4, [r1, #1]\n\t" OM_NIBBLE_PRODUCTS("r2", 4) OM_NIBBLE_PRODUCTS("r3", 12)
+          "ldm r0!, {r6}\n\tldrb r4, [r1, #3]\n\t" OM_NIBBLE_PRODUCTS("r2", 4) OM_NIBBLE_PRODUCTS("r3", 12)
+          "ldrb r4, [r1, #2]\n\t" OM_NIBBLE_PRODUCTS("r3", 8) "ands r6, r5\n\tmuls r6, r4, r6\n\tadds r2, r2, r6\n\t"
+          "add r8, r2\n\tlsrs r2, r2, #16\n\tadd r9, r2\n\tadd r10, r3\n\tlsrs r3, r3, #16\n\tadd r11, r3\n\t"
+          "adds r1, #4\n\tcmp r1, ip\n\tbne 2b\n\t"
+          "mov r6, r9\n\tlsls r4, r6, #16\n\tmov r2, r8\n\tsubs r2, r2, r4\n\t"
+          "mov r7, r11\n\tlsls r4, r7, #16\n\tmov r3, r10\n\tsubs r3, r3, r4\n\t"
+          "ldr r4, [sp]\n\tstm r4!, {r2, r3, r6, r7}\n\tstr r4, [sp]\n\tldr r2, [sp, #4]\n\tcmp r4, r2\n\tblo 1b\n\t"
+          "add sp, #12\n\t" OM_LEAVE);
+}
+
+/* For int16 values and a byte for each weight, in whole tiles of four, and any depth. */
 OM_NAKED const uint32_t *om_thumb1_dense_sums_s16(OM_IN_REGISTER const OmDenseJob *job) {
   __asm__(OM_ENTER
           "ldm r0, {r0-r5}\n\tsubs r1, r1, r2\n\tmov lr, r1\n\tmov r10, r3\n\tmov r11, r4\n\tmov r9, r5\n"
@@ -90,24 +114,38 @@ OM_NAKED const uint32_t *om_thumb1_tap_sums_s16(OM_IN_REGISTER const OmTapsJob *
 }
 
 /* The quantized values of `count` accumulators. The four partial products are added over a floor of 2**30,
- * and with the rounding. */
+ * and with the rounding. `doubled` makes r3 twice the sum with its bias, and r5 the multiplier. `shifted` makes
+ * r7 the output. After either that or an addition of 8, r1 is at the next channel's constants. */
+#define OM_REQUANTIZE(set_up, doubled, shifted)                                                                            \
+  __asm__(OM_ENTER                                                                                                         \
+          "adds r3, r3, r2\n\tmov ip, r3\n\tldr r3, [sp, #36]\n\tldm r3, {r3-r5}\n\tmov r9, r3\n\tmov r10, r4\n\tmov r11, r5\n\t" \
+          set_up "movs r3, #128\n\tlsls r4, r3, #23\n\tlsls r3, r3, #8\n\tadds r3, r3, r4\n\tmov r8, r3\n"                  \
+          "1:\tldm r0!, {r3}\n\t" doubled "cmp r3, r11\n\tblt 3f\n\t"                                                      \
+          "lsrs r4, r5, #16\n\tsxth r5, r5\n\tuxth r6, r3\n\tasrs r3, r3, #16\n\t"                                         \
+          "movs r7, r6\n\tmuls r7, r5, r7\n\tasrs r7, r7, #16\n\tmuls r6, r4, r6\n\tmuls r5, r3, r5\n\tmuls r4, r3, r4\n\t" \
+          "adds r7, r7, r6\n\tadds r7, r7, r5\n\tadd r7, r8\n\tlsrs r7, r7, #16\n\tadds r7, r7, r4\n\t"                    \
+          "asrs r3, r3, #31\n\tadds r7, r7, r3\n\t" shifted "cmp r7, r9\n\tblt 4f\n\tcmp r7, r10\n\tbgt 5f\n"              \
+          "2:\tstrb r7, [r2]\n\tadds r2, #1\n\tcmp r2, ip\n\tbne 1b\n\tb 6f\n"                                             \
+          "5:\tmov r7, r10\n\tb 2b\n"                                                                                      \
+          "3:\tadds r1, #8\n"                                                                                              \
+          "4:\tmov r7, r9\n\tstrb r7, [r2]\n\tadds r2, #1\n\tcmp r2, ip\n\tbne 1b\n"                                       \
+          "6:\t" OM_LEAVE)
+
 OM_NAKED void om_thumb1_requantize(OM_IN_REGISTER const uint32_t *acc,
                                    OM_IN_REGISTER const uint32_t *table, OM_IN_REGISTER uint8_t *out,
                                    OM_IN_REGISTER int32_t count, OM_IN_REGISTER const FlooredClamp *clamp) {
-  __asm__(OM_ENTER
-          "adds r3, r3, r2\n\tmov ip, r3\n\tldr r3, [sp, #36]\n\tldm r3, {r3-r5}\n\tmov r9, r3\n\tmov r10, r4\n\tmov r11, r5\n\t"
-          "movs r3, #128\n\tlsls r4, r3, #23\n\tlsls r3, r3, #8\n\tadds r3, r3, r4\n\tmov r8, r3\n"
-          "1:\tldm r0!, {r3}\n\tldm r1!, {r4, r5}\n\tadds r3, r3, r3\n\tadds r3, r3, r4\n\tcmp r3, r11\n\tblt 3f\n\t"
-          "lsrs r4, r5, #16\n\tsxth r5, r5\n\tuxth r6, r3\n\tasrs r3, r3, #16\n\t"
-          "movs r7, r6\n\tmuls r7, r5, r7\n\tasrs r7, r7, #16\n\tmuls r6, r4, r6\n\tmuls r5, r3, r5\n\tmuls r4, r3, r4\n\t"
-          "adds r7, r7, r6\n\tadds r7, r7, r5\n\tadd r7, r8\n\tlsrs r7, r7, #16\n\tadds r7, r7, r4\n\t"
-          "asrs r3, r3, #31\n\tadds r7, r7, r3\n\tldm r1!, {r4, r5}\n\tadds r7, r7, r4\n\tasrs r7, r5\n\t"
-          "cmp r7, r9\n\tblt 4f\n\tcmp r7, r10\n\tbgt 5f\n"
-          "2:\tstrb r7, [r2]\n\tadds r2, #1\n\tcmp r2, ip\n\tbne 1b\n\tb 6f\n"
-          "5:\tmov r7, r10\n\tb 2b\n"
-          "3:\tadds r1, #8\n"
-          "4:\tmov r7, r9\n\tstrb r7, [r2]\n\tadds r2, #1\n\tcmp r2, ip\n\tbne 1b\n"
-          "6:\t" OM_LEAVE);
+  OM_REQUANTIZE("", "ldm r1!, {r4, r5}\n\tadds r3, r3, r3\n\tadds r3, r3, r4\n\t",
+                "ldm r1!, {r4, r5}\n\tadds r7, r7, r4\n\tasrs r7, r5\n\t");
+}
+
+/* The same from two words a channel. `rounding` is twice the output's zero point, plus 1. */
+OM_NAKED void om_thumb1_requantize_compact(OM_IN_REGISTER const uint32_t *acc, OM_IN_REGISTER const uint32_t *table,
+                                           OM_IN_REGISTER uint8_t *out, OM_IN_REGISTER int32_t count,
+                                           OM_IN_REGISTER const FlooredClamp *clamp, OM_IN_REGISTER int32_t rounding) {
+  OM_REQUANTIZE("ldr r3, [sp, #40]\n\tmov lr, r3\n\t",
+                "ldr r4, [r1]\n\tldr r5, [r1, #4]\n\tasrs r4, r4, #8\n\tadds r3, r3, r4\n\tadds r3, r3, r3\n\t",
+                "mov r6, r8\n\tlsrs r6, r6, #16\n\tsubs r7, r7, r6\n\tldrb r5, [r1]\n\tadds r1, #8\n\t"
+                "asrs r7, r5\n\tadd r7, lr\n\tasrs r7, r7, #1\n\t");
 }
 
 #else
@@ -119,6 +157,17 @@ static inline const uint32_t *om_thumb1_dense_sums(const OmDenseJob *job) {
     for (int c = 0; c < lanes; c++) acc[c] = job->start;
     for (const uint8_t *x = job->im2col_row; x != job->im2col_row_end; x++, w++) {
       for (int c = 0; c < lanes; c++) acc[c] += *x * (*w >> 32 / lanes * c & 255);
+    }
+  }
+  return w;
+}
+
+static inline const uint32_t *om_thumb1_dense_sums_s4(const OmDenseJob *job) {
+  const uint32_t *w = job->weights;
+  for (uint32_t *acc = job->acc; acc < job->acc_end; acc += 4) {
+    for (int c = 0; c < 4; c++) acc[c] = job->start;
+    for (const uint8_t *x = job->im2col_row; x != job->im2col_row_end; x += 2, w++) {
+      for (int c = 0; c < 4; c++) acc[c] += x[0] * (*w >> 8 * c & 15) + x[1] * (*w >> (8 * c + 4) & 15);
     }
   }
   return w;
@@ -163,6 +212,16 @@ static inline void om_thumb1_requantize(const uint32_t *acc, const uint32_t *tab
     const int64_t multiplier = (int64_t)(table[1] & 0xFFFF0000) + (int16_t)table[1];
     const int32_t high = (int32_t)((doubled * multiplier + (INT64_C(1) << 31)) >> 32) + (doubled >> 31) + (1 << 14) + (int32_t)table[2];
     *out++ = (uint8_t)(doubled < clamp->sum_floor ? clamp->min : om_clamp(high >> (uint8_t)table[3], clamp->min, clamp->max));
+  }
+}
+
+/* A channel has its bias above a byte with its shift less 1, and then its multiplier. */
+static inline void om_thumb1_requantize_compact(const uint32_t *acc, const uint32_t *table, uint8_t *out,
+                                                int32_t count, const FlooredClamp *clamp, int32_t rounding) {
+  for (; count > 0; count--, table += 2) {
+    const uint32_t bias = (uint32_t)((int32_t)table[0] >> 8), shift = table[0] & 255;
+    const uint32_t whole[4] = {2 * bias, table[1], ((uint32_t)rounding << shift) - (1 << 14), shift + 1};
+    om_thumb1_requantize(acc++, whole, out++, 1, clamp);
   }
 }
 

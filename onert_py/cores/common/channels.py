@@ -68,6 +68,14 @@ def scalar_channels(layer: Layer, quantized_zero: int | None = None) -> Channels
     return Channels(filters, doubled // 2, multipliers, offsets, shifts.astype(INT8), True, output)
 
 
+def has_plain_offsets(layer: Layer, channels: Channels) -> bool:
+    """Whether an int8 layer's folded offsets need no flash, as each follows from its channel's shift."""
+    if not (channels.is_folded and layer.x.dtype == layer.y.dtype == INT8 and channels.shifts.min() > 0):
+        return False
+    rounding = 2 * layer.requantization.output_offset + 1
+    return bool((channels.offsets == rounding << channels.shifts.astype(INT64) - 1).all())
+
+
 def unsigned_weights(filters: Array) -> tuple[Array, Array]:
     """Weights as uint8, and the uint8 zero point of each channel's."""
     zero_points = -filters.min(axis=1, initial=0).astype(INT16)

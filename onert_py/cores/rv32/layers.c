@@ -8,8 +8,11 @@
 /* A constant of each kernel, so that its branches vanish. */
 typedef struct {
   OmOutputs input;
-  int is_folded;
+  int is_folded; /* 0, 1 or RV32_PLAIN_OFFSETS */
 } Rv32Format;
+
+/* The constants have no offsets, since each follows from its channel's shift. */
+#define RV32_PLAIN_OFFSETS 2
 
 OM_RV32_INLINE OmFourAccumulators rv32_biases(const uint32_t *w) {
   const OmFourAccumulators acc = {w[0], w[1], w[2], w[3]};
@@ -20,7 +23,9 @@ OM_RV32_INLINE OmFourAccumulators rv32_biases(const uint32_t *w) {
 OM_RV32_INLINE void rv32_store(const PackedLayer *p, Rv32Format format, FlooredClamp clamp,
                                const uint32_t *w, int32_t c, int32_t pixels,
                                uint32_t s0, uint32_t s1, uint32_t s2, uint8_t *const *out) {
-  const int32_t multiplier = (int32_t)w[c], offset = (int32_t)w[4 + c], shift = om_output_at(OM_S8, w + 8, c);
+  const int is_plain = format.is_folded == RV32_PLAIN_OFFSETS;
+  const int32_t multiplier = (int32_t)w[c], shift = om_output_at(OM_S8, w + (is_plain ? 4 : 8), c);
+  const int32_t offset = (int32_t)(is_plain ? (2 * (uint32_t)p->output_offset + 1) << (shift - 1) : w[4 + c]);
   if (format.is_folded) {
     out[0][c] = (uint8_t)om_rv32_requantize(s0, multiplier, offset, shift, clamp);
     if (pixels > 1) out[1][c] = (uint8_t)om_rv32_requantize(s1, multiplier, offset, shift, clamp);
@@ -44,7 +49,7 @@ OM_RV32_INLINE const uint32_t *rv32_store_four(const PackedLayer *p, Rv32Format 
   if (n > 1) rv32_store(p, format, clamp, w, 1, pixels, s->b, t->b, u->b, out);
   if (n > 2) rv32_store(p, format, clamp, w, 2, pixels, s->c, t->c, u->c, out);
   if (n > 3) rv32_store(p, format, clamp, w, 3, pixels, s->d, t->d, u->d, out);
-  return w + 9;
+  return w + (format.is_folded == RV32_PLAIN_OFFSETS ? 5 : 9);
 }
 
 /* Value `k` of each im2col row. */
@@ -185,3 +190,14 @@ OM_RV32_LAYERS(om_rv32_tiles_u8, om_rv32_lanes_u8, OM_U8, 1)
 OM_RV32_LAYERS(om_rv32_tiles_s8_unfolded, om_rv32_lanes_s8_unfolded, OM_S8, 0)
 OM_RV32_LAYERS(om_rv32_tiles_u8_unfolded, om_rv32_lanes_u8_unfolded, OM_U8, 0)
 OM_RV32_LAYERS(om_rv32_tiles_s16_unfolded, om_rv32_lanes_s16_unfolded, OM_S16, 0)
+
+/* One pixel of a layer whose weights are shared, and whose constants are therefore most of its flash. */
+OM_RV32_TILES(rv32_shared_tiles, 1, OM_S8, RV32_PLAIN_OFFSETS)
+
+OM_INLINE void rv32_shared_row(const void *params, int32_t group, const void *x, int32_t count, void *out) {
+  const PackedLayer *const p = params;
+  (void)group, (void)count;
+  rv32_shared_tiles(p, p->packed, p->constants, x, out);
+}
+
+OM_KERNEL int om_rv32_row_s8_shared(const PackedLayer *p, void *const *io) { return om_run_packed(p, io, rv32_gather, rv32_shared_row); }

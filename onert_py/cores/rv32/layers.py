@@ -8,6 +8,7 @@ from onert_py.cores.common.channels import (
     TYPE_SUFFIXES,
     Channels,
     byte_weights,
+    has_plain_offsets,
     lane_weights,
     scalar_channels,
 )
@@ -39,11 +40,23 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
         biases, tiles, factors = _parts(weights, channels, group, 4)
         groups.append(tile_by_tile(tiles))
         constants.append(tile_by_tile(*(in_tiles(each[group], 4) for each in zero_points), biases, factors))
+    if layer.shares_weights and layer.pixels == layer.groups == 1 and has_plain_offsets(layer, channels):
+        return _shared_row(layer, channels, groups)
     is_short = weights.shape[1] * layer.x.dtype.itemsize <= _LARGEST_OF_THREE_IM2COL_ROWS
     pixels = 3 if is_short or layer.im2col_is_the_input else 2
     kernel = f"om_rv32_tiles_{name}"
     return packed_layers.tiles_call(
         kernel, layer, groups, pixels, channels.output, constants=constants, alignment=4
+    )
+
+
+def _shared_row(layer: Layer, channels: Channels, groups: list[Array]) -> Lowered:
+    """With nine bytes of constants a channel."""
+    columns = words(channels.biases), words(channels.multipliers), channels.shifts
+    constants = [tile_by_tile(*(in_tiles(column, 4) for column in columns))]
+    output = channels.output._replace(output_offset=layer.requantization.output_offset)
+    return packed_layers.tiles_call(
+        "om_rv32_row_s8_shared", layer, groups, 1, output, constants=constants, alignment=4
     )
 
 

@@ -9,7 +9,13 @@ from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.toolchain import Toolchain
 from onert_py.cores.rv32.layers import lower_layer as lower_layer_in_plain_c
-from onert_py.cores.xtensa.layers import lower_depthwise, lower_with_mac16, lower_with_vectors
+from onert_py.cores.xtensa.layers import (
+    lower_depthwise,
+    lower_int4_with_mac16,
+    lower_int4_with_vectors,
+    lower_with_mac16,
+    lower_with_vectors,
+)
 from onert_py.kernels.target import Costs
 from onert_py.memory.placement import ALIGNMENT
 
@@ -20,7 +26,13 @@ _SPECS = "../../../xtensa-lx106-elf/picolibc.specs"
 ESP32 = Chip(
     name="esp32",
     is_device=True,
-    lowerings=(lower_depthwise, lower_with_mac16, lower_layer_in_plain_c, lower_arithmetic),
+    lowerings=(
+        lower_depthwise,
+        lower_int4_with_mac16,
+        lower_with_mac16,
+        lower_layer_in_plain_c,
+        lower_arithmetic,
+    ),
     overrides=SCALAR_OVERRIDES,
     costs=Costs(per_mac=1.3, per_value=25, tile_pixels=4, per_moved_byte=1.0, per_accumulated_mac=5.0),
     alignment=ALIGNMENT,
@@ -52,8 +64,9 @@ ESP32 = Chip(
 ESP32_S3 = replace(
     ESP32,
     name="esp32s3",
-    lowerings=(lower_depthwise, lower_with_vectors, *ESP32.lowerings[1:]),
+    lowerings=(lower_depthwise, lower_int4_with_vectors, lower_with_vectors, *ESP32.lowerings[1:]),
     costs=ESP32.costs._replace(per_mac=0.3),
     kernel_prefixes=("om_pie_", *ESP32.kernel_prefixes),
+    second_choices=("om_mac16_rows_", *ESP32.second_choices),
     platform=ESP32.platform._replace(idf_targets=("esp32s3",), example_board="esp32-s3-devkitc-1"),
 )

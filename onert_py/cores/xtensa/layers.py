@@ -1,4 +1,4 @@
-"""Integer layers for the ESP32s: mac16.c, depthwise.c and pie.c. Weights stay one byte each in flash."""
+"""Integer layers for the ESP32s: mac16.c, depthwise.c and pie.c."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from onert_py.base.arrays import INT8, INT16, INT64, UINT8, UINT32, Array, DType, round_up
-from onert_py.base.c_fields import AnyArray
+from onert_py.base.c_fields import I32, AnyArray
 from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.base.records import record
 from onert_py.cores.common.channels import TYPE_SUFFIXES, unfolded_channels
@@ -23,7 +23,7 @@ from onert_py.cores.common.windows import WindowWalk, as_line, im2col_call, im2c
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.lowerings import one_call
-from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
+from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow, slice_channels
 from onert_py.kernels.structs import VECTOR
 from onert_py.kernels.target import Target
 
@@ -38,6 +38,8 @@ _STRIP_WORDS = 128
 _TAPS_IN_REGISTERS = 9
 # The accumulator is cleared by squaring the high half of a row's length in words.
 _MOST_DEPTH = 4 * 0xFFFF
+# The sum of a pair's whole bytes must fit in 32 bits. Over many pixels, short rows are faster unpacked whole.
+_PAIRED_DEPTHS, _LEAST_SLICED_DEPTH = range(32, 1 << 16), 128
 
 
 @record(kw_only=True)
@@ -45,6 +47,14 @@ class VectorLayer:
     layer: PackedLayer
     packed: AnyArray
     """In place of the layer's own, so that the weights are aligned for vectors."""
+
+
+@record(kw_only=True)
+class PairedLayer:
+    """With two channels' four-bit weights in each byte."""
+
+    whole: VectorLayer
+    slice_channels: I32
 
 
 class _Channels(NamedTuple):
@@ -109,6 +119,69 @@ def lower_with_vectors(layer: Layer, target: Target) -> Lowered | None:
     # The loop loads a vector past the last row. The check of the instructions has a row of three vectors.
     scratch_bytes = max(pixels * depth, 3 * VECTOR.itemsize) + VECTOR.itemsize
     return im2col_call(_kernel("om_pie_tiles", layer, channels), params, layer, pixels, scratch_bytes)
+
+
+@lowers_layers
+def lower_int4_with_mac16(layer: Layer, target: Target) -> Lowered | None:
+    """For too few pixels to repay unpacking the weights into scratch."""
+    if layer.pixels >= _LEAST_PIXELS_TO_WIDEN or (channels := _int4_channels(layer)) is None:
+        return None
+    filters = _padded(channels.filters, 8)
+    if (depth := filters.shape[1]) > _MOST_DEPTH:
+        return None
+    # In the order of a word's nibbles. The first of each half meets a signed value.
+    halves = filters.reshape(layer.channels, -1, 8)[..., [1, 0, 4, 5, 3, 2, 6, 7]].reshape(
+        layer.channels, -1, 4
+    )
+    nibbles = (halves + 8).view(UINT8)
+    constants = channels.with_bias(256 * depth - 128 * halves[..., 1:].sum(axis=(1, 2), dtype=INT64))
+    params = replace(
+        _params(layer, channels, im2col_windows(layer), depth, 1),
+        packed=_with_spare(nibbles[..., 0::2] | nibbles[..., 1::2] << 4, UINT32),
+        constants=constants.view(UINT32),
+        group_words=layer.group_channels * depth // 8,
+        im2col_row_bytes=2 * depth,
+    )
+    return im2col_call(_int4_kernel("om_mac16_rows", channels), params, layer, 1, 2 * depth + 12)
+
+
+@lowers_layers
+def lower_int4_with_vectors(layer: Layer, target: Target) -> Lowered | None:
+    """For one tile of pixels, or in place of unpacking several slices."""
+    depth = round_up(layer.weights[0].size, VECTOR.itemsize)
+    if layer.groups > 1 or depth not in _PAIRED_DEPTHS:
+        return None
+    if (channels := _int4_channels(layer)) is None:
+        return None
+    pixels, sliced, held_pairs = _tile_pixels(layer, target, 2 * depth), layer.channels, 1
+    if pixels < layer.pixels:
+        if not (target.unpacks_weights or target.compactness) or depth < _LEAST_SLICED_DEPTH:
+            return None
+        # A pair takes the scratch of one channel that is unpacked whole.
+        held_pairs = slice_channels(layer, target)
+        if layer.channels <= held_pairs:
+            return None
+        sliced = min(2 * held_pairs, layer.channels)
+        held_pairs = (sliced + 1) // 2
+    filters = np.pad(_padded(channels.filters, VECTOR.itemsize), [(0, layer.channels % 2), (0, 0)])
+    plain = _params(layer, channels, im2col_windows(layer), depth, pixels)
+    whole = VectorLayer(
+        layer=replace(plain, constants=words(channels.constants).view(UINT32)),
+        packed=_with_spare(16 * filters[1::2] + filters[0::2] + 8, VECTOR),
+    )
+    params = PairedLayer(whole=whole, slice_channels=sliced)
+    scratch_bytes = round_up(8 * pixels, VECTOR.itemsize) + (pixels + held_pairs) * depth + VECTOR.itemsize
+    lowered = im2col_call(_int4_kernel("om_pie_tiles", channels), params, layer, pixels, scratch_bytes)
+    return lowered if sliced == layer.channels else replace(lowered, overlap_offset=None)
+
+
+def _int4_channels(layer: Layer) -> _Channels | None:
+    is_int4 = layer.x.dtype == INT8 and layer.has_int4_weights and not has_lanes(layer)
+    return _channels(layer) if is_int4 else None
+
+
+def _int4_kernel(family: str, channels: _Channels) -> str:
+    return f"{family}{'' if channels.is_folded else '_unfolded'}_s4"
 
 
 @lowers_layers

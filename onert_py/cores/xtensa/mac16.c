@@ -147,15 +147,20 @@ OM_OUTLINE void mac16_im2col(const PackedLayer *p, const OmSpot *at, int32_t ski
   om_copy_im2col_row(&p->windows, at, skip, to, p->windows.run_bytes, xtensa_copy);
 }
 
-OM_INLINE void mac16_gather(const PackedLayer *p, const char *values, const OmSpot *at, int32_t skip, int32_t index, char *scratch) {
-  OmAnyWord *const row = mac16_row(p, scratch, index);
-  char *const staged = (char *)row + p->depth;
+/* The pixel's bytes where they lie, or else in `staged`. */
+OM_INLINE const OmAnyWord *mac16_aligned_values(const PackedLayer *p, const char *values, const OmSpot *at, int32_t skip, char *staged) {
   if (!values) {
     mac16_im2col(p, at, skip, staged), values = staged;
   } else if ((uintptr_t)values & 3) {
     xtensa_copy(staged, values, (size_t)p->depth), values = staged;
   }
-  ((OmAnyWord *)(void *)scratch)[index] = mac16_widen_row(row, (const OmAnyWord *)(const void *)values, p->depth >> 2);
+  return (const OmAnyWord *)(const void *)values;
+}
+
+OM_INLINE void mac16_gather(const PackedLayer *p, const char *values, const OmSpot *at, int32_t skip, int32_t index, char *scratch) {
+  OmAnyWord *const row = mac16_row(p, scratch, index);
+  const OmAnyWord *const from = mac16_aligned_values(p, values, at, skip, (char *)row + p->depth);
+  ((OmAnyWord *)(void *)scratch)[index] = mac16_widen_row(row, from, p->depth >> 2);
 }
 
 OM_INLINE void mac16_gather_s16(const PackedLayer *p, const char *values, const OmSpot *at, int32_t skip, int32_t index, char *scratch) {
@@ -229,3 +234,69 @@ OM_INLINE void mac16_multiply(const PackedLayer *p, XtensaFormat format, const u
 OM_MAC16_TILES(om_mac16_tiles_s8, XTENSA_S8, mac16_gather)
 OM_MAC16_TILES(om_mac16_tiles_s8_unfolded, XTENSA_S8_UNFOLDED, mac16_gather)
 OM_MAC16_TILES(om_mac16_tiles_s16_unfolded, XTENSA_S16, mac16_gather_s16)
+
+/* Four-bit weights, for too few pixels to widen them. Each is stored 8 more, and a word has eight. Masks take the
+ * nibbles where they lie, so the row's values are 256, 16, 1 and 1 times over, and every product is 256 times over.
+ * All but the first kind of value are 128 more. The bias and the row's start take all of that back. */
+#define OM_LOW_BYTES 0x00FF00FFu
+#define OM_NIBBLES(k) (0x000F000Fu << 4 * (k))
+
+OM_INLINE void mac16_gather_s4(const PackedLayer *p, const char *values, const OmSpot *at, int32_t skip, int32_t index, char *scratch) {
+  OmAnyWord *row = mac16_row(p, scratch, index);
+  const OmAnyWord *from = mac16_aligned_values(p, values, at, skip, (char *)row + p->depth);
+  uint32_t total = 0;
+  for (const OmAnyWord *const end = from + (p->depth >> 2); from != end; from += 2, row += 4) {
+    const uint32_t word = from[0], first = word ^ 0x80808080u, second = from[1] ^ 0x80808080u;
+    const uint32_t a = first & OM_LOW_BYTES, b = second & OM_LOW_BYTES, c = second >> 8 & OM_LOW_BYTES;
+    const uint32_t halves = a + b + c + (first >> 8 & OM_LOW_BYTES);
+    row[0] = word & OM_HIGH_BYTES, row[1] = a << 4, row[2] = b, row[3] = c;
+    total += (halves & 0xFFFF) + (halves >> 16);
+  }
+  ((OmAnyWord *)(void *)scratch)[index] = 0 - 8 * total;
+}
+
+/* Seven instructions for four products. */
+OM_INLINE uint32_t mac16_dot_s4(const OmAnyWord *row, const uint32_t *w, int32_t words) {
+  uint32_t sum = 0;
+#if OM_XTENSA
+  uint32_t pair;
+  __asm__ volatile("addi %[w], %[w], -4\n addi %[row], %[row], -4\n ldinc m2, %[w]\n ldinc m0, %[row]\n"
+                   OM_MAC16_CLEAR("%[words]")
+                   "loopnez %[words], 1f\n"
+                   "rsr.m2 %[word]\n and %[pair], %[word], %[first]\n"
+                   "mula.da.ll.ldinc m1, %[row], m0, %[pair]\n mula.da.hh.ldinc m2, %[w], m0, %[pair]\n"
+                   "and %[pair], %[word], %[second]\n mula.da.ll.ldinc m0, %[row], m1, %[pair]\n mula.da.hh m1, %[pair]\n"
+                   "and %[pair], %[word], %[third]\n mula.da.ll.ldinc m1, %[row], m0, %[pair]\n mula.da.hh m0, %[pair]\n"
+                   "srli %[pair], %[word], 4\n and %[pair], %[pair], %[third]\n"
+                   "mula.da.ll.ldinc m0, %[row], m1, %[pair]\n mula.da.hh m1, %[pair]\n"
+                   "1:" OM_MAC16_READ("%[word]", "%[w]")
+                   : [word] "=&r"(sum), [pair] "=&r"(pair), [row] "+&r"(row), [w] "+&r"(w)
+                   : [words] "r"(words), [first] "r"(OM_NIBBLES(0)), [second] "r"(OM_NIBBLES(1)), [third] "r"(OM_NIBBLES(2))
+                   : OM_MAC16_CLOBBERS);
+#else
+  for (; words > 0; words--, row += 4, w++) {
+    for (int k = 0; k < 3; k++) sum += mac16_products(row[k], *w & OM_NIBBLES(k));
+    sum += mac16_products(row[3], *w >> 4 & OM_NIBBLES(2));
+  }
+#endif
+  return sum;
+}
+
+/* Every channel of the tile's one row. */
+OM_INLINE void mac16_pixel_s4(const PackedLayer *p, XtensaFormat format, const uint32_t *w, const uint32_t *k, char *scratch, int8_t *out) {
+  const int32_t words = p->depth >> 3, size = xtensa_value_bytes(p, format);
+  const OmAnyWord *const row = mac16_row(p, scratch, 0), start = *(const OmAnyWord *)(void *)scratch;
+  for (int8_t *const end = out + p->channels * size; out != end; out += size, w += words, k += OM_CHANNEL_WORDS) {
+    const uint32_t sum = start + mac16_dot_s4(row, w, words);
+    xtensa_store(p, format, out, sum, xtensa_channel(k));
+  }
+}
+
+#define OM_MAC16_ROWS_S4(kernel, format)                                                    \
+  OM_MAC16_LOOP(kernel##_pixel, ((void)n, mac16_pixel_s4(p, format, w, k, scratch, out)))   \
+  OM_KERNEL int kernel(const PackedLayer *p, void *const *io) {                             \
+    return xtensa_run_tiles(p, format, p->packed, io, mac16_gather_s4, kernel##_pixel);     \
+  }
+
+OM_MAC16_ROWS_S4(om_mac16_rows_s4, XTENSA_S8)
+OM_MAC16_ROWS_S4(om_mac16_rows_unfolded_s4, XTENSA_S8_UNFOLDED)

@@ -113,3 +113,109 @@ OM_INLINE int pie_can_run(const VectorLayer *p, char *scratch) {
 
 OM_PIE_TILES(om_pie_tiles_s8, XTENSA_S8)
 OM_PIE_TILES(om_pie_tiles_s8_unfolded, XTENSA_S8_UNFOLDED)
+
+/* Four-bit weights. A byte is 16 times an odd channel's weight, plus the even one's, plus 8. Only the low nibbles
+ * are put in scratch: the odd channel's sum follows from theirs and that of the whole bytes, which are read in place.
+ * Scratch holds each row's sums, the rows, and the low nibbles. */
+typedef struct {
+  OmAnyWord excess; /* What the 8 adds to a sum. */
+  OmAnyWord low;
+} PieRowSums;
+
+static const int8_t pie_eights[OM_VECTOR_BYTES] OM_VECTOR_ALIGNED = {8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8};
+
+OM_INLINE char *pie_row_s4(const PackedLayer *p, char *scratch, int32_t index) {
+  return scratch + ((p->tile_pixels + 1) >> 1) * OM_VECTOR_BYTES + index * p->depth;
+}
+
+OM_INLINE void pie_gather_s4(const PackedLayer *p, const char *values, const OmSpot *at, int32_t skip, int32_t index, char *scratch) {
+  char *const start = pie_row_s4(p, scratch, index);
+  pie_gather(p, values, at, skip, 0, start);
+  const char *row = pie_first_row(start);
+  uint32_t sum = 0;
+#if OM_XTENSA
+  const int8_t *eights = pie_eights;
+  __asm__ volatile("ee.vld.128.ip q1, %[eights], 16\n ee.zero.accx\n"
+                   "loopnez %[vectors], 1f\n ee.vmulas.s8.accx.ld.ip q0, %[row], 16, q0, q1\n"
+                   "1: nop\n nop\n rur.accx_0 %[sum]"
+                   : [sum] "=r"(sum), [row] "+&r"(row), [eights] "+&r"(eights)
+                   : [vectors] "r"(p->depth >> 4)
+                   : "memory");
+#else
+  for (int32_t i = 0; i < p->depth; i++) sum += (uint32_t)((int8_t)row[i] * pie_eights[i % OM_VECTOR_BYTES]);
+#endif
+  ((PieRowSums *)(void *)scratch)[index].excess = sum;
+}
+
+#define OM_MASK_TWO_WORDS(first, second)                                                           \
+  "l32i %[a], %[from], " #first "\n l32i %[b], %[from], " #second "\n and %[a], %[a], %[mask]\n"   \
+  "and %[b], %[b], %[mask]\n s32i %[a], %[to], " #first "\n s32i %[b], %[to], " #second "\n"
+
+OM_INLINE void pie_low_nibbles(char *to, const uint32_t *from, int32_t vectors) {
+#if OM_XTENSA
+  uint32_t a, b;
+  __asm__ volatile("loopnez %[vectors], 1f\n" OM_MASK_TWO_WORDS(0, 4) OM_MASK_TWO_WORDS(8, 12)
+                   "addi %[from], %[from], 16\n addi %[to], %[to], 16\n 1:"
+                   : [a] "=&r"(a), [b] "=&r"(b), [to] "+&r"(to), [from] "+&r"(from)
+                   : [vectors] "r"(vectors), [mask] "r"(0x0F0F0F0Fu)
+                   : "memory");
+#else
+  for (int32_t i = 0; i < vectors * OM_VECTOR_BYTES; i++) to[i] = (char)(((const uint8_t *)from)[i] & 15);
+#endif
+}
+
+/* One channel of the tile's rows, whose sums end at `end`. */
+OM_INLINE void pie_channel_s4(const PackedLayer *p, XtensaFormat format, int is_odd, const void *w, const uint32_t *k,
+                              const char *rows, PieRowSums *sums, const PieRowSums *end, int8_t *first) {
+  const int32_t vectors = p->depth >> 4, pitch = p->windows.output_bytes;
+  const XtensaChannel channel = xtensa_channel(k);
+  const char *row = pie_first_row(rows);
+  uintptr_t out = (uintptr_t)first;
+  do {
+    const uint32_t dot = pie_next_dot(&row, w, vectors);
+    const uint32_t sum = is_odd ? (uint32_t)((int32_t)(dot - sums->low) >> 4) : (sums->low = dot) - sums->excess;
+    xtensa_store(p, format, (int8_t *)out, sum, channel);
+    out += (uintptr_t)pitch;
+  } while (++sums != end);
+}
+
+/* A single tile reads each weight once, so it needs room for only one pair's nibbles. */
+OM_INLINE int pie_is_one_tile(const PackedLayer *p) { return p->windows.pixels <= p->tile_pixels; }
+
+OM_INLINE void pie_multiply_s4(const PackedLayer *p, XtensaFormat format, const uint32_t *w, const uint32_t *k, char *scratch,
+                               int32_t count, int8_t *out) {
+  const int32_t size = xtensa_value_bytes(p, format), step = pie_is_one_tile(p) ? 0 : p->depth;
+  PieRowSums *const sums = (PieRowSums *)(void *)scratch;
+  char *const rows = pie_row_s4(p, scratch, 0), *nibbles = pie_row_s4(p, scratch, p->tile_pixels);
+  for (int32_t left = p->channels; left > 0; left -= 2, w += p->depth >> 2, k += 2 * OM_CHANNEL_WORDS, out += 2 * size, nibbles += step) {
+    if (!step) pie_low_nibbles(nibbles, w, p->depth >> 4);
+    pie_channel_s4(p, format, 0, nibbles, k, rows, sums, sums + count, out);
+    if (left > 1) pie_channel_s4(p, format, 1, w, k + OM_CHANNEL_WORDS, rows, sums, sums + count, out + size);
+  }
+}
+
+OM_INLINE int pie_run_slices(const PairedLayer *p, XtensaFormat format, void *const *io, XtensaMultiply *multiply) {
+  PackedLayer slice = p->whole.layer;
+  char *const scratch = (char *)io[2];
+  if (!pie_can_run(&p->whole, scratch)) return 1;
+  for (int32_t first = 0; first < p->whole.layer.channels; first += p->slice_channels) {
+    const uint32_t *const w = (const uint32_t *)p->whole.packed + first / 2 * (slice.depth >> 2);
+    void *const own[3] = {io[0], (char *)io[1] + first * slice.value_bytes, scratch};
+    slice.channels = om_min(p->whole.layer.channels - first, p->slice_channels);
+    slice.constants = p->whole.layer.constants + first * OM_CHANNEL_WORDS;
+    if (!pie_is_one_tile(&slice))
+      pie_low_nibbles(pie_row_s4(&slice, scratch, slice.tile_pixels), w, (slice.channels + 1) / 2 * (slice.depth >> 4));
+    xtensa_run_tiles(&slice, format, w, own, pie_gather_s4, multiply);
+  }
+  return 0;
+}
+
+#define OM_PIE_TILES_S4(kernel, format)                                                                         \
+  OM_OUTLINE void kernel##_multiply(const PackedLayer *p, const uint32_t *w, const uint32_t *k, char *scratch,  \
+                                    int32_t count, int8_t *out) {                                               \
+    pie_multiply_s4(p, format, w, k, scratch, count, out);                                                      \
+  }                                                                                                             \
+  OM_KERNEL int kernel(const PairedLayer *p, void *const *io) { return pie_run_slices(p, format, io, kernel##_multiply); }
+
+OM_PIE_TILES_S4(om_pie_tiles_s4, XTENSA_S8)
+OM_PIE_TILES_S4(om_pie_tiles_unfolded_s4, XTENSA_S8_UNFOLDED)

@@ -17,7 +17,10 @@ KERNEL_SETS = (DEFAULT, "fast-uint8", "16x8", "float", "front-ends", "compact-we
 # The first pattern that is found in a kernel's name gives its sets, besides "all".
 _RULES = [
     # The commonest layers with shared or four-bit weights.
-    (r"dsp_one_row_s[48]$|helium_tiles_(s4|s8_shared)$", "int8"),
+    (
+        r"dsp_one_row_s[48]$|helium_tiles_(s4|s8_shared)$|thumb1_tiles_(s4|shared)$|mac16_rows_s4|rv32_row_s8",
+        "int8",
+    ),
     # Other kernels can do their work, from more flash or in more time.
     (r"_shared|_one_row|_s4$", "compact-weights"),
     (r"_winograd|_dsp_sliding", "roomy"),

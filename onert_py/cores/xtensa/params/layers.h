@@ -10,4 +10,9 @@ typedef struct {
   const void *packed;
 } VectorLayer;
 
+typedef struct {
+  VectorLayer whole;
+  int32_t slice_channels;
+} PairedLayer;
+
 #endif

@@ -58,18 +58,24 @@ def _narrow(layer: Layer, target: Target, lowering: LayerLowering, wide: Lowered
         store = _in_float16
     else:
         return None
-    return staged(layer, target, lowering, _slice_channels(layer, target, wide), store)
+    return staged(layer, target, lowering, _staged_channels(layer, target, wide), store)
 
 
-def _slice_channels(layer: Layer, target: Target, wide: Lowered) -> int:
+def slice_channels(layer: Layer, target: Target) -> int:
+    """How many channels' weights are worth their scratch."""
     channel_bytes, is_scarce = layer.weights[0].nbytes, target.ram is not None
     if layer.pixels == 1:
         return max((_SLICE_BYTES if is_scarce else _ROW_SLICE_BYTES) // channel_bytes // TILE, 1) * TILE
-    # The output of a single slice may overlap the input.
-    spared = 0 if wide.overlap_offset is None else layer.y.nbytes - wide.overlap_offset
     least = _SLICE_CHANNELS_IF_RAM_IS_SCARCE if is_scarce else _SLICE_CHANNELS
-    channels = max(least, _SLICE_BYTES // channel_bytes // TILE * TILE)
-    is_whole = (layer.channels - channels) * channel_bytes <= spared and target.unpacks_weights != "in slices"
+    return max(least, _SLICE_BYTES // channel_bytes // TILE * TILE)
+
+
+def _staged_channels(layer: Layer, target: Target, wide: Lowered) -> int:
+    """All of them, if that costs less than it spares: the output of a single slice may overlap the input."""
+    channels = slice_channels(layer, target)
+    if layer.pixels == 1 or wide.overlap_offset is None or target.unpacks_weights == "in slices":
+        return channels
+    is_whole = (layer.channels - channels) * layer.weights[0].nbytes <= layer.y.nbytes - wide.overlap_offset
     return layer.channels if is_whole else channels
 
 
