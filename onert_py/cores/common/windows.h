@@ -7,16 +7,8 @@
 #include "cores/common/params/windows.h"
 #include "kernels/portable/kernel.h"
 
-/* A driver is inlined into each kernel, so that its calls of the core's functions are direct. */
-#ifdef __GNUC__
-#define OM_INLINE static inline __attribute__((always_inline, unused))
-#define OM_OUTLINE static __attribute__((noinline, unused))
-#else
-#define OM_INLINE static inline
-#define OM_OUTLINE static
-#endif
-
-/* But the chip's interpreter keeps one copy. */
+/* A driver is inlined into each kernel, so that its calls of the core's functions are direct. But
+ * the chip's interpreter keeps one copy. */
 #ifdef OM_ONE_COPY
 #define OM_DRIVER OM_SHARED_LOOP
 #else

@@ -23,6 +23,15 @@
 #undef OM_ONE_COPY
 #endif
 
+/* An outlined inner loop has all of the registers to itself. */
+#ifdef __GNUC__
+#define OM_INLINE static inline __attribute__((always_inline, unused))
+#define OM_OUTLINE static __attribute__((noinline, unused))
+#else
+#define OM_INLINE static inline
+#define OM_OUTLINE static
+#endif
+
 static inline int32_t om_min(int32_t a, int32_t b) { return a < b ? a : b; }
 static inline int32_t om_max(int32_t a, int32_t b) { return a > b ? a : b; }
 static inline int32_t om_clamp(int32_t x, int32_t low, int32_t high) { return om_min(om_max(x, low), high); }

@@ -1,12 +1,13 @@
 #include <math.h>
 
+#include "kernels/portable/recurrent/gates_f32.h"
 #include "map.h"
 #include "kernels/params/unary.h"
 
 static inline float sign_of(float x) { return x > 0.0f ? 1.0f : x < 0.0f ? -1.0f : x; }
 
 static inline float gelu_by_tanh(float x) {
-  return 0.5f * x * (1.0f + tanhf(0.797884561f * (x + 0.044715f * x * x * x)));
+  return 0.5f * x * (1.0f + om_gate_tanh(0.797884561f * (x + 0.044715f * x * x * x)));
 }
 
 OM_MAP(om_abs_f32, MapParams, float, float, fabsf(x))
@@ -32,4 +33,4 @@ OM_MAP(om_sign_f32, MapParams, float, float, sign_of(x))
 OM_MAP(om_sin_f32, MapParams, float, float, sinf(x))
 OM_MAP(om_sqrt_f32, MapParams, float, float, sqrtf(x))
 OM_MAP(om_square_f32, MapParams, float, float, x * x)
-OM_MAP(om_tanh_f32, MapParams, float, float, tanhf(x))
+OM_MAP(om_tanh_f32, MapParams, float, float, om_gate_tanh(x))

@@ -15,19 +15,26 @@ static inline void dot_2x2_s8(const int8_t *x, const int8_t *w, size_t depth, in
   acc[0] = s00, acc[1] = s01, next[0] = s10, next[1] = s11;
 }
 
-/* One row by the channel at `w` and the one `stride` further on. */
-static inline void dot_1x2_s8(const int8_t *x, const int8_t *w, size_t stride, size_t depth, int32_t *acc) {
+/* One row by two consecutive channels. */
+static inline void dot_1x2_s8(const int8_t *x, const int8_t *w, size_t depth, int32_t *acc) {
   size_t k = OM_IN_WORDS(depth);
-  om_words_1x2(x, w, stride, k, acc);
+  om_words_1x2(x, w, depth, k, acc);
   int32_t s0 = acc[0], s1 = acc[1];
-  for (; k < depth; k++) s0 += x[k] * w[k], s1 += x[k] * w[stride + k];
+  for (; k < depth; k++) s0 += x[k] * w[k], s1 += x[k] * w[depth + k];
   acc[0] = s0, acc[1] = s1;
+}
+
+static inline int32_t dot_s8(const int8_t *x, const int8_t *w, size_t depth) {
+  size_t k = OM_IN_WORDS(depth);
+  int32_t sum = om_words_1x1(x, w, k);
+  for (; k < depth; k++) sum += x[k] * w[k];
+  return sum;
 }
 
 /* One row by `count` consecutive channels. */
 static void dot_row_s8(const int8_t *x, const int8_t *w, size_t depth, int32_t count, int32_t *acc) {
-  for (int32_t c = 0; c < count; c += 2)
-    dot_1x2_s8(x, w + c * depth, c + 1 < count ? depth : 0, depth, acc + c);
+  for (; count >= 2; count -= 2, w += 2 * depth, acc += 2) dot_1x2_s8(x, w, depth, acc);
+  if (count) *acc = dot_s8(x, w, depth);
 }
 
 static void dense_rows_s8(const LayerParams *p, int32_t group, const void *rows, int32_t count, void *output) {
@@ -61,7 +68,7 @@ static void dense_rows_s8_to_s16(const LayerParams *p, int32_t group, const void
     for (int32_t c = group * p->group_channels; c < end; c += 2) {
       const int32_t tile_channels = c + 1 < end ? 2 : 1;
       int32_t acc[2];
-      dot_1x2_s8(x, (const int8_t *)p->weights + c * depth, (tile_channels - 1) * depth, depth, acc);
+      dot_row_s8(x, (const int8_t *)p->weights + c * depth, depth, tile_channels, acc);
       for (int32_t i = 0; i < tile_channels; i++) out[c + i] = (int16_t)om_layer_requantize(p, c + i, acc[i]);
     }
   }

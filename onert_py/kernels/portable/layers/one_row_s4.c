@@ -7,7 +7,7 @@
 
 /* `acc` has the sums of the low nibbles and of the whole bytes, for two pairs of channels. */
 static inline void add_word_s4(int32_t x0, int32_t x1, const int8_t *w, int32_t *acc) {
-#ifdef OM_DOT_INLINE
+#ifdef OM_HAS_DUAL_MAC
   const uint32_t x = (uint16_t)x0 | (uint32_t)x1 << 16, word = om_load_four(w);
   acc[0] = om_dual_mac(x, word & 0x000F000F, acc[0]), acc[1] = om_dual_mac(x, om_even_bytes(word), acc[1]);
   acc[2] = om_dual_mac(x, word >> 8 & 0x000F000F, acc[2]), acc[3] = om_dual_mac(x, om_odd_bytes(word), acc[3]);

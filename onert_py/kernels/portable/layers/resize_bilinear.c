@@ -2,83 +2,47 @@
 #include "kernels/portable/kernel.h"
 #include "kernels/params/resize.h"
 
-/* Where the pixels around one output position start in the input. */
-typedef struct {
-  int32_t top_left, top_right, bottom_left, bottom_right;
-} Corners;
-
-/* `row` counts through every image of the batch. */
-static inline Corners find_corners(const BilinearParams *p, int32_t row, int32_t x) {
-  const ResizeShape s = p->shape;
-  const int32_t image = row / s.output_h * s.input_h, y = row % s.output_h;
-  const int32_t top = (image + p->rows.low[y]) * s.input_w, bottom = (image + p->rows.high[y]) * s.input_w;
-  const int32_t left = p->columns.low[x], right = p->columns.high[x];
-  const Corners corners = {(top + left) * s.depth, (top + right) * s.depth, (bottom + left) * s.depth,
-                           (bottom + right) * s.depth};
-  return corners;
-}
-
-static inline int32_t blend(int32_t first, int32_t second, int32_t weight) {
-  return first * (1024 - weight) + second * weight;
-}
-
-OM_KERNEL int om_resize_bilinear_s8(const BilinearParams *p, void *const *io) {
-  const ResizeShape s = p->shape;
-  const int8_t *restrict in = io[0];
-  int8_t *restrict out = io[1];
-  for (int32_t row = 0; row < s.batches * s.output_h; ++row) {
-    const int32_t down = ((const int32_t *)p->rows.weight)[row % s.output_h];
-    for (int32_t x = 0; x < s.output_w; ++x, out += s.depth) {
-      const int32_t right = ((const int32_t *)p->columns.weight)[x];
-      const Corners at = find_corners(p, row, x);
-      for (ptrdiff_t c = 0; c < s.depth; ++c) {
-        const int32_t top = blend(in[at.top_left + c], in[at.top_right + c], right);
-        const int32_t bottom = blend(in[at.bottom_left + c], in[at.bottom_right + c], right);
-        out[c] = (int8_t)om_rounding_shift_right(blend(top, bottom, down), 20);
-      }
-    }
-  }
-  return 0;
-}
-
-OM_KERNEL int om_resize_bilinear_s16(const BilinearParams *p, void *const *io) {
-  const ResizeShape s = p->shape;
-  const int16_t *restrict in = io[0];
-  int16_t *restrict out = io[1];
-  for (int32_t row = 0; row < s.batches * s.output_h; ++row) {
-    const int64_t down = ((const int32_t *)p->rows.weight)[row % s.output_h];
-    for (int32_t x = 0; x < s.output_w; ++x, out += s.depth) {
-      const int32_t right = ((const int32_t *)p->columns.weight)[x];
-      const Corners at = find_corners(p, row, x);
-      for (ptrdiff_t c = 0; c < s.depth; ++c) {
-        const int64_t sum = blend(in[at.top_left + c], in[at.top_right + c], right) * (1024 - down) +
-                            blend(in[at.bottom_left + c], in[at.bottom_right + c], right) * down;
-        out[c] = (int16_t)((sum + (1 << 19) - (sum < 0)) >> 20);
-      }
-    }
-  }
-  return 0;
-}
-
-#define OM_BLEND_IN_FLOAT(kernel, Type, result)                                                           \
-  OM_KERNEL int kernel(const BilinearParams *p, void *const *io) {                                        \
-    const ResizeShape s = p->shape;                                                                       \
-    const Type *restrict in = io[0];                                                                      \
-    Type *restrict out = io[1];                                                                           \
-    for (int32_t row = 0; row < s.batches * s.output_h; ++row) {                                          \
-      const float down = ((const float *)p->rows.weight)[row % s.output_h], up = 1 - down;                \
-      for (int32_t x = 0; x < s.output_w; ++x, out += s.depth) {                                          \
-        const float right = ((const float *)p->columns.weight)[x], left = 1 - right;                      \
-        const Corners at = find_corners(p, row, x);                                                       \
-        for (ptrdiff_t c = 0; c < s.depth; ++c) {                                                         \
-          const float sum = in[at.top_left + c] * up * left + in[at.bottom_left + c] * down * left +      \
-                            in[at.top_right + c] * up * right + in[at.bottom_right + c] * down * right;   \
-          out[c] = result;                                                                                \
-        }                                                                                                 \
-      }                                                                                                   \
-    }                                                                                                     \
-    return 0;                                                                                             \
+/* `value` is an expression of the four values around an output: `a` and `b` above it, and `c` and `d` below.
+ * It weighs them with `up` and `down`, and with `left` and `right`. */
+#define OM_RESIZE_BILINEAR(kernel, Type, Weight, one, value)                                                   \
+  OM_OUTLINE void kernel##_pixel(const Type *top, const Type *bottom, ptrdiff_t across, Weight down,           \
+                                 Weight right, const Type *end, Type *restrict out) {                          \
+    const Weight up = one - down, left = one - right;                                                          \
+    do {                                                                                                       \
+      const Weight b = top[across], d = bottom[across], a = *top++, c = *bottom++;                             \
+      *out++ = (Type)(value);                                                                                  \
+    } while (top != end);                                                                                      \
+  }                                                                                                            \
+  OM_KERNEL int kernel(const BilinearParams *p, void *const *io) {                                             \
+    const ResizeShape s = p->shape;                                                                            \
+    const ptrdiff_t line = (ptrdiff_t)s.input_w * s.depth;                                                     \
+    const Type *image = io[0];                                                                                 \
+    Type *out = io[1];                                                                                         \
+    for (int32_t n = 0; n < s.batches; ++n, image += s.input_h * line) {                                       \
+      for (int32_t y = 0; y < s.output_h; ++y) {                                                               \
+        const Type *above = image + p->rows.low[y] * line, *below = image + p->rows.high[y] * line;            \
+        for (int32_t x = 0; x < s.output_w; ++x, out += s.depth) {                                             \
+          const ptrdiff_t first = p->columns.low[x] * s.depth;                                                 \
+          kernel##_pixel(above + first, below + first, p->columns.high[x] * s.depth - first,                   \
+                         ((const Weight *)p->rows.weight)[y], ((const Weight *)p->columns.weight)[x],          \
+                         above + first + s.depth, out);                                                        \
+        }                                                                                                      \
+      }                                                                                                        \
+    }                                                                                                          \
+    return 0;                                                                                                  \
   }
 
-OM_BLEND_IN_FLOAT(om_resize_bilinear_f32, float, sum)
-OM_BLEND_IN_FLOAT(om_resize_bilinear_u8, uint8_t, (uint8_t)(int32_t)(sum + 0.5f))
+/* The weights' products are the same for all of a pixel's channels. */
+#define OM_BLEND(Sum) \
+  ((Sum)a * (up * left) + (Sum)c * (down * left) + (Sum)b * (up * right) + (Sum)d * (down * right))
+
+/* Halves round away from zero. */
+static inline int32_t whole_steps(int32_t sum) { return (sum + (1 << 19) + (sum >> 31)) >> 20; }
+static inline int32_t whole_steps_wide(int64_t sum) { return (int32_t)((sum + (1 << 19) - (sum < 0)) >> 20); }
+
+OM_RESIZE_BILINEAR(om_resize_bilinear_s8, int8_t, int32_t, 1024, whole_steps(OM_BLEND(int32_t)))
+OM_RESIZE_BILINEAR(om_resize_bilinear_s16, int16_t, int32_t, 1024, whole_steps_wide(OM_BLEND(int64_t)))
+OM_RESIZE_BILINEAR(om_resize_bilinear_f32, float, float, 1, OM_BLEND(float))
+/* The products are in LiteRT's order, since their rounding can move a result by a step. */
+OM_RESIZE_BILINEAR(om_resize_bilinear_u8, uint8_t, float, 1,
+                   (int32_t)(a * up * left + c * down * left + b * up * right + d * down * right + 0.5f))
