@@ -32,8 +32,14 @@ typedef void (*PoolLanes)(const PoolParams *p, const PoolWindow *w, size_t lanes
   for (size_t row = 0; row < (w)->rows; row++) \
     for (size_t column = 0, at = row * (w)->row_stride; column < (w)->columns; column++, at += (w)->column_stride)
 
+#ifdef OM_ONE_COPY
+#define OM_POOL_LOOP OM_SHARED_LOOP
+#else
+#define OM_POOL_LOOP OM_POOL_BODY
+#endif
+
 /* If `takes_pixels`, `pool` is given all of a pixel's channels as its lanes. */
-OM_POOL_BODY int om_run_pool(const PoolParams *params, void *const *io, size_t size, PoolLanes pool, int takes_pixels) {
+OM_POOL_LOOP int om_run_pool(const PoolParams *params, void *const *io, size_t size, PoolLanes pool, int takes_pixels) {
   const PoolParams p = *params;
   const size_t channels = (size_t)p.window.input_c;
   const char *image = (const char *)io[0];
