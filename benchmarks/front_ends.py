@@ -1,4 +1,4 @@
-"""What the built-in front ends cost on emulated chips, as the table in docs/sound.md.
+"""What the built-in front ends cost on emulated chips, as the table in docs/front-ends.md.
 
 python -m benchmarks.front_ends [MANIFEST]   with ESPHome's okay_nabu.json, also a run of that wake word
 

@@ -1,4 +1,4 @@
-"""onert-micro's checkpoints, config files and weights-only files. docs/training.md gives their layouts.
+"""onert-micro's checkpoints, config files and weights-only files, as docs/training-reference.md has them.
 
 They store no sizes and no names. A tensor's size is the distance to the next offset, which is all that
 there is to tell another model's file by.
