@@ -2,6 +2,7 @@
 
 from onert_py.cores.arm.cortex_m import arm_board, arm_gcc, is_a, listed_words, registers
 from onert_py.cores.arm.reads import block_reads
+from onert_py.cores.armv6m.hybrid import lower_hybrid
 from onert_py.cores.armv6m.layers import channel_table, lower_layer
 from onert_py.cores.chip import ANY_PLATFORM, Chip, Instruction, Timing
 from onert_py.cores.common.estimates import lower_arithmetic
@@ -23,7 +24,12 @@ def _cycles(instruction: Instruction, previous: Instruction) -> int:
 CORTEX_M0 = Chip(
     name="cortex-m0",
     is_device=True,
-    lowerings=(winograd_lowering("om_thumb1_winograd", channel_table), lower_layer, lower_arithmetic),
+    lowerings=(
+        winograd_lowering("om_thumb1_winograd", channel_table),
+        lower_layer,
+        lower_hybrid,
+        lower_arithmetic,
+    ),
     overrides=SCALAR_OVERRIDES,
     costs=Costs(per_mac=3.6, per_value=40, tile_pixels=1, per_moved_byte=1.0, per_accumulated_mac=5.0),
     alignment=ALIGNMENT,

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from onert_py.cores.arm.cortex_m import arm_board, arm_gcc
+from onert_py.cores.armv7em.hybrid import lower_hybrid
 from onert_py.cores.armv7em.layers import lower_layer
 from onert_py.cores.armv7em.pools import lower_pool
 from onert_py.cores.armv7em.signal import SIGNAL_OVERRIDES
@@ -34,6 +35,7 @@ CORTEX_M4 = Chip(
         lower_sliding,
         lower_layer,
         lower_pool,
+        lower_hybrid,
         lower_arithmetic,
     ),
     overrides=_OVERRIDES,

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from onert_py.cores.arm.cortex_m import arm_board, arm_gcc
 from onert_py.cores.chip import ANY_PLATFORM, Chip
+from onert_py.cores.helium.hybrid import lower_hybrid
 from onert_py.cores.helium.int4 import lower_int4
 from onert_py.cores.helium.layers import lower_layer
 from onert_py.cores.helium.signal import SIGNAL_OVERRIDES
@@ -33,7 +34,7 @@ _OVERRIDDEN_TYPES = {
     "tanh": "s16",
     "lstm_step": "s8 s16",
     "svdf": "s8 s16",
-    "dense": "s16 s16_by_s8 f32_by_s8",
+    "dense": "s16 f32_by_s8",
     "matmul": "8_bit",
     "add_sums": "s8 s16",
     "add_maxima": "s8 s16",
@@ -57,6 +58,7 @@ CORTEX_M55 = Chip(
     lowerings=(
         lower_int4,
         lower_layer,
+        lower_hybrid,
     ),
     overrides=_OVERRIDES | SIGNAL_OVERRIDES,
     costs=Costs(per_mac=0.17, per_value=6.5, tile_pixels=2, per_moved_byte=0.2, per_accumulated_mac=0.5),

@@ -1,5 +1,6 @@
 /* Layers that keep their weights as the portable kernels do, and take only their products in vectors: 16x8
- * accumulators that may outgrow 32 bits, and hybrid layers. Each overrides its namesake in portable/. */
+ * accumulators that may outgrow 32 bits, and hybrid layers that leave their input in float. Each overrides its
+ * namesake in portable/. */
 #include "floats.h"
 #include "kernels/portable/layers/layer.h"
 
@@ -40,6 +41,4 @@ OM_HELIUM_INLINE float dot_f32_by_s8(const void *x, const void *w, int32_t depth
 }
 
 OM_HELIUM_ROWS(om_helium_dense_s16, int16_t, int16_t, om_layer_requantize_exact(p, c, long_dot(x, w, depth)))
-/* Rounded inputs never meet weights with an offset. */
-OM_HELIUM_ROWS(om_helium_dense_s16_by_s8, int16_t, float, dot_s16_by_s8(x, w, depth))
 OM_HELIUM_ROWS(om_helium_dense_f32_by_s8, float, float, dot_f32_by_s8(x, w, depth, p->bias ? ((const int16_t *)p->bias)[c] : 0))

@@ -16,15 +16,13 @@ from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import FloatLayerParams, float_clamp_of, weight_bits, window_of
 from onert_py.kernels.lowerings import in_sequence, lowers, one_call
 from onert_py.kernels.portable.layers.hybrid import FLOAT_KERNELS
+from onert_py.kernels.portable.layers.hybrid_layers import MOST_PRODUCTS, constant_matrix
 from onert_py.kernels.target import Target
 from onert_py.ops.fused_activation import UNCLAMPED, FloatClamp
 from onert_py.ops.layers.convolution import conv_2d_hybrid, depthwise_hybrid
 from onert_py.ops.layers.fully_connected import fully_connected_hybrid
 from onert_py.ops.layers.hybrid import InputRounding
 from onert_py.ops.layers.transposed_convolution import transpose_conv_hybrid
-
-# This many products of a weight and an operand fit in 32 bits.
-_MOST_PRODUCTS = 1 << 16
 
 
 @record(eq=True, kw_only=True)
@@ -48,13 +46,12 @@ class ToRealParams:
 
 @lowers(*FLOAT_KERNELS)
 def lower_hybrid(step: Step[FloatLayerParams], target: Target) -> Lowered | None:
-    (x, weights, bias), (y,), isa = step.inputs, step.outputs, instruction_set(target)
-    assert x is not None and weights is not None and step.prepare is not None
-    if weights.data is None or (bias and bias.data is None) or not x.size:
+    if (matrix := constant_matrix(step)) is None:
         return None
-    (matrix,) = step.prepare(step.params, weights.data, bias.data if bias else None)
+    (x, weights), (y,), isa = step.operands[:2], step.outputs, instruction_set(target)
+    assert weights.data is not None
     depth, channels = matrix.columns.shape
-    if matrix.rounding == InputRounding.NONE or depth > _MOST_PRODUCTS:
+    if matrix.rounding == InputRounding.NONE or depth > MOST_PRODUCTS:
         return None
     samples = x.size // depth if step.kernel is fully_connected_hybrid else x.shape[0]
     rounded = invented(INT32, (samples, 2))

@@ -4,6 +4,7 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
+from onert_py.cores.xtensa.hybrid import lower_hybrid
 from onert_py.cores.chip import Board, Chip, Platform
 from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
@@ -31,6 +32,7 @@ ESP32 = Chip(
         lower_int4_with_mac16,
         lower_with_mac16,
         lower_layer_in_plain_c,
+        lower_hybrid,
         lower_arithmetic,
     ),
     overrides=SCALAR_OVERRIDES,

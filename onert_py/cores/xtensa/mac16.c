@@ -9,19 +9,10 @@
  * Scratch holds the starts, the rows as words of X and of Y in turn, and one channel's weights with their ANDs.
  *
  * int16 rows are used as they are, with a start of 0, and each weight becomes the high byte of a 16-bit number. */
-#include "xtensa.h"
+#include "mac16.h"
 
 #define OM_LEAST_PIXELS_TO_WIDEN 3
 #define OM_INPUT_FLIP 0xFF80FF80u
-
-/* The 40-bit accumulator, over 256. */
-#define OM_MAC16_READ(sum, spare) "rsr.acclo " sum "\n rsr.acchi " spare "\n ssai 8\n src " sum ", " spare ", " sum "\n"
-/* A count of words is below 2**16. */
-#define OM_MAC16_CLEAR(count) "mul.aa.hh " count ", " count "\n"
-
-OM_INLINE uint32_t mac16_products(uint32_t a, uint32_t b) {
-  return (uint32_t)(xtensa_half(a, 0) * xtensa_half(b, 0) / 256 + xtensa_half(a, 1) * xtensa_half(b, 1) / 256);
-}
 
 /* Returns the row's start. `from` may be the second half of `row`. */
 OM_INLINE uint32_t mac16_widen_row(OmAnyWord *row, const OmAnyWord *from, int32_t words) {
@@ -62,26 +53,6 @@ OM_INLINE uint32_t mac16_dot(const OmAnyWord *row, const uint32_t *w, int32_t wo
                    : OM_MAC16_CLOBBERS);
 #else
   for (; words > 0; words--, row += 2, w++) sum += mac16_products(row[0], *w) + mac16_products(row[1], *w & OM_HIGH_BYTES);
-#endif
-  return sum;
-}
-
-OM_INLINE uint32_t mac16_dot_s16(const OmAnyWord *row, const uint32_t *w, int32_t words) {
-  uint32_t sum = 0;
-#if OM_XTENSA
-  uint32_t second;
-  __asm__ volatile("addi %[row], %[row], -4\n ldinc m0, %[row]\n" OM_MAC16_CLEAR("%[words]")
-                   "loopnez %[words], 1f\n"
-                   "l32i %[second], %[w], 0\n addi %[w], %[w], 4\n slli %[first], %[second], 8\n"
-                   "and %[first], %[first], %[mask]\n and %[second], %[second], %[mask]\n"
-                   "mula.da.ll.ldinc m1, %[row], m0, %[first]\n mula.da.hh.ldinc m0, %[row], m0, %[first]\n"
-                   "mula.da.ll m1, %[second]\n mula.da.hh m1, %[second]\n"
-                   "1:" OM_MAC16_READ("%[first]", "%[w]")
-                   : [first] "=&r"(sum), [second] "=&r"(second), [row] "+&r"(row), [w] "+&r"(w)
-                   : [words] "r"(words), [mask] "r"(OM_HIGH_BYTES)
-                   : OM_MAC16_CLOBBERS);
-#else
-  for (int32_t i = 0; i < 2 * words; i++) sum += mac16_products(row[i], xtensa_weight_pair(w[i / 2], i % 2));
 #endif
   return sum;
 }

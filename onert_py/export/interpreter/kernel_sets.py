@@ -47,7 +47,7 @@ _RULES = [
         "front-ends",
     ),
     (r"_s32", "16x8 float front-ends"),
-    (r"f32|_by_s8|round_samples|scale_accumulators|fake_quant", "float"),
+    (r"f32|_by_s8|_hybrid_|round_samples|scale_accumulators|fake_quant", "float"),
     (r"s16|_16|_wide", "16x8"),
     (r"", "int8"),
 ]

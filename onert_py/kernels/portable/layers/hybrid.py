@@ -1,6 +1,7 @@
 """Hybrid layers: round the input if the layer does, sum products of whole weights, and scale the sums.
 
-A device keeps the weights as bytes. The host's float kernels sum whole numbers exactly too.
+A device keeps the weights as bytes, and hybrid_layers.py does all three in one call for most of its layers.
+The host's float kernels sum whole numbers exactly too.
 """
 
 from collections.abc import Callable
@@ -20,6 +21,14 @@ from onert_py.kernels.layer import FloatLayerParams, Layer, float_clamp_of, weig
 from onert_py.kernels.lowerings import in_sequence, lower, lowers, one_call
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES
 from onert_py.kernels.portable.layers.convolution import layer_call
+from onert_py.kernels.portable.layers.hybrid_layers import (
+    MOST_PRODUCTS,
+    PORTABLE_LOOPS,
+    constant_matrix,
+    equal_run,
+    lower_rounded,
+    sums_in_integers,
+)
 from onert_py.kernels.target import Target
 from onert_py.ops.copies import constant
 from onert_py.ops.fused_activation import FloatClamp
@@ -28,8 +37,6 @@ from onert_py.ops.layers.fully_connected import fully_connected_float, fully_con
 from onert_py.ops.layers.hybrid import InputRounding, ScaledMatrix
 from onert_py.ops.layers.transposed_convolution import transpose_conv_float, transpose_conv_hybrid
 
-# This many products of a weight and a step from zero fit in 32 bits.
-_MOST_PRODUCTS = 1 << 16
 FLOAT_KERNELS: dict[Callable[..., None], Callable[..., None]] = {
     conv_2d_hybrid: conv_2d_float,
     depthwise_hybrid: depthwise_float,
@@ -67,11 +74,11 @@ class ScatterParams:
 
 @lowers(*FLOAT_KERNELS)
 def lower_hybrid(step: Step[FloatLayerParams], target: Target) -> Lowered | None:
-    x, weights, bias = step.inputs
-    assert x is not None and weights is not None and step.prepare is not None
-    if weights.data is None or (bias and bias.data is None) or not x.size:
+    if (matrix := constant_matrix(step)) is None:
         return None
-    (matrix,) = step.prepare(step.params, weights.data, bias.data if bias else None)
+    if target.is_device and step.kernel is not transpose_conv_hybrid and sums_in_integers(step, matrix):
+        return lower_rounded(step, matrix, target, PORTABLE_LOOPS)
+    x, bias = step.operands[0], step.inputs[2]
     stored = _as_bytes(step, matrix) if target.is_device else None
     if stored is None and (rows := matrix.real_rows()) is not None:
         return lower(_float_step(step, x, rows, bias), target)
@@ -99,7 +106,7 @@ def lower_hybrid(step: Step[FloatLayerParams], target: Target) -> Lowered | None
     else:
         parts.append(_byte_products(step, steps, *stored, target))
     # A recurrent layer has a scale for each gate.
-    run = int(np.gcd.reduce([channels, *(np.flatnonzero(np.diff(matrix.scales)) + 1)]))
+    run = equal_run(matrix.scales)
     scaling = ScaleAccumulatorsParams(
         samples=samples,
         rows_per_sample=y.size // (samples * channels),
@@ -119,7 +126,9 @@ def _as_bytes(step: Step[FloatLayerParams], matrix: ScaledMatrix) -> tuple[Array
     offsets = np.maximum(rows.max(axis=1) - bounds.max, 0) + np.minimum(rows.min(axis=1) - bounds.min, 0)
     quantized = (rows - offsets[:, None]).astype(INT8)
     rounds = matrix.rounding != InputRounding.NONE
-    if not np.array_equal(quantized + offsets[:, None], rows) or (rounds and rows.shape[1] > _MOST_PRODUCTS):
+    if rounds and (step.kernel is not transpose_conv_hybrid or rows.shape[1] > MOST_PRODUCTS):
+        return None
+    if not np.array_equal(quantized + offsets[:, None], rows):
         return None
     if offsets.any():
         return None if rounds or step.kernel is transpose_conv_hybrid else (quantized, offsets.astype(INT16))

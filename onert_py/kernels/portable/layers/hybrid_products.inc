@@ -1,5 +1,5 @@
 /* A hybrid layer's sums of products, with weights that stay bytes. The includer defines HYBRID_INPUT and
- * HYBRID_SUM, two types, and HYBRID(name). `bias`, if there is one, holds what to add to each channel's weights. */
+ * HYBRID_SUM, two types, and HYBRID(name). */
 
 /* The sums of `count` channels, 1 to 4, whose weights lie `stride` apart. A missing channel repeats the first. */
 static void HYBRID(dots)(const HYBRID_INPUT *x, size_t depth, const int8_t *w, size_t stride,
@@ -10,44 +10,6 @@ static void HYBRID(dots)(const HYBRID_INPUT *x, size_t depth, const int8_t *w, s
     a += *x * *w++, b += *x * *w1++, c += *x * *w2++, d += *x * *w3++;
   }
   acc[0] = (float)a, acc[1] = (float)b, acc[2] = (float)c, acc[3] = (float)d;
-}
-
-/* Weights are [channel][depth]. */
-static void HYBRID(dense_rows)(const LayerParams *p, int32_t group, const void *rows, int32_t count, void *output) {
-  const size_t depth = (size_t)p->depth;
-  const int16_t *offsets = (const int16_t *)p->bias;
-  const HYBRID_INPUT *x = (const HYBRID_INPUT *)rows;
-  for (float *out = (float *)output; count > 0; count--, x += depth, out += p->groups * p->group_channels) {
-    float acc[4], total = 0;
-    for (size_t k = 0; offsets && k < depth; k++) total += (float)x[k];
-    for (int32_t c = group * p->group_channels, end = c + p->group_channels; c < end; c += 4) {
-      const int32_t lanes = om_min(end - c, 4);
-      HYBRID(dots)(x, depth, (const int8_t *)p->weights + c * depth, depth, lanes, acc);
-      for (int32_t i = 0; i < lanes; i++) out[c + i] = offsets ? acc[i] + total * offsets[c + i] : acc[i];
-    }
-  }
-}
-
-/* Weights and rows are both [tap][channel]. */
-static void HYBRID(depthwise_rows)(const LayerParams *p, int32_t group, const void *rows, int32_t count, void *output) {
-  const size_t depth = (size_t)p->depth, channels = (size_t)p->group_channels;
-  const int8_t *w = (const int8_t *)p->weights;
-  const HYBRID_INPUT *x = (const HYBRID_INPUT *)rows;
-  (void)group;
-  for (float *out = (float *)output; count > 0; count--, x += depth) {
-    for (size_t c = 0; c < channels; c++) {
-      const int32_t offset = p->bias ? ((const int16_t *)p->bias)[c] : 0;
-      HYBRID_SUM sum = 0;
-      for (size_t k = c; k < depth; k += channels) sum += x[k] * (HYBRID_SUM)(w[k] + offset);
-      *out++ = (float)sum;
-    }
-  }
-}
-
-OM_KERNEL int HYBRID(om_dense)(const LayerParams *p, void *const *io) { return om_run_layer(p, io, HYBRID(dense_rows)); }
-
-OM_KERNEL int HYBRID(om_depthwise)(const LayerParams *p, void *const *io) {
-  return om_run_layer(p, io, HYBRID(depthwise_rows));
 }
 
 /* io: input, accumulators. Each tap adds its image of an input pixel to the output pixel where it lands. */
