@@ -106,6 +106,23 @@ def test_hybrid_layers_are_exact_under_other_flags(core, flag, tmp_path):
     check(hybrid_ops(80), core, tmp_path, [flag])
 
 
+def test_each_range_gives_the_zero_point_and_the_steps_that_floats_and_doubles_do(tmp_path):
+    rng, rows = np.random.default_rng(SEEDS), 20000
+    op = hybrid_op(rng, dense(rows, 4, 4), None)
+    op.inputs[2], op.options = None, {"asymmetric_quantize_inputs": True}
+    model, step = model_of([op]), np.ldexp(rng.uniform(1, 2, rows), rng.integers(-100, 100, rows))
+    # Half of the steps have so few bits that the zero point and the inner values are exactly on ties.
+    step[::2] = np.ldexp(rng.integers(1, 1000, rows // 2), rng.integers(-100, 100, rows // 2))
+    below = np.where(rng.random(rows) < 0.8, rng.integers(0, 511, rows) / 2, 2.0 ** rng.uniform(-40, 7, rows))
+    inner = (rng.integers(0, 510, (2, rows)) + rng.normal(size=(2, rows)) * 10.0 ** rng.integers(-9, 0, rows)) / 2
+    x = ((np.stack([0 * below, 0 * below + 255, *inner]) - below) * step).T.astype(FLOAT32, order="C")
+    image = device_image(LoadedModel(model).main(), device_target("cortex-m3"))
+
+    (result,) = Firmware(image, TARGETS["cortex-m3"], tmp_path, ()).run([[x]])
+
+    np.testing.assert_array_equal(result.outputs[0], Interpreter(model, backend="numpy").run(x)[0])
+
+
 def test_a_value_that_is_not_finite_spoils_only_its_own_sample():
     rng = np.random.default_rng(0)
     model = model_of([hybrid_op(rng, dense(6, 9, 5), None)])

@@ -15,4 +15,4 @@ OM_OUTLINE void om_thumb1_hybrid_products(const OmHybridProducts *job, int32_t *
   }
 }
 
-OM_HYBRID_KERNELS(om_thumb1_hybrid, om_hybrid, om_thumb1_hybrid_products, om_hybrid_taps, 0)
+OM_HYBRID_KERNELS(om_thumb1_hybrid, om_hybrid, om_hybrid_unpack, om_thumb1_hybrid_products, om_hybrid_taps, 0)

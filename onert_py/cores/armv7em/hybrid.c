@@ -11,6 +11,20 @@ OM_OUTLINE void om_dsp_hybrid_products(const OmHybridProducts *job, int32_t *sum
   loop((const uint32_t *)(const void *)job->rows, (const uint32_t *)job->weights, sums, &tiles);
 }
 
+#if OM_HAS_DSP
+#define OM_DSP_NIBBLES(to, shift) "and r8, r12, r4" shift "\n and r9, r12, r5" shift "\n and r10, r12, r6" shift "\n and r11, r12, r7" shift "\n stm " to "!, {r8-r11}\n"
+
+OM_NAKED void om_dsp_hybrid_unpack(const OmHybridWord *from OM_IN_REGISTER, int32_t words OM_IN_REGISTER, OmHybridWord *to OM_IN_REGISTER) {
+  __asm__("push {r4-r11, lr}\n add r3, r2, r1, lsl #2\n mov r12, #0xF0F0F0F0\n subs r1, #8\n bmi 2f\n"
+          "1:\n .rept 2\n ldm r0!, {r4-r7}\n" OM_DSP_NIBBLES("r2", "") OM_DSP_NIBBLES("r3", ", lsl #4") ".endr\n subs r1, #8\n bpl 1b\n"
+          "2: adds r1, #8\n beq 4f\n"
+          "3: ldm r0!, {r4}\n and r5, r12, r4\n and r6, r12, r4, lsl #4\n stm r2!, {r5}\n stm r3!, {r6}\n subs r1, #1\n bne 3b\n"
+          "4: pop {r4-r11, pc}");
+}
+#else
+#define om_dsp_hybrid_unpack om_hybrid_unpack
+#endif
+
 #if OM_HAS_DSP && defined(__ARM_FEATURE_UNALIGNED)
 OM_OUTLINE void om_dsp_hybrid_taps(const int16_t *x, const int32_t *starts, int32_t taps, const int8_t *w, int32_t tiles, int32_t *sums) {
   for (const int32_t *const end = starts + taps; tiles > 0; tiles--, x += 4) {
@@ -30,4 +44,4 @@ OM_OUTLINE void om_dsp_hybrid_taps(const int16_t *x, const int32_t *starts, int3
 #define om_dsp_hybrid_taps om_hybrid_taps
 #endif
 
-OM_HYBRID_KERNELS(om_dsp_hybrid, om_hybrid, om_dsp_hybrid_products, om_dsp_hybrid_taps, 1)
+OM_HYBRID_KERNELS(om_dsp_hybrid, om_hybrid, om_dsp_hybrid_unpack, om_dsp_hybrid_products, om_dsp_hybrid_taps, 1)

@@ -106,4 +106,4 @@ OM_HYBRID_LOOP void om_helium_hybrid_finish(const OmHybridOutputs *job, const Fl
   });
 }
 
-OM_HYBRID_KERNELS(om_helium_hybrid, om_helium_hybrid, om_helium_hybrid_products, om_helium_hybrid_taps, 0)
+OM_HYBRID_KERNELS(om_helium_hybrid, om_helium_hybrid, om_helium_hybrid_unpack, om_helium_hybrid_products, om_helium_hybrid_taps, 0)

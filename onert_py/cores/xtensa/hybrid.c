@@ -15,4 +15,4 @@ OM_OUTLINE void om_mac16_hybrid_products(const OmHybridProducts *job, int32_t *s
   }
 }
 
-OM_HYBRID_KERNELS(om_mac16_hybrid, om_hybrid, om_mac16_hybrid_products, om_hybrid_taps, 0)
+OM_HYBRID_KERNELS(om_mac16_hybrid, om_hybrid, om_hybrid_unpack, om_mac16_hybrid_products, om_hybrid_taps, 0)

@@ -7,7 +7,7 @@
 #define OM_HYBRID_LAYERS_H
 
 #include "hybrid_loops.h"
-#include "sample_rounding.h"
+#include "sample_rounding_in_integers.h"
 
 /* The most channels whose sums wait on the stack. */
 #define OM_HYBRID_BLOCK 32
@@ -33,8 +33,10 @@ OM_HYBRID_LOOP float om_hybrid_sample(const HybridLayer *p, const OmHybridLoops 
   const float nan = om_float_of(OM_INFINITY_BITS | 1 << 22);
   float step_size;
   *steps = all_zero;
-  if (range.low >= (OM_INFINITY_BITS | OM_SIGN_BIT) || (uint32_t)range.high >= OM_INFINITY_BITS) return nan;
-  const SampleRounding r = om_rounding_of_range(om_float_of(range.low), om_float_of((uint32_t)range.high), p->is_symmetric, &step_size);
+  const uint32_t below = range.low - OM_SIGN_BIT, reach = (uint32_t)om_max((int32_t)below, range.high);
+  if (reach >= OM_INFINITY_BITS) return nan;
+  const SampleRounding r = p->is_symmetric ? om_symmetric_rounding(reach ? om_float_of(reach) : 127, &step_size)
+                                           : om_asymmetric_rounding(below, (uint32_t)range.high, &step_size);
   const OmSteps doubled = {2 * r.zero_point, 2 * r.per_unit, (int32_t)r.zero_point};
   if (om_bits_of(doubled.twice_per_unit) < OM_INFINITY_BITS) {
     *steps = doubled;
@@ -263,10 +265,10 @@ OM_HYBRID_LOOP int om_hybrid_run_depthwise(const HybridLayer *p, const OmHybridL
     return run(p, &loops, io);                                    \
   }
 
-/* `ends` starts the names of the loops for all but the sums of products. */
-#define OM_HYBRID_KERNELS(stem, ends, products, taps, interleaves)                                                                          \
-  OM_HYBRID_KERNEL(stem##_rows, om_hybrid_run_rows, ends##_range, ends##_round, NULL, ends##_unpack, products, NULL, ends##_finish, interleaves) \
-  OM_HYBRID_KERNEL(stem##_windows, om_hybrid_run_windows, ends##_range, ends##_round, ends##_gather, ends##_unpack, products, NULL, ends##_finish, interleaves) \
+/* `ends` starts the names of the loops that read the input and write the output. */
+#define OM_HYBRID_KERNELS(stem, ends, unpack, products, taps, interleaves)                                                                          \
+  OM_HYBRID_KERNEL(stem##_rows, om_hybrid_run_rows, ends##_range, ends##_round, NULL, unpack, products, NULL, ends##_finish, interleaves) \
+  OM_HYBRID_KERNEL(stem##_windows, om_hybrid_run_windows, ends##_range, ends##_round, ends##_gather, unpack, products, NULL, ends##_finish, interleaves) \
   OM_HYBRID_KERNEL(stem##_depthwise, om_hybrid_run_depthwise, ends##_range, ends##_round, NULL, NULL, NULL, taps, ends##_finish, 0)
 
 #endif

@@ -13,7 +13,7 @@ from onert_py.graph.step import Step
 from onert_py.graph.windows import Window
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import FloatLayerParams, float_clamp_of, window_of
-from onert_py.kernels.lowerings import Declined, KernelLowering, lowers, one_call
+from onert_py.kernels.lowerings import KernelLowering, lowers, one_call
 from onert_py.kernels.overlap import window_overlap_offset
 from onert_py.kernels.target import Target
 from onert_py.ops.fused_activation import FloatClamp

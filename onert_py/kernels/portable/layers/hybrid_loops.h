@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "float_bits.h"
 #include "kernels/params/hybrid_layers.h"
 #include "kernels/portable/kernel.h"
 
@@ -19,19 +20,6 @@ typedef uint32_t OmHybridWord __attribute__((may_alias));
 #define OM_HYBRID_INLINE static inline
 typedef uint32_t OmHybridWord;
 #endif
-
-#define OM_SIGN_BIT UINT32_C(0x80000000)
-#define OM_INFINITY_BITS UINT32_C(0x7F800000)
-
-OM_HYBRID_INLINE uint32_t om_bits_of(float x) {
-  const union { float real; uint32_t bits; } both = {x};
-  return both.bits;
-}
-
-OM_HYBRID_INLINE float om_float_of(uint32_t bits) {
-  const union { uint32_t bits; float real; } both = {bits};
-  return both.real;
-}
 
 /* The bits of the least and of the greatest of some floats and zero. Any NaN is at one of the ends. */
 typedef struct {
@@ -61,23 +49,44 @@ typedef struct {
   int32_t zero_point;
 } OmSteps;
 
-/* Halves round away from zero. Only a sample that is rounded asymmetrically can pass int8's ends. */
-OM_HYBRID_INLINE int16_t om_hybrid_step(OmSteps s, float x, int has_zero_point) {
-  const float scaled = om_unfused(x * s.twice_per_unit);
-  const int32_t halves = (int32_t)(has_zero_point ? s.twice_zero_point + scaled : scaled);
-  return (int16_t)(om_clamp((halves + 1 + (halves >> 31)) >> 1, INT8_MIN, INT8_MAX) - s.zero_point);
+/* Halves round away from zero. */
+OM_HYBRID_INLINE int32_t om_hybrid_quantized(const OmSteps *s, float x) {
+  const int32_t halves = (int32_t)(s->twice_zero_point + om_unfused(x * s->twice_per_unit));
+  return (halves + 1 + (halves >> 31)) >> 1;
+}
+
+OM_HYBRID_INLINE int16_t om_steps_of(const OmSteps *s, int32_t quantized) {
+#if defined(__GNUC__) && defined(__ARM_FEATURE_SAT)
+  /* GCC does not find this instruction inside a loop. */
+  __asm__("ssat %0, #8, %0" : "+r"(quantized) : : "cc");
+#else
+  quantized = om_clamp(quantized, INT8_MIN, INT8_MAX);
+#endif
+  return (int16_t)(quantized - s->zero_point);
 }
 
 /* Writes steps from zero in pairs, each `pair_stride` values after the one before. */
 OM_HYBRID_LOOP void om_hybrid_round(const OmSteps *steps, const float *x, int32_t count, int16_t *to, int32_t pair_stride) {
   const OmSteps s = *steps;
-  const float *const end = x + (count & ~1);
-  if (s.zero_point) {
-    for (; x != end; x += 2, to += pair_stride) to[0] = om_hybrid_step(s, x[0], 1), to[1] = om_hybrid_step(s, x[1], 1);
-  } else {
-    for (; x != end; x += 2, to += pair_stride) to[0] = om_hybrid_step(s, x[0], 0), to[1] = om_hybrid_step(s, x[1], 0);
+#if defined(__SOFTFP__) || defined(__XTENSA_SOFT_FLOAT__) || (defined(__riscv) && !defined(__riscv_flen))
+  /* With no FPU, the product of the significands' top halves gives steps in Q16 that are low by at most 1,025. That
+   * settles all but the values near a tie, unless the sample is so small that subnormal values count. */
+  const uint32_t unit = om_bits_of(s.twice_per_unit), factor = (unit << 8 | OM_SIGN_BIT) >> 16;
+  const int32_t most_shift = 269 - (int32_t)(unit >> 23), doubtful = most_shift < 32 ? 0x10000 : 1040;
+  int32_t next = 1;
+  for (const float *const end = x + count; x != end; x++, to += next, next = pair_stride - next) {
+    const uint32_t bits = om_bits_of(*x);
+    const int32_t shift = most_shift - (int32_t)(bits << 1 >> 24);
+    const int32_t size = shift < 32 ? (int32_t)(((bits << 8 | OM_SIGN_BIT) >> 16) * factor >> shift) + 0x8000 + 1032 : 0x8000;
+    const int32_t estimate = bits & OM_SIGN_BIT ? s.zero_point - (size >> 16) : s.zero_point + (size >> 16);
+    *to = om_steps_of(&s, (size & 0xFFFF) < doubtful ? om_hybrid_quantized(&s, *x) : estimate);
   }
-  if (count & 1) *to = om_hybrid_step(s, *x, 1);
+#else
+  for (const float *const end = x + (count & ~1); x != end; x += 2, to += pair_stride) {
+    to[0] = om_steps_of(&s, om_hybrid_quantized(&s, x[0])), to[1] = om_steps_of(&s, om_hybrid_quantized(&s, x[1]));
+  }
+  if (count & 1) *to = om_steps_of(&s, om_hybrid_quantized(&s, *x));
+#endif
 }
 
 /* Joins `runs` runs of so many values, which start `starts` after `from`, into pairs as above. */

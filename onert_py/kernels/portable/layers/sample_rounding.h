@@ -8,12 +8,16 @@ typedef struct {
   float zero_point, per_unit, lowest;
 } SampleRounding;
 
+static inline SampleRounding om_symmetric_rounding(float reach, float *step_size) {
+  const SampleRounding r = {0, om_quotient(127, reach), -127};
+  *step_size = om_quotient(reach, 127);
+  return r;
+}
+
 static inline SampleRounding om_rounding_of_range(float low, float high, int is_symmetric, float *step_size) {
-  SampleRounding r = {0, 0, is_symmetric ? -127.0f : -128.0f};
+  SampleRounding r = {0, 0, -128};
   if (is_symmetric) {
-    const float reach = low == high ? 127 : -low > high ? -low : high;
-    *step_size = om_quotient(reach, 127);
-    r.per_unit = om_quotient(127, reach);
+    r = om_symmetric_rounding(low == high ? 127 : -low > high ? -low : high, step_size);
   } else {
     const OM_UNFUSED double steps = 255;
     const OM_UNFUSED double exact_size = low == high ? 1 : ((double)high - (double)low) / steps;
