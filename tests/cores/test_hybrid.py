@@ -114,7 +114,9 @@ def test_each_range_gives_the_zero_point_and_the_steps_that_floats_and_doubles_d
     # Half of the steps have so few bits that the zero point and the inner values are exactly on ties.
     step[::2] = np.ldexp(rng.integers(1, 1000, rows // 2), rng.integers(-100, 100, rows // 2))
     below = np.where(rng.random(rows) < 0.8, rng.integers(0, 511, rows) / 2, 2.0 ** rng.uniform(-40, 7, rows))
-    inner = (rng.integers(0, 510, (2, rows)) + rng.normal(size=(2, rows)) * 10.0 ** rng.integers(-9, 0, rows)) / 2
+    inner = (
+        rng.integers(0, 510, (2, rows)) + rng.normal(size=(2, rows)) * 10.0 ** rng.integers(-9, 0, rows)
+    ) / 2
     x = ((np.stack([0 * below, 0 * below + 255, *inner]) - below) * step).T.astype(FLOAT32, order="C")
     image = device_image(LoadedModel(model).main(), device_target("cortex-m3"))
 

@@ -4,12 +4,12 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from onert_py.cores.xtensa.hybrid import lower_hybrid
 from onert_py.cores.chip import Board, Chip, Platform
 from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.toolchain import Toolchain
 from onert_py.cores.rv32.layers import lower_layer as lower_layer_in_plain_c
+from onert_py.cores.xtensa.hybrid import lower_hybrid
 from onert_py.cores.xtensa.layers import (
     lower_depthwise,
     lower_int4_with_mac16,

@@ -15,7 +15,7 @@ from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import FloatLayerParams, float_clamp_of, window_of
 from onert_py.kernels.lowerings import KernelLowering, lowers, one_call
 from onert_py.kernels.overlap import window_overlap_offset
-from onert_py.kernels.target import Target
+from onert_py.kernels.target import Declined, Target
 from onert_py.ops.fused_activation import FloatClamp
 from onert_py.ops.layers.convolution import conv_2d_hybrid, depthwise_hybrid
 from onert_py.ops.layers.fully_connected import fully_connected_hybrid
