@@ -64,7 +64,7 @@ def ai_edge_quantizer(model, samples, scheme):
     from ai_edge_quantizer.algorithm_manager import AlgorithmName
     from ai_edge_quantizer.utils import qsv_utils
 
-    content, ops = with_signature(model), qtyping.TFLOperationName
+    content, ops = with_names(model), qtyping.TFLOperationName
     base = recipe.static_wi8_ai16() if scheme == "16x8" else recipe.static_wi8_ai8()
     manager = recipe_manager.RecipeManager()
     manager.load_quantization_recipe(base)
@@ -79,12 +79,16 @@ def ai_edge_quantizer(model, samples, scheme):
             yield bytes(tool.quantize(copy.deepcopy(ranges.get_model_qsvs())).quantized_model)
 
 
-def with_signature(path):
-    """ai-edge-quantizer cannot calibrate a model that has none."""
+def with_names(path):
+    """ai-edge-quantizer needs a signature, and a name of its own for each tensor."""
     model = LoadedModel(path).model
     graph = model.subgraphs[0]
-    signature = Signature(key="main", subgraph=0, inputs={"x": graph.inputs[0]}, outputs={"y": graph.outputs[0]})
-    return serialize(replace(model, signatures=(signature,)))
+    names = graph.unique_names()
+    graph = replace(graph, tensors=tuple(replace(x, name=names[x.index]) for x in graph.tensors))
+    signature = Signature(
+        key="main", subgraph=0, inputs={"x": graph.inputs[0]}, outputs={"y": graph.outputs[0]}
+    )
+    return serialize(replace(model, subgraphs=(graph,), signatures=(signature,)))
 
 
 def best_result(quantizer, model, scheme):
@@ -131,7 +135,9 @@ def main():
         for quantizer in (onert_py, *peers):
             if all(row := [best_result(quantizer, model, scheme) for model in models]):
                 cells = (f"{x.snr_db:.1f} dB, {x.file_bytes / 1000:.0f} kB" for x in row)
-                print(f"| {scheme} | {quantizer.__name__.replace('_', '-')} | {' | '.join(cells)} |", flush=True)
+                print(
+                    f"| {scheme} | {quantizer.__name__.replace('_', '-')} | {' | '.join(cells)} |", flush=True
+                )
                 rows.append(row)
         is_met &= meets_goals(scheme, rows[0], rows[1:])
     return not is_met

@@ -56,19 +56,21 @@ def _holds_scores(spec: TensorSpec) -> bool:
     )
 
 
-def _top_classes(net: Interpreter, samples: Samples) -> Array:
+def _top_classes(net: Interpreter, samples: Samples, position: int = 0) -> Array:
     """A single score is a probability."""
-    rows = (chunk[0].reshape(len(chunk[0]), -1) for chunk in outputs(net, samples))
-    return np.hstack([x.argmax(axis=1) if x.shape[1] > 1 else x[:, 0] > 0.5 for x in rows])
+    rows = (chunk[position].reshape(len(chunk[position]), -1) for chunk in outputs(net, samples))
+    return np.hstack([x.argmax(axis=1) if x.shape[1] > 1 else (x[:, 0] > 0.5).astype(int) for x in rows])
 
 
-def _is_classifier(net: Interpreter) -> bool:
-    """An autoencoder's row of values is no row of scores."""
-    sizes = [[math.prod(spec.shape) for spec in side] for side in (net.inputs, net.outputs)]
-    is_squashed = last_operator(net, 0) in ("LOGISTIC", "SOFTMAX")
-    if sizes[1] == [1]:
-        return is_squashed
-    return len(net.outputs) == 1 and _holds_scores(net.outputs[0]) and (is_squashed or sizes[0] != sizes[1])
+def _gives_classes(net: Interpreter, position: int) -> bool:
+    """A row of values may also be an autoencoder's, or a box beside another output's scores."""
+    spec, last = net.outputs[position], last_operator(net, position)
+    if math.prod(spec.shape) == 1:
+        return last in ("LOGISTIC", "SOFTMAX")
+    if len(net.outputs) > 1:
+        return _holds_scores(spec) and last in ("LOG_SOFTMAX", "SOFTMAX")
+    is_like_the_input = [math.prod(x.shape) for x in net.inputs] == [math.prod(spec.shape)]
+    return _holds_scores(spec) and (last in ("LOGISTIC", "SOFTMAX") or not is_like_the_input)
 
 
 def accuracies(
@@ -78,7 +80,7 @@ def accuracies(
     labels = [label for place in samples.places if (label := samples.labels[place]) is not None]
     if len(labels) < len(samples) or are_values(data.labels) or data.has_rows_of_values:
         return None, None
-    if not _is_classifier(reference):
+    if len(reference.outputs) > 1 or not _gives_classes(reference, 0):
         return None, None
     try:
         numbers, _ = named_classes(data.labels, names, reference.outputs[0], data.reader.note)
@@ -96,11 +98,16 @@ def data_warnings(reference: Interpreter, samples: Samples) -> list[str]:
         warnings.append(
             f"{len(samples)} samples are too few to show the ranges or the error well. Give 200 or more."
         )
-    if _is_classifier(reference) and len(answers := set(_top_classes(reference, samples).tolist())) == 1:
-        warnings.append(
-            f"The float model answers every sample with one class, {min(answers)}, so the ranges may not "
-            "hold for the others. Check that the samples are scaled as in training, and cover the classes."
-        )
+    for position, spec in enumerate(reference.outputs):
+        if not _gives_classes(reference, position):
+            continue
+        if len(answers := np.unique(_top_classes(reference, samples, position))) == 1:
+            where = f" in {spec.name!r}" * (len(reference.outputs) > 1)
+            warnings.append(
+                f"The float model answers every sample with one class{where}, {answers[0]}, so the ranges "
+                "may not hold for the others. Check that the samples are scaled as in training, and cover "
+                "the classes."
+            )
     return warnings
 
 

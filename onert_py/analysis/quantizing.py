@@ -224,8 +224,8 @@ def _opened(open_data: partial[DataSet], reader: InputReader, needs_labels: bool
 
 
 def _is_streaming(loaded: LoadedModel) -> bool:
-    """A recurrent layer's state is for one sample. A stream keeps its past in resource variables."""
-    return any(node.op == "VAR_HANDLE" for node in loaded.model.subgraphs[0].nodes)
+    """An LSTM's state is for one sample. A stream keeps its past in variables or an SVDF."""
+    return any(node.op in ("SVDF", "VAR_HANDLE") for node in loaded.model.subgraphs[0].nodes)
 
 
 def _finished(candidate: Candidate, scheme: Scheme, ends: DType, dialect: Dialect) -> LoadedModel:

@@ -3,30 +3,31 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import reduce
-from operator import or_
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, DType
+from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, Array, DType
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.model_builder import ModelBuilder, Variable
-from onert_py.graph import Node, Options, Quantization, Tensor, real_values
+from onert_py.graph import Options, Tensor, real_values
 from onert_py.graph.traits import FixedScale
 from onert_py.ops.number_formats import FLOATS, INDICES, have_one_format, plain, quantized
 from onert_py.ops.registry import operator_traits
 from onert_py.quantize.layers import FloatLayer, layer_of
-from onert_py.quantize.ranges import Calibration, keeps_scale
+from onert_py.quantize.ranges import Calibration
 from onert_py.quantize.rounding import RoundedWeights
 from onert_py.quantize.scales import NARROWEST_RANGE, encoded, encoded_bias, scales_to_hold, spanning
-from onert_py.quantize.schemes import LSTM
-from onert_py.quantize.statistics import UNLIMITED, ZERO, Range
+from onert_py.quantize.schemes import LSTM, float_tensors, keeps_scale
+from onert_py.quantize.statistics import UNLIMITED, ZERO, Range, extremes_of, union
+from onert_py.quantize.tables import Function
 from onert_py.quantize.variables import resource_variables
-from onert_py.runtimes.stored_node import StoredNode
+from onert_py.runtimes.stored_node import NOTHING, StoredNode, first_quantization
 
 _HIDDEN, _CELL = 18, 19
 # An LSTM's cell holds at least the range in which its tanh moves.
 _CELL_POWERS = range(-12, -8)
+_BIAS_TYPES = {INT8: INT32, INT16: INT64}
+_INT16 = np.iinfo(INT16)
 
 
 def number_format(dtype: DType, span: Range) -> Tensor:
@@ -50,16 +51,17 @@ class IntegerModel(ModelBuilder):
         ends: DType = FLOAT32,
     ) -> None:
         super().__init__(loaded)
-        self._ranges, self._limits, self._types = calibration.ranges, calibration.limits, calibration.types
-        self._weights, self._tables = weights, calibration.tables
-        self._conversions: dict[tuple[object, ...], Tensor] = {}
-        self._layer_constants: dict[tuple[object, ...], Tensor] = {}
+        self._ranges, self._limits, self._weights = calibration.ranges, calibration.limits, weights
+        self._types, self._tables = calibration.types.by_node, calibration.types.tables
+        self._conversions: dict[tuple[int, DType, float, int], Tensor] = {}
+        self._shared_weights: dict[RoundedWeights, Tensor] = {}
+        self._shared_biases: dict[tuple[RoundedWeights, float, bytes], Tensor] = {}
         self._handles: dict[int, Variable] = {}
         self.layer_inputs: dict[int, Tensor] = {}
         """What each layer reads, by node."""
         for position, index in enumerate(self.original.inputs):
             if index in self._ranges and ends != FLOAT32:
-                dtype = INT16 if index in calibration.wide_inputs else ends
+                dtype = INT16 if index in calibration.types.wide_inputs else ends
                 self.replace_input(position, number_format(dtype, self._ranges[index]))
         self._declare_variables(loaded)
         for node in self.original.nodes:
@@ -72,13 +74,13 @@ class IntegerModel(ModelBuilder):
         y = self.current(index)
         writer = next((StoredNode(self.original, x) for x in self.original.nodes if index in x.outputs), None)
         # Joined parts of very unequal ranges are in a wider type on purpose. A detector's stay exact.
-        is_meant = writer and (writer.node.is_custom or (keeps_scale(writer) and y.dtype.itemsize > 1))
-        if ends == FLOAT32 or not is_meant:
+        keeps_its_type = writer and (writer.node.is_custom or (keeps_scale(writer) and y.dtype.itemsize > 1))
+        if ends == FLOAT32 or not keeps_its_type:
             self.substitute(index, self._in_type(index, ends))
 
     def _declare_variables(self, loaded: LoadedModel) -> None:
         for initial, users in resource_variables(loaded):
-            span = reduce(or_, (self._ranges.get(view.y.index, ZERO) for view in users))
+            span = union(*(self._ranges.get(view.y.index, ZERO) for view in users))
             dtype = self._types.get(users[0].node.index)
             value = self.adopt(initial)
             variable = self.variable(
@@ -96,19 +98,23 @@ class IntegerModel(ModelBuilder):
         elif self._handles and node.op in ("CALL_ONCE", "VAR_HANDLE"):
             return
         elif view.y.is_variable:
-            self._store(view)
+            self._store_state(view)
         elif dtype is None:
             self.keep(node)
         elif dtype == FLOAT32:
             self._add_plain(view, dtype)
         elif layer := layer_of(view):
             self._add_layer(layer, dtype)
-        elif node.index in self._tables:
-            self._add_table(view)
+        elif table := self._tables.get(node.index):
+            self._add_table(table)
         elif node.op == LSTM:
             self._add_lstm(view, dtype)
+        elif node.op == "SVDF":
+            self._add_svdf(view)
+        elif node.op == "CAST":
+            self._add_cast(view, dtype)
         elif keeps_scale(view):
-            self._add_mover(view, dtype)
+            self._add_with_kept_scale(view, dtype)
         else:
             self._add_plain(view, dtype)
 
@@ -117,38 +123,51 @@ class IntegerModel(ModelBuilder):
         scale = operator_traits(view.op).scale
         fixed = scale.quantization(dtype) if isinstance(scale, FixedScale) else None
         formats = [
-            replace(plain(dtype), quantization=fixed) if fixed else self._own(y, dtype) for y in view.outputs
+            replace(plain(dtype), quantization=fixed) if fixed else self._format_of(y, dtype)
+            for y in view.outputs
         ]
         self.rebuild(view.node, inputs, formats)
 
-    def _add_table(self, view: StoredNode) -> None:
-        x, like = self._in_type(view.x.index, INT8), self._own(view.y, INT8)
-        every = self.real(self.constant(np.arange(-128, 128), x))
-        # Below zero, where a root or a logarithm has no value, an input is only a rounding away from it.
-        every = self.add("RELU", every) if view.op in ("LOG", "SQRT") else every
-        table = self.convert(self.copy(view.node, [every], [FLOATS])[0], like)
+    def _add_table(self, function: Function) -> None:
+        y = function.views[-1].y
+        x, like = self._in_type(function.source.index, INT8), self._format_of(y, INT8)
+        results = function.at(real_values(np.arange(-128, 128), x.quantization), _held_range(like))
         places = self.add("ADD", self.add("CAST", x, like=INDICES), 128)
-        results = self.add("GATHER", table, places)
-        self.tensors[results.index] = replace(results, name=view.y.name)
-        self.substitute(view.y.index, results)
+        table = self.convert(self.constant(results.astype(FLOAT32)), like)
+        self._replace(y, self.add("GATHER", table, places))
 
-    def _add_mover(self, view: StoredNode, dtype: DType) -> None:
+    def _add_cast(self, view: StoredNode, dtype: DType) -> None:
+        """Integers are the quantized values of a scale of one. Those that int16 cannot hold stay in float."""
+        if max(map(abs, self._ranges[view.y.index])) > _INT16.max:
+            self._add_plain(view, FLOAT32)
+            return
+        x = self.add("MINIMUM", self.add("MAXIMUM", self.current(view.x.index), _INT16.min), _INT16.max)
+        self._replace(
+            view.y,
+            self.convert(self.add("CAST", x, like=quantized(INT16, 1)), self._format_of(view.y, dtype)),
+        )
+
+    def _replace(self, old: Tensor, new: Tensor) -> None:
+        self.tensors[new.index] = replace(new, name=old.name)
+        self.substitute(old.index, new)
+
+    def _add_with_kept_scale(self, view: StoredNode, dtype: DType) -> None:
         """All its real operands have one format: its inputs', if they agree and it holds the constants."""
-        span = reduce(or_, (self._ranges.get(y.index, ZERO) for y in view.outputs))
-        floats = [x for x in view.inputs if x.dtype == FLOAT32]
+        span = union(*(self._ranges.get(y.index, ZERO) for y in view.outputs))
+        floats = float_tensors(view.inputs)
         computed = [self.current(x.index) for x in floats if x.data is None]
-        constants = [_extremes(x).within(span) for x in floats if x.data is not None]
+        constants = [extremes_of(x.data).within(span) for x in floats if x.data is not None]
         like = number_format(dtype, span)
         if computed and all(x.dtype == dtype and have_one_format(x, computed[0]) for x in computed):
             held = _held_range(computed[0])
             like = computed[0] if all(each | held == held for each in constants) else like
         elif len(computed) == 1 and not constants:
-            like = self._in_type(next(x.index for x in floats), dtype)
+            like = self._in_type(floats[0].index, dtype)
         inputs = [
-            self._converted(self._state(x, dtype), like)
-            if x.dtype == FLOAT32
+            self._converted(self._current_or_state(view[i], dtype), like)
+            if view[i] in floats
             else self._operand(view, i, dtype)
-            for i, x in enumerate(map(view.__getitem__, range(len(view.node.inputs))))
+            for i in range(len(view.node.inputs))
         ]
         self.rebuild(view.node, inputs, [like if y.dtype == FLOAT32 else y for y in view.outputs])
 
@@ -157,41 +176,59 @@ class IntegerModel(ModelBuilder):
         x = self.layer_inputs[view.node.index] = self._in_type(view.x.index, dtype)
         inputs: list[Tensor | None] = [view[position] for position in range(layer.bias_position)]
         inputs[view.node.inputs.index(view.x.index)] = x
-        if (id(rounded),) not in self._layer_constants:
+        if rounded not in self._shared_weights:
+            values = layer.as_stored(rounded.values)
             like = quantized(INT8, rounded.scales, 0, layer.channel_axis)
-            like = replace(like, stored_type=f"INT{rounded.bits}")
-            self._layer_constants[id(rounded),] = self._renamed(
-                layer.as_stored(rounded.values), like, f"w{view.node.index}"
-            )
-        weights = inputs[layer.weights_position] = self._layer_constants[id(rounded),]
-        if (key := (id(rounded), x.scale, layer.bias.tobytes())) not in self._layer_constants:
-            like = replace(
-                plain(INT64 if dtype == INT16 else INT32), shape=(layer.channels,), name=f"b{view.node.index}"
-            )
-            self._layer_constants[key] = self.adopt(
-                encoded_bias(like, layer.bias + rounded.bias_change, x, weights)
-            )
-        options = Options({**view.options.given, "quantized_bias_type": 0})
-        node = replace(view.node, options=options)
-        self.rebuild(node, [*inputs, self._layer_constants[key]], [self._own(view.y, dtype)])
+            like = replace(like, name=f"w{view.node.index}", stored_type=f"INT{rounded.bits}")
+            self._shared_weights[rounded] = self.adopt(replace(like, shape=values.shape, data=values))
+        weights = inputs[layer.weights_position] = self._shared_weights[rounded]
+        if (key := (rounded, x.scale, layer.bias.tobytes())) not in self._shared_biases:
+            bias = layer.bias + rounded.bias_change
+            self._shared_biases[key] = self._bias(bias, f"b{view.node.index}", x, weights, _BIAS_TYPES[dtype])
+        node = replace(view.node, options=Options({**view.options.given, "quantized_bias_type": 0}))
+        self.rebuild(node, [*inputs, self._shared_biases[key]], [self._format_of(view.y, dtype)])
 
-    def _renamed(self, values: np.ndarray, like: Tensor, name: str) -> Tensor:
-        return self.adopt(replace(like, name=name, shape=values.shape, data=values))
+    def _matrix(self, old: Tensor, dtype: DType, least_scale: float = 0) -> Tensor:
+        """Weights with one scale, each rounded by itself."""
+        assert old.data is not None
+        like = replace(quantized(dtype, 1), shape=old.shape, name=old.name)
+        return self.adopt(encoded(like, old.data, least_scale))
+
+    def _bias(self, values: Array, name: str, x: Tensor, weights: Tensor, dtype: DType) -> Tensor:
+        return self.adopt(
+            encoded_bias(replace(plain(dtype), shape=values.shape, name=name), values, x, weights)
+        )
+
+    def _add_svdf(self, view: StoredNode) -> None:
+        """Its state and its time weights are int16, and their products must sum within int32."""
+        x, time_weights = self._in_type(view.x.index, INT8), view[2].data
+        assert time_weights is not None
+        state = self._variable_tensor(view[4], self._format_of(view[4], INT16))
+        by_unit = np.abs(time_weights).reshape(view.y.shape[-1], -1).sum(axis=1)
+        bias = np.zeros_like(by_unit) if view[3].data is None else view[3].data
+        least = scales_to_hold(INT32, np.abs(bias) + by_unit * _held_range(state).high, state).max()
+        time = self._matrix(view[2], INT16, least)
+        inputs = [
+            x,
+            self._matrix(view[1], INT8),
+            time,
+            self._bias(bias, view[3].name, state, time, INT32),
+            state,
+        ]
+        self.rebuild(view.node, inputs, [self._format_of(view.y, INT8)])
 
     def _add_lstm(self, view: StoredNode, dtype: DType) -> None:
         """The integer kernel takes one scale for each matrix, and a power of two for the cell."""
-        x, y = self._in_type(view.x.index, dtype), self._own(view.y, dtype)
+        x, y = self._in_type(view.x.index, dtype), self._format_of(view.y, dtype)
         inputs: list[Tensor | None] = [x, *(None for _ in range(23))]
         for each in operator_traits(view.op).weights:
-            if (values := view[each.position].data) is None:
+            if not view.has(each.position):
                 continue
-            bias = view[each.bias] if each.bias else None
-            least = 0.0 if bias is None or bias.data is None else scales_to_hold(INT32, bias.data, x).max()
-            like = replace(quantized(INT8, 1), shape=values.shape, name=view[each.position].name)
-            weights = inputs[each.position] = self.adopt(encoded(like, values, least))
-            if each.bias and bias and bias.data is not None:
-                like = replace(plain(INT64 if dtype == INT16 else INT32), shape=bias.shape, name=bias.name)
-                inputs[each.bias] = self.adopt(encoded_bias(like, bias.data, x, weights))
+            bias = view[each.bias] if each.bias else NOTHING
+            least = 0.0 if bias.data is None else scales_to_hold(INT32, bias.data, x).max()
+            weights = inputs[each.position] = self._matrix(view[each.position], INT8, least)
+            if each.bias and bias.data is not None:
+                inputs[each.bias] = self._bias(bias.data, bias.name, x, weights, _BIAS_TYPES[dtype])
         # Only the cell's last value of each sample was seen.
         peak = 2 * max(map(abs, self._ranges[view[_CELL].index]))
         power = next((power for power in _CELL_POWERS if math.ldexp(32767, power) >= peak), _CELL_POWERS[-1])
@@ -200,33 +237,25 @@ class IntegerModel(ModelBuilder):
         gates = [self.tensor(like, (0,)).index for like in (*[quantized(INT16, 2**-12)] * 4, y)]
         self.rebuild(replace(view.node, intermediates=tuple(gates)), inputs, [y])
 
-    def _store(self, view: StoredNode) -> None:
+    def _store_state(self, view: StoredNode) -> None:
         """The last node of an unrolled recurrent layer writes its state to a variable tensor."""
         variable = self.current(view.y.index)
         inputs = self.rewired(view.node).inputs[1:]
         value = self.current(view[0].index)
         if view[0].dtype == FLOAT32:
             value = self._converted(value, variable)
-        self.nodes.append(
-            Node(
-                index=0,
-                op=view.op,
-                inputs=(value.index, *inputs),
-                outputs=(variable.index,),
-                options=view.options,
-            )
-        )
+        self.nodes.append(replace(view.node, inputs=(value.index, *inputs), outputs=(variable.index,)))
 
     def _variable_tensor(self, old: Tensor, like: Tensor) -> Tensor:
         new = self.adopt(replace(self.tensor(like, old.shape, old.name), is_variable=True))
         self.substitute(old.index, new)
         return new
 
-    def _state(self, x: Tensor, dtype: DType) -> Tensor:
+    def _current_or_state(self, x: Tensor, dtype: DType) -> Tensor:
         """What stands for a tensor. A variable one takes the type of its first reader."""
         current = self.current(x.index)
         if x.is_variable and current.index == x.index:
-            return self._variable_tensor(x, self._own(x, dtype))
+            return self._variable_tensor(x, self._format_of(x, dtype))
         return current
 
     def _operand(self, view: StoredNode, position: int, dtype: DType) -> Tensor | None:
@@ -235,37 +264,30 @@ class IntegerModel(ModelBuilder):
             return self.current(x.index) if view.has(position) else None
         if x.data is None:
             return self._in_type(x.index, dtype)
-        span = _extremes(x).within(self._limits.get((view.node.index, position), UNLIMITED) | ZERO)
+        span = extremes_of(x.data).within(self._limits.get((view.node.index, position), UNLIMITED) | ZERO)
         is_slope = view.op == "PRELU" and position == 1 and dtype != FLOAT32
         return self._converted(x, number_format(INT8 if is_slope else dtype, span))
 
-    def _own(self, y: Tensor, dtype: DType) -> Tensor:
+    def _format_of(self, y: Tensor, dtype: DType) -> Tensor:
         return number_format(dtype, self._ranges.get(y.index, ZERO)) if y.dtype == FLOAT32 else y
 
     def _in_type(self, index: int, dtype: DType) -> Tensor:
         old = self.original.tensors[index]
-        x = self._state(old, dtype)
+        x = self._current_or_state(old, dtype)
         if x.dtype == dtype:
             return x
         if old.data is not None:
-            return self._converted(x, number_format(dtype, _extremes(old)))
-        return self._converted(x, self._own(old, dtype))
+            return self._converted(x, number_format(dtype, extremes_of(old.data)))
+        return self._converted(x, self._format_of(old, dtype))
 
     def _converted(self, x: Tensor, like: Tensor) -> Tensor:
-        key = (x.index, like.dtype, *((like.scale, like.zero_point) if like.quantization else ()))
+        key = (x.index, like.dtype, *first_quantization(like))
         if key not in self._conversions:
             self._conversions[key] = self.convert(x, like)
         return self._conversions[key]
 
 
-def _extremes(constant: Tensor) -> Range:
-    assert constant.data is not None
-    largest = np.finfo(FLOAT32).max / 2
-    values = np.clip(np.nan_to_num(constant.data), -largest, largest)
-    return Range(float(values.min(initial=0)), float(values.max(initial=0)))
-
-
 def _held_range(x: Tensor) -> Range:
-    quantization: Quantization | None = x.quantization
+    """With a step to spare at each end."""
     ends = np.array([np.iinfo(x.dtype).min - 1, np.iinfo(x.dtype).max + 1])
-    return Range(*real_values(ends, quantization).tolist())
+    return Range(*real_values(ends, x.quantization).tolist())

@@ -31,7 +31,7 @@ class Quantizer:
         self.layers = [
             quantized
             for uses in layers_by_weights(loaded.model.subgraphs[0])
-            if (quantized := [x for x in uses if calibration.types[x.view.node.index] != FLOAT32])
+            if (quantized := [x for x in uses if calibration.types.by_node[x.view.node.index] != FLOAT32])
         ]
 
     def nearest(self, widths: Sequence[int]) -> list[RoundedWeights]:
@@ -64,8 +64,8 @@ class Quantizer:
         calibration = self.calibration
         if only is not None:
             chosen = {layer.view.node.index for layer in self.layers[only]}
-            types = {node: dtype if node in chosen else FLOAT32 for node, dtype in calibration.types.items()}
-            calibration = replace(calibration, types=types)
+            types = {node: x if node in chosen else FLOAT32 for node, x in calibration.types.by_node.items()}
+            calibration = replace(calibration, types=replace(calibration.types, by_node=types))
         return IntegerModel(self.loaded, calibration, by_node, ends)
 
     def judge(self, samples: Samples) -> Callable[[IntegerModel], float]:
@@ -99,7 +99,7 @@ class Quantizer:
         least = []
         for layer in uses:
             span = self.calibration.ranges.get(layer.view.x.index, ZERO)
-            x = number_format(self.calibration.types[layer.view.node.index], span)
+            x = number_format(self.calibration.types.by_node[layer.view.node.index], span)
             least.append(scales_to_hold(INT32, layer.bias, x))
         return np.asarray(np.max(least, axis=0))
 

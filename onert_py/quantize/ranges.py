@@ -5,10 +5,8 @@ its input. So such values saturate, and cost the others no precision.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import reduce
-from operator import or_
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -16,23 +14,25 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, INT8, INT16, DType
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.errors import InputError
-from onert_py.graph import Tensor
-from onert_py.graph.traits import Scale
+from onert_py.graph import Activation, Tensor
 from onert_py.ops.fused_activation import float_range
 from onert_py.ops.registry import operator_traits
+from onert_py.quantize.node_types import NodeTypes, choose_types
 from onert_py.quantize.scales import NARROWEST_RANGE
-from onert_py.quantize.schemes import Scheme, has_floats
-from onert_py.quantize.statistics import UNLIMITED, ZERO, Range, Statistics
-from onert_py.quantize.variables import resource_variables
+from onert_py.quantize.schemes import Scheme, float_tensors, keeps_scale
+from onert_py.quantize.statistics import UNLIMITED, ZERO, Range, Statistics, extremes_of, union
+from onert_py.quantize.variables import ResourceVariable, resource_variables
 from onert_py.runtimes.stored_node import StoredNode
 
-# Beyond these, an input changes the result by under half a step of int8, or of int16.
-_SATURATION = {"LOGISTIC": (6.25, 11.1), "TANH": (3.2, 5.9), "SOFTMAX": (12, 17)}
+# Beyond these, an input changes the result by under half a step of the type.
+_SATURATION: dict[str, dict[DType, float]] = {
+    "LOGISTIC": {INT8: 6.25, INT16: 11.1},
+    "TANH": {INT8: 3.2, INT16: 5.9},
+    "SOFTMAX": {INT8: 12, INT16: 17},
+}
 # These keep their input's scale, but mix its values. Any other that keeps it picks among them.
 _BLENDING = ("AVERAGE_POOL_2D", "RESIZE_BILINEAR")
 _PIXEL_RANGES = (Range(0, 1), Range(-1, 1), Range(0, 255), Range(-128, 127))
-# How many times narrower than the whole a part of a joined output may be, in each type.
-_MOST_UNEQUAL = {INT8: 16, INT16: 2048}
 _WIDEST = 1e30
 
 
@@ -46,92 +46,87 @@ class Need(NamedTuple):
     allows_clipping: bool = True
 
 
-@dataclass
+@dataclass(frozen=True)
 class Calibration:
-    ranges: dict[int, Range] = field(default_factory=dict)
+    types: NodeTypes
+    ranges: dict[int, Range]
     """By tensor."""
-    limits: dict[tuple[int, int], Range] = field(default_factory=dict)
+    limits: dict[tuple[int, int], Range]
     """Of constants, by node and position."""
-    types: dict[int, DType] = field(default_factory=dict)
-    """In which each node with float operands is to compute."""
-    tables: set[int] = field(default_factory=set)
-    """The nodes that look their results up."""
-    wide_inputs: set[int] = field(default_factory=set)
-    """The model's inputs that need int16, whatever the scheme."""
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[str]
 
 
 def calibrate(
     loaded: LoadedModel, statistics: Mapping[int, Statistics], scheme: Scheme, may_clip: bool
 ) -> Calibration:
-    chooser = _Chooser(loaded, statistics, scheme, may_clip)
-    return chooser.choose()
+    types = choose_types(loaded, statistics, scheme)
+    chooser = _RangeChooser(loaded, statistics, types, scheme.activations, may_clip)
+    chooser.choose([x for x in resource_variables(loaded) if x.initial.dtype == FLOAT32])
+    warnings = list(types.warnings)
+    if dead := chooser.widen_dead_tensors():
+        others = f", and {len(dead) - 1} more" * (len(dead) > 1)
+        warnings.append(
+            f"Every sample leaves {dead[0]!r} at zero{others}, so its range is a guess. If other inputs "
+            "reach it, add some to the samples."
+        )
+    return Calibration(types, chooser.ranges, chooser.limits, warnings)
 
 
-def keeps_scale(view: StoredNode) -> bool:
-    return operator_traits(view.op).scale is Scale.KEPT
-
-
-class _Chooser:
+class _RangeChooser:
     def __init__(
-        self, loaded: LoadedModel, statistics: Mapping[int, Statistics], scheme: Scheme, may_clip: bool
+        self,
+        loaded: LoadedModel,
+        statistics: Mapping[int, Statistics],
+        types: NodeTypes,
+        activations: DType,
+        may_clip: bool,
     ) -> None:
-        self.graph, self.statistics, self.may_clip = loaded.model.subgraphs[0], statistics, may_clip
-        self.is_wide = scheme.activations == INT16
-        self.views = [StoredNode(self.graph, node) for node in self.graph.nodes]
-        self.result = Calibration()
-        self.needs: defaultdict[int, list[Need]] = defaultdict(list)
-        for view in filter(has_floats, self.views):
-            is_seen = all(x.index in statistics or x.data is not None for x in _floats(view.operands))
-            self.result.types[view.node.index] = scheme.type_of(view) if is_seen else FLOAT32
-        self.result.tables = {view.node.index for view in self.views if scheme.needs_table(view)}
-        self.variables = [x for x in resource_variables(loaded) if x.initial.dtype == FLOAT32]
-        for variable in self.variables:
-            self.result.types |= dict.fromkeys(
-                (view.node.index for view in variable.users), scheme.activations
-            )
-
-    def choose(self) -> Calibration:
-        self._keep_spectrograms_in_float()
-        self._widen_joined_outputs()
-        held = [
-            reduce(or_, (self._extremes(x) for view in each.users for x in _floats(view.operands)), ZERO)
-            for each in self.variables
+        self.graph, self.statistics, self.types = loaded.model.subgraphs[0], statistics, types
+        self.activations, self.may_clip = activations, may_clip
+        self.views = [
+            StoredNode(self.graph, x) for x in self.graph.nodes if x.index not in types.within_tables
         ]
+        self.ranges: dict[int, Range] = {}
+        self.limits: dict[tuple[int, int], Range] = {}
+        self.needs: defaultdict[int, list[Need]] = defaultdict(list)
+
+    def choose(self, variables: Sequence[ResourceVariable]) -> None:
+        held: dict[int, Range] = {}
         # A variable is read before it is assigned, so the first walk only finds what its readers need.
-        for _ in range(2 if self.variables else 1):
-            self.needs.clear()
-            self._walk(
-                {
-                    x.node.index: span
-                    for each, span in zip(self.variables, held, strict=True)
-                    for x in each.users
-                }
-            )
-            held = [
-                reduce(or_, (self.result.ranges.get(view.y.index, ZERO) for view in each.users), span)
-                for each, span in zip(self.variables, held, strict=True)
-            ]
-        self._widen_dead_tensors()
-        return self.result
+        for _ in range(2 if variables else 1):
+            for _, users in variables:
+                values = [x for view in users for x in float_tensors(view.operands)]
+                reads = (self.ranges.get(view.y.index, ZERO) for view in users)
+                span = union(*map(self._extremes, values), *reads)
+                held |= {view.node.index: span for view in users if not view.outputs}
+            self._walk(held)
 
     def _walk(self, held: Mapping[int, Range]) -> None:
-        ranges = self.result.ranges
+        """`held` has the range of the variable that each ASSIGN_VARIABLE writes."""
+        ranges = self.ranges
+        self.needs.clear()
         for index in self.graph.outputs:
             self.needs[index].append(Need(allows_clipping=False))
         for view in reversed(self.views):
             for y in view.outputs:
                 if y.index in self.statistics:
                     ranges[y.index] = self._range(y.index, _clamp(view))
-                    if keeps_scale(view) and _floats(view.inputs) == [view.x] and view.x.data is not None:
+                    if (
+                        keeps_scale(view)
+                        and float_tensors(view.inputs) == [view.x]
+                        and view.x.data is not None
+                    ):
                         # Other indices will pick rows of an embedding that the samples did not.
                         ranges[y.index] |= self._extremes(view.x)
             if view.node.index in held:
                 self.needs[view[1].index].append(Need(shared=held[view.node.index], allows_clipping=False))
-                continue
-            for position, need in self._needs_of(view):
-                self.needs[view[position].index].append(need)
-                self.result.limits[view.node.index, position] = need.limit
+            elif table := self.types.tables.get(view.node.index):
+                limit = table.saturation(self._extremes(table.source), ranges[view.y.index])
+                self.needs[table.source.index].append(Need(limit))
+            else:
+                for position, need in self._needs_of(view):
+                    self.needs[view[position].index].append(need)
+                    self.limits[view.node.index, position] = need.limit
         for index in self.statistics.keys() - ranges.keys() - set(self.graph.inputs):
             ranges[index] = self.statistics[index].extremes
         for index in self.statistics.keys() & self.graph.inputs:
@@ -139,7 +134,7 @@ class _Chooser:
 
     def _range(self, index: int, clamp: Range) -> Range:
         needs = self.needs[index] or [Need()]
-        limit = reduce(or_, (need.limit for need in needs)).within(clamp)
+        limit = union(*(need.limit for need in needs)).within(clamp)
         may_clip = self.may_clip and all(need.allows_clipping for need in needs)
         own = self.statistics[index].best_range(self._steps, limit, may_clip)
         shared = [need.shared for need in needs if need.shared]
@@ -160,7 +155,7 @@ class _Chooser:
         for usual in _PIXEL_RANGES if self.graph.tensors[index].rank >= 3 else ():
             if seen | usual == usual and seen.width > 0.9 * usual.width:
                 return usual
-        needed = seen.within(reduce(or_, (need.limit for need in self.needs[index] or [Need()])) | ZERO)
+        needed = seen.within(union(ZERO, *(need.limit for need in self.needs[index] or [Need()])))
         is_mask = seen.width > 100 * needed.width > 0
         return self._checked(index, needed if is_mask else statistics.best_range(self._steps))
 
@@ -174,28 +169,28 @@ class _Chooser:
 
     @property
     def _steps(self) -> int:
-        return 32767 if self.is_wide else 255
+        return 32767 if self.activations == INT16 else 255
 
     def _needs_of(self, view: StoredNode) -> Iterator[tuple[int, Need]]:
         positions = [i for i in range(len(view.node.inputs)) if view[i].dtype == FLOAT32]
-        results = [self.result.ranges[y.index] for y in view.outputs if y.index in self.statistics]
+        results = [self.ranges[y.index] for y in view.outputs if y.index in self.statistics]
         for position in positions:
-            need = self._need(view, position, reduce(or_, results)) if results else None
+            need = self._need(view, position, union(*results)) if results else None
             yield position, need or Need(allows_clipping=False)
 
     def _need(self, view: StoredNode, position: int, result: Range) -> Need:
         if view.op in _BLENDING:
             return Need(shared=result)
         if keeps_scale(view) or view.op.startswith("RELU"):
-            is_alike = self.result.types[view.node.index] == (INT16 if self.is_wide else INT8)
+            is_alike = self.types.by_node[view.node.index] == self.activations
             return Need(result, result if is_alike else None, allows_clipping=False)
         if view.op == "SOFTMAX" and view.options.beta > 0 and view.x.index in self.statistics:
-            depth = _SATURATION[view.op][self.is_wide] / view.options.beta
+            depth = _SATURATION[view.op][self.activations] / view.options.beta
             return Need(
                 Range(self.statistics[view.x.index].least_row_peak - depth, np.inf), allows_clipping=False
             )
         if view.op in ("LOGISTIC", "TANH"):
-            end = _SATURATION[view.op][self.is_wide]
+            end = _SATURATION[view.op][self.activations]
             return Need(Range(-end, end))
         if view.op == "HARD_SWISH":
             return Need(Range(-3, np.inf))
@@ -226,51 +221,15 @@ class _Chooser:
 
     def _extremes(self, x: Tensor) -> Range:
         if x.data is not None:
-            return Range(float(x.data.min(initial=0)), float(x.data.max(initial=0)))
+            return extremes_of(x.data)
         return self.statistics[x.index].extremes if x.index in self.statistics else UNLIMITED
 
-    def _keep_spectrograms_in_float(self) -> None:
-        """A spectrum spans more than any one scale can hold, until its logarithm is taken."""
-        spectral: set[int] = set()
-        for view in self.views:
-            if any(x.dtype.kind == "c" or x.index in spectral for x in view.inputs) and view.op != "LOG":
-                spectral.update(view.node.outputs)
-        exact = {view.y.index for view in self.views if view.op == "LOG" and view.x.index in spectral}
-        for view in reversed(self.views):
-            if exact.intersection(view.node.outputs):
-                exact.update(view.node.inputs)
-                if view.node.index in self.result.types:
-                    self.result.types[view.node.index] = FLOAT32
-        self.result.wide_inputs = exact.intersection(self.graph.inputs)
+    def widen_dead_tensors(self) -> list[str]:
+        """Other samples may wake a tensor that these leave at zero, so it gets a range like its inputs'.
 
-    def _widen_joined_outputs(self) -> None:
-        """Scores from 0 to 1 would vanish beside boxes in pixels, so such an output gets a wider type."""
-        types = self.result.types
-        copies: dict[int, list[StoredNode]] = {index: [] for index in self.graph.outputs}
-        for view in reversed(self.views):
-            if (
-                not keeps_scale(view)
-                or view.y.index not in copies
-                or types.get(view.node.index, FLOAT32) == FLOAT32
-            ):
-                continue
-            chain = [view, *copies[view.y.index]]
-            copies |= dict.fromkeys(view.node.inputs, chain)
-            parts = [self._extremes(x).width for x in view.inputs if x.index in self.statistics]
-            if view.op not in ("CONCATENATION", "PACK") or not any(parts):
-                continue
-            ratio = self._extremes(view.y).width / min(filter(None, parts))
-            if ratio > _MOST_UNEQUAL[types[view.node.index]]:
-                dtype = INT16 if ratio <= _MOST_UNEQUAL[INT16] else FLOAT32
-                types |= {each.node.index: dtype for each in chain if types[each.node.index] != FLOAT32}
-                self.result.warnings.append(
-                    f"The output {chain[-1].y.name!r} is {dtype}, because it joins parts whose ranges differ "
-                    f"{ratio:,.0f} times. To keep the narrower type, give the model an output for each part."
-                )
-
-    def _widen_dead_tensors(self) -> None:
-        """Other samples may wake a tensor that these leave at zero, so it gets a range like its inputs'."""
-        ranges, dead = self.result.ranges, []
+        Gives the names of those that the user should hear of.
+        """
+        ranges, dead = self.ranges, []
         for index in ranges.keys() & self.graph.inputs:
             if ranges[index].width <= NARROWEST_RANGE:
                 ranges[index] = Range(-1, 1)
@@ -283,18 +242,10 @@ class _Chooser:
                     # A recurrent layer's first step multiplies a state of zeros, as it should.
                     if operator_traits(view.op).weights and self._extremes(view.x).width:
                         dead.append(y.name)
-        if dead:
-            others = f", and {len(dead) - 1} more" * (len(dead) > 1)
-            self.result.warnings.append(
-                f"Every sample leaves {dead[0]!r} at zero{others}, so its range is a guess. If other inputs "
-                "reach it, add some to the samples."
-            )
-
-
-def _floats(tensors: list[Tensor]) -> list[Tensor]:
-    return [x for x in tensors if x.dtype == FLOAT32]
+        return dead
 
 
 def _clamp(view: StoredNode) -> Range:
-    fuses = operator_traits(view.op).fuses_activation and view.options.fused_activation_function <= 3
-    return Range(*map(float, float_range(view.options.fused_activation_function))) if fuses else UNLIMITED
+    activation = view.options.fused_activation_function
+    is_clamped = operator_traits(view.op).fuses_activation and activation <= Activation.RELU6
+    return Range(*map(float, float_range(activation))) if is_clamped else UNLIMITED

@@ -5,6 +5,7 @@ they are rounded a column at a time, and the later columns make up for each one'
 2022). The bias takes what is left of the mean error.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,8 @@ _WIDEST_BLOCK, _COVARIANCE_VALUES = 1280, 1 << 22
 _SWEEPS = 2
 
 
-class RoundedWeights(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class RoundedWeights:
     values: Array
     """A row of int8 for each channel."""
     scales: Array

@@ -1,15 +1,15 @@
 """What a model is quantized to, and which operators have integer kernels where it is to run."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from onert_py.base.arrays import FLOAT32, INT8, INT16, DType
-from onert_py.graph import Activation
-from onert_py.graph.traits import FixedScale
+from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, DType
+from onert_py.graph import Activation, Tensor
+from onert_py.graph.traits import FixedScale, Scale
 from onert_py.ops.registry import OPERATORS, operator_traits
 from onert_py.runtimes.legalize.rounds import LEGALIZE_TARGETS
 from onert_py.runtimes.onert_micro import support as onert_micro
 from onert_py.runtimes.stored_node import StoredNode
-from onert_py.runtimes.tflm import TFLM_TARGETS
 from onert_py.runtimes.tflm import support as tflm
 
 SCHEMES = {"int8": (INT8, 8), "16x8": (INT16, 8), "int4": (INT8, 4)}
@@ -19,9 +19,8 @@ RUNTIMES = (*LEGALIZE_TARGETS, "export")
 LSTM = "UNIDIRECTIONAL_SEQUENCE_LSTM"
 # The input, eight matrices, four biases and two states.
 _PLAIN_LSTM_INPUTS = [*range(9), *range(12, 16), 18, 19]
-# TFLM's integer kernels for these go wrong on ordinary values, or lose the sum of a long row.
-_UNRELIABLE = ("ADD_N", "CUMSUM", "DIV")
-_CURVES = ("COS", "EXP", "GELU", "LOG", "SIN", "SQRT")
+# TFLM's kernels for these go wrong on ordinary values, or lose the sum of a long row.
+_UNRELIABLE = {INT8: ("ADD_N", "CUMSUM", "DIV"), INT16: ("GREATER",)}
 
 
 @dataclass(frozen=True)
@@ -34,26 +33,26 @@ class Scheme:
     def takes_int4(self) -> bool:
         return self.activations == INT8 and self.runtime != "onert-micro"
 
+    @property
+    def has_tables(self) -> bool:
+        """Whether an int8 GATHER can stand for operators that have no integer kernel."""
+        return self.runtime != "onert-micro"
+
     def type_of(self, view: StoredNode) -> DType:
-        """The type in which a float node is to compute. One that lacks an int16 kernel takes int8."""
-        suiting = (dtype for dtype in (self.activations, INT8) if self._has_kernel(view, dtype))
-        return next(suiting, INT8 if self.needs_table(view) else FLOAT32)
+        """The type in which a float node can compute. One that lacks an int16 kernel takes int8."""
+        return next((dtype for dtype in (self.activations, INT8) if self.has_kernel(view, dtype)), FLOAT32)
 
-    def needs_table(self, view: StoredNode) -> bool:
-        """Whether a GATHER from its 256 results is to stand for an operator that TFLM has only in float."""
-        return view.op in _CURVES and self.runtime in TFLM_TARGETS and view.x.dtype == view.y.dtype == FLOAT32
-
-    def _has_kernel(self, view: StoredNode, dtype: DType) -> bool:
+    def has_kernel(self, view: StoredNode, dtype: DType) -> bool:
+        if _is_cast_from_int32(view):
+            return self.has_tables
         operator, traits = OPERATORS.get(view.op), operator_traits(view.op)
         if not operator or operator.is_custom or operator.quantized == "raw" or dtype not in operator.types:
             return False
         if isinstance(traits.scale, FixedScale) and not traits.scale.quantization(dtype):
             return False
-        if view.op in _UNRELIABLE or not self._takes_its_weights(view):
+        if view.op in _UNRELIABLE[dtype] or not self._takes_its_weights(view):
             return False
-        # An export has all of TFLM's integer kernels, and makes its own tables.
-        if self.runtime == "export" and view.op in _CURVES:
-            return dtype == INT8
+        # An export has all of TFLM's integer kernels.
         kernels = (onert_micro if self.runtime == "onert-micro" else tflm).KERNELS
         return view.op in kernels and dtype.name in (kernels[view.op] or [dtype.name])
 
@@ -64,7 +63,7 @@ class Scheme:
         positions = [i for each in weights for i in (each.position, each.bias) if i and view.has(i)]
         if any(view[position].data is None for position in positions):
             return False
-        return len(weights) == 1 or _is_plain_lstm(view)
+        return len(weights) == 1 or _is_plain_lstm(view) or (view.op == "SVDF" and view[4].is_variable)
 
 
 def _is_plain_lstm(view: StoredNode) -> bool:
@@ -73,5 +72,17 @@ def _is_plain_lstm(view: StoredNode) -> bool:
     return view.op == LSTM and present == _PLAIN_LSTM_INPUTS and is_usual and view[18].is_variable
 
 
+def _is_cast_from_int32(view: StoredNode) -> bool:
+    return view.op == "CAST" and view.x.dtype == INT32 and view.y.dtype == FLOAT32
+
+
+def keeps_scale(view: StoredNode) -> bool:
+    return operator_traits(view.op).scale is Scale.KEPT
+
+
+def float_tensors(tensors: Iterable[Tensor]) -> list[Tensor]:
+    return [x for x in tensors if x.dtype == FLOAT32]
+
+
 def has_floats(view: StoredNode) -> bool:
-    return any(x.dtype == FLOAT32 for x in view.operands)
+    return bool(float_tensors(view.operands))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.quantize.equalizing import equalized
+from onert_py.quantize.preparing import with_reciprocals
 from onert_py.quantize.quantizer import Quantizer
 from onert_py.quantize.ranges import calibrate
 from onert_py.quantize.rounding import RoundedWeights
@@ -24,6 +25,8 @@ class Candidate(NamedTuple):
 def quantizers(loaded: LoadedModel, scheme: Scheme, samples: Samples) -> Iterator[Quantizer]:
     """First with the model's own channels and every value that was seen. Then equalized, and clipped."""
     statistics = observe(loaded, samples)
+    if scheme.has_tables and (multiplying := with_reciprocals(loaded, statistics)) is not loaded:
+        loaded, statistics = multiplying, observe(multiplying, samples)
     plain = Quantizer(loaded, calibrate(loaded, statistics, scheme, may_clip=False))
     yield plain
     # Equalizing trades the weights' precision for the activations'. Sixteen bits need no help.

@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +16,8 @@ from onert_py.quantize.samples import Samples, float_probe, outputs
 # Clipping pays only for the few largest values, so those are all that is kept.
 _TAIL, _TOP_SAMPLES, _CANDIDATES = 1024, 8, 48
 _LARGEST = float(np.finfo(FLOAT32).max)
-MASKED = -9e3
-"""Attention masks add -10,000 or less."""
+# Attention masks add -10,000 or less.
+_MASKED = -9e3
 
 
 class Range(NamedTuple):
@@ -34,6 +36,16 @@ class Range(NamedTuple):
 
 
 ZERO, UNLIMITED = Range(0, 0), Range(-math.inf, math.inf)
+
+
+def union(*ranges: Range) -> Range:
+    return reduce(or_, ranges)
+
+
+def extremes_of(constant: Array) -> Range:
+    """With zero. An infinity counts as a huge value."""
+    values = np.clip(np.nan_to_num(constant), -_LARGEST / 2, _LARGEST / 2)
+    return Range(float(values.min(initial=0)), float(values.max(initial=0)))
 
 
 class _Tail:
@@ -78,7 +90,7 @@ class Statistics:
         """Of the values that are not zero."""
 
     def add(self, values: Array, in_detail: bool) -> None:
-        """`values` are stacked over samples. The two leasts are found only `in_detail`."""
+        """`values` are stacked over samples. `least_row_peak` and `least_magnitude` need `in_detail`."""
         values = np.clip(values, -_LARGEST, _LARGEST)
         samples, rows = values.reshape(len(values), -1), values.reshape(-1, (1, *values.shape[1:])[-1])
         self._upper.add(samples)
@@ -88,7 +100,9 @@ class Statistics:
         self.channel_peaks = np.maximum(self.channel_peaks, magnitudes.max(axis=0))
         if in_detail:
             peaks = rows.max(axis=1)
-            self.least_row_peak = float(peaks[peaks > MASKED].min(initial=min(self.least_row_peak, _LARGEST)))
+            self.least_row_peak = float(
+                peaks[peaks > _MASKED].min(initial=min(self.least_row_peak, _LARGEST))
+            )
             self.least_magnitude = float(
                 np.abs(rows[rows != 0]).min(initial=min(self.least_magnitude, _LARGEST))
             )
@@ -113,7 +127,7 @@ def observe(loaded: LoadedModel, samples: Samples) -> dict[int, Statistics]:
     tensors = [loaded.inferred(graph, index) for index in dict.fromkeys(used)]
     floats = [x for x in tensors if x.dtype == FLOAT32 and x.size and graph.tensors[x.index].data is None]
     found = {x.index: Statistics() for x in floats if not x.is_dynamic}
-    detailed = {i for node in graph.nodes if node.op in ("MUL", "SOFTMAX") for i in node.inputs}
+    detailed = {i for node in graph.nodes if node.op in ("DIV", "MUL", "SOFTMAX") for i in node.inputs}
     net = float_probe(loaded, found)
     for is_stream in (False, True) if loaded.states else (False,):
         for chunk in outputs(net, replace(samples, is_stream=is_stream)):

@@ -90,6 +90,16 @@ def test_poor_data_gets_a_message_that_names_the_cause(files, change, status, me
     assert message in invoke("quantize", "net.tflite", "x.npy", "-o", "out.tflite", status=status).stderr
 
 
+def test_one_class_is_noticed_among_several_outputs(files):
+    net = Floats((1, 12))
+    scores = net.add("FULLY_CONNECTED", *net.inputs, net.weights(3, 12) / 9, np.float32([0, 0, 4]))
+    box = net.add("FULLY_CONNECTED", *net.inputs, net.weights(4, 12), np.float32([0, 40, 0, 0]))
+    (files / "net.tflite").write_bytes(net.model(box, net.add("SOFTMAX", scores, beta=1.0)))
+
+    (warning,) = quantize()["warnings"]
+    assert "with one class in" in warning and ", 2," in warning
+
+
 def test_it_spares_its_inputs_and_refuses_an_integer_model(files):
     assert (
         "one of the inputs" in invoke("quantize", "net.tflite", "x.npy", "-o", "net.tflite", status=1).stderr

@@ -73,6 +73,20 @@ def test_tables_become_one_unless_a_value_between_them_is_needed():
     assert stages_after_passes(ops, [x], [y, b]) == [[0, 1], [2, 3]]
 
 
+@pytest.mark.parametrize(("offset", "stages"), [(128, [[0, 1, 2]]), (100, [[0, 1], [2]])])
+def test_a_gather_by_an_int8_value_becomes_a_table_if_no_index_is_negative(offset, stages):
+    x, y = T(INT8, (3, 100), 0.05, 7), T(INT8, (3, 100), 0.03, -90)
+    wide, places = T(np.int32, x.shape), T(np.int32, x.shape)
+    table = const(np.random.default_rng(0).integers(-128, 128, 256).astype(INT8), scale=0.03, zero_point=-90)
+    ops = [
+        Op("CAST", [x], [wide]),
+        Op("ADD", [wide, const(offset)], [places]),
+        Op("GATHER", [table, places], [y]),
+    ]
+
+    assert stages_after_passes(ops, [x], [y]) == stages
+
+
 def test_runs_of_transposes_and_views():
     rng, lengths = np.random.default_rng(0), []
     for _ in range(40):

@@ -182,6 +182,123 @@ def test_a_curve_that_tflm_has_only_in_float_is_looked_up(op, tmp_path):
     require_same_on_tflm(result, drawn(model))
 
 
+def softplus(net, x):
+    return net.add("LOG", net.add("ADD", net.add("EXP", x), np.float32(1)))
+
+
+def softsign(net, x):
+    return net.add("DIV", x, net.add("ADD", net.add("ABS", x), np.float32(1)))
+
+
+def mish(net, x):
+    return net.add("MUL", x, net.add("TANH", softplus(net, x)))
+
+
+def root(net, x):
+    return net.add("POW", net.add("RELU", x), np.float32(0.7))
+
+
+@pytest.mark.parametrize("runtime", ["tflm", "export"])
+@pytest.mark.parametrize("function", [softplus, softsign, mish, root])
+def test_a_function_of_several_operators_is_one_table(function, runtime, tmp_path):
+    net = Floats((1, 3, 8))
+    model = net.model(function(net, net.add("FULLY_CONNECTED", *net.inputs, 8 * net.weights(5, 8))))
+    result = quantized(model, tmp_path, runtime=runtime)
+
+    assert result.ops == ["FULLY_CONNECTED", "CAST", "ADD", "GATHER"]
+    assert result.snr(model, drawn(model, seed=1)) > 28
+    require_same_on_tflm(result, drawn(model))
+
+
+def test_a_table_leaves_its_precision_to_the_inputs_that_change_it(tmp_path):
+    net = Floats((1, 8))
+    mask = np.float32([0, 0, 0, -1e9, -1e9])
+    model = net.model(net.add("EXP", net.add("ADD", net.dense(*net.inputs, 8, 5), mask)))
+
+    assert quantized(model, tmp_path).snr(model, drawn(model, seed=1)) > 30
+
+
+@pytest.mark.parametrize(("least", "floats"), [(0.5, ()), (0.001, ("DIV",))])
+def test_a_division_is_a_product_unless_its_divisor_spans_too_much(least, floats, tmp_path):
+    net = Floats((1, 8))
+    divisor = net.add("ADD", net.add("RELU", net.dense(*net.inputs, 8, 5)), np.float32(least))
+    model = net.model(net.add("DIV", net.add("MUL", net.dense(*net.inputs, 8, 5), divisor), divisor))
+    result = quantized(model, tmp_path, min_snr=-99)
+
+    assert result.report.float_operators == floats
+    assert floats or result.snr(model, drawn(model, seed=1)) > 30
+
+
+def keras_layer_norm():
+    """It subtracts the square of a mean that is zero but for rounding."""
+    net = Floats((1, 4, 16))
+
+    def mean(x):
+        return net.add("MEAN", x, [2], keep_dims=True)
+
+    centred = net.add("SUB", *net.inputs, mean(*net.inputs))
+    variance = net.add("SUB", mean(net.add("SQUARE", centred)), net.add("SQUARE", mean(centred)))
+    return net.model(net.add("MUL", centred, net.add("RSQRT", net.add("ADD", variance, np.float32(1e-3)))))
+
+
+def similarities():
+    net = Floats((5, 8))
+    rows = net.dense(*net.inputs, 8, 6)
+    return net.model(net.dense(net.add("FULLY_CONNECTED", rows, rows, net.weights(5)), 5, 3))
+
+
+def counting():
+    net = Floats((1, 40))
+    mask, ones, count = T(bool, (1, 40)), T(np.int32, (1, 40)), T(np.int32, (1,))
+    net.ops += [Op("GREATER", [*net.inputs, const(np.float32(0))], [mask]), Op("CAST", [mask], [ones])]
+    net.ops.append(Op("SUM", [ones, const([1])], [count]))
+    return net.model(net.add("ADD", net.add("CAST", count), net.weights(1, 6)))
+
+
+def svdf():
+    net = Floats((1, 6))
+    weights = [net.weights(8, 6), net.weights(8, 5), net.weights(4)]
+    options = {"rank": 2, "fused_activation_function": Activation.RELU}
+    return net.model(net.add("SVDF", *net.inputs, *weights, T(FLOAT32, (1, 40), is_variable=True), **options))
+
+
+@pytest.mark.parametrize("scheme", ["int8", "16x8"])
+@pytest.mark.parametrize("make", [keras_layer_norm, similarities, counting, svdf])
+def test_what_has_no_integer_kernel_as_written_still_quantizes(make, scheme, tmp_path):
+    model = make()
+    result = quantized(model, tmp_path, scheme=scheme)
+
+    assert result.report.float_operators == ()
+    assert result.snr(model, drawn(model, seed=1)) > 28
+    require_same_on_tflm(result, drawn(model, seed=1))
+
+
+def test_integers_that_are_cast_to_float_saturate(tmp_path):
+    net = Floats()
+    net.inputs.append(T(np.int32, (1, 4)))
+    model = net.model(net.add("RELU", net.add("CAST", *net.inputs)))
+    result = quantized(model, tmp_path, np.random.default_rng(0).integers(-900, 900, (60, 1, 4)))
+    (y,), x = Interpreter(result.content).outputs, np.int32([[-70_000, 5, 800, 70_000]])
+
+    assert result.report.float_operators == ()
+    reals = (tflm(result.content, [[x]])[0][0].astype(int) - y.zero_point) * y.scale
+    np.testing.assert_allclose(reals, [[0, 5, 800, 255 * y.scale]], atol=8)
+
+
+def test_a_tanh_of_small_values_keeps_their_precision(tmp_path):
+    net = Floats((1, 8))
+    model = net.model(net.add("TANH", net.add("FULLY_CONNECTED", *net.inputs, net.weights(6, 8) / 50)))
+
+    assert quantized(model, tmp_path).snr(model, drawn(model, seed=1)) > 33
+
+
+def test_16x8_picks_a_loops_steps_without_leaving_int16(tmp_path):
+    net = Floats((3, 1, 8))
+    model = net.model(net.add("ADD", *(net.add("GATHER", *net.inputs, step) for step in (0, -1))))
+
+    assert quantized(model, tmp_path, scheme="16x8").snr(model, drawn(model, seed=1)) > 70
+
+
 def test_a_spectrum_stays_in_float_until_its_logarithm(tmp_path):
     net = Floats((1, 1, 64))
     spectrum = T(np.complex64, (1, 1, 33))

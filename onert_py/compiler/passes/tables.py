@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from onert_py.base.arrays import UINT8
+from onert_py.base.arrays import INT32, UINT8, Array
 from onert_py.compiler.passes.rewriting import fuse_pairs, is_pure, reader_counts
 from onert_py.graph.program import Program, Stage, evaluate
 from onert_py.graph.step import Step, elementwise, runs
-from onert_py.graph.traits import (
-    traits_of,
-)
+from onert_py.graph.traits import traits_of
+from onert_py.ops.elementwise.arithmetic import add_integer
 from onert_py.ops.elementwise.lookup import LookupParams, lookup
+from onert_py.ops.movement.gather import gather
 
 
 def merge_tables(program: Program) -> Program:
@@ -20,10 +20,24 @@ def merge_tables(program: Program) -> Program:
 
 
 def _composed(first: Step, second: Step) -> Step | None:
-    if not (runs(first, lookup) and runs(second, lookup)):
+    if not runs(first, lookup) or (table := _results_for(second, first.params.table)) is None:
         return None
-    table = second.params.table.take(first.params.table.view(UINT8))
     return elementwise(lookup, LookupParams(table), first.operands[:1], second.outputs[0])
+
+
+def _results_for(step: Step, values: Array) -> Array | None:
+    """What a step makes of each value. TFLM has no lookup, so a file spells one as CAST, ADD and GATHER."""
+    if runs(step, lookup):
+        return step.params.table.take(values.view(UINT8))
+    if len(step.operands) != 3 or (constant := step.operands[1].data) is None:
+        return None
+    y = step.operands[2]
+    if runs(step, add_integer) and y.dtype == INT32 and not constant.ndim:
+        return evaluate(replace(step, outputs=(replace(y, shape=values.shape),)), [values, constant])[0]
+    if runs(step, gather) and not step.params.recoding and constant.ndim == constant.itemsize == 1:
+        is_inside = values.min() >= 0 and values.max() < constant.size
+        return constant[values] if is_inside and y.shape == step.operands[0].shape else None
+    return None
 
 
 def tabulate_pairs(program: Program) -> Program:
