@@ -10,11 +10,12 @@ from onert_py.compiler.loaded import LoadedModel
 from onert_py.data import Decoding, Detector, InputReader
 from onert_py.decoding.appending import with_decoding
 from onert_py.errors import InputError
-from onert_py.export import compile_image, export_c, write_runtime
+from onert_py.export import compile_image, export_c, measure_on_target, write_runtime
+from onert_py.export.recording import record_runs
 from onert_py.limits import DEFAULT_LIMITS
 from tests.decoding.heads import giving, passing_on, picture_of, suppressed, touching_cells
 from tests.support.detectors import detector
-from tests.support.exported import run_exported
+from tests.support.exported import needs_tools, run_exported
 from tests.support.interpreted import HostRuntime
 from tests.support.metadata import with_files
 from tests.support.oracles import litert
@@ -168,6 +169,24 @@ def test_an_export_an_image_and_numpy_give_the_hosts_objects(tmp_path, kind, sha
         assert count == len(objects) > 3
         assert_objects(objects, classes[:count], scores[:count], boxes[:count])
         assert not boxes[count:].any() and not classes[count:].any()
+
+
+@needs_tools
+@pytest.mark.parametrize(
+    ("target", "kind", "shapes"),
+    [
+        ("cortex-m4", "yolo", [(1, 7, CELLS)]),
+        ("cortex-m0", "fomo", [(1, 8, 12, 3)]),
+        ("rv32imc", "ssd", [(1, 896, 16), (1, 896, 1)]),
+    ],
+)
+def test_an_emulated_chip_decodes_as_the_host_does(target, kind, shapes):
+    model = passing_on(shapes, (128, 128) if kind == "ssd" else (64, 96), np.int8, 1 / 256, -128)
+    content = with_decoding(LoadedModel(model, DEFAULT_LIMITS), Decoding(kind, min_score=0.6)).content
+    loaded = LoadedModel(content, DEFAULT_LIMITS)
+
+    assert all(run.outputs[-1].values > 0 for run in record_runs(loaded.configurer, loaded.main()))
+    assert measure_on_target(content, target).matches_host
 
 
 @pytest.mark.parametrize("target", [None, "cortex-m4"])

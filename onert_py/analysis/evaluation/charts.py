@@ -24,21 +24,23 @@ def axis_ends(values: Sequence[float]) -> tuple[float, float]:
     return low, high if high > low else low + max(abs(low), 1)
 
 
-def _canvas(title: str, axes: tuple[str, str], room_below: int, room_beside: int = 20) -> Element:
-    width, height = _LEFT + _SIDE + room_beside, _TOP + _SIDE + room_below
+def _canvas(title: str, axes: tuple[str, str], room_below: int, start: int = 0) -> Element:
+    """`start` cuts off the part of the left margin that no label needs."""
+    width, height = _LEFT + _SIDE + 20 - start, _TOP + _SIDE + room_below
     svg = Element(
         "svg",
         {"font-family": "system-ui, sans-serif", "font-size": "12", "aria-label": title},
         xmlns="http://www.w3.org/2000/svg",
-        viewBox=f"0 0 {width} {height}",
+        viewBox=f"{start} 0 {width} {height}",
         width=str(width),
         role="img",
         fill=_INK,
     )
-    add(svg, "rect", width=width, height=height, fill="white")
+    add(svg, "rect", x=start, width=width, height=height, fill="white")
     add(svg, "text", title, x=_LEFT, y=20, font_size=14, font_weight="600")
     add(svg, "text", axes[0], x=_LEFT + _SIDE / 2, y=height - 6, text_anchor="middle")
-    add(svg, "text", axes[1], text_anchor="middle", transform=f"translate(14 {_TOP + _SIDE / 2}) rotate(-90)")
+    turned = f"translate({start + 14} {_TOP + _SIDE / 2}) rotate(-90)"
+    add(svg, "text", axes[1], text_anchor="middle", transform=turned)
     return svg
 
 
@@ -48,8 +50,9 @@ def plot(
     ends: Sequence[tuple[float, float]],
     series: Sequence[_Points],
     is_line: bool,
+    has_diagonal: bool = True,
 ) -> Element:
-    svg, (across, up), bottom = _canvas(title, axes, 44, 230 if len(series) > 1 else 20), ends, _TOP + _SIDE
+    svg, (across, up), bottom = _canvas(title, axes, 44, start=55), ends, _TOP + _SIDE
 
     def place(x: float, y: float) -> tuple[float, float]:
         shares = (x - across[0]) / (across[1] - across[0]), (y - up[0]) / (up[1] - up[0])
@@ -63,11 +66,11 @@ def plot(
         y = place(0, tick)[1]
         add(svg, "line", x1=_LEFT, x2=_LEFT + _SIDE, y1=y, y2=y, stroke=_GRID)
         add(svg, "text", f"{tick:g}", x=_LEFT - 6, y=y + 4, text_anchor="end")
-    if across == up:
+    if has_diagonal:
         add(
             svg, "line", x1=_LEFT, y1=bottom, x2=_LEFT + _SIDE, y2=_TOP, stroke="grey", stroke_dasharray="5 4"
         )
-    names = ("this model", "the model that it is against")
+    names = ("this model", "the other model")
     for row, (points, colour) in reversed(list(enumerate(zip(series, (_OURS, _THEIRS), strict=False)))):
         placed = [place(*point) for point in points]
         if is_line:
@@ -76,7 +79,7 @@ def plot(
         for x, y in placed if not is_line or len(placed) < 20 else ():
             add(svg, "circle", cx=x, cy=y, r=2.5, fill=colour, fill_opacity=0.6)
         if len(series) > 1:
-            add(svg, "text", names[row], x=_LEFT + _SIDE + 16, y=_TOP + 12 + 18 * row, fill=colour)
+            add(svg, "text", names[row], x=_LEFT + _SIDE - 110, y=bottom - 30 + 18 * row, fill=colour)
     return svg
 
 

@@ -67,7 +67,8 @@ class WakeWordResult(AtCutoff, TaskResult):
         if series[0]:
             ends = axis_ends([0, *(x for points in series for x, _ in points)])
             axes = ("false accepts per hour", "false-reject rate")
-            yield plot("Misses against false alarms, by cutoff", axes, (ends, (0, 1)), series, is_line=True)
+            title = "Misses against false alarms, by cutoff"
+            yield plot(title, axes, (ends, (0, 1)), series, is_line=True, has_diagonal=False)
 
     def _points(self) -> list[tuple[float, float]]:
         pairs = ((row.false_accepts_per_hour, row.false_reject_rate) for row in self.cutoffs)
