@@ -6,6 +6,7 @@ from onert_py.cores.armv6m.hybrid import lower_hybrid
 from onert_py.cores.armv6m.layers import channel_table, lower_layer
 from onert_py.cores.chip import ANY_PLATFORM, Chip, Instruction, Timing
 from onert_py.cores.common.estimates import lower_arithmetic
+from onert_py.cores.common.planes import planes_lowering
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.toolchain import MEMORY_BYTES
 from onert_py.cores.common.winograd import winograd_lowering
@@ -26,6 +27,7 @@ CORTEX_M0 = Chip(
     is_device=True,
     lowerings=(
         winograd_lowering("om_thumb1_winograd", channel_table),
+        planes_lowering("om_thumb1_planes", (90, 290), channel_table),
         lower_layer,
         lower_hybrid,
         lower_arithmetic,

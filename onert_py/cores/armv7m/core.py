@@ -4,6 +4,7 @@ from onert_py.cores.arm.cortex_m import arm_board, arm_gcc
 from onert_py.cores.armv7m.layers import lower_layer
 from onert_py.cores.chip import ANY_PLATFORM, Chip
 from onert_py.cores.common.estimates import lower_arithmetic
+from onert_py.cores.common.planes import planes_lowering
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.winograd import winograd_lowering
 from onert_py.cores.rv32.layers import lower_layer as lower_layer_in_plain_c
@@ -17,6 +18,7 @@ CORTEX_M3 = Chip(
     is_device=True,
     lowerings=(
         winograd_lowering("om_rv32_winograd"),
+        planes_lowering("om_rv32_planes", (45, 70)),
         lowers_layers(lower_int4_row),
         lower_layer,
         lower_layer_in_plain_c,

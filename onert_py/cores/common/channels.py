@@ -6,7 +6,7 @@ import numpy as np
 
 from onert_py.base.arrays import INT8, INT16, INT64, UINT8, Array
 from onert_py.base.fixedpoint import INT32_MAX, INT32_MIN, reduce_multiplier
-from onert_py.cores.common.packed_layers import FlooredClamp, OutputStage
+from onert_py.cores.common.packed_layers import FlooredClamp, OutputStage, words
 from onert_py.cores.common.requantization import folded_requantization, sum_bounds
 from onert_py.kernels.layer import Layer
 
@@ -93,3 +93,8 @@ def byte_weights(layer: Layer, channels: Channels) -> tuple[Array, list[Array]]:
 def lane_weights(layer: Layer, channels: Channels) -> Array:
     """A depthwise layer's, [channel, tap]."""
     return channels.filters.astype(INT16 if layer.x.dtype == UINT8 else INT8)
+
+
+def folded_table(channels: Channels) -> Array:
+    """Four words for each channel, as in requantization.py."""
+    return words(np.stack([2 * channels.biases, channels.multipliers, channels.offsets, channels.shifts], 1))

@@ -13,8 +13,8 @@ import numpy as np
 from onert_py.base.arrays import INT8, INT16, INT64, UINT32, Array, round_up
 from onert_py.base.c_fields import I32
 from onert_py.base.records import record
-from onert_py.cores.common.channels import Channels, scalar_channels
-from onert_py.cores.common.packed_layers import FlooredClamp, in_tiles, tile_by_tile, words
+from onert_py.cores.common.channels import Channels, folded_table, scalar_channels
+from onert_py.cores.common.packed_layers import FlooredClamp, in_tiles, tile_by_tile
 from onert_py.cores.common.windows import WindowWalk, tap_windows
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
@@ -35,10 +35,6 @@ class WinogradLayer:
     clamp: FlooredClamp
     windows: WindowWalk
     """As for taps.h, but its padding is never null."""
-
-
-def folded_table(channels: Channels) -> Array:
-    return words(np.stack([2 * channels.biases, channels.multipliers, channels.offsets, channels.shifts], 1))
 
 
 def winograd_lowering(kernel: str, table: Callable[[Channels], Array] = folded_table) -> KernelLowering:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from onert_py.cores.chip import ANY_PLATFORM, Board, Chip
 from onert_py.cores.common.estimates import lower_arithmetic
+from onert_py.cores.common.planes import planes_lowering
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.toolchain import Toolchain
 from onert_py.cores.common.winograd import winograd_lowering
@@ -18,6 +19,7 @@ RV32IMC = Chip(
     is_device=True,
     lowerings=(
         winograd_lowering("om_rv32_winograd"),
+        planes_lowering("om_rv32_planes", (45, 70)),
         lowers_layers(lower_int4_row),
         lower_layer,
         lower_arithmetic,
@@ -26,7 +28,7 @@ RV32IMC = Chip(
     costs=Costs(per_mac=2.85, per_value=20, tile_pixels=3, per_moved_byte=1.0, per_accumulated_mac=3.5),
     alignment=ALIGNMENT,
     kernel_prefixes=("om_rv32_", "om_estimated_"),
-    second_choices=(),
+    second_choices=("om_rv32_lanes_s8_unfolded", "om_rv32_planes_5x5"),
     toolchain=Toolchain(
         prefix="riscv64-unknown-elf-",
         flags="--specs=picolibc.specs -march=rv32imc -mabi=ilp32",
