@@ -12,6 +12,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, Array
 from onert_py.base.c_fields import I32, Bool, I8Array, I32Array
+from onert_py.base.fixedpoint import requantize_unbounded
 from onert_py.base.records import record
 from onert_py.formats.tensors import PACKED_BITS
 from onert_py.graph import Tensor
@@ -22,6 +23,7 @@ from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import KernelLowering, lowers
 from onert_py.kernels.overlap import window_overlap_offset
 from onert_py.kernels.target import Declined, Target
+from onert_py.ops import overflow
 from onert_py.ops.fused_activation import Clamp, FloatClamp
 from onert_py.ops.layers.convolution import (
     conv_2d_float,
@@ -174,6 +176,9 @@ def describe_layer(step: LayerStep) -> Layer | None:
     assert not isinstance(params, FloatConv2D)
     if np.count_nonzero(offsets := params.per_channel_weights_offset):
         weights = weights + offsets.astype(INT16 if bits <= 8 else INT32)[:, None, None]
+        if x.dtype == INT16 and bits <= 8 and np.array_equal(weights, weights.astype(INT8)):
+            # Circle's four-bit weights are unsigned.
+            weights = weights.astype(INT8)
     return Layer(
         x=x,
         y=y,
@@ -200,7 +205,7 @@ def lowers_layers(lowering: Callable[[Layer, Target], Lowered | None]) -> Kernel
         layer = describe_layer(step)
         if layer is None:
             raise Declined("its weights or its bias are computed")
-        if layer.saturates:
+        if layer.saturates and (layer := _with_constant_channels_cleared(layer)).saturates:
             raise Declined("some input could overflow its accumulators")
         lowered = lowering(layer, target)
         if lowered and layer.shares_weights and not target.can_run(lowered.calls):
@@ -208,6 +213,41 @@ def lowers_layers(lowering: Callable[[Layer, Target], Lowered | None]) -> Kernel
         return lowered
 
     return lowers(*LAYER_KERNELS)(of_step)
+
+
+def _with_constant_channels_cleared(layer: Layer) -> Layer:
+    """The same outputs, with small sums for each channel that no input moves.
+
+    A quantizer may leave a pruned channel's bias at an end of int32, which alone makes a layer saturate.
+    """
+    old, ends = layer.requantization, sum_bounds(layer)
+    if old.wide_accumulator:
+        return layer
+    scaled = requantize_unbounded(ends, old.multipliers, old.shifts)
+    least, greatest = np.clip(scaled, old.centred_clamp.min, old.centred_clamp.max)
+    is_constant = least == greatest
+    # Their factor becomes a quarter.
+    multipliers, shifts = (
+        np.where(is_constant, 1 << 30, old.multipliers),
+        np.where(is_constant, -1, old.shifts),
+    )
+    return replace(
+        layer,
+        weights=layer.weights * ~is_constant[:, None, None],
+        bias=np.where(is_constant, 4 * least, layer.bias),
+        requantization=replace(old, multipliers=multipliers, shifts=shifts),
+        saturates=overflow.wraps(np.abs(ends).max(axis=0) * ~is_constant, shifts),
+    )
+
+
+def sum_bounds(layer: Layer) -> Array:
+    """int64 [(least, greatest), channel]: the accumulators, with their bias, that any input can give."""
+    quantized, filters = np.iinfo(layer.x.dtype), layer.weights
+    below, above = quantized.min - layer.input_zero_point, quantized.max - layer.input_zero_point
+    positive = np.maximum(filters, 0).sum(axis=(1, 2), dtype=INT64)
+    negative = np.minimum(filters, 0).sum(axis=(1, 2), dtype=INT64)
+    bounds = np.stack([positive * below + negative * above, positive * above + negative * below])
+    return np.asarray(bounds + layer.bias)
 
 
 def window_of(step: LayerStep) -> Window:

@@ -14,12 +14,12 @@ from tests.support.table import SEEDS
 pytestmark = needs_tools
 
 KERNELS = {
-    "cortex-m0": "om_thumb1_tiles om_thumb1_lanes om_thumb1_tiles_unfolded om_thumb1_lanes_unfolded "
+    "cortex-m0": "om_thumb1_tiles om_thumb1_lanes om_thumb1_tiles_unfolded "
     "om_thumb1_tiles_s16 om_thumb1_lanes_s16",
     "cortex-m55": "om_helium_tiles_s8_any om_helium_lanes_s8_any om_helium_lanes_s8 "
     "om_helium_tiles_s16_any om_helium_sixteen_lanes_s8 om_helium_tiles_s16_once om_helium_dense_s16",
-    "rv32imc": "om_rv32_tiles_s8_unfolded om_rv32_lanes_s8_unfolded om_rv32_tiles_u8_unfolded "
-    "om_rv32_lanes_u8_unfolded om_rv32_tiles_s16_unfolded om_rv32_lanes_s16_unfolded",
+    "rv32imc": "om_rv32_tiles_s8_unfolded om_rv32_tiles_u8_unfolded "
+    "om_rv32_tiles_s16_unfolded om_rv32_lanes_s16_unfolded",
     "esp32": "om_mac16_tiles_s8 om_mac16_tiles_s8_unfolded om_mac16_tiles_s16_unfolded om_mac16_depthwise_s8",
     "esp32s3": "om_pie_tiles_s8 om_pie_tiles_s8_unfolded",
 }
@@ -56,6 +56,11 @@ def layers_at_the_bounds():
     pruned = layer(dense(9, 8, 4), factor=2.0**-26)
     pruned.inputs[0].zero_point, pruned.outputs[0].zero_point, pruned.inputs[2].data[:] = 0, -128, 7 << 25
     yield pruned
+    # Sums too large to double, which span several quantized values.
+    for dtype, weight in ((INT8, 127), (UINT8, 255)):
+        large = layer(dense(3, 2000, 4), dtype, weight, 2.0**-24)
+        large.inputs[2].data[:], large.outputs[0].zero_point = 5 << 28, np.iinfo(dtype).min
+        yield large
     # Shifts of -1, 0 and 1.
     for factor in (0.3, 0.7, 1.3):
         for dtype, weight in ((INT8, 1), (UINT8, None)):

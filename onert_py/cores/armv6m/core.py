@@ -9,6 +9,7 @@ from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.cores.common.planes import planes_lowering
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.toolchain import MEMORY_BYTES
+from onert_py.cores.common.wide_sums import wide_sums_lowering
 from onert_py.cores.common.winograd import winograd_lowering
 from onert_py.kernels.target import Costs
 from onert_py.memory.placement import ALIGNMENT
@@ -29,13 +30,14 @@ CORTEX_M0 = Chip(
         winograd_lowering("om_thumb1_winograd", channel_table),
         planes_lowering("om_thumb1_planes", (90, 290), channel_table),
         lower_layer,
+        wide_sums_lowering("om_wide_tiles_s16", "om_wide_tiles_s8"),
         lower_hybrid,
         lower_arithmetic,
     ),
     overrides=SCALAR_OVERRIDES,
     costs=Costs(per_mac=3.6, per_value=40, tile_pixels=1, per_moved_byte=1.0, per_accumulated_mac=5.0),
     alignment=ALIGNMENT,
-    kernel_prefixes=("om_thumb1_", "om_estimated_"),
+    kernel_prefixes=("om_thumb1_", "om_estimated_", "om_apply_large_factors", "om_wide_"),
     second_choices=(),
     toolchain=arm_gcc("-mcpu=cortex-m0"),
     board=arm_board(

@@ -116,7 +116,7 @@ OM_INLINE void thumb1_lanes(const PackedLayer *p, const char *const *taps, int32
                                                                                   io[2], lanes##_pixels); }
 
 OM_THUMB1_LAYERS(om_thumb1_tiles, om_thumb1_lanes, om_thumb1_dense_sums, 0, thumb1_folded)
-OM_THUMB1_LAYERS(om_thumb1_tiles_unfolded, om_thumb1_lanes_unfolded, om_thumb1_dense_sums, 0, thumb1_unfolded)
+OM_THUMB1_TILES(om_thumb1_tiles_unfolded, 0, om_thumb1_dense_sums, 0, thumb1_unfolded)
 OM_THUMB1_LAYERS(om_thumb1_tiles_s16, om_thumb1_lanes_s16, om_thumb1_dense_sums_s16, 1, thumb1_unfolded)
 OM_THUMB1_TILES(om_thumb1_tiles_s4, 0, om_thumb1_dense_sums_s4, 0, thumb1_folded)
 OM_THUMB1_TILES(om_thumb1_tiles_unfolded_s4, 0, om_thumb1_dense_sums_s4, 0, thumb1_unfolded)

@@ -4,18 +4,26 @@ import numpy as np
 
 from onert_py.base.arrays import INT8, INT16, INT64, UINT8, UINT16, Array
 from onert_py.cores.common import packed_layers
-from onert_py.cores.common.channels import Channels, has_plain_offsets, scalar_channels, unsigned_weights
+from onert_py.cores.common.channels import (
+    UNFOLDED,
+    Channels,
+    has_plain_offsets,
+    scalar_channels,
+    unsigned_weights,
+)
+from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.cores.common.packed_layers import in_tiles, tile_by_tile, words
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
-from onert_py.kernels.target import Target
+from onert_py.kernels.target import Declined, Target
 
 _FIRST_WEIGHT_BITS = 23
 _COMPACT_BIAS_BITS = 24
 
 
 @lowers_layers
+@defers_large_factors
 @keeps_weights_narrow
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     return _lanes(layer) if packed_layers.has_lanes(layer) else _tiles(layer, target)
@@ -86,6 +94,8 @@ def _compact_table(layer: Layer, channels: Channels) -> Array | None:
 def _lanes(layer: Layer) -> Lowered | None:
     if (channels := scalar_channels(layer)) is None:
         return None
+    if layer.x.dtype != INT16 and not channels.is_folded:
+        raise Declined(UNFOLDED)
     filters = channels.filters.astype(INT64)
     largest_sum = 255 * np.abs(filters).sum(axis=1).max() if layer.x.dtype.itemsize == 1 else 0
     if np.abs(filters).max() > 255 or largest_sum >= 1 << (_FIRST_WEIGHT_BITS - 1):

@@ -11,6 +11,7 @@ from onert_py.cores.armv7em.sliding import lower_sliding
 from onert_py.cores.armv7em.timing import CORTEX_M4_TIMING
 from onert_py.cores.chip import ANY_PLATFORM, Chip
 from onert_py.cores.common.estimates import lower_arithmetic
+from onert_py.cores.common.wide_sums import wide_sums_lowering
 from onert_py.cores.common.winograd import winograd_lowering
 from onert_py.kernels.portable.layers.accumulators import AccumulateParams
 from onert_py.kernels.target import Costs, Override
@@ -34,6 +35,7 @@ CORTEX_M4 = Chip(
         winograd_lowering("om_dsp_winograd"),
         lower_sliding,
         lower_layer,
+        wide_sums_lowering("om_dsp_wide_tiles"),
         lower_pool,
         lower_hybrid,
         lower_arithmetic,
@@ -41,7 +43,7 @@ CORTEX_M4 = Chip(
     overrides=_OVERRIDES,
     costs=Costs(per_mac=0.9, per_value=8, tile_pixels=2, per_moved_byte=0.7, per_accumulated_mac=2.0),
     alignment=ALIGNMENT,
-    kernel_prefixes=("om_dsp_", "om_estimated_"),
+    kernel_prefixes=("om_dsp_", "om_estimated_", "om_apply_large_factors", "om_wide_lanes"),
     second_choices=(),
     toolchain=arm_gcc("-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16"),
     board=arm_board("mps2-an386", 40),

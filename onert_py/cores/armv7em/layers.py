@@ -10,6 +10,7 @@ from onert_py.cores.armv7em.depthwise import lower_depthwise
 from onert_py.cores.armv7em.floats import lower_float
 from onert_py.cores.armv7em.one_row import lower_one_row
 from onert_py.cores.armv7em.requantization import TILE
+from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
@@ -19,6 +20,7 @@ _MOST_PADDED_WEIGHTS = 1024
 
 
 @lowers_layers
+@defers_large_factors
 @keeps_weights_narrow
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     if layer.x.dtype == FLOAT32:

@@ -11,10 +11,9 @@ from onert_py.base.records import record
 from onert_py.cores.common.requantization import (
     FoldedRequantization,
     folded_requantization,
-    sum_bounds,
     wide_requantization,
 )
-from onert_py.kernels.layer import Layer
+from onert_py.kernels.layer import Layer, sum_bounds
 from onert_py.ops.fused_activation import Clamp
 
 TILE = 4

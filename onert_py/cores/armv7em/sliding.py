@@ -10,6 +10,7 @@ import numpy as np
 from onert_py.base.arrays import INT8, INT32, INT64, UINT32, Array
 from onert_py.base.c_fields import I32, AnyArray, I32Array
 from onert_py.cores.armv7em.requantization import DspFinish, DspRequantization, dsp_requantization, in_words
+from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.graph.windows import Axis
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
@@ -45,6 +46,7 @@ class DspSliding:
 
 
 @lowers_layers
+@defers_large_factors
 def lower_sliding(layer: Layer, target: Target) -> Lowered | None:
     """It takes four times the flash and overlaps its input less, so it needs room to spare."""
     window = layer.window

@@ -2,6 +2,7 @@
 
 from onert_py.base.arrays import INT8
 from onert_py.cores.common import packed_layers
+from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.cores.common.packed_layers import FlooredClamp, OutputStage, in_tiles, tile_by_tile
 from onert_py.cores.common.requantization import folded_requantization
 from onert_py.kernels.form import Lowered
@@ -11,6 +12,7 @@ from onert_py.kernels.target import Target
 
 
 @lowers_layers
+@defers_large_factors
 @keeps_weights_narrow
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     is_int8 = layer.x.dtype == layer.weights.dtype == INT8

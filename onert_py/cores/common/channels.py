@@ -7,10 +7,11 @@ import numpy as np
 from onert_py.base.arrays import INT8, INT16, INT64, UINT8, Array
 from onert_py.base.fixedpoint import INT32_MAX, INT32_MIN, reduce_multiplier
 from onert_py.cores.common.packed_layers import FlooredClamp, OutputStage, words
-from onert_py.cores.common.requantization import folded_requantization, sum_bounds
-from onert_py.kernels.layer import Layer
+from onert_py.cores.common.requantization import folded_requantization
+from onert_py.kernels.layer import Layer, sum_bounds
 
 TYPE_SUFFIXES = {INT8: "s8", UINT8: "u8", INT16: "s16"}
+UNFOLDED = "some channel's sums or factor are too large for the core's requantization"
 
 
 class Channels(NamedTuple):
@@ -52,7 +53,7 @@ def unfolded_channels(layer: Layer, quantized_zero: int | None = None) -> Channe
 def scalar_channels(layer: Layer, quantized_zero: int | None = None) -> Channels | None:
     """Folds the constants if possible, which halves requantization's cost on a scalar core."""
     unfolded = unfolded_channels(layer, quantized_zero)
-    if unfolded is None or (folded := folded_requantization(layer, quantized_zero)) is None:
+    if unfolded is None or (folded := folded_requantization(layer, quantized_zero, spare_bits=1)) is None:
         return unfolded
     doubled, multipliers, offsets, shifts = folded.table.astype(INT64).T
     lift = 128 if layer.y.dtype == UINT8 else 0

@@ -13,6 +13,7 @@ from onert_py.base.arrays import INT8, INT32, UINT32, Array
 from onert_py.base.c_fields import I32, Bool, I8Array, I32Array
 from onert_py.base.records import record
 from onert_py.cores.common.channels import Channels, folded_table, scalar_channels
+from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.cores.common.packed_layers import FlooredClamp
 from onert_py.cores.common.windows import as_line
 from onert_py.graph.windows import Axis, Window
@@ -77,7 +78,7 @@ def planes_lowering(
         kernel = f"{stem}_{height}x{width}{'_by_2' if stride == 2 else ''}"
         return planes_call(kernel, line, channels.filters, table(channels), channels.output.clamp)
 
-    return lowers_layers(lower_planes)
+    return lowers_layers(defers_large_factors(lower_planes))
 
 
 def slides_by_planes(layer: Layer) -> bool:

@@ -9,14 +9,19 @@ With `s` the sum of products, and every step in 32 bits but the product:
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from onert_py.base.arrays import INT16, INT32, INT64, UINT8, Array
 from onert_py.base.fixedpoint import INT32_MAX, reduce_multiplier, requantize
-from onert_py.kernels.layer import Layer
+from onert_py.kernels.layer import Layer, sum_bounds
 from onert_py.ops.fused_activation import Clamp
+
+# Changes of a multiplier to try, and lifts of the sum for each. The least passes all sums that matter.
+_NUDGES = (0, *(sign << bits for bits in range(8, 26) for sign in (1, -1)))
+_LIFTS = range(1 << 10, 1 << 14)
 
 
 class FoldedRequantization(NamedTuple):
@@ -31,9 +36,11 @@ class FoldedRequantization(NamedTuple):
 
 
 def folded_requantization(
-    layer: Layer, quantized_zero: int | None = None, *, value_bytes: int = 1
+    layer: Layer, quantized_zero: int | None = None, *, value_bytes: int = 1, spare_bits: int = 0
 ) -> FoldedRequantization | None:
     """For 8-bit inputs, with accumulators as in `Layer.folded_bias`. None if a step could overflow.
+
+    A core that scales `doubled` or the offsets further asks for `spare_bits`, which it may not get.
 
     Factors of a half and more are common with int16 values, as in an LSTM's gates. There the shift's second
     byte is a shift to the left, for `doubled`, and its top bit says whether that channel rounds negatives.
@@ -57,12 +64,21 @@ def folded_requantization(
     offsets = np.where(shifts > 0, (2 * zero_point + 1) << np.maximum(shifts - 1, 0), zero_point)
     table = np.stack([2 * bias, multipliers, offsets, shifts], axis=1)
     doubled = np.abs(ends).max(axis=0) << 1 + np.maximum(-shifts, 0)
-    fits = ((shifts > 0) | (value_bytes == 2)) & (doubled + np.abs(offsets) < INT32_MAX)
+    fits = (shifts >= 0) | (value_bytes == 2)
     if value_bytes == 2:
         table[:, 3] = np.where(shifts > 0, shifts | 1 << 31, -shifts << 8)
+    elif lowest < zero_point:
+        for channel in np.flatnonzero((shifts == 0) & (least != greatest)):
+            lifted = _lifted(int(multipliers[channel]), lowest - zero_point, highest - zero_point)
+            fits[channel] = lifted is not None
+            table[channel] += lifted or 0
+            doubled[channel] += 2 * _LIFTS.stop
+    reach, room = doubled + np.abs(table[:, 2]), INT32_MAX >> spare_bits
+    fits &= reach < INT32_MAX
     # A pruned channel has a huge bias and shift. It gives one value, or steps to the next at some sum.
     is_live, bits = least != greatest, np.frexp(ends[1] - ends[0])[1].astype(INT64)
-    steps = ~fits & (greatest == least + 1) & ((np.abs(greatest) + 2) << bits < INT32_MAX) & (bits < 30)
+    is_tight = ~fits | (reach >= room)
+    steps = is_tight & (greatest == least + 1) & ((np.abs(greatest) + 2) << bits < room) & (bits < 30)
     if steps.any():
         threshold = _first_sums_above(quantized_value, ends)
         at_step = np.stack([2 * (bias - threshold), np.full_like(bits, INT32_MAX), greatest << bits, bits], 1)
@@ -71,6 +87,26 @@ def folded_requantization(
     if not (fits | steps | ~is_live).all():
         return None
     return FoldedRequantization(table.astype(INT32), lowest < zero_point, Clamp(lowest, highest), is_live)
+
+
+@lru_cache
+def _lifted(multiplier: int, lowest: int, highest: int) -> tuple[int, int, int, int] | None:
+    """What to add to the constants of a channel with a factor of 1/2 to 1, so that it has no negative sums.
+
+    TFLM rounds such a factor once, so the step for negatives would spoil it. The bias lifts the sums,
+    and the offset takes that back. Only some lifts are exact, but few sums give unclamped outputs, so each
+    candidate is held to all of them. `lowest` and `highest` are less the zero point.
+    """
+    sums = np.arange((lowest - 1 << 31) // multiplier, (highest + 1 << 31) // multiplier + 2)
+    wanted, lifts = requantize(sums, multiplier, 0) << 31, np.arange(_LIFTS.start, _LIFTS.stop)
+    for nudge in (nudge for nudge in _NUDGES if multiplier + nudge <= INT32_MAX):
+        # The lift's product must come this near to a whole number of outputs.
+        shortfalls = wanted - sums * (multiplier + nudge) - (1 << 30)
+        least, end = shortfalls.max(), shortfalls.min() + (1 << 31)
+        outputs, rests = np.divmod(lifts * (multiplier + nudge) - least, 1 << 31)
+        if (exact := np.flatnonzero(rests < end - least)).size:
+            return 2 * int(lifts[exact[0]]), nudge, -int(outputs[exact[0]]), 0
+    return None
 
 
 def wide_requantization(layer: Layer) -> FoldedRequantization | None:
@@ -107,13 +143,3 @@ def _first_sums_above(quantized_value: Callable[[Array], Array], ends: Array) ->
         is_above = quantized_value(middle) > least
         below, above = np.where(is_above, below, middle), np.where(is_above, middle, above)
     return np.asarray(above)
-
-
-def sum_bounds(layer: Layer) -> Array:
-    """int64 [(least, greatest), channel]: the accumulators, with their bias, that any input can give."""
-    quantized, filters = np.iinfo(layer.x.dtype), layer.weights
-    below, above = quantized.min - layer.input_zero_point, quantized.max - layer.input_zero_point
-    positive = np.maximum(filters, 0).sum(axis=(1, 2), dtype=INT64)
-    negative = np.minimum(filters, 0).sum(axis=(1, 2), dtype=INT64)
-    bounds = np.stack([positive * below + negative * above, positive * above + negative * below])
-    return np.asarray(bounds + layer.bias)

@@ -14,6 +14,7 @@ from onert_py.base.arrays import INT8, INT16, INT64, UINT32, Array, round_up
 from onert_py.base.c_fields import I32
 from onert_py.base.records import record
 from onert_py.cores.common.channels import Channels, folded_table, scalar_channels
+from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.cores.common.packed_layers import FlooredClamp, in_tiles, tile_by_tile
 from onert_py.cores.common.windows import WindowWalk, tap_windows
 from onert_py.kernels.form import Lowered
@@ -66,7 +67,7 @@ def winograd_lowering(kernel: str, table: Callable[[Channels], Array] = folded_t
         call = one_call(kernel, params, layer.x, layer.y, scratch_bytes=scratch_bytes)
         return replace(call, overlap_offset=_overlap_offset(layer))
 
-    return lowers_layers(lower_winograd)
+    return lowers_layers(defers_large_factors(lower_winograd))
 
 
 def _is_eligible(layer: Layer) -> bool:

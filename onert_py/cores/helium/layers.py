@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, INT64, UINT8, UINT16, Array
+from onert_py.base.arrays import FLOAT32, INT8, INT64, UINT8, UINT16, Array
 from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.cores.common import packed_layers
 from onert_py.cores.common.channels import (
@@ -12,6 +12,7 @@ from onert_py.cores.common.channels import (
     lane_weights,
     unfolded_channels,
 )
+from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.cores.common.packed_layers import OutputStage, in_tiles, tile_by_tile, words
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
@@ -28,8 +29,19 @@ _SPREAD = {"s8_any", "s16_once"}
 
 
 @lowers_layers
-@keeps_weights_narrow
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
+    # The other kernels take any factor at little cost.
+    may_take_sixteen = layer.is_depthwise and layer.x.dtype == INT8 and _clamps_negatives(layer)
+    return (defers_large_factors(_lower_layer) if may_take_sixteen else _lower_layer)(layer, target)
+
+
+def _clamps_negatives(layer: Layer) -> bool:
+    """The step for negative halves then does no harm, even to a channel that is not shifted."""
+    return layer.requantization.centred_clamp.min >= 0
+
+
+@keeps_weights_narrow
+def _lower_layer(layer: Layer, target: Target) -> Lowered | None:
     if layer.x.dtype == FLOAT32:
         return _float_layer(layer)
     if (channels := unfolded_channels(layer)) is None:
@@ -43,7 +55,8 @@ def _format(layer: Layer, channels: Channels, among: set[str]) -> str | None:
     if layer.requantization.wide_accumulator:
         names = [f"{types}_once"]
     else:
-        names = [types, f"{types}_any"] if channels.shifts.max() < 0 else [f"{types}_any"]
+        shifts_right = channels.shifts.max() <= (0 if _clamps_negatives(layer) else -1)
+        names = [types, f"{types}_any"] if shifts_right else [f"{types}_any"]
     return next((name for name in names if name in among), None)
 
 

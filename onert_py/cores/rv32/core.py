@@ -7,6 +7,7 @@ from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.cores.common.planes import planes_lowering
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.toolchain import Toolchain
+from onert_py.cores.common.wide_sums import wide_sums_lowering
 from onert_py.cores.common.winograd import winograd_lowering
 from onert_py.cores.rv32.layers import lower_layer
 from onert_py.kernels.layer import lowers_layers
@@ -22,13 +23,14 @@ RV32IMC = Chip(
         planes_lowering("om_rv32_planes", (45, 70)),
         lowers_layers(lower_int4_row),
         lower_layer,
+        wide_sums_lowering("om_wide_tiles_s16", "om_wide_tiles_s8"),
         lower_arithmetic,
     ),
     overrides=SCALAR_OVERRIDES,
     costs=Costs(per_mac=2.85, per_value=20, tile_pixels=3, per_moved_byte=1.0, per_accumulated_mac=3.5),
     alignment=ALIGNMENT,
-    kernel_prefixes=("om_rv32_", "om_estimated_"),
-    second_choices=("om_rv32_lanes_s8_unfolded", "om_rv32_planes_5x5"),
+    kernel_prefixes=("om_rv32_", "om_estimated_", "om_apply_large_factors", "om_wide_"),
+    second_choices=("om_rv32_planes_5x5",),
     toolchain=Toolchain(
         prefix="riscv64-unknown-elf-",
         flags="--specs=picolibc.specs -march=rv32imc -mabi=ilp32",

@@ -171,25 +171,29 @@ OM_RV32_INLINE void rv32_lanes(const PackedLayer *p, Rv32Format format, const ch
     rv32_tiles(p, (Rv32Format){__VA_ARGS__}, pixels, w, k, x, out);                            \
   }
 
-#define OM_RV32_LAYERS(tiles, lanes, ...)                                                                                      \
-  OM_RV32_TILES(tiles##_1, 1, __VA_ARGS__)                                                                                     \
-  OM_RV32_TILES(tiles##_2, 2, __VA_ARGS__)                                                                                     \
-  OM_RV32_TILES(tiles##_3, 3, __VA_ARGS__)                                                                                     \
-  OM_INLINE void tiles##_pixels(const void *p, int32_t group, const void *x, int32_t count, void *out) {                       \
-    rv32_pixels(p, (Rv32Format){__VA_ARGS__}, group, x, count, out, tiles##_1, tiles##_2, tiles##_3);                          \
-  }                                                                                                                            \
-  OM_OUTLINE void lanes##_pixels(const void *p, const char *const *taps, int32_t count, int32_t step, void *out) {             \
-    rv32_lanes(p, (Rv32Format){__VA_ARGS__}, taps, count, step, out);                                                          \
-  }                                                                                                                            \
-  OM_KERNEL int tiles(const PackedLayer *p, void *const *io) { return om_run_packed(p, io, rv32_gather, tiles##_pixels); }     \
-  OM_KERNEL int lanes(const PackedLayer *p, void *const *io) { return om_run_taps(p, &p->windows, io,        \
-                                                                                  io[2], lanes##_pixels); }
+#define OM_RV32_DENSE(kernel, ...)                                                                             \
+  OM_RV32_TILES(kernel##_1, 1, __VA_ARGS__)                                                                    \
+  OM_RV32_TILES(kernel##_2, 2, __VA_ARGS__)                                                                    \
+  OM_RV32_TILES(kernel##_3, 3, __VA_ARGS__)                                                                    \
+  OM_INLINE void kernel##_pixels(const void *p, int32_t group, const void *x, int32_t count, void *out) {      \
+    rv32_pixels(p, (Rv32Format){__VA_ARGS__}, group, x, count, out, kernel##_1, kernel##_2, kernel##_3);       \
+  }                                                                                                            \
+  OM_KERNEL int kernel(const PackedLayer *p, void *const *io) { return om_run_packed(p, io, rv32_gather, kernel##_pixels); }
 
-OM_RV32_LAYERS(om_rv32_tiles_s8, om_rv32_lanes_s8, OM_S8, 1)
-OM_RV32_LAYERS(om_rv32_tiles_u8, om_rv32_lanes_u8, OM_U8, 1)
-OM_RV32_LAYERS(om_rv32_tiles_s8_unfolded, om_rv32_lanes_s8_unfolded, OM_S8, 0)
-OM_RV32_LAYERS(om_rv32_tiles_u8_unfolded, om_rv32_lanes_u8_unfolded, OM_U8, 0)
-OM_RV32_LAYERS(om_rv32_tiles_s16_unfolded, om_rv32_lanes_s16_unfolded, OM_S16, 0)
+#define OM_RV32_LANES(kernel, ...)                                                                                  \
+  OM_OUTLINE void kernel##_pixels(const void *p, const char *const *taps, int32_t count, int32_t step, void *out) { \
+    rv32_lanes(p, (Rv32Format){__VA_ARGS__}, taps, count, step, out);                                               \
+  }                                                                                                                 \
+  OM_KERNEL int kernel(const PackedLayer *p, void *const *io) { return om_run_taps(p, &p->windows, io, io[2], kernel##_pixels); }
+
+OM_RV32_DENSE(om_rv32_tiles_s8, OM_S8, 1)
+OM_RV32_DENSE(om_rv32_tiles_u8, OM_U8, 1)
+OM_RV32_DENSE(om_rv32_tiles_s8_unfolded, OM_S8, 0)
+OM_RV32_DENSE(om_rv32_tiles_u8_unfolded, OM_U8, 0)
+OM_RV32_DENSE(om_rv32_tiles_s16_unfolded, OM_S16, 0)
+OM_RV32_LANES(om_rv32_lanes_s8, OM_S8, 1)
+OM_RV32_LANES(om_rv32_lanes_u8, OM_U8, 1)
+OM_RV32_LANES(om_rv32_lanes_s16_unfolded, OM_S16, 0)
 
 /* One pixel of a layer whose weights are shared, and whose constants are therefore most of its flash. */
 OM_RV32_TILES(rv32_shared_tiles, 1, OM_S8, RV32_PLAIN_OFFSETS)

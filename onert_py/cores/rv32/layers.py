@@ -2,33 +2,38 @@
 
 import numpy as np
 
-from onert_py.base.arrays import Array
+from onert_py.base.arrays import INT16, Array
 from onert_py.cores.common import packed_layers
 from onert_py.cores.common.channels import (
     TYPE_SUFFIXES,
+    UNFOLDED,
     Channels,
     byte_weights,
     has_plain_offsets,
     lane_weights,
     scalar_channels,
 )
+from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.cores.common.packed_layers import in_tiles, tile_by_tile, words
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
-from onert_py.kernels.target import Target
+from onert_py.kernels.target import Declined, Target
 
 # A third pixel saves a sixteenth of the instructions, which is not worth much RAM.
 _LARGEST_OF_THREE_IM2COL_ROWS = 384
 
 
 @lowers_layers
+@defers_large_factors
 @keeps_weights_narrow
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     if (channels := scalar_channels(layer)) is None:
         return None
     name = TYPE_SUFFIXES[layer.x.dtype] + ("" if channels.is_folded else "_unfolded")
     if packed_layers.has_lanes(layer):
+        if layer.x.dtype != INT16 and not channels.is_folded:
+            raise Declined(UNFOLDED)
         return packed_layers.lanes_call(
             f"om_rv32_lanes_{name}", layer, _lanes(layer, channels), channels.output
         )

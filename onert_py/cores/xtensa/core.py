@@ -8,6 +8,7 @@ from onert_py.cores.chip import Board, Chip, Platform
 from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.toolchain import Toolchain
+from onert_py.cores.common.wide_sums import wide_sums_lowering
 from onert_py.cores.rv32.layers import lower_layer as lower_layer_in_plain_c
 from onert_py.cores.xtensa.hybrid import lower_hybrid
 from onert_py.cores.xtensa.layers import (
@@ -32,13 +33,22 @@ ESP32 = Chip(
         lower_int4_with_mac16,
         lower_with_mac16,
         lower_layer_in_plain_c,
+        wide_sums_lowering("om_mac16_wide_tiles", "om_wide_tiles_s8"),
         lower_hybrid,
         lower_arithmetic,
     ),
     overrides=SCALAR_OVERRIDES,
     costs=Costs(per_mac=1.3, per_value=25, tile_pixels=4, per_moved_byte=1.0, per_accumulated_mac=5.0),
     alignment=ALIGNMENT,
-    kernel_prefixes=("om_mac16_", "om_rv32_tiles_", "om_rv32_lanes_", "om_estimated_"),
+    kernel_prefixes=(
+        "om_mac16_",
+        "om_rv32_tiles_",
+        "om_rv32_lanes_",
+        "om_estimated_",
+        "om_apply_large_factors",
+        "om_wide_lanes",
+        "om_wide_tiles_s8",
+    ),
     second_choices=("om_rv32_",),
     # Debian's only Xtensa compiler is the ESP8266's. Its linker must not relax code that it cannot decode.
     toolchain=Toolchain(

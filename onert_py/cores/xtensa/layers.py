@@ -10,6 +10,7 @@ from onert_py.base.c_fields import I32, AnyArray
 from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.base.records import record
 from onert_py.cores.common.channels import TYPE_SUFFIXES, unfolded_channels
+from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.cores.common.packed_layers import (
     FlooredClamp,
     OutputStage,
@@ -18,10 +19,10 @@ from onert_py.cores.common.packed_layers import (
     tile_by_tile,
     words,
 )
-from onert_py.cores.common.requantization import folded_requantization, sum_bounds
+from onert_py.cores.common.requantization import folded_requantization
 from onert_py.cores.common.windows import WindowWalk, as_line, im2col_call, im2col_windows, tap_windows
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.layer import Layer, lowers_layers
+from onert_py.kernels.layer import Layer, lowers_layers, sum_bounds
 from onert_py.kernels.lowerings import one_call
 from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow, slice_channels
 from onert_py.kernels.structs import VECTOR
@@ -71,6 +72,7 @@ class _Channels(NamedTuple):
 
 
 @lowers_layers
+@defers_large_factors
 @keeps_weights_narrow
 def lower_with_mac16(layer: Layer, target: Target) -> Lowered | None:
     if has_lanes(layer) or (channels := _channels(layer)) is None:
@@ -99,6 +101,7 @@ def lower_with_mac16(layer: Layer, target: Target) -> Lowered | None:
 
 
 @lowers_layers
+@defers_large_factors
 @keeps_weights_narrow
 def lower_with_vectors(layer: Layer, target: Target) -> Lowered | None:
     if has_lanes(layer) or layer.x.dtype != INT8 or (channels := _channels(layer)) is None:
@@ -185,6 +188,7 @@ def _int4_kernel(family: str, channels: _Channels) -> str:
 
 
 @lowers_layers
+@defers_large_factors
 def lower_depthwise(layer: Layer, target: Target) -> Lowered | None:
     if not has_lanes(layer) or layer.taps > _STRIP_WORDS:
         return None
@@ -228,7 +232,7 @@ def _folded_channels(layer: Layer) -> _Channels | None:
     """None unless the layer is int8, and its folded requantization has room for one more bit."""
     if not layer.x.dtype == layer.weights.dtype == layer.y.dtype == INT8:
         return None
-    if (folded := folded_requantization(layer)) is None:
+    if (folded := folded_requantization(layer, spare_bits=1)) is None:
         return None
     doubled_bias, multipliers, offsets, shifts = folded.table.astype(INT64).T
     sums = (sum_bounds(layer) - layer.folded_bias()) * folded.is_live + doubled_bias // 2

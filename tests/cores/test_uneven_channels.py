@@ -1,0 +1,94 @@
+"""Channels with odd zero points, factors or biases run on the same kernels as their neighbours."""
+
+import re
+
+import numpy as np
+import pytest
+
+from onert_py.base.arrays import INT8, UINT8
+from onert_py.base.fixedpoint import INT32_MAX
+from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.table import device_target
+from onert_py.export.kernels import is_portable
+from onert_py.export.planning import device_image
+from tests.cores.sweep import convolution, dense, edge_geometries, sweep
+from tests.cores.test_layers import CORES
+from tests.support import uneven_networks
+from tests.support.exported import needs_tools
+from tests.support.layers import CLAMPS, pick, random_layer
+from tests.support.models import Op
+from tests.support.table import SEEDS
+
+pytestmark = needs_tools
+
+# Factors near a simple fraction put many sums near a half.
+FACTORS = (
+    0.5,
+    0.5 + 2**-24,
+    2 / 3,
+    0.75 - 2**-24,
+    0.75,
+    0.9,
+    1 - 2**-24,
+    1,
+    1 + 2**-23,
+    1.5,
+    2,
+    7.3,
+    255,
+    1e4,
+)
+
+
+def kernels_of(model, core, **target):
+    image = device_image(LoadedModel(model).main(), device_target(core, **target))
+    return [call.kernel for call in image.calls()]
+
+
+def uneven_layer(rng, geometry, dtype):
+    """Half of its channels have a large factor or are pruned. Weights are small, so not all outputs clamp."""
+    layer = random_layer(rng, geometry, dtype, dtype, symmetric=dtype == INT8)
+    x, weights, bias, y = layer.x, layer.weights, layer.bias, layer.y
+    x.scale = y.scale = 2.0**-4
+    by_channel = np.moveaxis(weights.data, geometry.channel_axis, 0)
+    zero_points = np.broadcast_to(weights.zero_point, len(by_channel))
+    for channel in np.flatnonzero(rng.random(len(by_channel)) < 0.5):
+        if rng.random() < 0.25:
+            weights.scale[channel] = 2.0 ** rng.uniform(-40, -25)
+            bias.data[channel] = pick(rng, INT32_MAX, -INT32_MAX, 1 << 30, 0)
+        else:
+            weights.scale[channel], bias.data[channel] = pick(rng, *FACTORS), rng.integers(-50, 50)
+            by_channel[channel] = zero_points[channel]
+            by_channel[channel].flat[rng.integers(by_channel[channel].size)] += pick(rng, 1, 2)
+    bias.scale = np.float32(x.scale) * weights.scale
+    options = geometry.options | {"fused_activation_function": pick(rng, *CLAMPS, CLAMPS[0])}
+    return Op(geometry.op, [x, weights, bias], [y], options)
+
+
+def uneven_layers(count):
+    rng = np.random.default_rng(SEEDS)
+    geometries = [dense(600, 1, 40), convolution((1, 9, 9, 40), (3, 3), 1, depthwise=True)] * 2
+    geometries += edge_geometries(rng, count)
+    return [uneven_layer(rng, each, (INT8, INT8, UINT8)[k % 3]) for k, each in enumerate(geometries)]
+
+
+@pytest.mark.parametrize(
+    "core", [pytest.param(x, marks=() if x == "cortex-m4" else pytest.mark.slow) for x in CORES]
+)
+def test_large_factors_and_pruned_channels_are_exact_on_the_cores_kernels(core):
+    kernels = sweep(uneven_layers(30), core)
+
+    assert not re.search("saturating|mixed|om_depthwise", " ".join(kernels))
+
+
+@pytest.mark.parametrize("core", CORES)
+@pytest.mark.parametrize("factor", [0.7, 3])
+def test_one_large_factor_changes_no_layers_kernel(core, factor):
+    usual, uneven = (kernels_of(uneven_networks.with_one_factor(each), core) for each in (0.01, factor))
+
+    assert [kernel for kernel in uneven if kernel != "om_apply_large_factors"] == usual
+
+
+@pytest.mark.parametrize("core", CORES)
+def test_circles_uint8_layers_need_no_portable_kernel(core):
+    assert not any(map(is_portable, kernels_of(uneven_networks.circle_uint8(), core)))
