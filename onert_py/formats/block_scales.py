@@ -14,7 +14,7 @@ from onert_py.errors import ModelError, UnsupportedError
 from onert_py.formats.dialects import CIRCLE, TFLITE, Dialect
 from onert_py.formats.fields import KNOWN_FIELDS
 from onert_py.formats.quick_tables import QuickTable
-from onert_py.graph import ABSENT, Tensor
+from onert_py.graph import ABSENT, Blocks, Tensor
 
 _DETAILS = {
     CIRCLE: {1: "custom", 2: "MX", 3: "blockwise"},
@@ -46,15 +46,19 @@ def with_real_values(
         if kind == "blockwise"
         else _across(quantized.shape, size, listed)
     )
-    real = quantized.data.astype(FLOAT32)
-    if (zero_points := details.number(1, "Int32")) != ABSENT:
-        real -= _for_each_element(tensors, zero_points, "zero points", quantized.shape, block)
-    with np.errstate(all="ignore"):
-        real *= _for_each_element(tensors, details.number(0, "Int32"), "scales", quantized.shape, block)
+    zero_points = np.zeros((), FLOAT32)
+    if (index := details.number(1, "Int32")) != ABSENT:
+        zero_points = _for_each_block(tensors, index, "zero points", quantized.shape, block)
+    scales = _for_each_block(tensors, details.number(0, "Int32"), "scales", quantized.shape, block)
+    blocks = Blocks(quantized=quantized.data, scales=scales, zero_points=zero_points, shape=block)
+    real = blocks.real_values()
     real.flags.writeable = False
     decoded = replace(quantized, dtype=FLOAT32, stored_type="FLOAT32", quantization=None, data=real)
     return replace(
-        decoded, encoding="blockwise" if kind == "blockwise" else "multi-axis", has_zero_scale=False
+        decoded,
+        encoding="blockwise" if kind == "blockwise" else "multi-axis",
+        blocks=blocks,
+        has_zero_scale=False,
     )
 
 
@@ -73,7 +77,7 @@ def _across(shape: Shape, size: int, axes: Shape) -> Shape:
     return (*block[:-1], size or block[-1])
 
 
-def _for_each_element(tensors: Sequence[Tensor], index: int, role: str, shape: Shape, block: Shape) -> Array:
+def _for_each_block(tensors: Sequence[Tensor], index: int, role: str, shape: Shape, block: Shape) -> Array:
     values = tensors[index].data if 0 <= index < len(tensors) else None
     if values is None or values.dtype.kind not in "iuf":
         raise ModelError(f"its {role} are tensor {index}, which is no constant of its subgraph")
@@ -82,5 +86,4 @@ def _for_each_element(tensors: Sequence[Tensor], index: int, role: str, shape: S
         return values.reshape(()).astype(FLOAT32)
     if values.size != math.prod(counts):
         raise ModelError(f"it has {values.size} {role} for {math.prod(counts)} blocks")
-    places = np.ix_(*(np.arange(extent) // size for extent, size in zip(shape, block, strict=True)))
-    return np.asarray(values.reshape(counts).astype(FLOAT32)[places])
+    return values.reshape(counts).astype(FLOAT32)

@@ -6,6 +6,8 @@ from dataclasses import field, replace
 from enum import IntEnum
 from typing import Any, Literal
 
+import numpy as np
+
 from onert_py.base.arrays import Array, DType, Shape, describe
 from onert_py.base.fixedpoint import dequantize
 from onert_py.base.records import record
@@ -61,6 +63,33 @@ def real_values(quantized: Array, quantization: Quantization | None) -> Array:
 
 
 @record(kw_only=True)
+class Blocks:
+    """How a file holds a constant with a scale for each block. real = (quantized - zero point) * scale."""
+
+    quantized: Array
+    scales: Array
+    zero_points: Array
+    """These two are float32, with one value for each block or one for all."""
+    shape: Shape
+    """That of a block. The last along each axis may be smaller."""
+
+    def by_element(self) -> tuple[Array, Array, Array]:
+        """The quantized values, and each one's scale and zero point."""
+        whole = self.quantized.shape
+        places = np.ix_(*(np.arange(extent) // size for extent, size in zip(whole, self.shape, strict=True)))
+        scales, zero_points = (
+            each[places] if each.ndim else np.broadcast_to(each, whole)
+            for each in (self.scales, self.zero_points)
+        )
+        return self.quantized, scales, zero_points
+
+    def real_values(self) -> Array:
+        quantized, scales, zero_points = self.by_element()
+        with np.errstate(all="ignore"):
+            return np.asarray((quantized.astype(np.float32) - zero_points) * scales)
+
+
+@record(kw_only=True)
 class Tensor:
     index: int
     """Its id in a program: the file's index, or a higher number for a tensor that the file lacks."""
@@ -79,6 +108,8 @@ class Tensor:
     """Its size depends on data, so `shape` means nothing and it lives outside the arena."""
     encoding: Literal["", "lookup table", "blockwise", "multi-axis", "external", "appended", "sparse"] = ""
     """How the file holds a constant that the loader has decoded. With scales by block, `data` is float32."""
+    blocks: Blocks | None = None
+    """What such `data` was decoded from. A step that changes `data` may leave it stale."""
     has_zero_scale: bool = False
     """Its `quantization` is None, because the file gives it a scale of zero."""
 

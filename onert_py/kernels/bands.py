@@ -90,4 +90,7 @@ def row_rule(stage: Stage, target: Target, lowering: Lowering = lower) -> RowRul
         rule = RowRule(stage=stage, target=target, lowering=lowering, **vars(rows))
         by_rows = (rule.operand(position).quantization for position in rule.axes)
         return None if any(each and each.is_per_channel for each in by_rows) else rule
+    # A layer that takes its input in bands has float weights.
+    if target.for_node(stage.node).compactness and any(x.blocks for x in step.operands):
+        return None
     return RowRule(stage=stage, target=target, lowering=lowering, axes={}) if can_accumulate(step) else None

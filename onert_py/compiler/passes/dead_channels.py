@@ -76,7 +76,8 @@ def _is_plain(x: Tensor) -> bool:
 
 
 def _has_fixed_weights(step: Step) -> bool:
-    return all(x is None or (x.data is not None and x.size) for x in step.inputs[1:])
+    # Weights with scales by block would take more flash for the loss of a channel.
+    return all(x is None or (x.data is not None and x.size and not x.blocks) for x in step.inputs[1:])
 
 
 def _mixes(step: Step) -> bool:

@@ -21,6 +21,7 @@ _RULES = [
         r"dsp_one_row_s[48]$|helium_tiles_(s4|s8_shared)$|thumb1_tiles_(s4|shared)$|mac16_rows_s4|rv32_row_s8",
         "int8",
     ),
+    (r"_f32_by_s4$", "float"),
     # Other kernels can do their work, from more flash or in more time.
     (r"_shared|_one_row|_s4$", "compact-weights"),
     (r"_winograd|_dsp_sliding|_planes_1x", "roomy"),

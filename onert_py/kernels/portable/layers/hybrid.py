@@ -16,11 +16,11 @@ from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
 from onert_py.graph.windows import Window
 from onert_py.kernel_data import FullyConnectedParams
-from onert_py.kernels.form import Lowered
+from onert_py.kernels.form import Lowered, all_calls
 from onert_py.kernels.layer import FloatLayerParams, Layer, float_clamp_of, weight_bits, window_of
 from onert_py.kernels.lowerings import in_sequence, lower, lowers, one_call
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES
-from onert_py.kernels.portable.layers.convolution import layer_call
+from onert_py.kernels.portable.layers.convolution import LayerParams, layer_call
 from onert_py.kernels.portable.layers.hybrid_layers import (
     MOST_PRODUCTS,
     PORTABLE_LOOPS,
@@ -37,6 +37,8 @@ from onert_py.ops.layers.fully_connected import fully_connected_float, fully_con
 from onert_py.ops.layers.hybrid import InputRounding, ScaledMatrix
 from onert_py.ops.layers.transposed_convolution import transpose_conv_float, transpose_conv_hybrid
 
+# Fewer would not repay the code of a second kernel.
+_LEAST_PACKED_WEIGHTS = 1024
 FLOAT_KERNELS: dict[Callable[..., None], Callable[..., None]] = {
     conv_2d_hybrid: conv_2d_float,
     depthwise_hybrid: depthwise_float,
@@ -122,8 +124,8 @@ def lower_hybrid(step: Step[FloatLayerParams], target: Target) -> Lowered | None
 
 def _as_bytes(step: Step[FloatLayerParams], matrix: ScaledMatrix) -> tuple[Array, Array] | None:
     """The weights as int8 [output channels, depth], and what to add to each channel's, if anything."""
-    rows, bounds = matrix.columns.T, np.iinfo(INT8)
-    offsets = np.maximum(rows.max(axis=1) - bounds.max, 0) + np.minimum(rows.min(axis=1) - bounds.min, 0)
+    rows = matrix.columns.T
+    offsets = _offsets_to_fit(rows, 8)
     quantized = (rows - offsets[:, None]).astype(INT8)
     rounds = matrix.rounding != InputRounding.NONE
     if rounds and (step.kernel is not transpose_conv_hybrid or rows.shape[1] > MOST_PRODUCTS):
@@ -133,6 +135,12 @@ def _as_bytes(step: Step[FloatLayerParams], matrix: ScaledMatrix) -> tuple[Array
     if offsets.any():
         return None if rounds or step.kernel is transpose_conv_hybrid else (quantized, offsets.astype(INT16))
     return quantized, np.zeros(0, INT16)
+
+
+def _offsets_to_fit(rows: Array, bits: int) -> Array:
+    """The least to take from each row's weights so that they fit a signed type of that width."""
+    end = 1 << bits - 1
+    return np.asarray(np.maximum(rows.max(axis=1) - end + 1, 0) + np.minimum(rows.min(axis=1) + end, 0))
 
 
 def _byte_products(
@@ -150,7 +158,28 @@ def _byte_products(
         weight_bits=weight_bits(step.operands[1]),
         bias=np.zeros(len(rows), FLOAT32),
     )
-    return layer_call(kind, layer, offsets, target)
+    return (None if offsets.size else _nibble_products(layer, target)) or layer_call(
+        kind, layer, offsets, target
+    )
+
+
+def _nibble_products(layer: Layer, target: Target) -> Lowered | None:
+    """It is about as fast as the portable kernel for bytes, but far slower than a core's own."""
+    is_worth = (
+        layer.weights.size >= _LEAST_PACKED_WEIGHTS and "om_dense_f32_by_s8" not in target.core.overrides
+    )
+    if layer.is_depthwise or not (is_worth or target.compactness) or not target.has("om_dense_f32_by_s4"):
+        return None
+    rows = layer.weights.reshape(layer.channels, -1).astype(INT16)
+    if np.ptp(rows, axis=1).max() > 15:
+        return None
+    offsets = _offsets_to_fit(rows, 4)
+    nibbles = np.pad(rows - offsets[:, None], [(0, 0), (0, rows.shape[1] % 2)])
+    lowered = layer_call("f32_by_s4", layer, offsets[: len(rows) * bool(offsets.any())].astype(INT16), target)
+    (call,) = all_calls(lowered)
+    assert isinstance(call.params, LayerParams)
+    params = replace(call.params, weights=(nibbles[:, 0::2] << 4 | nibbles[:, 1::2] & 15).astype(INT8))
+    return replace(lowered, calls=(replace(call, params=params),))
 
 
 def _float_step(

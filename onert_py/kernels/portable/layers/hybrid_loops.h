@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#include "float_bits.h"
+#include "kernels/portable/float_bits.h"
 #include "kernels/params/hybrid_layers.h"
 #include "kernels/portable/kernel.h"
 

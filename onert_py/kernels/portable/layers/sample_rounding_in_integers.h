@@ -3,7 +3,7 @@
 #ifndef OM_SAMPLE_ROUNDING_IN_INTEGERS_H
 #define OM_SAMPLE_ROUNDING_IN_INTEGERS_H
 
-#include "float_bits.h"
+#include "kernels/portable/float_bits.h"
 #include "sample_rounding.h"
 
 /* To 53 significant bits, with ties to even. Set the lowest bit of a value that is not exact. */

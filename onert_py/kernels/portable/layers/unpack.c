@@ -2,6 +2,7 @@
  *
  * Each run starts with a word of two counts. So many words then hold two each, and so many are copied as they
  * are: those are the constants that some cores pack among their weights. */
+#include "kernels/portable/float_bits.h"
 #include "kernels/params/narrow_weights.h"
 #include "kernels/portable/kernel.h"
 
@@ -31,13 +32,6 @@ OM_KERNEL int om_unpack_4bit(const UnpackParams *p, void *const *io) {
     while (from != packed_end + (counts >> 16)) *to++ = *from++;
   }
   return 0;
-}
-
-/* The bits of a finite float16 as those of a float32. It takes no FPU, so none can flush a small value. */
-static inline uint32_t om_widened_half(uint32_t half) {
-  uint32_t bits = half & 0x7FFF, exponent = bits ? 127 - 15 : 0;
-  for (; bits && bits < 0x400; bits <<= 1) exponent--;
-  return (half & 0x8000) << 16 | ((bits << 13) + (exponent << 23));
 }
 
 OM_KERNEL int om_unpack_f16_to_f32(const UnpackParams *p, void *const *io) {

@@ -5,14 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32
+from onert_py.base.arrays import FLOAT32, UINT8, Array
 from onert_py.base.c_fields import I32, Bool, Ints
 from onert_py.base.records import record
 from onert_py.graph import invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.lowerings import lowers, one_call
+from onert_py.kernels.layer import weight_bits
+from onert_py.kernels.lowerings import in_sequence, lower, lowers, one_call
+from onert_py.kernels.portable.movement.block_rows import (
+    BlockFormat,
+    DecodeRowsParams,
+    encoded_blocks,
+    encoded_rows,
+)
 from onert_py.kernels.step_builder import StepBuilder
 from onert_py.kernels.target import Target
 from onert_py.ops.copies import constant
@@ -20,6 +27,9 @@ from onert_py.ops.elementwise.arithmetic import mul_float, sub_float
 from onert_py.ops.elementwise.cast import cast
 from onert_py.ops.elementwise.lookup import unary
 from onert_py.ops.movement.gather import GatherParams, gather, recode_table
+
+# Unless flash is short, a narrow table must repay its decoder's code, and so many times its scratch.
+_DECODER_BYTES, _FLASH_PER_RAM = 800, 4
 
 
 @record(eq=True, kw_only=True)
@@ -39,6 +49,9 @@ class GatherRowsParams:
 @lowers(gather)
 def lower_gather(step: Step[GatherParams], target: Target) -> Lowered | None:
     indices, table, y = step.operands
+    encoded = encoded_blocks(table, step.params.inner) if target.is_device and table.size else None
+    if encoded and (decoded := _gather_encoded(step, *encoded, target)):
+        return decoded
     if step.params.recoding:
         if table.data is None:
             return None
@@ -65,7 +78,11 @@ def _gather_then_decode(step: Step[GatherParams], target: Target) -> Lowered | N
     indices, table, y = step.operands
     plain, steps = replace(step.params, recoding=None), StepBuilder()
     assert table.quantization
-    steps.append(unary(cast, None, steps.run(gather, plain, (indices, table), y.shape, dtype=table.dtype), y))
+    as_floats = _gather_narrow(replace(step, params=plain), target)
+    if as_floats is None:
+        steps.append(
+            unary(cast, None, steps.run(gather, plain, (indices, table), y.shape, dtype=table.dtype), y)
+        )
     unbounded = BinaryArithmeticBroadcastParams(float_activation_min=-np.inf, float_activation_max=np.inf)
     rows = invented(FLOAT32, (y.size // plain.inner, plain.inner))
     scales, zero_points = table.quantization.for_rank(table.rank)
@@ -79,4 +96,31 @@ def _gather_then_decode(step: Step[GatherParams], target: Target) -> Lowered | N
         else:
             return None
         steps.append(Step(kernel, unbounded, (rows, operand), (rows,)))
-    return steps.lowered(target, {rows: y})
+    lowered = steps.lowered(target, {rows: y})
+    return lowered if as_floats is None else in_sequence([as_floats, lowered], (), target)
+
+
+def _gather_narrow(step: Step[GatherParams], target: Target) -> Lowered | None:
+    """Gives the whole numbers of a table of four bits or fewer, as floats."""
+    table = step.operands[1]
+    if table.data is None or not table.size or weight_bits(table) > 4:
+        return None
+    rows = table.data.reshape(-1, step.params.inner)
+    encoded = encoded_rows(rows, np.ones(rows.shape, FLOAT32), np.zeros(rows.shape, FLOAT32))
+    return encoded and _gather_encoded(step, *encoded, target)
+
+
+def _gather_encoded(
+    step: Step[GatherParams], form: BlockFormat, rows: Array, target: Target
+) -> Lowered | None:
+    """Gathers rows of bytes, and decodes only those. None if that saves too little of the plain table."""
+    indices, table, y = step.operands
+    gathered = invented(UINT8, (y.size // form.row_values, rows.shape[1]))
+    cost = 0 if target.compactness else _DECODER_BYTES + _FLASH_PER_RAM * gathered.nbytes
+    if table.nbytes - rows.nbytes <= cost or not target.has("om_decode_rows_f32"):
+        return None
+    fetch = Step(gather, replace(step.params, inner=rows.shape[1]), (indices, constant(rows)), (gathered,))
+    decode = one_call(
+        "om_decode_rows_f32", DecodeRowsParams(rows=gathered.shape[0], format=form), gathered, y
+    )
+    return in_sequence([lower(fetch, target), decode], (gathered,), target)

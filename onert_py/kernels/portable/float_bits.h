@@ -17,4 +17,11 @@ static inline float om_float_of(uint32_t bits) {
   return both.real;
 }
 
+/* The bits of a finite float16 as those of a float32. It takes no FPU, so none can flush a small value. */
+static inline uint32_t om_widened_half(uint32_t half) {
+  uint32_t bits = half & 0x7FFF, exponent = bits ? 127 - 15 : 0;
+  for (; bits && bits < 0x400; bits <<= 1) exponent--;
+  return (half & 0x8000) << 16 | ((bits << 13) + (exponent << 23));
+}
+
 #endif
