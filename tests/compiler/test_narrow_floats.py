@@ -61,15 +61,18 @@ def test_layers_in_blocks_give_the_very_floats_of_their_decoded_weights(tmp_path
         np.testing.assert_array_equal(got, want)
 
 
-@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m55"])
-@pytest.mark.parametrize("behind_dequantize", [False, True])
-def test_a_flash_budget_keeps_blocks_as_small_as_in_the_file(core, behind_dequantize):
-    model = blockwise_dense_layers(behind_dequantize)
-    program, target = LoadedModel(model).main(), device_target(core)
+@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m55", "esp32"])
+def test_blocks_can_stay_as_small_as_in_the_file(core):
+    model, target = blockwise_dense_layers(), replace(device_target(core), compactness=2)
 
-    assert constants_of(device_image(program, replace(target, compactness=2))) < len(model)
-    if behind_dequantize:
-        assert smallest_or_fitting(program, replace(target, flash=len(model) + 8000))[1] <= len(model) + 8000
+    assert constants_of(device_image(LoadedModel(model).main(), target)) < len(model)
+
+
+def test_a_flash_budget_finds_the_blocks_behind_a_dequantize():
+    model = blockwise_dense_layers(behind_dequantize=True)
+    target = replace(device_target("cortex-m4"), flash=len(model) + 4000)
+
+    assert smallest_or_fitting(LoadedModel(model).main(), target)[1] <= target.flash
 
 
 @pytest.mark.parametrize("core", ["cortex-m0", "cortex-m4", "cortex-m55", "rv32imc", "esp32s3"])

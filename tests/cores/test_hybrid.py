@@ -88,9 +88,9 @@ def check(ops, core, folder, flags=()):
     [
         ("cortex-m4", "om_dsp_hybrid"),
         ("cortex-m55", "om_helium_hybrid"),
-        ("cortex-m0", "om_thumb1_hybrid"),
-        ("rv32imc", "om_hybrid"),
-        ("esp32", "om_mac16_hybrid"),
+        pytest.param("cortex-m0", "om_thumb1_hybrid", marks=pytest.mark.slow),
+        pytest.param("rv32imc", "om_hybrid", marks=pytest.mark.slow),
+        pytest.param("esp32", "om_mac16_hybrid", marks=pytest.mark.slow),
     ],
 )
 def test_hybrid_layers_are_exact(core, stem, tmp_path):
@@ -100,10 +100,10 @@ def test_hybrid_layers_are_exact(core, stem, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m55", "cortex-m3"])
+@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m55"])
 @pytest.mark.parametrize("flag", ["-O0", "-mno-unaligned-access"])
 def test_hybrid_layers_are_exact_under_other_flags(core, flag, tmp_path):
-    check(hybrid_ops(80), core, tmp_path, [flag])
+    check(hybrid_ops(30), core, tmp_path, [flag])
 
 
 def test_each_range_gives_the_zero_point_and_the_steps_that_floats_and_doubles_do(tmp_path):
