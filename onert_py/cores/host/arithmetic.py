@@ -114,6 +114,7 @@ def by_rows(a: Tensor, b: Tensor, y: Tensor, lanes: int) -> tuple[list[Tensor], 
         # A short constant row is repeated, so that it fills more vectors.
         if (
             x.data is not None
+            and moves[side]
             and x.size == row_size < min(y.size, _LONG_ROW)
             and inputs[1 - side].size == y.size
         ):
