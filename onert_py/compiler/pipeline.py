@@ -11,11 +11,12 @@ from onert_py.compiler.passes.copy_chains import shorten_copy_chains
 from onert_py.compiler.passes.dead_channels import remove_dead_channels
 from onert_py.compiler.passes.dead_code import remove_dead_code
 from onert_py.compiler.passes.detector_inputs import detect_from_quantized
+from onert_py.compiler.passes.folding import fold_into_layers
 from onert_py.compiler.passes.loop_results import trim_loop_results
 from onert_py.compiler.passes.padding import fold_padding
 from onert_py.compiler.passes.split_decompositions import split_decompositions
 from onert_py.compiler.passes.tables import merge_tables, tabulate_pairs
-from onert_py.compiler.passes.transposes import merge_transposes
+from onert_py.compiler.passes.transposes import cancel_transposes, fold_shuffles, merge_transposes
 from onert_py.compiler.passes.variables import use_variables_in_place
 from onert_py.compiler.planning import best_planned, planned
 from onert_py.cores.host.core import NUMPY
@@ -33,11 +34,14 @@ PASSES = (
     eliminate_common_subexpressions,
     split_decompositions,
     trim_loop_results,
+    cancel_transposes,
     merge_transposes,
     detect_from_quantized,
     merge_tables,
     tabulate_pairs,
     fold_padding,
+    fold_into_layers,
+    fold_shuffles,
     remove_dead_channels,
     shorten_copy_chains,
     use_variables_in_place,

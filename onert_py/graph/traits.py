@@ -6,11 +6,11 @@ nothing is left alone by every rewrite.
 
 from collections.abc import Callable
 from enum import Enum, auto
-from typing import Generic, NamedTuple, TypeGuard, TypeVar, cast
+from typing import Generic, NamedTuple, TypeAlias, TypeGuard, TypeVar, cast
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, INT8, INT16, INT64, UINT8, DType
+from onert_py.base.arrays import FLOAT32, INT8, INT16, INT64, UINT8, Array, DType
 from onert_py.base.records import record
 from onert_py.graph.model import Options, Quantization
 from onert_py.graph.rows import Rows, elementwise_rows, row_axis
@@ -19,6 +19,9 @@ from onert_py.graph.windows import Window, WindowedParams
 
 _Params = TypeVar("_Params")
 _Kernel = TypeVar("_Kernel", bound=Callable[..., None])
+
+Order: TypeAlias = tuple[int, ...]
+"""For each axis of a transposed tensor, the axis that it was."""
 
 
 class Scale(Enum):
@@ -123,6 +126,16 @@ class KernelTraits(Generic[_Params]):
     """The params for operands whose first axis is so many times as long. None if it would mix samples."""
     clamp: Callable[[_Params], tuple[float, float]] | None = None
     """The bounds that it puts on a float output."""
+    clamped: Callable[[_Params, float, float], _Params] | None = None
+    """The params with other such bounds."""
+    affine: Callable[[Array, bool], tuple[Array | int, Array | int] | None] | None = None
+    """Given one input's values, and whether that is the second: the other's factor, and what is added."""
+    has_poles: Callable[[_Params], bool] | None = None
+    """Whether it makes infinities of ordinary floats, as a logarithm does of 0."""
+    transposed: Callable[[Step[_Params], Order], _Params | None] | None = None
+    """The params for operands that are all transposed alike. An elementwise step keeps its own."""
+    reduced_axes: Callable[[_Params], tuple[int, ...]] | None = None
+    """Those of its input that its output may lack."""
     can_be_tabulated: bool = False
     """It refuses no quantized value, so it may be run beforehand on all of them."""
 

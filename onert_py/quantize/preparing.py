@@ -17,12 +17,11 @@ from onert_py.graph.pruning import NEEDS_ITS_MODEL, callees
 from onert_py.ops.building_blocks import activated, joined, sliced
 from onert_py.ops.number_formats import INDICES, SCHEMA_INT32
 from onert_py.ops.registry import operator_traits
-from onert_py.quantize.folding import fold_into_layers
+from onert_py.quantize.folding import folded
 from onert_py.quantize.rewriting import rewritten, writer_of
 from onert_py.quantize.scales import as_signed
 from onert_py.quantize.schemes import Scheme, has_floats
 from onert_py.quantize.statistics import Statistics
-from onert_py.quantize.transposes import cancel_transposes
 from onert_py.runtimes.legalize.catalog import Build, Cost, Phase, Rewrite, rewrites_of
 from onert_py.runtimes.legalize.replacement import Declined, Replacement, in_float32, need
 from onert_py.runtimes.legalize.rounds import Legalizer
@@ -62,7 +61,7 @@ def prepared(loaded: LoadedModel, scheme: Scheme) -> LoadedModel:
         partial(_gather_as_slice, scheme),
     ]
     decomposing: list[Build] = [_as_product, partial(_decompose, scheme), _global_pool_as_mean]
-    return fold_into_layers(cancel_transposes(rewritten(loaded, [*simplifying, *decomposing])))
+    return folded(rewritten(loaded, [*simplifying, *decomposing]))
 
 
 def _rebuild_on_int32(builder: ModelBuilder) -> None:

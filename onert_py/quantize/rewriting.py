@@ -54,9 +54,3 @@ def writer_of(r: Replacement, position: int) -> StoredNode:
     if (writer := r.draft.writer(r[position])) is None:
         raise Declined
     return writer
-
-
-def is_only_reader(r: Replacement, position: int) -> bool:
-    graph = r.draft.original
-    index = graph.nodes[r.node.index].inputs[position]
-    return index not in graph.outputs and sum(node.inputs.count(index) for node in graph.nodes) == 1

@@ -68,7 +68,8 @@ def model_of(ops, *more_outputs):
 
 def depths(model, target=None):
     stages = compile(LoadedModel(model).main(), target or host_target(None)).program.stages
-    return [stage.step.outputs[0].shape[-1] for stage in stages]
+    found = {node.index: stage.step.outputs[0].shape[-1] for stage in stages for node in stage.nodes}
+    return [found[index] for index in sorted(found)]
 
 
 @pytest.mark.parametrize("dtype", [INT8, UINT8, INT16, FLOAT32])

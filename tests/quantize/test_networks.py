@@ -7,8 +7,7 @@ from onert_py import Interpreter
 from onert_py.base.arrays import FLOAT32
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.graph import Activation, Padding
-from onert_py.quantize.folding import fold_into_layers
-from onert_py.quantize.transposes import cancel_transposes
+from onert_py.quantize.folding import folded
 from tests.quantize.support import STEPS, Floats, drawn, operators, quantized
 from tests.support import small_networks
 from tests.support.models import Op, T, const
@@ -98,7 +97,7 @@ def test_a_network_quantizes_wholly(make, tmp_path):
 
 def test_transposes_cancel_and_batch_norms_fold():
     model = from_pytorch()
-    content = fold_into_layers(cancel_transposes(LoadedModel(model))).content
+    content = folded(LoadedModel(model)).content
 
     kept = [op for op in operators(content) if op != "RESHAPE"]
     assert kept == [
@@ -120,7 +119,7 @@ def test_a_result_that_others_read_too_is_not_folded():
     x = net.dense(*net.inputs, 4, 3)
     model = net.model(net.add("MUL", x, [1.0, 2, 3]), x)
 
-    assert operators(fold_into_layers(LoadedModel(model)).content) == ["FULLY_CONNECTED", "MUL"]
+    assert operators(folded(LoadedModel(model)).content) == ["FULLY_CONNECTED", "MUL"]
 
 
 @pytest.mark.parametrize("lowest", [np.finfo(np.float32).min, -np.inf])

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from onert_py.graph import Tensor
 from onert_py.graph.program import Program, Stage
-from onert_py.graph.step import State, Step
+from onert_py.graph.step import Aliasing, State, Step
 
 
 def reader_counts(program: Program) -> Counter[int]:
@@ -18,6 +18,21 @@ def reader_counts(program: Program) -> Counter[int]:
 def is_pure(step: Step) -> bool:
     """Whether the step has no side effects, and depends only on its inputs."""
     return not (step.returns_outputs or step.state_keys or step.may_end_run)
+
+
+def is_plain(x: Tensor) -> bool:
+    """A value of fixed size with at most one scale, so a pass may move its elements about."""
+    return not (isinstance(x, State) or x.is_dynamic or (x.quantization and x.quantization.is_per_channel))
+
+
+def has_fixed_weights(step: Step) -> bool:
+    # Weights with scales by block would take more flash once they were changed.
+    return all(x is None or (x.data is not None and x.size and not x.blocks) for x in step.inputs[1:])
+
+
+def constant_address(x: Tensor) -> int:
+    """Equal for constants that share a buffer in the file, and 0 for any other tensor."""
+    return 0 if x.data is None else x.data.ctypes.data
 
 
 def reading(stage: Stage, substitutes: Mapping[int, Tensor]) -> Stage:
@@ -49,3 +64,21 @@ def fuse_pairs(program: Program, fused: Callable[[Step, Step], Step | None]) -> 
         if len(stage.step.outputs) == 1 and is_pure(stage.step):
             writers[stage.step.outputs[0].index] = stage
     return program.with_stages(stages) if len(stages) < len(program.stages) else program
+
+
+def without_needless_views(program: Program) -> Program:
+    """The readers of a view that keeps its shape read its source, whose writer counts as doing its work."""
+    returned = {y.index for y in program.outputs}
+    same: dict[int, Tensor] = {}
+    places: dict[int, int] = {}
+    stages: list[Stage] = []
+    for stage in (reading(each, same) for each in program.stages):
+        if stage.step.aliasing is Aliasing.VIEW:
+            x, y = stage.step.operands
+            if x.shape == y.shape and x.index in places and y.index not in returned and is_plain(x):
+                same[y.index], writer = replace(x, quantization=y.quantization), stages[places[x.index]]
+                stages[places[x.index]] = replace(writer, merged=(*writer.merged, *stage.nodes))
+                continue
+        places.update({y.index: len(stages) for y in stage.step.outputs})
+        stages.append(stage)
+    return program.with_stages(stages)

@@ -144,23 +144,27 @@ def _with_common_scale(
     )
 
 
-_FLOAT = KernelTraits[BinaryArithmeticBroadcastParams](
-    clamp=lambda params: (params.float_activation_min, params.float_activation_max)
+FLOAT_TRAITS = KernelTraits[BinaryArithmeticBroadcastParams](
+    clamp=lambda params: (params.float_activation_min, params.float_activation_max),
+    clamped=lambda params, low, high: replace(params, float_activation_min=low, float_activation_max=high),
 )
+_ADD = replace(FLOAT_TRAITS, affine=lambda values, is_second: (1, values))
+_SUB = replace(FLOAT_TRAITS, affine=lambda values, is_second: (1, -values) if is_second else (-1, values))
+_MUL = replace(FLOAT_TRAITS, affine=lambda values, is_second: (values, 0))
 _QUANTIZED = KernelTraits[ArithmeticQuantParams](can_be_tabulated=True)
 
 
-@_FLOAT.declare
+@_ADD.declare
 def add_float(params: BinaryArithmeticBroadcastParams, a: Array, b: Array, out: Array) -> None:
     np.clip(a + b, params.float_activation_min, params.float_activation_max, out=out)
 
 
-@_FLOAT.declare
+@_SUB.declare
 def sub_float(params: BinaryArithmeticBroadcastParams, a: Array, b: Array, out: Array) -> None:
     np.clip(a - b, params.float_activation_min, params.float_activation_max, out=out)
 
 
-@_FLOAT.declare
+@_MUL.declare
 def mul_float(params: BinaryArithmeticBroadcastParams, a: Array, b: Array, out: Array) -> None:
     np.clip(a * b, params.float_activation_min, params.float_activation_max, out=out)
 

@@ -8,6 +8,7 @@ from onert_py.base.fixedpoint import Multiplier, requantize, saturate
 from onert_py.base.records import record
 from onert_py.errors import InputError
 from onert_py.graph.step import Step, elementwise
+from onert_py.graph.traits import KernelTraits
 from onert_py.ops.elementwise.broadcasting import broadcast_shape, real_function
 from onert_py.ops.node_view import NodeView
 from onert_py.ops.overflow import checked_factor, reach
@@ -20,6 +21,7 @@ def configure_pow(node: NodeView) -> Step:
     return real_function(node, power)
 
 
+@KernelTraits[None](has_poles=lambda params: True).declare
 def power(params: None, base: Array, exponent: Array, out: Array) -> None:
     if exponent.dtype != FLOAT32 and (exponent < 0).any():
         raise InputError("an integer is raised to a negative power")

@@ -1,5 +1,7 @@
 """DIV, FLOOR_DIV and FLOOR_MOD, which broadcast two tensors."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from onert_py.base import fixedpoint
@@ -7,7 +9,7 @@ from onert_py.base.arrays import FLOAT32, FLOAT64, INT32, INT64, Array
 from onert_py.errors import InputError
 from onert_py.graph.step import Step, elementwise
 from onert_py.kernel_data import ArithmeticQuantParams, BinaryArithmeticBroadcastParams
-from onert_py.ops.elementwise.arithmetic import NUMBER_TYPES, plain_step, quantized_params
+from onert_py.ops.elementwise.arithmetic import FLOAT_TRAITS, NUMBER_TYPES, plain_step, quantized_params
 from onert_py.ops.elementwise.broadcasting import binary_operands, real_function
 from onert_py.ops.node_view import NodeView
 from onert_py.ops.registry import operator
@@ -38,6 +40,10 @@ def configure_floor_mod(node: NodeView) -> Step:
     return real_function(node, floor_mod)
 
 
+_DIV = replace(FLOAT_TRAITS, affine=lambda values, is_second: (1 / values, 0) if is_second else None)
+
+
+@_DIV.declare
 def div_float(params: BinaryArithmeticBroadcastParams, a: Array, b: Array, out: Array) -> None:
     np.clip(a / b, params.float_activation_min, params.float_activation_max, out=out)
 

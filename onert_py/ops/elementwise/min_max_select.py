@@ -1,6 +1,7 @@
 """MAXIMUM, MINIMUM, SELECT and SELECT_V2: each output element is one of two input elements."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -45,7 +46,9 @@ def configure_select(node: NodeView) -> Step:
     b = node.input(2, a.dtype)
     fits = a.shape == b.shape and condition.size == a.shape[0]
     require(fits, f"{condition} cannot pick between the rows of {a} and {b}")
-    return _choice(select_rows, (condition, a, b), node.output(0, a.shape, a.dtype))
+    step = _choice(select_rows, (condition, a, b), node.output(0, a.shape, a.dtype))
+    # Its conditions lie along the first axis, where an elementwise step's would lie along the last.
+    return replace(step, is_elementwise=False)
 
 
 def _choice(kernel: Callable[..., None], inputs: tuple[Tensor, ...], y: Tensor) -> Step:

@@ -9,6 +9,7 @@ from onert_py.base.fixedpoint import dequantize, quantize
 from onert_py.base.records import record
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step, elementwise
+from onert_py.graph.traits import KernelTraits
 from onert_py.kernel_data import QuantizationParams
 from onert_py.ops.elementwise.lookup import (
     InterpolationParams,
@@ -68,6 +69,7 @@ class QuantizedFunctionParams:
     output: QuantizationParams
 
 
+@KernelTraits[FunctionParams](has_poles=lambda params: params.function in (exp, log, rsqrt)).declare
 def apply_function(params: FunctionParams, x: Array, out: Array) -> None:
     out[...] = params.function(x.astype(FLOAT32) if x.dtype == FLOAT16 else x)
 

@@ -98,6 +98,7 @@ _FLOAT = KernelTraits[FloatConv2D](
     rows=window_rows,
     batched=same_params,
     clamp=lambda params: (params.activation_min, params.activation_max),
+    clamped=lambda params, low, high: replace(params, activation_min=low, activation_max=high),
 )
 # It rounds its input by the range of the whole image, to which every row and channel contributes.
 _HYBRID = replace(_FLOAT, channels=None, rows=None, clamp=None)

@@ -153,6 +153,7 @@ _DENSE = KernelTraits[FullyConnectedParams](
     accumulates=True,
     batched=same_params,
     clamp=lambda params: (params.float_activation_min, params.float_activation_max),
+    clamped=lambda params, low, high: replace(params, float_activation_min=low, float_activation_max=high),
 )
 _HYBRID = KernelTraits[FullyConnectedParams](computes=Computes.WEIGHTED_SUM, batched=same_params)
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from onert_py.graph.step import Kernel, Step
 from onert_py.graph.traits import (
     Computes,
     KernelTraits,
+    Order,
     Scale,
 )
 from onert_py.limits import WORK_PER_CALL, WORK_PER_ELEMENT
@@ -125,7 +127,17 @@ def _rows(step: Step[ReduceParams], axis: int) -> Rows | None:
     return same_rows(step, axis) if reduces_later_axes else None
 
 
-_REDUCTION = KernelTraits(rows=_rows)
+def _transposed(step: Step[ReduceParams], order: Order) -> ReduceParams | None:
+    """The C kernels reduce only axes that lie side by side."""
+    axes, shape = step.params.axes, step.operands[0].shape
+    groups = groupby(axis in axes for axis in order if shape[axis] > 1)
+    is_adjacent = sum(is_reduced for is_reduced, _ in groups) <= 1
+    return replace(step.params, axes=tuple(sorted(map(order.index, axes)))) if is_adjacent else None
+
+
+# The order of its factors decides where a product rounds or overflows.
+_PRODUCT = KernelTraits(rows=_rows)
+_REDUCTION = replace(_PRODUCT, transposed=_transposed, reduced_axes=lambda params: params.axes)
 _SUM = replace(_REDUCTION, computes=Computes.SUM, accumulates=True)
 _MAXIMUM = replace(_SUM, computes=Computes.MAXIMUM)
 
@@ -153,12 +165,12 @@ def sum_quantized(params: ReduceParams, x: Array, out: Array) -> None:
     out[...] = saturate(steps + params.output_offset, out.dtype)
 
 
-@_REDUCTION.declare
+@_PRODUCT.declare
 def reduce_prod(params: ReduceParams, x: Array, out: Array) -> None:
     out[...] = x.prod(params.axes, x.dtype).reshape(out.shape)
 
 
-@_REDUCTION.declare
+@_PRODUCT.declare
 def prod_quantized(params: ReduceParams, x: Array, out: Array) -> None:
     factors = np.moveaxis(x, params.axes, range(len(params.axes))).reshape(params.count, *out.shape)
     steps, *others = factors.astype(INT64) + params.input_offset

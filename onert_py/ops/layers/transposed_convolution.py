@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -81,9 +82,15 @@ def _output_size(node: NodeView) -> Shape:
 
 
 _TRANSPOSED = KernelTraits[object](computes=Computes.WEIGHTED_SUM, batched=same_params)
+_FLOAT = KernelTraits[FloatConv2D](
+    computes=Computes.WEIGHTED_SUM,
+    batched=same_params,
+    clamp=lambda params: (params.activation_min, params.activation_max),
+    clamped=lambda params, low, high: replace(params, activation_min=low, activation_max=high),
+)
 
 
-@_TRANSPOSED.declare
+@_FLOAT.declare
 def transpose_conv_float(params: FloatConv2D, x: Array, weights: WeightMatrix, out: Array) -> None:
     total = _scatter(params, out.shape, x, weights.columns)
     np.clip(total + weights.bias, params.activation_min, params.activation_max, out=out)

@@ -1,6 +1,8 @@
 """Joining tensors along an axis, and taking them apart."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,15 +14,18 @@ from onert_py.graph.rows import OUTPUT, Rows
 from onert_py.graph.step import Step
 from onert_py.graph.traits import (
     KernelTraits,
+    Order,
 )
 from onert_py.kernel_data import ConcatenationParams, QuantizationParams, SplitParams
-from onert_py.ops.copies import Copies, Pairs, along
+from onert_py.ops.copies import Copies, Pairs, Run, along
 from onert_py.ops.decompositions import decomposed
 from onert_py.ops.fused_activation import CannotFuse
 from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NodeView, normalize_axis, require
 from onert_py.ops.registry import MANY, operator
 from onert_py.ops.through_float import share_quantization
+
+_Params = TypeVar("_Params", ConcatenationParams, SplitParams)
 
 
 @record(eq=True, kw_only=True)
@@ -104,13 +109,32 @@ def _joined_rows(step: Step[ConcatenationParams], axis: int) -> Rows | None:
     return Rows(axes=dict.fromkeys([*range(len(step.inputs)), OUTPUT], axis)) if joins_rows else None
 
 
-@KernelTraits(rows=_joined_rows).declare
+def _transposed(step: Step[_Params], order: Order) -> _Params | None:
+    is_stacked = any(x.rank != len(order) for x in step.operands)
+    return None if is_stacked else replace(step.params, axis=order.index(step.params.axis))
+
+
+@KernelTraits[ConcatenationParams](rows=_joined_rows, transposed=_transposed).declare
 @Copies
 def join(params: ConcatenationParams, *operands: Array) -> Pairs:
     *parts, out = operands
     yield from _places(out, parts, params.axis)
 
 
+def _rows_of_channels(step: Step[tuple[Run, ...]], axis: int) -> Rows | None:
+    has_rows = axis < step.outputs[0].rank - 1
+    return Rows(axes=dict.fromkeys([*range(len(step.inputs)), OUTPUT], axis)) if has_rows else None
+
+
+@KernelTraits(rows=_rows_of_channels).declare
+@Copies
+def join_channels(params: tuple[Run, ...], *operands: Array) -> Pairs:
+    """Runs of the inputs' last axes, side by side. A pass makes it of a join, a shuffle and a split."""
+    parts = [operands[operand][..., start : start + size] for operand, start, size in params]
+    yield from _places(operands[-1], parts, operands[-1].ndim - 1)
+
+
+@KernelTraits[SplitParams](transposed=_transposed).declare
 @Copies
 def split(params: SplitParams, x: Array, *parts: Array) -> Pairs:
     for place, part in _places(x, parts, params.axis):

@@ -12,9 +12,11 @@ from onert_py.graph.rows import OUTPUT, Rows, row_axis
 from onert_py.graph.step import Step
 from onert_py.graph.traits import (
     KernelTraits,
+    Order,
 )
 from onert_py.kernel_data import PadParams
 from onert_py.ops.copies import Copies, Pairs, along, constant, single_input, zero_of
+from onert_py.ops.movement.reorderings import permuted
 from onert_py.ops.movement.slicing import box
 from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NodeView, require
@@ -78,7 +80,12 @@ def _padded_rows(step: Step[PadParams], axis: int) -> Rows | None:
     return Rows(axes={0: axis, OUTPUT: axis}, pad=params.left_padding[axis], padded=padded)
 
 
-@KernelTraits(rows=_padded_rows).declare
+def _transposed(step: Step[PadParams], order: Order) -> PadParams:
+    left, right = (permuted(side, order) for side in (step.params.left_padding, step.params.right_padding))
+    return replace(step.params, left_padding=left, right_padding=right)
+
+
+@KernelTraits(rows=_padded_rows, transposed=_transposed).declare
 def pad(params: PadParams, x: Array, value: Array, out: Array) -> None:
     out[...] = value.reshape(())
     out[box(params.left_padding, x.shape)] = x
@@ -97,6 +104,11 @@ def configure_mirror_pad(node: NodeView) -> Step:
     return Step(mirror_pad, MirrorPadParams(left_padding=left, skipped=skipped), (x,), (y,))
 
 
+def _transposed_mirror(step: Step[MirrorPadParams], order: Order) -> MirrorPadParams:
+    return replace(step.params, left_padding=permuted(step.params.left_padding, order))
+
+
+@KernelTraits(transposed=_transposed_mirror).declare
 @Copies
 def mirror_pad(params: MirrorPadParams, x: Array, out: Array) -> Pairs:
     """The filled box grows along one axis at a time, so corners mirror borders already written."""

@@ -13,9 +13,11 @@ from onert_py.graph.rows import Rows, row_axis, same_rows
 from onert_py.graph.step import Aliasing, Step
 from onert_py.graph.traits import (
     KernelTraits,
+    Order,
 )
 from onert_py.kernel_data import SliceParams, StridedSliceParams
 from onert_py.ops.copies import Copies, Pairs
+from onert_py.ops.movement.reorderings import permuted
 from onert_py.ops.movement.views import MOVABLE_TYPES
 from onert_py.ops.node_view import NeedsData, NodeView, require
 from onert_py.ops.registry import operator
@@ -104,7 +106,27 @@ def _strided_rows(step: Step[StridedSliceParams], axis: int) -> Rows | None:
     return None if reshapes or params.strides[axis : axis + 1] not in ((), (1,)) else _sliced_rows(step, axis)
 
 
-@KernelTraits(rows=_strided_rows).declare
+def _transposed_strides(step: Step[StridedSliceParams], order: Order) -> StridedSliceParams | None:
+    params = step.params
+    if params.ellipsis_mask or params.new_axis_mask or params.shrink_axis_mask:
+        return None
+    if params.strides_count != len(order):
+        return None
+    begin_mask, end_mask = (
+        sum((mask >> axis & 1) << place for place, axis in enumerate(order))
+        for mask in (params.begin_mask, params.end_mask)
+    )
+    return replace(
+        params,
+        start_indices=permuted(params.start_indices, order),
+        stop_indices=permuted(params.stop_indices, order),
+        strides=permuted(params.strides, order),
+        begin_mask=begin_mask,
+        end_mask=end_mask,
+    )
+
+
+@KernelTraits(rows=_strided_rows, transposed=_transposed_strides).declare
 @Copies
 def strided_slice(params: StridedSliceParams, x: Array, out: Array) -> Pairs:
     yield out, x[_numpy_index(params)]
@@ -137,7 +159,12 @@ def configure_slice(node: NodeView) -> Step:
     return Step(slice_from, params, (x, begin), (y,)) if moves else Step(slice_box, params, (x,), (y,))
 
 
-@KernelTraits[SliceParams](rows=_sliced_rows).declare
+def _transposed_box(step: Step[SliceParams], order: Order) -> SliceParams:
+    params = step.params
+    return replace(params, begin=permuted(params.begin, order), size=permuted(params.size, order))
+
+
+@KernelTraits[SliceParams](rows=_sliced_rows, transposed=_transposed_box).declare
 @Copies
 def slice_box(params: SliceParams, x: Array, out: Array) -> Pairs:
     yield out, x[box(params.begin, params.size)]
