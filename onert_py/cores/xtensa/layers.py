@@ -9,7 +9,7 @@ from onert_py.base.arrays import INT8, INT16, INT64, UINT8, UINT32, Array, DType
 from onert_py.base.c_fields import I32, AnyArray
 from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.base.records import record
-from onert_py.cores.common.channels import TYPE_SUFFIXES, unfolded_channels
+from onert_py.cores.common.channels import TYPE_SUFFIXES, unfolded_channels, unsigned_weights
 from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.cores.common.packed_layers import (
     FlooredClamp,
@@ -60,7 +60,7 @@ class PairedLayer:
 
 class _Channels(NamedTuple):
     filters: Array
-    """int8 [channel, depth]."""
+    """[channel, depth]. They fit int8, unless the layer is uint8."""
     constants: Array
     """int64 [channel, (bias, multiplier, offset, shift)], as xtensa.h reads them."""
     output: OutputStage
@@ -77,7 +77,8 @@ class _Channels(NamedTuple):
 def lower_with_mac16(layer: Layer, target: Target) -> Lowered | None:
     if has_lanes(layer) or (channels := _channels(layer)) is None:
         return None
-    filters = _padded(channels.filters, 4)
+    channels = _in_signed_bytes(layer, channels, 4)
+    filters = channels.filters
     if (depth := filters.shape[1]) > _MOST_DEPTH:
         return None
     if layer.x.dtype == INT16:
@@ -96,7 +97,7 @@ def lower_with_mac16(layer: Layer, target: Target) -> Lowered | None:
         im2col_row_bytes=2 * depth,
     )
     # Each pixel has a word and a row. The loops load two words past the last row, or one past the weights.
-    scratch_bytes = pixels * (4 + 2 * depth) + widens * 2 * depth + 8
+    scratch_bytes = _total_bytes(layer, pixels) + pixels * (4 + 2 * depth) + widens * 2 * depth + 8
     return im2col_call(_kernel("om_mac16_tiles", layer, channels), params, layer, pixels, scratch_bytes)
 
 
@@ -104,9 +105,10 @@ def lower_with_mac16(layer: Layer, target: Target) -> Lowered | None:
 @defers_large_factors
 @keeps_weights_narrow
 def lower_with_vectors(layer: Layer, target: Target) -> Lowered | None:
-    if has_lanes(layer) or layer.x.dtype != INT8 or (channels := _channels(layer)) is None:
+    if has_lanes(layer) or layer.x.dtype == INT16 or (channels := _channels(layer)) is None:
         return None
-    filters = _padded(channels.filters, VECTOR.itemsize)
+    channels = _in_signed_bytes(layer, channels, VECTOR.itemsize)
+    filters = channels.filters
     unpadded_bytes = layer.weights.size + 4 * channels.constants.size
     padding_allowed = 0 if target.compactness else max(_PADDING_ALLOWED, unpadded_bytes // 4)
     if filters.size - layer.weights.size > padding_allowed:
@@ -120,7 +122,7 @@ def lower_with_vectors(layer: Layer, target: Target) -> Lowered | None:
         packed=_with_spare(filters, VECTOR),
     )
     # The loop loads a vector past the last row. The check of the instructions has a row of three vectors.
-    scratch_bytes = max(pixels * depth, 3 * VECTOR.itemsize) + VECTOR.itemsize
+    scratch_bytes = _total_bytes(layer, pixels) + max(pixels * depth, 3 * VECTOR.itemsize) + VECTOR.itemsize
     return im2col_call(_kernel("om_pie_tiles", layer, channels), params, layer, pixels, scratch_bytes)
 
 
@@ -190,7 +192,7 @@ def _int4_kernel(family: str, channels: _Channels) -> str:
 @lowers_layers
 @defers_large_factors
 def lower_depthwise(layer: Layer, target: Target) -> Lowered | None:
-    if not has_lanes(layer) or layer.taps > _STRIP_WORDS:
+    if not has_lanes(layer) or layer.x.dtype != INT8 or layer.taps > _STRIP_WORDS:
         return None
     line = as_line(layer)
     window = line.window
@@ -219,7 +221,7 @@ def _kernel(family: str, layer: Layer, channels: _Channels) -> str:
 
 
 def _channels(layer: Layer) -> _Channels | None:
-    """For int8 or int16 inputs, and sums that fit in 32 bits."""
+    """For sums that fit in 32 bits."""
     if (folded := _folded_channels(layer)) is not None:
         return folded
     if layer.x.dtype == UINT8 or (plain := unfolded_channels(layer)) is None:
@@ -229,13 +231,14 @@ def _channels(layer: Layer) -> _Channels | None:
 
 
 def _folded_channels(layer: Layer) -> _Channels | None:
-    """None unless the layer is int8, and its folded requantization has room for one more bit."""
-    if not layer.x.dtype == layer.weights.dtype == layer.y.dtype == INT8:
+    """None unless the layer has 8 bits, and its folded requantization has room for one more."""
+    quantized_zero = layer.input_zero_point - (128 if layer.x.dtype == UINT8 else 0)
+    if layer.x.dtype == INT8 != layer.weights.dtype:
         return None
-    if (folded := folded_requantization(layer, spare_bits=1)) is None:
+    if (folded := folded_requantization(layer, quantized_zero, spare_bits=1)) is None:
         return None
     doubled_bias, multipliers, offsets, shifts = folded.table.astype(INT64).T
-    sums = (sum_bounds(layer) - layer.folded_bias()) * folded.is_live + doubled_bias // 2
+    sums = (sum_bounds(layer) - layer.folded_bias(quantized_zero)) * folded.is_live + doubled_bias // 2
     reach, offsets = 4 * np.abs(sums).max(axis=0), 2 * offsets + 1
     if reach.max() > INT32_MAX or (reach // 2 + np.abs(offsets)).max() > INT32_MAX - 4 or shifts.max() > 30:
         return None
@@ -243,6 +246,23 @@ def _folded_channels(layer: Layer) -> _Channels | None:
     constants = np.stack([2 * doubled_bias, multipliers, offsets, shifts + 1], axis=1)
     output = OutputStage(FlooredClamp(folded.clamp.min, folded.clamp.max))
     return _Channels(filters, constants, output, is_folded=True)
+
+
+def _in_signed_bytes(layer: Layer, channels: _Channels, multiple: int) -> _Channels:
+    """With int8 filters, padded to a multiple. xtensa.h says how a uint8 layer's come to fit."""
+    filters = _padded(channels.filters, multiple)
+    if layer.x.dtype != UINT8:
+        return channels._replace(filters=filters)
+    weights, zero_points = unsigned_weights(filters)
+    offsets, constants = 128 - zero_points.astype(INT64), channels.constants.copy()
+    # The row's total is taken before its values are made 128 less.
+    constants[:, 0] -= 4 * 128 * filters.shape[1] * offsets
+    constants[:, 3] |= offsets << 8
+    return channels._replace(filters=(weights ^ 0x80).view(INT8), constants=constants)
+
+
+def _total_bytes(layer: Layer, pixels: int) -> int:
+    return round_up(4 * pixels, VECTOR.itemsize) if layer.x.dtype == UINT8 else 0
 
 
 def _interleaved(filters: Array) -> Array:

@@ -134,6 +134,12 @@ OM_INLINE void mac16_gather(const PackedLayer *p, const char *values, const OmSp
   ((OmAnyWord *)(void *)scratch)[index] = mac16_widen_row(row, from, p->depth >> 2);
 }
 
+OM_INLINE void mac16_gather_u8(const PackedLayer *p, const char *values, const OmSpot *at, int32_t skip, int32_t index, char *scratch) {
+  char *const staged = (char *)mac16_row(p, scratch, index) + p->depth;
+  xtensa_make_signed(p, (OmAnyWord *)(void *)staged, mac16_aligned_values(p, values, at, skip, staged), scratch, index);
+  mac16_gather(p, staged, at, skip, index, scratch);
+}
+
 OM_INLINE void mac16_gather_s16(const PackedLayer *p, const char *values, const OmSpot *at, int32_t skip, int32_t index, char *scratch) {
   char *const row = (char *)mac16_row(p, scratch, index);
   if (values) {
@@ -151,7 +157,8 @@ OM_INLINE void mac16_pixel(const PackedLayer *p, XtensaFormat format, const uint
   const OmAnyWord *const row = mac16_row(p, scratch, index), start = ((const OmAnyWord *)(void *)scratch)[index];
   for (int8_t *const end = out + p->channels * size; out != end; out += size, w += words, k += OM_CHANNEL_WORDS) {
     const uint32_t sum = format == XTENSA_S16 ? mac16_dot_s16(row, w, words) : start + mac16_dot(row, w, words);
-    xtensa_store(p, format, out, sum, xtensa_channel(k));
+    const XtensaChannel channel = xtensa_channel(k);
+    xtensa_store(p, format, out, sum + xtensa_offset_share(format, channel, scratch, index), channel);
   }
 }
 
@@ -168,9 +175,10 @@ OM_INLINE void mac16_channel(const PackedLayer *p, XtensaFormat format, const ui
   const XtensaChannel channel = xtensa_channel(k);
   const OmAnyWord *start = (const OmAnyWord *)(void *)scratch, *const end = start + count;
   const OmAnyWord *row = mac16_first_row(start + p->tile_pixels, widened);
+  int32_t index = 0;
   do {
     const uint32_t sum = mac16_next_dot(&row, widened, words);
-    xtensa_store(p, format, out, sum + *start, channel);
+    xtensa_store(p, format, out, sum + *start + xtensa_offset_share(format, channel, scratch, index++), channel);
     out += pitch;
   } while (++start != end);
 }
@@ -203,6 +211,7 @@ OM_INLINE void mac16_multiply(const PackedLayer *p, XtensaFormat format, const u
   }
 
 OM_MAC16_TILES(om_mac16_tiles_s8, XTENSA_S8, mac16_gather)
+OM_MAC16_TILES(om_mac16_tiles_u8, XTENSA_U8, mac16_gather_u8)
 OM_MAC16_TILES(om_mac16_tiles_s8_unfolded, XTENSA_S8_UNFOLDED, mac16_gather)
 OM_MAC16_TILES(om_mac16_tiles_s16_unfolded, XTENSA_S16, mac16_gather_s16)
 

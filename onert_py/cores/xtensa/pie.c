@@ -84,6 +84,12 @@ OM_INLINE void pie_gather(const PackedLayer *p, const char *values, const OmSpot
   }
 }
 
+OM_INLINE void pie_gather_u8(const PackedLayer *p, const char *values, const OmSpot *at, int32_t skip, int32_t index, char *scratch) {
+  OmAnyWord *const row = (OmAnyWord *)(void *)(scratch + index * p->depth);
+  pie_gather(p, values, at, skip, index, scratch);
+  xtensa_make_signed(p, row, row, scratch, index);
+}
+
 OM_INLINE void pie_multiply(const PackedLayer *p, XtensaFormat format, const uint32_t *w, const uint32_t *k, char *scratch,
                             int32_t count, int8_t *first) {
   const int32_t vectors = p->depth >> 4, size = xtensa_value_bytes(p, format), pitch = p->windows.output_bytes, tile_bytes = count * pitch;
@@ -92,8 +98,11 @@ OM_INLINE void pie_multiply(const PackedLayer *p, XtensaFormat format, const uin
     const char *row = pie_first_row(scratch);
     uintptr_t out = (uintptr_t)first;
     const uintptr_t end = out + (uintptr_t)tile_bytes;
-    do xtensa_store(p, format, (int8_t *)out, pie_next_dot(&row, w, vectors), channel);
-    while ((out += (uintptr_t)pitch) != end);
+    int32_t index = 0;
+    do {
+      const uint32_t sum = pie_next_dot(&row, w, vectors);
+      xtensa_store(p, format, (int8_t *)out, sum + xtensa_offset_share(format, channel, scratch, index++), channel);
+    } while ((out += (uintptr_t)pitch) != end);
   }
 }
 
@@ -101,18 +110,19 @@ OM_INLINE int pie_can_run(const VectorLayer *p, char *scratch) {
   return !(OM_XTENSA && ((uintptr_t)p->packed | (uintptr_t)scratch) % OM_VECTOR_BYTES) && pie_gives_known_answer(scratch);
 }
 
-#define OM_PIE_TILES(kernel, format)                                                                            \
+#define OM_PIE_TILES(kernel, format, gather)                                                                    \
   OM_OUTLINE void kernel##_multiply(const PackedLayer *p, const uint32_t *w, const uint32_t *k, char *scratch,  \
                                     int32_t count, int8_t *out) {                                               \
     pie_multiply(p, format, w, k, scratch, count, out);                                                         \
   }                                                                                                             \
   OM_KERNEL int kernel(const VectorLayer *p, void *const *io) {                                                 \
     if (!pie_can_run(p, (char *)io[2])) return 1;                                                               \
-    return xtensa_run_tiles(&p->layer, format, (const uint32_t *)p->packed, io, pie_gather, kernel##_multiply); \
+    return xtensa_run_tiles(&p->layer, format, (const uint32_t *)p->packed, io, gather, kernel##_multiply);     \
   }
 
-OM_PIE_TILES(om_pie_tiles_s8, XTENSA_S8)
-OM_PIE_TILES(om_pie_tiles_s8_unfolded, XTENSA_S8_UNFOLDED)
+OM_PIE_TILES(om_pie_tiles_s8, XTENSA_S8, pie_gather)
+OM_PIE_TILES(om_pie_tiles_u8, XTENSA_U8, pie_gather_u8)
+OM_PIE_TILES(om_pie_tiles_s8_unfolded, XTENSA_S8_UNFOLDED, pie_gather)
 
 /* Four-bit weights. A byte is 16 times an odd channel's weight, plus the even one's, plus 8. Only the low nibbles
  * are put in scratch: the odd channel's sum follows from theirs and that of the whole bytes, which are read in place.

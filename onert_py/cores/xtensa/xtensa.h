@@ -49,30 +49,58 @@ OM_INLINE int8_t xtensa_requantize(uint32_t sum, XtensaChannel c) {
 #endif
 }
 
-/* A constant of each kernel, so that its branches vanish. Only the first has the constants above. The others have
+/* A constant of each kernel, so that its branches vanish. The first two have the constants above. The others have
  * TFLM's bias, multiplier and shift, and their outputs may be int16. */
-typedef enum { XTENSA_S8, XTENSA_S8_UNFOLDED, XTENSA_S16 } XtensaFormat;
+typedef enum { XTENSA_S8, XTENSA_U8, XTENSA_S8_UNFOLDED, XTENSA_S16 } XtensaFormat;
 
-OM_INLINE int32_t xtensa_value_bytes(const PackedLayer *p, XtensaFormat format) { return format == XTENSA_S8 ? 1 : p->value_bytes; }
+OM_INLINE int32_t xtensa_value_bytes(const PackedLayer *p, XtensaFormat format) { return format <= XTENSA_U8 ? 1 : p->value_bytes; }
 
 OM_INLINE void xtensa_store(const PackedLayer *p, XtensaFormat format, int8_t *out, uint32_t sum, XtensaChannel c) {
   if (format == XTENSA_S8) {
     *out = xtensa_requantize(sum, c);
+  } else if (format == XTENSA_U8) {
+    *(uint8_t *)out = (uint8_t)(xtensa_requantize(sum, c) + 128);
   } else {
     om_store_unfolded(p, out, 0, sum + c.bias, (int32_t)c.multiplier, (int32_t)c.shift);
   }
 }
 
-/* Most activations clamp to int8's own range, so the others take a pass of their own. */
-OM_OUTLINE void xtensa_activate(const PackedLayer *p, int32_t channels, int8_t *out) {
+/* A uint8 layer runs as int8. Its rows are made 128 less, and its weights are stored less an offset, which lies
+ * above each channel's shift and multiplies the row's total. The totals lie just before the int8 layer's scratch. */
+OM_INLINE uint32_t xtensa_offset_share(XtensaFormat format, XtensaChannel c, const char *scratch, int32_t index) {
+  return format == XTENSA_U8 ? (uint32_t)((int32_t)c.shift >> 8) * ((const OmAnyWord *)(const void *)scratch)[~index] : 0;
+}
+
+/* `to` may be `from`. */
+OM_OUTLINE void xtensa_make_signed(const PackedLayer *p, OmAnyWord *to, const OmAnyWord *from, char *scratch, int32_t index) {
+  uint32_t total = 0;
+  /* So many words cannot overflow a 16-bit half. */
+  for (int32_t left = p->depth >> 2; left > 0; left -= 128) {
+    const OmAnyWord *const end = from + om_min(left, 128);
+    uint32_t halves = 0;
+    do {
+      const uint32_t word = *from++;
+      *to++ = word ^ 0x80808080u;
+      halves += (word & 0x00FF00FFu) + (word >> 8 & 0x00FF00FFu);
+    } while (from != end);
+    total += (halves & 0xFFFF) + (halves >> 16);
+  }
+  ((OmAnyWord *)(void *)scratch)[~index] = total;
+}
+
+/* Most activations clamp to their type's own range, so the others take a pass of their own. The clamp is int8's, and
+ * `flip` makes that of uint8. */
+OM_INLINE void xtensa_clamp_outputs(const PackedLayer *p, int32_t channels, int8_t *out, int8_t flip) {
   const int32_t low = p->clamp.min, high = p->clamp.max;
   if (low == INT8_MIN && high == INT8_MAX) return;
   /* The call may compute only some of each pixel's channels. */
   const int32_t pitch = p->windows.output_bytes;
   for (int32_t pixel = 0, pixels = p->windows.pixels; pixel < pixels; pixel++) {
-    for (int8_t *at = out + pixel * pitch, *const end = at + channels; at != end; at++) *at = (int8_t)om_clamp(*at, low, high);
+    for (int8_t *at = out + pixel * pitch, *const end = at + channels; at != end; at++) *at = (int8_t)(om_clamp(*at ^ flip, low, high) ^ flip);
   }
 }
+
+OM_OUTLINE void xtensa_activate(const PackedLayer *p, int32_t channels, int8_t *out) { xtensa_clamp_outputs(p, channels, out, 0); }
 
 /* Makes row `index` of the tile in scratch. The pixel's values are at `values` if that is not null. */
 typedef void XtensaGather(const PackedLayer *p, const char *values, const OmSpot *at, int32_t skip, int32_t index, char *scratch);
@@ -86,7 +114,7 @@ OM_INLINE int xtensa_run_tiles(const PackedLayer *p, XtensaFormat format, const 
                                XtensaGather *gather, XtensaMultiply *multiply) {
   const WindowWalk *const w = &p->windows;
   const char *values = (const char *)io[0];
-  char *const scratch = (char *)io[2];
+  char *const scratch = (char *)io[2] + (format == XTENSA_U8 ? (4 * p->tile_pixels + 15) & ~15 : 0);
   int8_t *out = (int8_t *)io[1];
   const int32_t row_bytes = format == XTENSA_S16 ? 2 * p->depth : p->depth;
   OmSpot at = om_first_spot(w, values);
@@ -106,6 +134,7 @@ OM_INLINE int xtensa_run_tiles(const PackedLayer *p, XtensaFormat format, const 
     out += count * w->output_bytes;
   }
   if (format == XTENSA_S8) xtensa_activate(p, p->channels * w->groups, (int8_t *)io[1]);
+  if (format == XTENSA_U8) xtensa_clamp_outputs(p, p->channels * w->groups, (int8_t *)io[1], INT8_MIN);
   return 0;
 }
 
