@@ -16,12 +16,9 @@ OM_HYBRID_LOOP OmFloatRange om_helium_hybrid_range(const float *x, int32_t count
   return range;
 }
 
-/* Helium flushes subnormal floats to zero, which matters only to a sample so small that they reach half a step. */
+/* Helium flushes subnormal floats to zero, which matters only to a sample whose values are all below 1e-35. */
 OM_HYBRID_LOOP void om_helium_hybrid_round(const OmSteps *steps, const float *x, int32_t count, int16_t *out, int32_t pair_stride) {
-  if (steps->twice_per_unit > 1e37f) {
-    om_hybrid_round(steps, x, count, out, pair_stride);
-    return;
-  }
+  (void)pair_stride;
   const OmVector per_unit = om_splat_f32(0.5f * steps->twice_per_unit), zero = om_splat_f32(0.5f * steps->twice_zero_point);
   const OmVector lowest = om_splat(INT8_MIN), highest = om_splat(INT8_MAX);
   const int32_t offset = -steps->zero_point;

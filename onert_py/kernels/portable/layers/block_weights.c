@@ -17,9 +17,9 @@ static inline void om_add_decoded_products(const float *x, int32_t depth, int32_
   }
   for (; rows > 0; rows--, x += depth) {
     float sum = *sums;
-    int32_t k = 0;
-    for (; k + 4 <= count; k += 4) sum += x[k] * w[k], sum += x[k + 1] * w[k + 1], sum += x[k + 2] * w[k + 2], sum += x[k + 3] * w[k + 3];
-    for (; k < count; k++) sum += x[k] * w[k];
+    const float *a = x, *b = w;
+    for (; b != w + (count & ~3); a += 4, b += 4) sum += a[0] * b[0], sum += a[1] * b[1], sum += a[2] * b[2], sum += a[3] * b[3];
+    while (b != w + count) sum += *a++ * *b++;
     *sums++ = sum;
   }
 }

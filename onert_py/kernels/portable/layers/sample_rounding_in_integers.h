@@ -1,4 +1,4 @@
-/* The asymmetric half of sample_rounding.h with no doubles, whose library is slow and takes 2 to 6 KB on a chip.
+/* The asymmetric half of sample_rounding.h for a chip whose doubles would come from a slow library of 2 to 6 KB.
  * It rounds wherever they would, so that it gives the same step size and zero point. */
 #ifndef OM_SAMPLE_ROUNDING_IN_INTEGERS_H
 #define OM_SAMPLE_ROUNDING_IN_INTEGERS_H
@@ -37,6 +37,9 @@ static inline int32_t om_exact_zero_point(uint64_t below, uint64_t size) {
 /* For finite values from `-below` to `above`, which are given by their bits. A subnormal step size may be off by
  * its last bit. */
 static inline SampleRounding om_asymmetric_rounding(uint32_t below, uint32_t above, float *step_size) {
+#if defined(__ARM_FP) && __ARM_FP & 8
+  return om_rounding_of_range(-om_float_of(below), om_float_of(above), 0, step_size);
+#else
   SampleRounding r = {-128, 1, -128};
   *step_size = 1;
   if (!(below | above)) return r;
@@ -57,6 +60,7 @@ static inline SampleRounding om_asymmetric_rounding(uint32_t below, uint32_t abo
   const int is_near_tie = ((estimate + 1) & 1023) < 2;
   r.zero_point = (float)(is_near_tie ? om_exact_zero_point(low, size) : (estimate >> 10) - 128);
   return r;
+#endif
 }
 
 #endif

@@ -21,16 +21,18 @@ static inline uint32_t om_read_half(OmBlockReader *r) {
   return r->at[-2] | (uint32_t)r->at[-1] << 8;
 }
 
-static inline void om_decode_values(OmBlockReader *r, int bits, int32_t count, float *to) {
-  const int32_t zero_point = r->zero_point, mask = (1 << bits) - 1;
-  const float scale = r->scale;
+static inline void om_decode_values(OmBlockReader *r, int32_t bits, int32_t count, float *to) {
+  const int32_t zero_point = r->zero_point;
+  const float scale = r->scale, *const end = to + count;
   const uint8_t *at = r->at;
-  for (; count >= 8 / bits; count -= 8 / bits) {
-    const int32_t byte = *at++;
-    for (int shift = 0; shift < 8; shift += bits) *to++ = (float)((byte >> shift & mask) - zero_point) * scale;
+  for (const float *const fours_end = to + (bits == 4 ? count & ~3 : 0); to != fours_end; to += 4, at += 2) {
+    const int32_t first = at[0], second = at[1];
+    to[0] = (float)((first & 15) - zero_point) * scale, to[1] = (float)((first >> 4) - zero_point) * scale;
+    to[2] = (float)((second & 15) - zero_point) * scale, to[3] = (float)((second >> 4) - zero_point) * scale;
   }
-  for (int32_t i = 0; i < count; i++) to[i] = (float)((*at >> i * bits & mask) - zero_point) * scale;
-  r->at = at + (count > 0);
+  int32_t bit = 0;
+  for (; to != end; bit += bits) *to++ = (float)((at[bit >> 3] >> (bit & 7) & ((1 << bits) - 1)) - zero_point) * scale;
+  r->at = at + ((bit + 7) >> 3);
 }
 
 /* Decodes the next values of a row, of which `done` came before. Gives their count. */
@@ -42,13 +44,7 @@ static int32_t om_decode_next(const BlockFormat *f, OmBlockReader *r, int32_t do
     r->left = om_min(f->block_values, f->row_values - done);
   }
   const int32_t count = om_min(r->left, OM_DECODED_VALUES);
-  if (f->bits == 4) {
-    om_decode_values(r, 4, count, to);
-  } else if (f->bits == 2) {
-    om_decode_values(r, 2, count, to);
-  } else {
-    om_decode_values(r, 8, count, to);
-  }
+  om_decode_values(r, f->bits, count, to);
   r->left -= count;
   return count;
 }
