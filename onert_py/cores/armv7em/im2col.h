@@ -156,38 +156,46 @@ OM_OUTLINE int om_dsp_run_rows(const DspDense *p, void *const *io, const OmDspLo
   return 0;
 }
 
-/* Weights that a byte cannot hold are made up by more words of im2col row: sums of it, then copies from
- * it. */
+/* The sum of a word's halves, in both. */
+OM_INLINE uint32_t om_dsp_both_halves(uint32_t word) { return word + (word << 16 | word >> 16); }
+
+/* Weights that a byte cannot hold are made up by more words of im2col row: sums of each 64 of its words, then
+ * copies of some. Words go two at a time, which are one from each pixel or two from the only one. */
 OM_OUTLINE void om_dsp_extend(const DspDense *p, uint32_t *im2col, int32_t count) {
-  const int32_t words = p->tiles.words - p->sum_words - p->copied_words;
-  uint32_t *to = im2col + words * count;
-  for (int32_t first = 0; first < p->sum_words * 64; first += 64) {
-    for (int32_t pixel = 0; pixel < count; pixel++) {
-      const uint32_t *word = im2col + first * count + pixel;
-      uint32_t acc = 0;
-      for (int32_t left = om_min(words - first, 64); left > 0; left--, word += count) acc += *word;
-      *to++ = acc + (acc << 16 | acc >> 16);
-    }
+  const int32_t *copy = p->copies;
+  int32_t copies = p->copied_words;
+  uint32_t *to = im2col + (p->tiles.words - p->sum_words - copies) * count;
+  for (const uint32_t *word = im2col, *const end = p->sum_words ? to : word; word != end; to += count) {
+    const int32_t words = om_min((int32_t)(end - word), 64 * count);
+    const uint32_t *const stop = word + words;
+    uint32_t first = words & 1 ? *word++ : 0, second = 0;
+    if (words & 2) first += word[0], second = word[1], word += 2;
+    for (; word != stop; word += 4) first += word[0] + word[2], second += word[1] + word[3];
+    to[0] = om_dsp_both_halves(count == 2 ? first : first + second);
+    if (count == 2) to[1] = om_dsp_both_halves(second);
   }
-  for (int32_t i = 0; i < p->copied_words; i++) {
-    for (int32_t pixel = 0; pixel < count; pixel++) *to++ = im2col[p->copies[i] * count + pixel];
+  for (const int32_t last = count - 1; copies > 0; copies--, to += count) {
+    const uint32_t *const word = im2col + *copy++ * count;
+    to[0] = word[0], to[last] = word[last];
   }
 }
 
 /* For groups, longer im2col rows, fewer channels than a tile, or quantized values that need finishing. */
 OM_OUTLINE void om_dsp_multiply_and_finish(const DspDense *p, const OmDspLoops *loops, int32_t group,
                                            uint32_t *im2col, int32_t count, char *out) {
-  const int32_t bytes = p->group_bytes, is_narrow = bytes < 4 * p->finish.value_bytes;
+  const int32_t bytes = p->group_bytes, stride = p->tiles.pixel_stride, is_narrow = bytes < 4 * p->finish.value_bytes;
   int16_t tile[8];
-  char *quantized = is_narrow ? (char *)tile : out + group * bytes;
+  char *const quantized = is_narrow ? (char *)tile : out + group * bytes;
   if (p->sum_words | p->copied_words) om_dsp_extend(p, im2col, count);
   loops->tiles[count - 1](im2col, (const uint32_t *)p->weights + group * p->group_words, quantized,
                           &p->tiles);
-  for (out += group * bytes; count > 0; count--, quantized += p->tiles.pixel_stride,
-       out += p->windows.output_bytes) {
-    if (p->finish.is_needed) om_dsp_finish(&p->finish, quantized, bytes);
-    if (is_narrow) om_dsp_copy(out, quantized, bytes);
+  if (p->finish.is_needed) {
+    const int are_adjacent = is_narrow || stride == bytes;
+    om_dsp_finish(&p->finish, quantized, are_adjacent ? count * stride : bytes);
+    if (!are_adjacent && count == 2) om_dsp_finish(&p->finish, quantized + stride, bytes);
   }
+  for (int32_t pixel = 0; is_narrow && pixel < count; pixel++)
+    om_dsp_copy(out + group * bytes + pixel * p->windows.output_bytes, quantized + pixel * stride, bytes);
 }
 
 OM_DSP_WIDEN(om_dsp_widen_s8, OM_DSP_S8)
