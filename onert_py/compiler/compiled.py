@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from onert_py.base.records import record
+from onert_py.graph import Node
 from onert_py.graph.program import Problem, Program, Stage
 from onert_py.graph.step import Aliasing, State
 from onert_py.kernels.form import Lowered, Operand
@@ -31,6 +32,8 @@ class CompiledStage:
     callees: tuple["Compiled", ...] = ()
     """The subgraphs that it calls from Python."""
     pushed: PushedRows | None = None
+    unpacking: Callable[[frozenset[Node]], "CompiledStage"] | None = None
+    """For a loop or a branch on a device: the same stage, with these as its target's `unpacked_nodes`."""
 
     @property
     def scratch_bytes(self) -> int:

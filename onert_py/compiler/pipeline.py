@@ -1,6 +1,7 @@
 """The compiler's pipeline, for host and chip alike: passes, lowering, scheduling and planning."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from onert_py.base.processor import rounding_to_nearest
@@ -20,6 +21,7 @@ from onert_py.compiler.passes.transposes import cancel_transposes, fold_shuffles
 from onert_py.compiler.passes.variables import use_variables_in_place
 from onert_py.compiler.planning import best_planned, planned
 from onert_py.cores.host.core import NUMPY
+from onert_py.graph import Node
 from onert_py.graph.program import Problem, Program, Stage, raise_problems
 from onert_py.graph.step import Aliasing
 from onert_py.kernels.form import Lowered
@@ -117,13 +119,20 @@ def _lowered(program: Program, target: Target, limits: Limits) -> LoweredProgram
         if lowered := _calls(stage, callees, target):
             what = f"the scratch of operator {stage.node.index} in bytes"
             limits.check("scratch_bytes", lowered.scratch_bytes, what)
-            stages.append(CompiledStage(stage, lowered))
+            unpacking = partial(_unpacking, stage, target, limits) if callees and target.is_device else None
+            stages.append(CompiledStage(stage, lowered, unpacking=unpacking))
             continue
         inner = [problem for callee in callees for problem in callee.blockers]
         problems += inner or [Problem(program.subgraph, stage.node, why_not_lowered(stage.step))]
         called = () if target.is_device else tuple(best_planned(each, target, limits) for each in callees)
         stages.append(CompiledStage(stage, None, called))
     return LoweredProgram(program, stages, problems)
+
+
+def _unpacking(stage: Stage, target: Target, limits: Limits, nodes: frozenset[Node]) -> CompiledStage:
+    target = replace(target, unpacked_nodes=nodes)
+    callees = [_lowered(callee, target, limits) for callee in stage.callees]
+    return CompiledStage(stage, _calls(stage, callees, target))
 
 
 def _calls(stage: Stage, callees: Sequence[LoweredProgram], target: Target) -> Lowered | None:

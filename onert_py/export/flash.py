@@ -19,7 +19,7 @@ from onert_py.export.literals import Constants
 from onert_py.export.planning import device_image
 from onert_py.export.sources import ModelSources, model_sources
 from onert_py.graph import Node, Tensor
-from onert_py.graph.program import Program, advice_on_size
+from onert_py.graph.program import Program, Stage, advice_on_size
 from onert_py.kernels.form import Lowered, Part, all_calls
 from onert_py.kernels.lowerings import lower
 from onert_py.kernels.target import ANY_CORE, MOST_COMPACT, Target
@@ -118,6 +118,12 @@ def smallest_or_fitting(
     unscheduled = replace(target, ram=None, pushes_rows=False)
     layers = fastest if unscheduled == target else device_image(program, unscheduled, limits)
     ladder = list(_ladder(layers.program, target))
+
+    def lacks_ram(choice: Target) -> bool:
+        return attempt(choice) is attempt(target)
+
+    if lacks_ram(ladder[-1]):
+        ladder = ladder[: max(bisect_left(ladder, True, key=lacks_ram), 1)]
     if attempt(ladder[-1])[1] <= limit:
         first = bisect_left(ladder, True, hi=len(ladder) - 1, key=lambda choice: attempt(choice)[1] <= limit)
         return attempt(ladder[first])
@@ -136,7 +142,7 @@ def export_sizes(program: Program, target: Target, limits: Limits = DEFAULT_LIMI
 def _ladder(program: Program, target: Target) -> Iterator[Target]:
     """Increasingly compact targets. Layers that save the most flash for their work are compacted first."""
     moves: list[tuple[float, int, Node]] = []
-    for stage in program.stages:
+    for stage in _stages_within(program):
         step, levels = stage.step, range(MOST_COMPACT + 1)
         sizes = [_constant_bytes(lower(step, replace(target, compactness=level))) for level in levels]
         work = 1 + max(step.macs, sum(y.size for y in step.outputs))
@@ -152,6 +158,14 @@ def _ladder(program: Program, target: Target) -> Iterator[Target]:
     yield replace(target, compactness=MOST_COMPACT)
 
 
+def _stages_within(program: Program) -> Iterator[Stage]:
+    """With those of its loops' bodies and its branches."""
+    for stage in program.stages:
+        yield stage
+        for callee in stage.callees:
+            yield from _stages_within(callee)
+
+
 def _image_constants(image: Image) -> int:
     stages = image.compiled.stages
     return constant_bytes(tuple(statement for each in stages for statement in each.lowered or ()))
@@ -161,7 +175,7 @@ def _constant_bytes(lowered: Lowered | None) -> int:
     constants = Constants()
     for call in all_calls(lowered or ()):
         constants.name_of(constants.pool.struct(call.params), "params")
-        for x in call.operands:
-            if isinstance(x, Part) and isinstance(x.whole, Tensor) and x.whole.data is not None:
-                constants.array("operand", x.whole.data)
+        for x in (x.whole if isinstance(x, Part) else x for x in call.operands):
+            if isinstance(x, Tensor) and x.data is not None:
+                constants.array("operand", x.data)
     return constants.nbytes

@@ -3,7 +3,7 @@
 from dataclasses import field, replace
 
 from onert_py.base.records import record
-from onert_py.graph import UNNUMBERED, Tensor
+from onert_py.graph import UNNUMBERED, Node, Tensor
 from onert_py.graph.program import Stage
 from onert_py.graph.rows import OUTPUT, Rows
 from onert_py.graph.traits import rows_needed
@@ -70,6 +70,12 @@ class RowRule(Rows):
             is_usable = calls and all(isinstance(x, Call) and self.target.has(x.kernel) for x in calls.calls)
             self._lowered[key] = calls if is_usable else None
         return self._lowered[key]
+
+    def unpacking(self, nodes: frozenset[Node]) -> "RowRule":
+        """The same rule, with these as its target's `unpacked_nodes`."""
+        if self.stage.node not in nodes:
+            return self
+        return replace(self, target=replace(self.target, unpacked_nodes=nodes), _lowered={})
 
     def _band(self, position: int, rows: int) -> Tensor:
         x, axis = self.operand(position), self.axes[position]

@@ -105,10 +105,14 @@ class StageBuilder(StepBuilder):
         return State(**vars(like), key=key, initial=initial)
 
 
-def dense_step(params: FullyConnectedParams, x: Tensor, rows: Array, bias: Array | None, y: Tensor) -> Step:
-    """A dense layer with constant weights, [channels, depth]."""
+def dense_step(
+    params: FullyConnectedParams, x: Tensor, rows: Array, bias: Array | None, y: Tensor, stored_type: str = ""
+) -> Step:
+    """A dense layer with constant weights, [channels, depth]. `stored_type` is theirs in the file."""
+    weights = constant(rows)
+    weights = replace(weights, stored_type=stored_type or weights.stored_type)
     kernel = fully_connected_float if x.dtype == FLOAT32 else fully_connected_quantized
-    return Step(kernel, params, (x, constant(rows), None if bias is None else constant(bias)), (y,))
+    return Step(kernel, params, (x, weights, None if bias is None else constant(bias)), (y,))
 
 
 def float_dense_step(x: Tensor, rows: Array, bias: Array | None, y: Tensor) -> Step:

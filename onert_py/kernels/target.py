@@ -93,6 +93,8 @@ class Target:
     """The nodes whose compactness is higher than that, and what it is."""
     unpacks_weights: Literal[False, "whole or in slices", "in slices"] = False
     """Four-bit weights are unpacked into scratch, as with any compactness. compiler/narrowing.py sets it."""
+    unpacked_nodes: frozenset[Node] = frozenset()
+    """The nodes inside a loop or a branch for which that is "in slices"."""
     wait_states: int = 0
     """The cycles that a read of flash waits if it misses the cache."""
     spare_ram: int = 0
@@ -125,4 +127,5 @@ class Target:
     def for_node(self, node: Node) -> "Target":
         """The target to lower the node's step for."""
         levels = [level for each, level in self.compact_nodes if each is node]
-        return replace(self, compactness=max(self.compactness, *levels)) if levels else self
+        own = replace(self, unpacks_weights="in slices") if node in self.unpacked_nodes else self
+        return replace(own, compactness=max(self.compactness, *levels)) if levels else own

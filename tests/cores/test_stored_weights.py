@@ -20,6 +20,7 @@ from tests.cores.test_layers import CORES
 from tests.support.exported import SANITIZERS, needs_tools, run_exported
 from tests.support.layers import pick, random_layer
 from tests.support.models import Graph, Op, build_model
+from tests.support.narrow_networks import in_four_bits
 from tests.support.table import SEEDS, assert_matches
 
 
@@ -42,14 +43,6 @@ def twin(op, factor=1.25):
     """A layer with the same weights, and another requantization."""
     (x, weights, bias), (y,) = op.inputs, op.outputs
     return Op(op.name, [replace(x), weights, bias], [replace(y, scale=y.scale * factor)], op.options)
-
-
-def in_four_bits(op):
-    """The same layer with weights from -8 to 7."""
-    (x, weights, bias), (y,) = op.inputs, op.outputs
-    narrow = replace(weights, data=weights.data >> 4, scale=weights.scale * 16, stored="INT4")
-    smaller = replace(bias, data=bias.data >> 4, scale=bias.scale * 16)
-    return Op(op.name, [x, narrow, smaller], [y], op.options)
 
 
 def one_row_layers(count):

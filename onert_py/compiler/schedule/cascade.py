@@ -6,7 +6,7 @@ rows first move up, so every window is one run of bytes at an address that does 
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from onert_py.compiler.schedule.cost import banded_cost, sliding_cost
 from onert_py.compiler.schedule.values import Values, padded_size
@@ -162,7 +162,9 @@ class Cascade:
             return None if lowered is None else padded_size(lowered.scratch_bytes)
         if (accumulators := accumulator_of(rule.stage.step, stream.rows)) is None:
             return None
-        calls = lower_accumulating(rule.stage.step, stream.rows, stream.rows_of(0), Scratch(), Scratch())
+        # Narrow weights are slow to pack, and without their kernels the same calls read bytes.
+        step, plain = rule.stage.step, replace(rule.target, compactness=0, kernels=frozenset())
+        calls = lower_accumulating(step, stream.rows, stream.rows_of(0), Scratch(), Scratch(), plain)
         if not rule.target.can_run(with_overrides(calls, rule.target)):
             return None
         self.lasting_bytes += padded_size(accumulators.nbytes)

@@ -8,7 +8,7 @@ from onert_py.base.arrays import Array
 from onert_py.base.records import record
 from onert_py.compiler.compiled import CompiledStage
 from onert_py.compiler.schedule.cascade import Cascade, Stream
-from onert_py.graph import Subgraph, Tensor
+from onert_py.graph import Node, Subgraph, Tensor
 from onert_py.graph.program import Stage, evaluate
 from onert_py.graph.rows import OUTPUT
 from onert_py.graph.step import Step
@@ -81,17 +81,20 @@ class _Run(NamedTuple):
 
 
 def as_stage(cascade: Cascade, stop: int, subgraph: Subgraph) -> CompiledStage:
-    return _Loop(cascade, subgraph).stage(stop)
+    def unpacking(nodes: frozenset[Node]) -> CompiledStage:
+        return _Loop(cascade, subgraph, nodes).stage(stop)
+
+    return replace(unpacking(frozenset()), unpacking=unpacking)
 
 
 class _Loop:
-    def __init__(self, cascade: Cascade, subgraph: Subgraph) -> None:
+    def __init__(self, cascade: Cascade, subgraph: Subgraph, unpacked_nodes: frozenset[Node]) -> None:
         self._cascade, self._subgraph = cascade, subgraph
         self._owner = cascade.values.owner
         self._target = next(each.rule.target for each in cascade.streams if each.rule)
         self._streams = {each.tensor: each for each in cascade.streams}
         self._runs = {
-            each: self._runs_of(each, each.rule)
+            each: self._runs_of(each, each.rule.unpacking(unpacked_nodes))
             for each in cascade.streams
             if each.rule and not each.accumulates
         }
@@ -246,8 +249,9 @@ class _Loop:
             run = _Run(numbers, Lowered(()), offsets[0], (offsets[-1][0] - offsets[0][0],))
             parts, spans = self._operands(stream, rule, run)
             band = stream.rows_of(numbers[0])
+            target = self._target.for_node(rule.stage.node)
             clear, add, finish = lower_accumulating(
-                step, stream.rows, band, parts[band_id(0)], Scratch(total.offset)
+                step, stream.rows, band, parts[band_id(0)], Scratch(total.offset), target
             )
             if self._target.step_work:
                 add = replace(add, work=call_work(step) * len(band) // stream.rows)

@@ -51,7 +51,7 @@ class Scheduler:
         """For the target's `ram`: the fastest that fits, or else the smallest."""
         ram = self._whole.target.ram
         found = self.smallest if ram == "min" else self.fastest if ram is None else self.within(ram)
-        _check(found.compiled)
+        check_row_loops(found.compiled)
         return found.compiled
 
     @cached_property
@@ -157,7 +157,7 @@ def _at_the_peak(compiled: Compiled) -> str:
     return f"operators {first} to {last} set, run by rows. Of them {locate(largest.node)} holds the most"
 
 
-def _check(compiled: Compiled) -> None:
+def check_row_loops(compiled: Compiled) -> None:
     plan = compiled.plan
     for position, step in enumerate(compiled.program.steps):
         if isinstance(step.params, RowLoop):

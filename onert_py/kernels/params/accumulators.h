@@ -3,6 +3,7 @@
 #define OM_KERNELS_PARAMS_ACCUMULATORS_H
 
 #include <stdint.h>
+#include "kernels/params/indexed_values.h"
 
 typedef struct {
   int32_t values;
@@ -14,5 +15,10 @@ typedef struct {
   int32_t count;
   int32_t word;
 } ClearParams;
+
+typedef struct {
+  AccumulateParams band;
+  ValueTables tables;
+} IndexedProductsParams;
 
 #endif

@@ -3,6 +3,7 @@
 #define OM_KERNELS_PARAMS_GATHER_H
 
 #include <stdint.h>
+#include "kernels/params/indexed_values.h"
 
 typedef struct {
   int32_t batches;
@@ -15,5 +16,11 @@ typedef struct {
   int32_t index_size;
   int32_t wraps;
 } GatherRowsParams;
+
+typedef struct {
+  GatherRowsParams rows;
+  ValueTables tables;
+  int32_t row_values;
+} GatherIndexedParams;
 
 #endif

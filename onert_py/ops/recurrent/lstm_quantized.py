@@ -45,6 +45,8 @@ class Dense(NamedTuple):
     bias: Array | None
     matrix: WeightMatrix
     output_type: DType
+    stored_type: str
+    """That of its weights in the file."""
 
     def apply(self, x: Array) -> Array:
         out = np.empty((len(x), len(self.rows)), self.output_type)
@@ -153,7 +155,8 @@ def stacked_dense(
     )
     rows = np.vstack([value_of(part) for part in weights])
     bias = np.hstack([value_of(part) for part in biases]) if biases else None
-    return Dense(params, rows, bias, integer_matrix(params, rows, bias, x.dtype), outputs[0].dtype)
+    matrix = integer_matrix(params, rows, bias, x.dtype)
+    return Dense(params, rows, bias, matrix, outputs[0].dtype, weights[0].stored_type)
 
 
 def cell_update(cell: Tensor, output: Tensor, cell_clip: float) -> CellUpdate:

@@ -1,5 +1,6 @@
 /* Pools and dense layers that take their input in bands. Terms are added in the whole kernels' order. */
 #include "kernels/params/accumulators.h"
+#include "kernels/portable/indexed_values.h"
 #include "layer.h"
 #include "pool.h"
 
@@ -83,6 +84,61 @@ OM_ADD_PRODUCTS(om_add_products_s16_s8, int16_t, int8_t, uint32_t)
 OM_ADD_PRODUCTS(om_add_products_s16_s8_wide, int16_t, int8_t, int64_t)
 OM_ADD_PRODUCTS(om_add_products_s16_s16_wide, int16_t, int16_t, int64_t)
 OM_ADD_PRODUCTS(om_add_products_s16_s16, int16_t, int16_t, uint32_t)
+
+/* Weights are [tile][value][2], for tiles of four channels. A byte is 16 times an odd channel's weight, plus the
+ * even one's, plus 8. */
+OM_KERNEL int om_add_products_s8_s4(const AccumulateParams *p, void *const *io) {
+  const int8_t *const first = (const int8_t *)io[0], *const end = first + p->values, *w = (const int8_t *)io[1];
+  uint32_t *acc = (uint32_t *)io[2];
+  int32_t total = 0;
+  for (const int8_t *x = first; x != end; x++) total += *x;
+  for (int32_t left = p->channels; left > 0; left -= 4) {
+    int32_t low0 = 0, whole0 = 0, low1 = 0, whole1 = 0;
+    for (const int8_t *x = first; x != end; x++, w += 2)
+      low0 += *x * (w[0] & 15), whole0 += *x * w[0], low1 += *x * (w[1] & 15), whole1 += *x * w[1];
+    *acc++ += (uint32_t)(low0 - 8 * total);
+    if (left > 1) *acc++ += (uint32_t)((whole0 - low0) >> 4);
+    if (left > 2) *acc++ += (uint32_t)(low1 - 8 * total);
+    if (left > 3) *acc++ += (uint32_t)((whole1 - low1) >> 4);
+  }
+  return 0;
+}
+
+static inline int32_t indexed_integer(const ValueTables *t, const void *table, uint32_t index) {
+  const uint32_t value = om_indexed_value(t, table, index);
+  return t->value_bytes == 1 ? (int8_t)value : (int16_t)value;
+}
+
+static inline float indexed_float(const void *table, uint32_t index) {
+  float value;
+  memcpy(&value, (const uint32_t *)table + index, sizeof value);
+  return value;
+}
+
+/* Indices are [channel][value of the band]. `weight` is an expression of a channel's `table` and an `index`. */
+#define OM_ADD_INDEXED_PRODUCTS(name, Value, Sum, weight)                                        \
+  OM_KERNEL int name(const IndexedProductsParams *p, void *const *io) {                          \
+    const ValueTables tables = p->tables;                                                        \
+    const Value *const first = (const Value *)io[0], *const end = first + p->band.values;        \
+    OmIndices at = om_indices_at(&tables, io[1], 0);                                             \
+    for (int32_t c = 0; c < p->band.channels; c++) {                                             \
+      const void *const table = om_row_table(&tables, tables.entries, c);                        \
+      Sum sum = ((Sum *)io[2])[c];                                                               \
+      for (const Value *x = first; x != end; x++) {                                              \
+        const uint32_t index = om_next_index(&at);                                               \
+        sum += (Sum)(*x * (weight));                                                             \
+      }                                                                                          \
+      ((Sum *)io[2])[c] = sum;                                                                   \
+    }                                                                                            \
+    return 0;                                                                                    \
+  }
+
+OM_ADD_INDEXED_PRODUCTS(om_add_indexed_bytes_s8, int8_t, uint32_t, ((const int8_t *)table)[index])
+OM_ADD_INDEXED_PRODUCTS(om_add_indexed_s8, int8_t, uint32_t, indexed_integer(&tables, table, index))
+OM_ADD_INDEXED_PRODUCTS(om_add_indexed_u8, uint8_t, uint32_t, indexed_integer(&tables, table, index))
+OM_ADD_INDEXED_PRODUCTS(om_add_indexed_s16, int16_t, uint32_t, indexed_integer(&tables, table, index))
+OM_ADD_INDEXED_PRODUCTS(om_add_indexed_s16_wide, int16_t, int64_t, indexed_integer(&tables, table, index))
+OM_ADD_INDEXED_PRODUCTS(om_add_indexed_f32, float, float, indexed_float(table, index))
 
 /* io: accumulators, output. */
 OM_KERNEL int om_finish_products(const LayerParams *p, void *const *io) {

@@ -66,7 +66,7 @@ def lower_batch_matmul(step: Step[MatMulParams], target: Target) -> Lowered | No
         rows = (right.data if params.adj_y else right.data.mT).reshape(-1, depth)
         if not isinstance(params, QuantizedMatMulParams):
             return lower(float_dense_step(left, rows, None, y), target)
-        return lower(dense_step(params.dense, left, rows, None, y), target)
+        return lower(dense_step(params.dense, left, rows, None, y, right.stored_type), target)
     layout = BatchMatMulParams(
         left=_operand(left, y, has_depth_last=not params.adj_x),
         right=_operand(right, y, has_depth_last=params.adj_y),

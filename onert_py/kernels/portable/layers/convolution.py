@@ -1,6 +1,7 @@
 """Convolutions and dense layers in portable C."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,8 +12,10 @@ from onert_py.graph.windows import Window
 from onert_py.kernels.form import Call, Lowered, all_calls
 from onert_py.kernels.layer import LAYER_KERNELS, Layer, LayerStep, Requantization, describe_layer
 from onert_py.kernels.lowerings import lowers, one_call
-from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
-from onert_py.kernels.target import Target
+from onert_py.kernels.portable.layers.indexed_weights import in_indices, indexed_weights
+from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow, slice_channels
+from onert_py.kernels.staging import staged
+from onert_py.kernels.target import MOST_COMPACT, Target
 from onert_py.ops.fused_activation import FloatClamp
 
 # The int8 kernels sum products of up to 2**14 in a signed 32-bit integer.
@@ -47,15 +50,34 @@ class LayerParams:
 
 @lowers(*LAYER_KERNELS)
 def lower_layer(step: LayerStep, target: Target) -> Lowered | None:
-    layer = describe_layer(step)
-    return None if layer is None else lower_int4_row(layer, target) or _lower_described(layer, target)
+    if (layer := describe_layer(step)) is None:
+        return None
+    return (
+        _lower_indexed(layer, target)
+        or lower_int4_row(layer, target)
+        or keeps_weights_narrow(_lower_described)(layer, target)
+    )
+
+
+def _lower_indexed(layer: Layer, target: Target) -> Lowered | None:
+    if target.compactness < MOST_COMPACT or not target.has("om_unpack_indexed"):
+        return None
+    if layer.x.dtype != FLOAT32:
+        if (encoded := _integer_weights(layer)) is None:
+            return None
+        layer = replace(layer, weights=encoded[1])
+    if indexed_weights(layer) is None:
+        return None
+    return staged(layer, target, _lower_described, slice_channels(layer, target), partial(in_indices, layer))
 
 
 def lower_int4_row(layer: Layer, target: Target) -> Lowered | None:
     """One row reads each weight once, so it cannot afford to unpack them in a pass of their own."""
-    is_int8 = layer.x.dtype == layer.y.dtype == layer.weights.dtype == INT8 and not layer.saturates
+    is_int8 = layer.x.dtype == layer.weights.dtype == INT8 and layer.y.dtype in (INT8, INT16)
     is_one_row = layer.pixels == layer.groups == 1 and layer.channels >= _INT4_TILE // 2
     if not (target.is_device and is_int8 and is_one_row and layer.has_int4_weights):
+        return None
+    if layer.saturates or layer.requantization.wide_accumulator:
         return None
     if layer.weights[0].size > _MOST_INT8_PRODUCTS or not target.has("om_one_row_s4"):
         return None
@@ -68,7 +90,6 @@ def lower_int4_row(layer: Layer, target: Target) -> Lowered | None:
     return replace(lowered, calls=(Call("om_one_row_s4", params, call.operands),))
 
 
-@keeps_weights_narrow
 def _lower_described(layer: Layer, target: Target) -> Lowered | None:
     if layer.x.dtype == FLOAT32:
         return layer_call("f32", layer, layer.bias, target)

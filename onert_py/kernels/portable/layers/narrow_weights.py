@@ -1,7 +1,7 @@
-"""Keeps four-bit and float16 weights that narrow in flash, and unpacks them into scratch: unpack.c."""
+"""Keeps weights of few bits that narrow in flash, and unpacks them into scratch: unpack.c."""
 
-from dataclasses import dataclass
-from functools import wraps
+from dataclasses import dataclass, replace
+from functools import partial, wraps
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from onert_py.base.arrays import FLOAT32, INT8, UINT32, Array
 from onert_py.base.c_fields import I32
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer
-from onert_py.kernels.staging import TILE, LayerLowering, Loader, staged
+from onert_py.kernels.portable.layers.indexed_weights import fit_float16, in_indices, indexed_weights
+from onert_py.kernels.staging import TILE, LayerLowering, Loader, Store, staged
 from onert_py.kernels.target import Target
 
 # The flash of two calls, which fewer weights would not repay.
@@ -50,15 +51,28 @@ def keeps_weights_narrow(lowering: LayerLowering) -> LayerLowering:
 
 
 def _narrow(layer: Layer, target: Target, lowering: LayerLowering, wide: Lowered) -> Lowered | None:
-    if layer.weights.nbytes < _LEAST_BYTES or layer.shares_weights or layer.saturates:
+    if layer.weights.nbytes < _LEAST_BYTES or layer.saturates:
         return None
-    if layer.weights.dtype == INT8 and layer.has_int4_weights:
+    # If only some of the layers that share weights had room to unpack them, both forms would be stored.
+    if layer.shares_weights and not target.compactness:
+        return None
+    store: Store
+    if _looks_up_for_a_core(layer, target):
+        # The kernels for shared weights have no constants among them.
+        layer, store = replace(layer, shares_weights=True), partial(in_indices, layer, of_a_core=True)
+    elif layer.weights.dtype == INT8 and layer.has_int4_weights:
         store = _in_nibbles
-    elif layer.weights.dtype == FLOAT32 and target.compactness and _fit_float16(layer.weights).all():
+    elif layer.weights.dtype == FLOAT32 and target.compactness and fit_float16(layer.weights).all():
         store = _in_float16
     else:
         return None
     return staged(layer, target, lowering, _staged_channels(layer, target, wide), store)
+
+
+def _looks_up_for_a_core(layer: Layer, target: Target) -> bool:
+    """Looking a weight up takes so long that one pixel gains nothing from a core's own kernel."""
+    is_ordinary = layer.weights.dtype == INT8 and layer.groups == 1 and layer.pixels > 1
+    return target.compactness == 1 and is_ordinary and indexed_weights(layer) is not None
 
 
 def slice_channels(layer: Layer, target: Target) -> int:
@@ -74,6 +88,9 @@ def _staged_channels(layer: Layer, target: Target, wide: Lowered) -> int:
     """All of them, if that costs less than it spares: the output of a single slice may overlap the input."""
     channels = slice_channels(layer, target)
     if layer.pixels == 1 or wide.overlap_offset is None or target.unpacks_weights == "in slices":
+        return channels
+    # All bands of a layer must be sliced alike, or its weights would be stored for each.
+    if layer.y.index < 0:
         return channels
     is_whole = (layer.channels - channels) * layer.weights[0].nbytes <= layer.y.nbytes - wide.overlap_offset
     return layer.channels if is_whole else channels
@@ -91,14 +108,9 @@ def _in_nibbles(weights: Array) -> Loader | None:
 
 
 def _in_float16(weights: Array) -> Loader | None:
-    fits = _fit_float16(values := weights.view(FLOAT32))
+    fits = fit_float16(values := weights.view(FLOAT32))
     halves = np.where(fits, values, 0).astype(np.float16).view(np.uint16).astype(UINT32)
     return _loader("om_unpack_f16_to_f32", UnpackParams(words=weights.shape[1]), weights, halves, fits, 16)
-
-
-def _fit_float16(values: Array) -> Array:
-    with np.errstate(all="ignore"):
-        return np.asarray(np.isfinite(values) & (values.astype(np.float16) == values))
 
 
 def _loader(

@@ -1,4 +1,4 @@
-/* An int8 layer of one row, with four-bit weights.
+/* A layer of one int8 row, with four-bit weights.
  *
  * A byte is 16 times an odd channel's weight, plus the even one's, plus 8. So one load and one mask serve two
  * products, and the odd channel's sum follows from that of the whole bytes. For each eight channels, and each two
@@ -28,7 +28,12 @@ static void one_row_s4(const LayerParams *p, int32_t group, const void *row, int
     if (p->depth & 1) add_word_s4(*end, 0, w, a), add_word_s4(*end, 0, w + 4, b), w += 8;
     const int32_t acc[8] = {a[0] - 8 * total, (a[1] - a[0]) >> 4, a[2] - 8 * total, (a[3] - a[2]) >> 4,
                             b[0] - 8 * total, (b[1] - b[0]) >> 4, b[2] - 8 * total, (b[3] - b[2]) >> 4};
-    om_layer_store_s8(p, first, om_min(p->group_channels - first, 8), acc, (int8_t *)output);
+    const int32_t channels = om_min(p->group_channels - first, 8);
+    if (p->output_size == 1) {
+      om_layer_store_s8(p, first, channels, acc, (int8_t *)output);
+    } else {
+      for (int32_t c = 0; c < channels; c++) ((int16_t *)output)[first + c] = (int16_t)om_layer_requantize(p, first + c, acc[c]);
+    }
   }
 }
 

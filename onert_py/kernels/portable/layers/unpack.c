@@ -1,10 +1,11 @@
 /* Unpacks a layer's narrow weights into scratch. io: the stored words, scratch.
  *
- * Each run starts with a word of two counts. So many words then hold two each, and so many are copied as they
- * are: those are the constants that some cores pack among their weights. */
-#include "kernels/portable/float_bits.h"
+ * Four-bit and float16 weights are in runs, each after a word of two counts. So many words then hold two each, and
+ * so many are copied as they are: those are the constants that some cores pack among their weights. */
+#include "kernels/params/indexed_weights.h"
 #include "kernels/params/narrow_weights.h"
-#include "kernels/portable/kernel.h"
+#include "kernels/portable/float_bits.h"
+#include "kernels/portable/indexed_values.h"
 
 /* The layer's kernel reads these words as bytes, halves or floats. */
 #ifdef __GNUC__
@@ -41,5 +42,25 @@ OM_KERNEL int om_unpack_f16_to_f32(const UnpackParams *p, void *const *io) {
     for (; from != packed_end; from++, to += 2) to[0] = om_widened_half(*from), to[1] = om_widened_half(*from >> 16);
     while (from != packed_end + (counts >> 16)) *to++ = *from++;
   }
+  return 0;
+}
+
+/* If each channel has its own table, those come before the indices. */
+OM_KERNEL int om_unpack_indexed(const UnpackIndexedParams *p, void *const *io) {
+  const WeightLayout *const w = &p->layout;
+  const void *const entries = p->table_words ? io[0] : p->tables.entries;
+  const int32_t size = p->tables.value_bytes, bytes = w->channels * w->runs * w->count * size;
+  uint8_t *const scratch = (uint8_t *)io[1];
+  OmIndices at = om_indices_at(&p->tables, (const uint32_t *)io[0] + p->table_words, 0);
+  for (int32_t c = 0; c < w->channels; c++) {
+    const int32_t start = (c & 1) * w->odd_step + (c >> 1 & 1) * w->pair_step + (c >> 2) * w->tile_step;
+    for (int32_t run = 0; run < w->runs; run++) {
+      uint8_t *const to = scratch + (start + run * w->run_step) * size;
+      om_decode_values(&p->tables, om_row_table(&p->tables, entries, c), &at, w->count, to, w->value_step * size);
+    }
+  }
+  memset(scratch + bytes, 0, (size_t)(4 * p->words - bytes));
+  const uint32_t addend = (uint32_t)p->addend, flip = (uint32_t)p->flip;
+  for (OmStagedWord *to = (OmStagedWord *)io[1], *const end = to + bytes / 4; flip && to != end; to++) *to = (*to + addend) ^ flip;
   return 0;
 }

@@ -1,4 +1,5 @@
 #include "kernels/portable/bytes.h"
+#include "kernels/portable/indexed_values.h"
 #include "kernels/params/gather.h"
 
 /* The row that one set of indices names, or -1 if any is out of range. */
@@ -41,6 +42,19 @@ OM_KERNEL int om_gather(const GatherRowsParams *params, void *const *io) {
         copy_table_row(output + outer * output_stride + i * size, table + outer * table_stride + row * size, p->row_size);
       }
     }
+  }
+  return 0;
+}
+
+/* From a table of one batch, whose first axes are the indexed ones. io: indices, the table's own indices, output. */
+OM_KERNEL int om_gather_indexed(const GatherIndexedParams *p, void *const *io) {
+  const ValueTables *const t = &p->tables;
+  for (int32_t i = 0; i < p->rows.count; ++i) {
+    const int32_t row = find_row(&p->rows, io[0], i);
+    if (row < 0) return 1;
+    OmIndices at = om_indices_at(t, io[1], (uint32_t)(row * p->row_values));
+    uint8_t *const to = (uint8_t *)io[2] + i * p->rows.row_size;
+    om_decode_values(t, om_row_table(t, t->entries, row), &at, p->row_values, to, t->value_bytes);
   }
   return 0;
 }

@@ -1,4 +1,4 @@
-"""GATHER, GATHER_ND and EMBEDDING_LOOKUP: one kernel, which checks each index."""
+"""GATHER, GATHER_ND and EMBEDDING_LOOKUP. Each index is checked."""
 
 import math
 from dataclasses import replace
@@ -8,18 +8,21 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, UINT8, Array
 from onert_py.base.c_fields import I32, Bool, Ints
 from onert_py.base.records import record
-from onert_py.graph import invented
+from onert_py.graph import Tensor, invented
 from onert_py.graph.step import Step
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import weight_bits
-from onert_py.kernels.lowerings import in_sequence, lower, lowers, one_call
-from onert_py.kernels.portable.movement.block_rows import (
-    BlockFormat,
-    DecodeRowsParams,
-    encoded_blocks,
-    encoded_rows,
-)
+from onert_py.kernels.lowerings import in_sequence
+from onert_py.kernels.lowerings import lower
+from onert_py.kernels.lowerings import lowers
+from onert_py.kernels.lowerings import one_call
+from onert_py.kernels.portable.indexed_values import ValueTables
+from onert_py.kernels.portable.indexed_values import indexed
+from onert_py.kernels.portable.movement.block_rows import BlockFormat
+from onert_py.kernels.portable.movement.block_rows import DecodeRowsParams
+from onert_py.kernels.portable.movement.block_rows import encoded_blocks
+from onert_py.kernels.portable.movement.block_rows import encoded_rows
 from onert_py.kernels.step_builder import StepBuilder
 from onert_py.kernels.target import Target
 from onert_py.ops.copies import constant
@@ -46,6 +49,13 @@ class GatherRowsParams:
     wraps: Bool
 
 
+@record(kw_only=True)
+class GatherIndexedParams:
+    rows: GatherRowsParams
+    tables: ValueTables
+    row_values: I32
+
+
 @lowers(gather)
 def lower_gather(step: Step[GatherParams], target: Target) -> Lowered | None:
     indices, table, y = step.operands
@@ -70,7 +80,25 @@ def lower_gather(step: Step[GatherParams], target: Target) -> Lowered | None:
         wraps=step.params.wraps,
     )
     # No index suits an empty table, and NumPy says so.
-    return one_call("om_gather", params, indices, table, y) if table.size else None
+    if not table.size:
+        return None
+    return _from_narrow_table(step, params, table, target) or one_call("om_gather", params, indices, table, y)
+
+
+def _from_narrow_table(
+    step: Step[GatherParams], params: GatherRowsParams, table: Tensor, target: Target
+) -> Lowered | None:
+    """An embedding of four bits stays so, and where flash is scarce so does any with few distinct values."""
+    indices, stored, y = step.operands
+    if not (target.is_device and target.has("om_gather_indexed")) or table.data is None:
+        return None
+    if params.batches * params.outer > 1 or not (weight_bits(stored) <= 4 or target.compactness):
+        return None
+    form = indexed(table.data.reshape(params.table_rows, -1))
+    if form is None or not form.saves_flash(table.nbytes):
+        return None
+    own = GatherIndexedParams(rows=params, tables=form.tables, row_values=step.params.inner)
+    return one_call("om_gather_indexed", own, indices, constant(form.in_words(form.indices[None])), y)
 
 
 def _gather_then_decode(step: Step[GatherParams], target: Target) -> Lowered | None:

@@ -98,7 +98,7 @@ def lower_quantized_lstm(step: Step[QuantizedLstm], target: Target) -> Lowered |
 
 
 def _quantized_dense(dense: Dense, x: Tensor, y: Tensor) -> Step:
-    return dense_step(dense.params, x, dense.rows, dense.bias, y)
+    return dense_step(dense.params, x, dense.rows, dense.bias, y, dense.stored_type)
 
 
 def _lower(layer: Recurrence | None, *operands: Tensor, target: Target) -> Lowered | None:
