@@ -22,16 +22,20 @@ static inline OmIndices om_indices_at(const ValueTables *t, const void *words, u
   return at;
 }
 
-static inline uint32_t om_next_index(OmIndices *at) {
-  uint32_t index = at->held;
-  at->held >>= at->index_bits;
-  if ((at->held_bits -= at->index_bits) < 0) {
+/* Up to four indices, from the lowest bits. Anything may lie above them. */
+static inline uint32_t om_next_indices(OmIndices *at, int32_t count) {
+  const int32_t bits = count * at->index_bits;
+  uint32_t indices = at->held;
+  at->held >>= bits;
+  if ((at->held_bits -= bits) < 0) {
     const uint32_t word = *at->next++;
-    index |= word << (at->held_bits + at->index_bits);
+    indices |= word << (at->held_bits + bits);
     at->held = word >> -at->held_bits, at->held_bits += 32;
   }
-  return index & at->mask;
+  return indices;
 }
+
+static inline uint32_t om_next_index(OmIndices *at) { return om_next_indices(at, 1) & at->mask; }
 
 static inline const void *om_row_table(const ValueTables *t, const void *entries, int32_t row) {
   return (const char *)entries + row * t->row_entries * t->value_bytes;
@@ -53,9 +57,17 @@ static inline void om_decode_values(const ValueTables *tables, const void *table
   const ValueTables t = *tables;
   OmIndices at = *indices;
   if (t.value_bytes == 1 && !t.adds_index) {
-    /* As numbers, since the last step may pass the end of the array. */
-    for (uintptr_t place = (uintptr_t)to, end = place + (uintptr_t)(count * step); place != end; place += (uintptr_t)step)
-      *(uint8_t *)place = ((const uint8_t *)table)[om_next_index(&at)];
+    const uint8_t *const bytes = (const uint8_t *)table;
+    /* As a number, since the last step may pass the end of the array. */
+    uintptr_t place = (uintptr_t)to;
+    for (; count >= 4; count -= 4) {
+      uint32_t four = om_next_indices(&at, 4);
+      *(uint8_t *)place = bytes[four & at.mask], place += (uintptr_t)step, four >>= at.index_bits;
+      *(uint8_t *)place = bytes[four & at.mask], place += (uintptr_t)step, four >>= at.index_bits;
+      *(uint8_t *)place = bytes[four & at.mask], place += (uintptr_t)step, four >>= at.index_bits;
+      *(uint8_t *)place = bytes[four & at.mask], place += (uintptr_t)step;
+    }
+    for (; count > 0; count--, place += (uintptr_t)step) *(uint8_t *)place = bytes[om_next_index(&at)];
   } else {
     for (int32_t k = 0; k < count; k++) {
       const uint32_t value = om_indexed_value(&t, table, om_next_index(&at));

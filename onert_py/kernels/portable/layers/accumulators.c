@@ -133,12 +133,31 @@ static inline float indexed_float(const void *table, uint32_t index) {
     return 0;                                                                                    \
   }
 
-OM_ADD_INDEXED_PRODUCTS(om_add_indexed_bytes_s8, int8_t, uint32_t, ((const int8_t *)table)[index])
 OM_ADD_INDEXED_PRODUCTS(om_add_indexed_s8, int8_t, uint32_t, indexed_integer(&tables, table, index))
 OM_ADD_INDEXED_PRODUCTS(om_add_indexed_u8, uint8_t, uint32_t, indexed_integer(&tables, table, index))
 OM_ADD_INDEXED_PRODUCTS(om_add_indexed_s16, int16_t, uint32_t, indexed_integer(&tables, table, index))
 OM_ADD_INDEXED_PRODUCTS(om_add_indexed_s16_wide, int16_t, int64_t, indexed_integer(&tables, table, index))
 OM_ADD_INDEXED_PRODUCTS(om_add_indexed_f32, float, float, indexed_float(table, index))
+
+/* The same for tables of int8, which are the commonest, four values at a time. */
+OM_KERNEL int om_add_indexed_bytes_s8(const IndexedProductsParams *p, void *const *io) {
+  const int8_t *const first = (const int8_t *)io[0], *const fours = first + (p->band.values & ~3);
+  OmIndices at = om_indices_at(&p->tables, io[1], 0);
+  for (int32_t c = 0; c < p->band.channels; c++) {
+    const int8_t *const table = (const int8_t *)p->tables.entries + c * p->tables.row_entries, *x = first;
+    uint32_t sum = ((uint32_t *)io[2])[c];
+    for (; x != fours; x += 4) {
+      uint32_t four = om_next_indices(&at, 4);
+      sum += (uint32_t)(x[0] * table[four & at.mask]), four >>= at.index_bits;
+      sum += (uint32_t)(x[1] * table[four & at.mask]), four >>= at.index_bits;
+      sum += (uint32_t)(x[2] * table[four & at.mask]), four >>= at.index_bits;
+      sum += (uint32_t)(x[3] * table[four & at.mask]);
+    }
+    for (; x != first + p->band.values; x++) sum += (uint32_t)(*x * table[om_next_index(&at)]);
+    ((uint32_t *)io[2])[c] = sum;
+  }
+  return 0;
+}
 
 /* io: accumulators, output. */
 OM_KERNEL int om_finish_products(const LayerParams *p, void *const *io) {
