@@ -51,8 +51,8 @@ static inline uint32_t om_indexed_value(const ValueTables *t, const void *table,
 }
 
 /* Writes the next `count` values, `step` bytes apart. */
-static inline void om_decode_values(const ValueTables *tables, const void *table, OmIndices *indices, int32_t count,
-                                    uint8_t *to, int32_t step) {
+static inline void om_look_up_values(const ValueTables *tables, const void *table, OmIndices *indices, int32_t count,
+                                     uint8_t *to, int32_t step) {
   /* Copies, which the bytes that are written cannot be. */
   const ValueTables t = *tables;
   OmIndices at = *indices;

@@ -56,7 +56,7 @@ OM_KERNEL int om_unpack_indexed(const UnpackIndexedParams *p, void *const *io) {
     const int32_t start = (c & 1) * w->odd_step + (c >> 1 & 1) * w->pair_step + (c >> 2) * w->tile_step;
     for (int32_t run = 0; run < w->runs; run++) {
       uint8_t *const to = scratch + (start + run * w->run_step) * size;
-      om_decode_values(&p->tables, om_row_table(&p->tables, entries, c), &at, w->count, to, w->value_step * size);
+      om_look_up_values(&p->tables, om_row_table(&p->tables, entries, c), &at, w->count, to, w->value_step * size);
     }
   }
   memset(scratch + bytes, 0, (size_t)(4 * p->words - bytes));

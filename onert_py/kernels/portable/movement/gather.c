@@ -54,7 +54,7 @@ OM_KERNEL int om_gather_indexed(const GatherIndexedParams *p, void *const *io) {
     if (row < 0) return 1;
     OmIndices at = om_indices_at(t, io[1], (uint32_t)(row * p->row_values));
     uint8_t *const to = (uint8_t *)io[2] + i * p->rows.row_size;
-    om_decode_values(t, om_row_table(t, t->entries, row), &at, p->row_values, to, t->value_bytes);
+    om_look_up_values(t, om_row_table(t, t->entries, row), &at, p->row_values, to, t->value_bytes);
   }
   return 0;
 }

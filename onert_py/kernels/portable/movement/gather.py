@@ -13,16 +13,14 @@ from onert_py.graph.step import Step
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import weight_bits
-from onert_py.kernels.lowerings import in_sequence
-from onert_py.kernels.lowerings import lower
-from onert_py.kernels.lowerings import lowers
-from onert_py.kernels.lowerings import one_call
-from onert_py.kernels.portable.indexed_values import ValueTables
-from onert_py.kernels.portable.indexed_values import indexed
-from onert_py.kernels.portable.movement.block_rows import BlockFormat
-from onert_py.kernels.portable.movement.block_rows import DecodeRowsParams
-from onert_py.kernels.portable.movement.block_rows import encoded_blocks
-from onert_py.kernels.portable.movement.block_rows import encoded_rows
+from onert_py.kernels.lowerings import in_sequence, lower, lowers, one_call
+from onert_py.kernels.portable.indexed_values import ValueTables, indexed
+from onert_py.kernels.portable.movement.block_rows import (
+    BlockFormat,
+    DecodeRowsParams,
+    encoded_blocks,
+    encoded_rows,
+)
 from onert_py.kernels.step_builder import StepBuilder
 from onert_py.kernels.target import Target
 from onert_py.ops.copies import constant
