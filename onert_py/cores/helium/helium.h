@@ -59,10 +59,24 @@ OM_HELIUM_INLINE void om_copy_vectors(void *to, const void *from, size_t bytes) 
                    : "=&w"(v), "+r"(to), "+r"(from) : "r"(bytes) : "lr", "memory");
 }
 
-/* The same for at most 16 bytes. */
-OM_HELIUM_INLINE void om_copy_vector(void *to, const void *from, int32_t bytes) {
+/* The same for `count` runs, of which there is at least one. Those of one vector share a predicate. */
+OM_HELIUM_INLINE void om_copy_runs(char *to, int32_t to_step, const char *from, int32_t from_step, int32_t bytes, int32_t count) {
   OmVector v;
-  __asm__ volatile("vctp.8 %3\n\tvpstt\n\tvldrbt.u8 %q0, [%2]\n\tvstrbt.8 %q0, [%1]" : "=&w"(v) : "r"(to), "r"(from), "r"(bytes) : "memory");
+  if (bytes <= 16) {
+    __asm__ volatile("vctp.8 %5\n\tdls lr, %6\n1:\tvpstt\n\tvldrbt.u8 %q0, [%2]\n\tvstrbt.8 %q0, [%1]\n\t"
+                     "add %1, %3\n\tadd %2, %4\n\tle lr, 1b"
+                     : "=&w"(v), "+&r"(to), "+&r"(from) : "r"(to_step), "r"(from_step), "r"(bytes), "r"(count) : "lr", "memory");
+  } else {
+    do om_copy_vectors(to, from, (size_t)bytes), to += to_step, from += from_step;
+    while (--count);
+  }
+}
+
+/* Repeats a word's bytes. */
+OM_HELIUM_INLINE void om_fill_vectors(void *to, int32_t word, size_t bytes) {
+  OmVector v;
+  __asm__ volatile("vdup.32 %q0, %2\n\tdlstp.8 lr, %3\n1:\tvstrb.8 %q0, [%1], #16\n\tletp lr, 1b"
+                   : "=&w"(v), "+r"(to) : "r"(word), "r"(bytes) : "lr", "memory");
 }
 
 #else
@@ -98,7 +112,14 @@ typedef union {
   *at = (char *)memcpy(*at, values, bytes) + bytes
 
 OM_HELIUM_INLINE void om_copy_vectors(void *to, const void *from, size_t bytes) { memmove(to, from, bytes); }
-OM_HELIUM_INLINE void om_copy_vector(void *to, const void *from, int32_t bytes) { memmove(to, from, (size_t)bytes); }
+
+OM_HELIUM_INLINE void om_copy_runs(char *to, int32_t to_step, const char *from, int32_t from_step, int32_t bytes, int32_t count) {
+  for (int32_t run = 0; run < count; run++) memmove(to + run * to_step, from + run * from_step, (size_t)bytes);
+}
+
+OM_HELIUM_INLINE void om_fill_vectors(void *to, int32_t word, size_t bytes) {
+  for (size_t i = 0; i < bytes; i++) ((char *)to)[i] = ((const char *)&word)[i % 4];
+}
 
 #endif
 

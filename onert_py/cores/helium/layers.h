@@ -49,22 +49,41 @@ OM_OUTLINE void om_helium_gather_inside(const PackedLayer *p, const char *from, 
   const WindowWalk *const w = &p->windows;
   const int32_t bytes = w->run_bytes, down = w->rows.run_stride * w->line_bytes, step = w->columns.stride * w->pixel_bytes;
   const int32_t pitch = p->im2col_row_bytes;
-  for (const char *const end = to + w->rows.runs * bytes; to != end; to += bytes, from += down) {
-    const char *run = from;
-    char *place = to;
-    uint32_t left = (uint32_t)count;
-    if (bytes <= 16) {
-      do om_copy_vector(place, run, bytes), place += pitch, run += step;
-      while (--left);
-    } else {
-      do om_copy_vectors(place, run, (size_t)bytes), place += pitch, run += step;
-      while (--left);
-    }
-  }
+  for (const char *const end = to + w->rows.runs * bytes; to != end; to += bytes, from += down)
+    om_copy_runs(to, pitch, from, step, bytes, count);
 }
 
-OM_OUTLINE void om_helium_gather(const void *params, const OmSpot *spots, int32_t count, int32_t skip, void *scratch) {
-  om_copy_im2col((const PackedLayer *)params, spots, count, skip, (char *)scratch, om_copy_vectors);
+/* How many of an axis's taps from `first` on come before `limit`, if it had no end of them. */
+OM_HELIUM_INLINE int32_t om_taps_before(const AxisWalk *axis, int32_t first, int32_t limit) {
+  return (limit - first + axis->run_stride - 1) / axis->run_stride;
+}
+
+/* A window that leaves the image has its im2col row filled with padding, and then the visible part copied over that. */
+OM_OUTLINE void om_helium_gather(const void *params, const OmSpot *at, int32_t count, int32_t skip, void *scratch) {
+  const PackedLayer *const p = (const PackedLayer *)params;
+  const WindowWalk *const w = &p->windows;
+  const int32_t tap_bytes = w->run_bytes / w->run_pixels, pitch = w->columns.runs * w->run_bytes;
+  const int32_t down = w->rows.run_stride * w->line_bytes, across = w->columns.run_stride * w->pixel_bytes;
+  for (char *row = (char *)scratch; count > 0; count--, at++, row += p->im2col_row_bytes) {
+    int32_t rows = w->rows.runs, columns = w->columns.runs * w->run_pixels;
+    int32_t from = at->top * w->line_bytes + at->left * w->pixel_bytes + skip;
+    char *to = row;
+    if (!om_is_inside(w, at)) {
+      om_fill_vectors(row, *(const int32_t *)w->padding, (size_t)(rows * pitch));
+      const int32_t above = om_max(om_taps_before(&w->rows, at->top, 0), 0);
+      const int32_t before = om_max(om_taps_before(&w->columns, at->left, 0), 0);
+      rows = om_min(rows, om_taps_before(&w->rows, at->top, w->rows.size)) - above;
+      columns = om_min(columns, om_taps_before(&w->columns, at->left, w->columns.size)) - before;
+      if (rows <= 0 || columns <= 0) continue;
+      from += above * down + before * across, to += above * pitch + before * tap_bytes;
+    }
+    if (w->columns.runs == 1) {
+      om_copy_runs(to, pitch, at->image + from, down, columns * tap_bytes, rows);
+    } else {
+      do om_copy_runs(to, tap_bytes, at->image + from, across, tap_bytes, columns), to += pitch, from += down;
+      while (--rows);
+    }
+  }
 }
 
 /* As `om_run_packed`, with a short cut along the inside of each row. */

@@ -98,7 +98,9 @@ def _tiles(layer: Layer, channels: Channels) -> Lowered | None:
             else []
         )
         groups.append(np.concatenate([tiles(slice(group.start, split), 4), *last]))
-    kernel, pixels = f"om_helium_tiles_{name}", 1 if leftover else _tile_pixels(layer)
+    # The usual layer's loop gathers each pair for itself.
+    is_usual = name == "s8" and not layer.shares_weights
+    kernel, pixels = f"om_helium_tiles_{name}", 1 if leftover else 2 if is_usual else _tile_pixels(layer)
     if not layer.shares_weights:
         return packed_layers.tiles_call(kernel, layer, groups, pixels, channels.output)
     constants = [tile_by_tile(*constants_of(group)) for group in packed_layers.group_slices(layer)]
