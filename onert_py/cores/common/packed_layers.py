@@ -157,15 +157,19 @@ def tiles_call(
 
 def lanes_call(kernel: str, layer: Layer, packed: Array, output: OutputStage) -> Lowered:
     """For a layer that `has_lanes`, and a kernel that reads a tile's taps before it writes its outputs."""
-    params = PackedLayer(
+    params = lanes_params(layer, packed, output)
+    return taps_call(kernel, params, layer, ahead=params.windows.output_bytes - params.windows.pixel_bytes)
+
+
+def lanes_params(layer: Layer, packed: Array, output: OutputStage, padding_values: int = 0) -> PackedLayer:
+    return PackedLayer(
         packed=packed.view(UINT32),
         group_words=0,
         channels=layer.channels,
         depth=layer.taps,
         is_unsigned=layer.x.dtype == UINT8,
         value_bytes=layer.y.dtype.itemsize,
-        windows=tap_windows(as_line(layer)),
+        windows=tap_windows(as_line(layer), padding_values),
         float_clamp=layer.float_clamp,
         **output._asdict(),
     )
-    return taps_call(kernel, params, layer, ahead=params.windows.output_bytes - params.windows.pixel_bytes)

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, INT8, INT64, UINT8, UINT16, Array
-from onert_py.base.fixedpoint import INT32_MAX
+from onert_py.base.arrays import FLOAT32, INT8, UINT8, UINT16, Array
 from onert_py.cores.common import packed_layers
 from onert_py.cores.common.channels import (
     TYPE_SUFFIXES,
@@ -14,6 +13,7 @@ from onert_py.cores.common.channels import (
 )
 from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.cores.common.packed_layers import OutputStage, in_tiles, tile_by_tile, words
+from onert_py.cores.helium.sixteen_lanes import sixteen_lanes
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
@@ -112,7 +112,7 @@ def _tiles(layer: Layer, channels: Channels) -> Lowered | None:
 def _lanes(layer: Layer, channels: Channels) -> Lowered | None:
     if (name := _format(layer, channels, _LANES if layer.is_depthwise else _SPREAD)) is None:
         return None
-    if name == "s8" and layer.channels > 8 and (lowered := _sixteen_lanes(layer, channels)):
+    if name == "s8" and (lowered := sixteen_lanes(layer, channels)):
         return lowered
     weights, (biases, *factors) = in_tiles(lane_weights(layer, channels), 8), _constants(channels, 8)
     parts = [biases[:, 0::2], biases[:, 1::2], weights, *(x[:, half::2] for half in (0, 1) for x in factors)]
@@ -120,18 +120,6 @@ def _lanes(layer: Layer, channels: Channels) -> Lowered | None:
         parts.insert(0, packed_layers.lane_sources(layer, 8).astype(UINT16))
     kernel = f"om_helium_{'lanes' if layer.is_depthwise else 'spread'}_{name}"
     return packed_layers.lanes_call(kernel, layer, tile_by_tile(*parts), channels.output)
-
-
-def _sixteen_lanes(layer: Layer, channels: Channels) -> Lowered | None:
-    """Two taps' products must add up within 16 bits, and a sum must not saturate."""
-    filters = np.pad(channels.filters, ((0, 0), (0, layer.taps % 2)))
-    pairs = np.abs(filters.astype(INT64)).reshape(layer.channels, -1, 2).sum(axis=2)
-    if pairs.max() > 255 or (np.abs(channels.biases) + 128 * pairs.sum(axis=1)).max() > INT32_MAX:
-        return None
-    biases, *factors = _constants(channels, 16)
-    starts, ends = (biases[:, k::4] for k in range(4)), (x[:, k::4] for k in (0, 2, 1, 3) for x in factors)
-    packed = tile_by_tile(*starts, in_tiles(channels.filters, 16), *ends)
-    return packed_layers.lanes_call("om_helium_sixteen_lanes_s8", layer, packed, channels.output)
 
 
 def _float_layer(layer: Layer) -> Lowered:

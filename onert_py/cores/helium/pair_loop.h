@@ -21,21 +21,22 @@ typedef struct {
   int32_t last_tile;        /* its first channel */
   int32_t output_bytes;
   int32_t last_block, head; /* where a row's last block starts, or 0 if it has only one; the bytes of its first */
-  int32_t skip;             /* the bytes of code that the jump passes over; negative while the loop of four runs */
+  int32_t entry;            /* the bytes of code that the first jump passes over: none, if the loop of four is needed */
   int32_t last_channels, lowest, highest;
+  int32_t skip;             /* the same for the second jump, less the code that the loop will run */
 } PairLoop;
 
-enum { PAIR_BLOCK_CODE = 56, PAIR_KEPT_BLOCK_CODE = 48 };
+enum { PAIR_BLOCK_CODE = 56, PAIR_KEPT_BLOCK_CODE = 48, PAIR_LOOP_CODE = 4 * PAIR_BLOCK_CODE + 16 };
 
 OM_HELIUM_INLINE PairLoop pair_loop_of(const PackedLayer *p, void *scratch) {
   const WindowWalk *const w = &p->windows;
   const int32_t blocks = (p->depth - 1) >> 4, last_tile = (p->channels - 1) & ~3;
+  const int32_t skip = blocks ? (4 - blocks) * PAIR_BLOCK_CODE : 3 * PAIR_BLOCK_CODE + PAIR_KEPT_BLOCK_CODE;
   const PairLoop loop = {
       0, w->run_bytes, w->rows.run_stride * w->line_bytes, p->im2col_row_bytes, p->im2col_row_bytes, scratch,
       p->output_offset, p->packed, p->output_offset == INT8_MIN && p->clamp.max - p->clamp.min == 255, last_tile,
       w->output_bytes, blocks ? p->depth - 16 : 0, p->depth - 16 * blocks,
-      blocks ? (4 - blocks) * PAIR_BLOCK_CODE : 3 * PAIR_BLOCK_CODE + PAIR_KEPT_BLOCK_CODE,
-      p->channels - last_tile, p->clamp.min, p->clamp.max};
+      skip < 0 ? 0 : PAIR_LOOP_CODE + skip, p->channels - last_tile, p->clamp.min, p->clamp.max, skip};
   return loop;
 }
 
@@ -53,13 +54,13 @@ OM_HELIUM_INLINE PairLoop pair_loop_of(const PackedLayer *p, void *scratch) {
   "vrshl.s32 q1, q1, q2\n vqmovnt.s32 q0, q1\n vqadd.s16 q0, q0, r0\n"
 
 /* In a tile, the even registers accumulate; r1 is the weights, r3 and r5 the outputs, r7 and r9 the rows, and r11
- * `skip`. The stack has six words that each tile loads again, then `loop`, the next source and output,
- * `stop`, and a vector of `highest`. */
+ * `entry`. The stack has six words that each tile loads again, then `loop`, the next source and output,
+ * `stop`, a vector of `highest`, and `skip`. */
 OM_NAKED void pair_loop(OM_IN_REGISTER const PairLoop *loop, OM_IN_REGISTER const void *source,
                         OM_IN_REGISTER void *out, OM_IN_REGISTER const void *stop) {
   __asm__(
       "push {r4-r11, lr}\n vpush {d8-d15}\n sub sp, #60\n"
-      "ldrd r4, r5, [r0, #60]\n vdup.16 q7, r4\n vdup.16 q0, r5\n vstrw.32 q0, [sp, #40]\n"
+      "ldrd r4, r5, [r0, #60]\n vdup.16 q7, r4\n vdup.16 q0, r5\n vstrw.32 q0, [sp, #40]\n ldr r4, [r0, #68]\n str r4, [sp, #56]\n"
       "str r0, [sp, #24]\n str r3, [sp, #36]\n mov lr, r0\n mov r5, r1\n mov r3, r2\n"
 
       /* Each pair. */
@@ -84,9 +85,9 @@ OM_NAKED void pair_loop(OM_IN_REGISTER const PairLoop *loop, OM_IN_REGISTER cons
       /* Each tile. */
       "3: vstrb.32 q0, [r3], #4\n vshr.u32 q1, q0, #16\n vstrb.32 q1, [r5], #4\n"
       "4:" PAIR_KEPT_BLOCK("vmladav.s8", "q3", "q4")
-      "cmp r11, #0\n bge 41f\n"
-      "40: .rept 4\n" PAIR_BLOCK ".endr\n adds r11, #4 * 56\n bmi 40b\n"
-      "41: add pc, r11\n nop.n\n .rept 3\n" PAIR_BLOCK ".endr\n" PAIR_KEPT_BLOCK("vmladava.s8", "q5", "q6")
+      "add pc, r11\n nop.n\n ldr.w r11, [sp, #56]\n"
+      "40: .rept 4\n" PAIR_BLOCK ".endr\n adds.w r11, #4 * 56\n bmi.w 40b\n"
+      "add pc, r11\n nop.n\n .rept 3\n" PAIR_BLOCK ".endr\n" PAIR_KEPT_BLOCK("vmladava.s8", "q5", "q6")
       "vmov q0[2], q0[0], r0, r4\n vmov q0[3], q0[1], r2, r6\n vldrw.u32 q2, [r1], #16\n vadd.i32 q0, q0, q2\n"
       "vmov q1[2], q1[0], r8, r12\n vmov q1[3], q1[1], r10, lr\n vadd.i32 q1, q1, q2\n"
       "vldrw.u32 q2, [r1], #16\n vqrdmulh.s32 q0, q0, q2\n ldm sp, {r0, r2, r4, r7, r9, r11}\n"
