@@ -5,7 +5,7 @@
  * their biases, multipliers and shifts. Those follow the weights, since a second pointer costs the loops a register, unless other layers share
  * the weights. An im2col row's short block comes first, and stays in a register.
  * Where a padded last tile would waste flash, it has only its own channels' weights, and pixels go singly. */
-#include "pair_loop.h"
+#include "layers.h"
 
 typedef struct {
   OmVector head;
@@ -206,59 +206,3 @@ OM_HELIUM_DENSE(om_helium_tiles_s8_to_s16_any, OM_S8, OM_S16, OM_ANY_SHIFTS)
 OM_HELIUM_DENSE(om_helium_tiles_u8_any, OM_U8, OM_U8, OM_ANY_SHIFTS)
 OM_HELIUM_DENSE(om_helium_tiles_s16_any, OM_S16, OM_S16, OM_ANY_SHIFTS)
 OM_HELIUM_DENSE(om_helium_tiles_s16_once, OM_S16, OM_S16, OM_ROUNDED_ONCE)
-
-#if OM_HELIUM
-
-OM_OUTLINE void dense_single_s8(const PackedLayer *p, const char *x, const void *w, void *out) {
-  dense_single(p, (OmFormat){OM_S8, OM_S8, OM_RIGHT_SHIFTS}, x, w, NULL, 0, out);
-}
-
-/* Windows that lie side by side on the image take one call, and the others go two at a time. */
-OM_OUTLINE void dense_windows_s8(const PackedLayer *p, PairLoop *loop, const char *image, char *out) {
-  const WindowWalk *const w = &p->windows;
-  const int32_t stride = w->columns.stride, end = om_min(w->columns.inside, w->columns.end);
-  const int has_one_run = w->columns.runs == 1 && w->groups == 1 && p->tile_pixels > 1;
-  OmSpot at = om_first_spot(w, image), spots[2];
-  for (int32_t remaining = w->pixels, count; remaining > 0; remaining -= count, out += count * w->output_bytes) {
-    if (has_one_run && om_is_inside(w, &at) && at.left + stride < end) {
-      count = ((end - 1 - at.left) / stride + 1) & ~1;
-      loop->runs = w->rows.runs, loop->pixel_step = stride * w->pixel_bytes;
-      pair_loop(loop, om_pixel(w, at.image, at.top, at.left), out, out + count * w->output_bytes);
-      at.left += (count - 1) * stride;
-    } else {
-      spots[0] = at, count = om_min(remaining, p->tile_pixels);
-      if (count == 2) om_move_spot(w, &at);
-      spots[1] = at, loop->runs = 0;
-      int32_t group = 0;
-      do {
-        char *const first = out + group * p->channels;
-        om_helium_gather(p, spots, count, group * w->run_bytes, loop->scratch);
-        loop->weights = om_group_weights(p, group);
-        if (count == 2) {
-          pair_loop(loop, loop->scratch, first, first + 2 * w->output_bytes);
-        } else {
-          dense_single_s8(p, (const char *)loop->scratch, loop->weights, first);
-        }
-      } while (++group < w->groups);
-    }
-    om_move_spot(w, &at);
-  }
-}
-
-OM_KERNEL int om_helium_tiles_s8(const PackedLayer *p, void *const *io) {
-  const char *x = (const char *)io[0];
-  char *out = (char *)io[1];
-  const int32_t pitch = p->windows.output_bytes, paired = p->tile_pixels > 1 ? p->windows.pixels & ~1 : 0;
-  if (paired || !p->reads_in_place) {
-    PairLoop loop = pair_loop_of(p, p->reads_in_place ? NULL : io[2]);
-    if (!p->reads_in_place) return dense_windows_s8(p, &loop, x, out), 0;
-    pair_loop(&loop, x, out, out + paired * pitch);
-  }
-  for (int32_t pixel = paired; pixel < p->windows.pixels; pixel++)
-    dense_single_s8(p, x + pixel * p->im2col_row_bytes, p->packed, out + pixel * pitch);
-  return 0;
-}
-
-#else
-OM_HELIUM_DENSE_KERNEL(om_helium_tiles_s8, 0, OM_S8, OM_S8, OM_RIGHT_SHIFTS)
-#endif

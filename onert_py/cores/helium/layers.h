@@ -29,6 +29,11 @@ OM_HELIUM_INLINE OmRange om_range_of(const PackedLayer *p) {
   return range;
 }
 
+/* Every negative sum gives int8's least value, so it need not be rounded with care, and saturation is the clamp. */
+OM_HELIUM_INLINE int om_is_plain_relu(const PackedLayer *p) {
+  return !((p->output_offset - INT8_MIN) | (p->clamp.max - p->clamp.min - 255));
+}
+
 /* `acc` have their bias. */
 OM_HELIUM_INLINE OmVector om_requantize_channels(OmFormat format, OmRange range, OmVector acc,
                                                  OmVector multipliers, OmVector shifts) {

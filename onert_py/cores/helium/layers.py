@@ -1,4 +1,4 @@
-"""Layers for Helium: dense.c, depthwise.c and layers_f32.c."""
+"""Layers for Helium: dense.c, dense_s8.c, depthwise.c and layers_f32.c."""
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from onert_py.cores.common.channels import (
 )
 from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.cores.common.packed_layers import OutputStage, in_tiles, tile_by_tile, words
+from onert_py.cores.common.windows import as_line
 from onert_py.cores.helium.sixteen_lanes import sixteen_lanes
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
@@ -49,14 +50,17 @@ def _lower_layer(layer: Layer, target: Target) -> Lowered | None:
     return (_lanes(layer, channels) if packed_layers.has_lanes(layer) else None) or _tiles(layer, channels)
 
 
+def shifts_right(layer: Layer, channels: Channels) -> bool:
+    return bool(channels.shifts.max() <= (0 if _clamps_negatives(layer) else -1))
+
+
 def _format(layer: Layer, channels: Channels, among: set[str]) -> str | None:
     """The end of the name of the fastest kernel that rounds as the layer does."""
     types = "_to_".join(dict.fromkeys(TYPE_SUFFIXES[tensor.dtype] for tensor in (layer.x, layer.y)))
     if layer.requantization.wide_accumulator:
         names = [f"{types}_once"]
     else:
-        shifts_right = channels.shifts.max() <= (0 if _clamps_negatives(layer) else -1)
-        names = [types, f"{types}_any"] if shifts_right else [f"{types}_any"]
+        names = [types, f"{types}_any"] if shifts_right(layer, channels) else [f"{types}_any"]
     return next((name for name in names if name in among), None)
 
 
@@ -98,15 +102,22 @@ def _tiles(layer: Layer, channels: Channels) -> Lowered | None:
             else []
         )
         groups.append(np.concatenate([tiles(slice(group.start, split), 4), *last]))
-    # The usual layer's loop gathers each pair for itself.
-    is_usual = name == "s8" and not layer.shares_weights
-    kernel, pixels = f"om_helium_tiles_{name}", 1 if leftover else 2 if is_usual else _tile_pixels(layer)
+    if name == "s8" and not layer.shares_weights:
+        return _usual_tiles(layer, groups, 1 if leftover else 2, channels.output)
+    kernel, pixels = f"om_helium_tiles_{name}", 1 if leftover else _tile_pixels(layer)
     if not layer.shares_weights:
         return packed_layers.tiles_call(kernel, layer, groups, pixels, channels.output)
     constants = [tile_by_tile(*constants_of(group)) for group in packed_layers.group_slices(layer)]
     return packed_layers.tiles_call(
         f"{kernel}_shared", layer, groups, pixels, channels.output, constants=constants
     )
+
+
+def _usual_tiles(layer: Layer, groups: list[Array], tile_pixels: int, output: OutputStage) -> Lowered:
+    kernel = "om_helium_tiles_s8"
+    if layer.im2col_is_the_input:
+        kernel = "om_helium_pairs_s8" if min(tile_pixels, layer.pixels) == 2 else "om_helium_rows_s8"
+    return packed_layers.tiles_call(kernel, as_line(layer), groups, tile_pixels, output)
 
 
 def _lanes(layer: Layer, channels: Channels) -> Lowered | None:

@@ -1,7 +1,7 @@
 /* Pools and reductions. Each kernel overrides its namesake in portable/, with the same params. */
 #include "floats.h"
 #include "kernels/portable/layers/pool.h"
-#include "cores/common/windows.h"
+#include "cores/common/packed_layers.h"
 
 /* Runs the statements with `at` on each pixel of the window `w`, whose values have `size` bytes. */
 #define OM_FOR_TAPS(corner, size, ...)                                     \
@@ -57,37 +57,63 @@ OM_HELIUM_INLINE OmVector pooled_values(const PoolParams *p, OmVector acc, int32
   return om_output_values(scaled, p->output_offset, p->clamp.min, p->clamp.max);
 }
 
-/* With one channel, a line of the window is adjacent values, and the lanes go along it. */
-#define OM_HELIUM_SUM_PIXEL(name, type, size)                                                                          \
-  OM_OUTLINE void name(const PoolParams *p, const PoolWindow *window, size_t channels, const void *x, void *out) {     \
-    const PoolWindow w = *window;                                                                                      \
-    const int32_t taps = (int32_t)(w.rows * w.columns);                                                                \
-    const OmVector inverse = om_splat((int32_t)(UINT32_MAX / (uint32_t)taps));                                         \
-    const char *corner = x;                                                                                            \
-    if (channels == 1) {                                                                                               \
-      uint32_t total = 0;                                                                                              \
-      for (size_t row = 0; row < w.rows; row++) {                                                                      \
-        const void *at = corner + row * w.row_stride * size;                                                           \
-        OM_FOR_VECTORS(w.columns, 4, total = om_total(total, om_load_##type(&at, n)););                                \
-      }                                                                                                                \
-      om_store_##type(&out, pooled_values(p, om_splat((int32_t)total), taps, inverse), 1);                             \
-      return;                                                                                                          \
-    }                                                                                                                  \
-    OM_FOR_VECTORS(channels, 8, {                                                                                      \
-      OmVector low = om_splat(0), high = low;                                                                          \
-      OM_FOR_TAPS(corner, size, {                                                                                      \
-        low = om_sum(low, om_load_##type(&at, n));                                                                     \
-        high = om_sum(high, om_load_##type(&at, om_max(n - 4, 0)));                                                    \
-      });                                                                                                              \
-      om_store_##type(&out, pooled_values(p, low, taps, inverse), n);                                                  \
-      if (n > 4) om_store_##type(&out, pooled_values(p, high, taps, inverse), n - 4);                                  \
-      corner += n * size;                                                                                              \
-    });                                                                                                                \
-  }
+OM_HELIUM_INLINE OmVector pool_values(OmOutputs type, const void **at, int32_t n) {
+  return type == OM_S16 ? om_load_s16(at, n) : type == OM_U8 ? om_load_u8(at, n) : om_load_s8(at, n);
+}
 
-OM_HELIUM_SUM_PIXEL(sum_pixel_s8, s8, 1)
-OM_HELIUM_SUM_PIXEL(sum_pixel_u8, u8, 1)
-OM_HELIUM_SUM_PIXEL(sum_pixel_s16, s16, 2)
+/* The sums of `count` channels, in whole vectors. With one channel in all, a line of the window is adjacent values,
+ * and the lanes go along it. */
+OM_HELIUM_INLINE void window_sums(OmOutputs type, PoolWindow w, int is_alone, const char *corner, int32_t count, void *sums) {
+  const size_t size = (size_t)om_output_bytes(type);
+  if (is_alone) {
+    uint32_t total = 0;
+    for (size_t row = 0; row < w.rows; row++) {
+      const void *at = corner + row * w.row_stride * size;
+      OM_FOR_VECTORS(w.columns, 4, total = om_total(total, pool_values(type, &at, n)););
+    }
+    om_store_s32(&sums, om_splat((int32_t)total), OM_WHOLE);
+    return;
+  }
+  OM_FOR_VECTORS(count, 8, {
+    OmVector low = om_splat(0), high = low;
+    OM_FOR_TAPS(corner, size, {
+      low = om_sum(low, pool_values(type, &at, n));
+      high = om_sum(high, pool_values(type, &at, om_max(n - 4, 0)));
+    });
+    om_store_s32(&sums, low, OM_WHOLE), om_store_s32(&sums, high, OM_WHOLE);
+    corner += 8 * size;
+  });
+}
+
+/* Sums wait on the stack, so that there is one copy of the code that scales them. */
+OM_HELIUM_INLINE void sum_pixel(const PoolParams *p, const PoolWindow *w, size_t channels, const char *x, void *out, int32_t size) {
+  enum { BATCH = 32 };
+  const int32_t taps = (int32_t)(w->rows * w->columns);
+  const OmVector inverse = om_splat((int32_t)(UINT32_MAX / (uint32_t)taps));
+  for (int32_t left = (int32_t)channels; left > 0; left -= BATCH, x += BATCH * size) {
+    int32_t sums[BATCH], count = om_min(left, BATCH);
+    if (size == 2) {
+      window_sums(OM_S16, *w, channels == 1, x, count, sums);
+    } else if (p->sign_bit) {
+      window_sums(OM_S8, *w, channels == 1, x, count, sums);
+    } else {
+      window_sums(OM_U8, *w, channels == 1, x, count, sums);
+    }
+    const PoolParams q = *p;
+    for (const void *at = sums; count > 0; count -= 4) {
+      const OmVector values = pooled_values(&q, om_load_s32(&at, OM_WHOLE), taps, inverse);
+      size == 2 ? om_store_s16(&out, values, count) : om_store_s8(&out, values, count);
+    }
+  }
+}
+
+OM_OUTLINE void sum_pixel_8bit(const PoolParams *p, const PoolWindow *window, size_t channels, const void *x, void *out) {
+  sum_pixel(p, window, channels, (const char *)x, out, 1);
+}
+
+OM_OUTLINE void sum_pixel_s16(const PoolParams *p, const PoolWindow *window, size_t channels, const void *x, void *out) {
+  sum_pixel(p, window, channels, (const char *)x, out, 2);
+}
 
 /* Each lane adds in the portable kernel's order. */
 OM_OUTLINE void sum_pixel_f32(const PoolParams *p, const PoolWindow *window, size_t channels, const void *x, void *out) {
@@ -103,6 +129,6 @@ OM_OUTLINE void sum_pixel_f32(const PoolParams *p, const PoolWindow *window, siz
   });
 }
 
-OM_KERNEL int om_helium_sum_pool_8bit(const PoolParams *p, void *const *io) { return om_run_pool(p, io, 1, p->sign_bit ? sum_pixel_s8 : sum_pixel_u8, 1); }
+OM_KERNEL int om_helium_sum_pool_8bit(const PoolParams *p, void *const *io) { return om_run_pool(p, io, 1, sum_pixel_8bit, 1); }
 OM_KERNEL int om_helium_sum_pool_s16(const PoolParams *p, void *const *io) { return om_run_pool(p, io, 2, sum_pixel_s16, 1); }
 OM_KERNEL int om_helium_sum_pool_f32(const PoolParams *p, void *const *io) { return om_run_pool(p, io, 4, sum_pixel_f32, 1); }

@@ -105,7 +105,7 @@ OM_KERNEL int om_helium_sixteen_lanes_s8(const PackedLayer *p, void *const *io) 
   to_last = (TapJump){{-back, -back, -back}, (const char *)p->packed + leading * (taps + 9), -back, &to_pixel, channels - leading + back};
   loop.weights = p->packed, loop.half = 1 << 15, loop.output_offset = p->output_offset;
   loop.lowest = p->clamp.min, loop.highest = p->clamp.max;
-  loop.flags = (is_clamped ? TAP_IS_NOT_RELU | TAP_CLAMPS : p->output_offset != INT8_MIN ? TAP_IS_NOT_RELU : 0) |
+  loop.flags = (om_is_plain_relu(p) ? 0 : TAP_IS_NOT_RELU) | (is_clamped ? TAP_CLAMPS : 0) |
                (taps & 1 ? TAP_IS_ODD : 0) | (taps != 9 ? TAP_IS_NOT_NINE : 0);
   loop.skip = is_short ? (TAP_REGISTERS - taps) / 2 * TAP_PAIR_CODE : 0;
   loop.table = taps > TAP_REGISTERS ? (const char **)io[2] : loop.registers + TAP_REGISTERS - (is_short ? taps : 0);
