@@ -11,10 +11,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from onert_py.base.arrays import UINT32, Array, round_up
-from onert_py.graph import Tensor
 from onert_py.kernels.form import Call, Lowered, Operand, Part, Repeat, Scratch, Statement
 from onert_py.kernels.layer import Layer
-from onert_py.kernels.lowerings import with_overrides
 from onert_py.kernels.structs import OperandPointer, c_fields
 from onert_py.kernels.target import Target
 from onert_py.memory.placement import ALIGNMENT
@@ -83,30 +81,26 @@ def staged(
     return Lowered(tuple(code), place.offset + most_bytes, overlap_offset)
 
 
-def copied_to_ram(
-    lowered: Lowered, pixels: int, target: Target, copy: Callable[[Tensor, Scratch], Call]
-) -> Lowered:
-    """A layer's one call, reading from scratch each array whose copy spares more waiting than it costs.
-
-    The largest go first, while the target's `spare_ram` lasts.
-    """
-    if len(lowered.calls) != 1 or not isinstance(call := lowered.calls[0], Call):
-        return lowered
+def cycles_spared_by_copy(pixels: int, target: Target) -> float:
+    """For each byte of a layer's weights that is read from RAM, less the cost of its copy."""
     rereads = pixels // target.core.costs.tile_pixels - 1
-    gain = rereads * target.wait_states / _BYTES_PER_READ - _CYCLES_PER_COPIED_BYTE
-    arrays = [(path, value) for path, value in _values(call.params) if isinstance(value, np.ndarray)]
-    copies, end = list[Call](), lowered.scratch_bytes
-    for path, array in sorted(arrays, key=lambda each: -each[1].nbytes):
-        place = Scratch(round_up(end, ALIGNMENT))
-        pays = array.nbytes > _CACHED_BYTES and gain * array.nbytes > _CYCLES_PER_COPY
-        if pays and place.offset + array.nbytes <= target.spare_ram:
-            copies.append(copy(constant(array), place))
+    return rereads * target.wait_states / _BYTES_PER_READ - _CYCLES_PER_COPIED_BYTE
+
+
+def arrays_worth_copying(call: Call, pixels: int, target: Target) -> list[Array]:
+    """Those of a layer's call whose copy spares more waiting than it costs."""
+    gain = cycles_spared_by_copy(pixels, target)
+    arrays = (value for _, value in _values(call.params) if isinstance(value, np.ndarray))
+    return [each for each in arrays if each.nbytes > _CACHED_BYTES and gain * each.nbytes > _CYCLES_PER_COPY]
+
+
+def reading_from(call: Call, places: Mapping[bytes, Scratch]) -> Call:
+    """The same call, where each array that has a place for its bytes is an operand."""
+    for path, value in _values(call.params):
+        if isinstance(value, np.ndarray) and (place := places.get(value.tobytes())):
             params = _with_value(call.params, path, OperandPointer(len(call.operands)))
-            call, end = (
-                replace(call, params=params, operands=(*call.operands, place)),
-                place.offset + array.nbytes,
-            )
-    return replace(lowered, calls=(*with_overrides(tuple(copies), target), call), scratch_bytes=end)
+            call = replace(call, params=params, operands=(*call.operands, place))
+    return call
 
 
 def _lowered_slice(layer: Layer, some: slice, target: Target, lowering: LayerLowering) -> _Slice | None:

@@ -10,12 +10,13 @@ from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.common import winograd
 from onert_py.cores.table import device_target
+from onert_py.export import measure_on_target
 from onert_py.export.flash import smallest_or_fitting
 from onert_py.export.planning import device_image
 from tests.cores.sweep import convolution, dense, edge_layers, hard_inputs, hard_layer, model_of, sweep
 from tests.support.exported import SANITIZERS, needs_tools, run_exported
 from tests.support.layers import pick
-from tests.support.small_networks import inverted_residuals
+from tests.support.small_networks import Network, inverted_residuals
 from tests.support.table import SEEDS, assert_matches
 
 pytestmark = needs_tools
@@ -68,6 +69,62 @@ def test_weights_staged_in_ram_give_the_same_values(core):
     assert any(kernel.endswith("copy_run") for kernel in kernels)
 
 
+def test_small_images_are_exact_on_a_padded_copy_and_several_pixels_at_a_time():
+    rng, layers = np.random.default_rng(SEEDS), []
+    for dtype in [INT8] * 21 + [UINT8, INT16, FLOAT32] * 3:
+        taps, stride = pick(rng, (3, 3), (3, 3), (5, 5), (4, 6), (1, 7)), pick(rng, 1, 1, 2)
+        image = (1, int(rng.integers(5, 9)) * stride, pick(rng, 8, 9, 12) * stride, pick(rng, 1, 1, 2, 3, 8))
+        form = {"stride": stride, "dilation": pick(rng, 1, 1, 1, 2), "depthwise": rng.random() < 0.25}
+        layers.append(hard_layer(rng, convolution(image, taps, pick(rng, 1, 2, 3, 6, 8), **form), dtype))
+    assert "om_pad" in sweep(layers, "cortex-m4", ram=1 << 22, spare_flash=1 << 22, wait_states=5)
+
+
+def test_pixels_are_joined_by_default_only_if_that_takes_no_more_ram():
+    def pixels(depth, **room):
+        layer = hard_layer(np.random.default_rng(1), convolution((1, 12, 12, depth), (3, 3), 6), INT8)
+        image = device_image(
+            LoadedModel(model_of([layer])).main(), replace(device_target("cortex-m4"), **room)
+        )
+        return image.compiled.stages[0].lowered.calls[-1].params.windows.pixels
+
+    assert (pixels(1), pixels(3), pixels(3, ram=1 << 16, spare_flash=1 << 16)) == (72, 144, 72)
+
+
+def test_weights_that_ram_cannot_hold_whole_are_copied_in_slices():
+    rng = np.random.default_rng(SEEDS)
+    layers = [hard_layer(rng, convolution((1, 6, 6, 24), (3, 3), 101, stride=1), INT8)]
+    assert "om_dsp_copy_run" in sweep(layers, "cortex-m4", ram=20_000, wait_states=5)
+
+
+def test_layers_that_run_by_rows_read_their_weights_from_ram():
+    net = Network(INT8, 32, 32, 3)
+    for channels in (16, 16):
+        net.conv((3, 3), channels)
+    net.pool("MAX_POOL_2D", 4, 4)
+    model = net.classify(3)
+    quick, slow = (measure_on_target(model, "cortex-m4", ram=14_000, wait_states=n) for n in (0, 5))
+    assert slow.matches_host
+    assert quick.arena_bytes + 9 * 16 * 16 < slow.arena_bytes <= 14_000
+
+
+@pytest.mark.parametrize("core", ["cortex-m4", "esp32"])
+def test_a_budget_shrinks_only_the_scratch_that_it_must(core):
+    net = Network(INT8, 24, 24, 8)
+    net.conv((3, 3), 16)
+    net.pool("MAX_POOL_2D", 6, 6)
+    net.conv((1, 1), 128)
+    net.conv((3, 3), 8)
+    program = LoadedModel(net.classify(3)).main()
+
+    def scratch(ram):
+        image = device_image(program, device_target(core, ram=ram))
+        return [each.scratch_bytes for each in image.compiled.stages], image.arena_bytes
+
+    usual, arena_bytes = scratch(None)
+    assert all(ample >= each for ample, each in zip(scratch(1 << 20)[0], usual, strict=True))
+    assert scratch(arena_bytes - 16)[0][-3] >= usual[-3]
+
+
 def test_the_arena_grows_only_as_far_as_ram_allows():
     program = LoadedModel(inverted_residuals(INT8)).main()
     usual = device_image(program, device_target("cortex-m4")).arena_bytes
@@ -89,7 +146,7 @@ def test_flash_is_spent_up_to_its_limit_and_only_if_there_is_one():
     def transformed(flash):
         image, size = smallest_or_fitting(program, device_target("cortex-m4", ram="1M", flash=flash))
         assert flash is None or size <= flash
-        return [call.kernel == "om_dsp_winograd" for call in image.calls()], size
+        return [calls[-1].kernel == "om_dsp_winograd" for calls in image.code], size
 
     both, most = transformed(1 << 20)
     assert (both, transformed(most - 1)[0]) == ([True, True], [False, True])

@@ -5,6 +5,7 @@ from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from onert_py.compiler.compiled import Compiled, CompiledStage
+from onert_py.compiler.constants import constant_bytes
 from onert_py.compiler.planning import planned
 from onert_py.compiler.schedule.loop import RowLoop, as_stage
 from onert_py.compiler.schedule.pushing import fed_first, with_pushed_input
@@ -20,6 +21,7 @@ from onert_py.memory.row_checker import check_rows
 # The planner may not reach the least peak, so these shares above it are tried until it does better.
 _SLACKS = (0, 0.005, 0.01, 0.02, 0.04, 0.07, 0.12, 0.2)
 _MOST_RETRIES = 6
+_WORTH_OF_COPIES = 1.02
 
 
 def scheduled(whole: Compiled) -> Compiled:
@@ -51,8 +53,19 @@ class Scheduler:
         """For the target's `ram`: the fastest that fits, or else the smallest."""
         ram = self._whole.target.ram
         found = self.smallest if ram == "min" else self.fastest if ram is None else self.within(ram)
+        if isinstance(ram, int) and self._whole.target.wait_states:
+            found = self._with_room_for_weights(found, ram)
         check_row_loops(found.compiled)
         return found.compiled
+
+    def _with_room_for_weights(self, found: Schedule, ram: int) -> Schedule:
+        """Tall bands fill the RAM to save little. Copies of a loop's weights, by spending.py, save more."""
+        loops = [each for each in found.compiled.stages if isinstance(each.stage.step.params, RowLoop)]
+        weights = max((constant_bytes(each.lowered.calls) for each in loops if each.lowered), default=0)
+        if not weights or (ram := ram - min(weights, ram // 4)) < self.smallest.ram_bytes:
+            return found
+        roomier = self.within(ram)
+        return roomier if roomier.instructions <= _WORTH_OF_COPIES * found.instructions else found
 
     @cached_property
     def fastest(self) -> Schedule:

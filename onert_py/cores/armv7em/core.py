@@ -8,6 +8,7 @@ from onert_py.cores.armv7em.layers import lower_layer
 from onert_py.cores.armv7em.pools import lower_pool
 from onert_py.cores.armv7em.signal import SIGNAL_OVERRIDES
 from onert_py.cores.armv7em.sliding import lower_sliding
+from onert_py.cores.armv7em.spare_ram import lower_with_spare_ram
 from onert_py.cores.armv7em.timing import CORTEX_M4_TIMING
 from onert_py.cores.chip import ANY_PLATFORM, Chip
 from onert_py.cores.common.estimates import lower_arithmetic
@@ -34,6 +35,7 @@ CORTEX_M4 = Chip(
     lowerings=(
         winograd_lowering("om_dsp_winograd"),
         lower_sliding,
+        lower_with_spare_ram,
         lower_layer,
         wide_sums_lowering("om_dsp_wide_tiles"),
         lower_pool,

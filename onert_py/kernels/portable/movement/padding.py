@@ -2,13 +2,17 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from onert_py.base.c_fields import I32, Ints
 from onert_py.base.records import record
+from onert_py.graph import Tensor
 from onert_py.graph.step import Step
 from onert_py.kernel_data import PadParams
-from onert_py.kernels.form import Lowered
+from onert_py.kernels.form import Call, Lowered
 from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
+from onert_py.ops.copies import constant
 from onert_py.ops.movement.padding import pad
 
 
@@ -58,3 +62,18 @@ def lower_pad(step: Step[PadParams], target: Target) -> Lowered:
     )
     # By the last row, the writes have gained every gap but the last on the reads.
     return replace(one_call("om_pad", params, x, value, y), overlap_offset=y.nbytes - x.nbytes - last_gap)
+
+
+def filled(y: Tensor, value: int) -> Call:
+    """The padding of no rows at all."""
+    params = PadRowsParams(
+        element_size=y.dtype.itemsize,
+        rows=0,
+        row_size=0,
+        first_gap=y.nbytes,
+        row_gap=0,
+        last_gap=0,
+        levels=0,
+        wider_gaps=(),
+    )
+    return Call("om_pad", params, (None, constant(np.full(1, value, y.dtype)), y))
