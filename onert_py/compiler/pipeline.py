@@ -16,7 +16,7 @@ from onert_py.compiler.passes.folding import fold_into_layers
 from onert_py.compiler.passes.loop_results import trim_loop_results
 from onert_py.compiler.passes.padding import fold_padding
 from onert_py.compiler.passes.split_decompositions import split_decompositions
-from onert_py.compiler.passes.tables import merge_tables, tabulate_pairs
+from onert_py.compiler.passes.tables import merge_tables
 from onert_py.compiler.passes.transposes import cancel_transposes, fold_shuffles, merge_transposes
 from onert_py.compiler.passes.variables import use_variables_in_place
 from onert_py.compiler.planning import best_planned, planned
@@ -40,7 +40,6 @@ PASSES = (
     merge_transposes,
     detect_from_quantized,
     merge_tables,
-    tabulate_pairs,
     fold_padding,
     fold_into_layers,
     fold_shuffles,

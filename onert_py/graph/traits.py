@@ -137,7 +137,7 @@ class KernelTraits(Generic[_Params]):
     reduced_axes: Callable[[_Params], tuple[int, ...]] | None = None
     """Those of its input that its output may lack."""
     can_be_tabulated: bool = False
-    """It refuses no quantized value, so it may be run beforehand on all of them."""
+    """It refuses no value, and its C gives the same bits, so it may be run beforehand on all values."""
 
     def declare(self, kernel: _Kernel) -> _Kernel:
         """A decorator that gives a kernel these traits."""

@@ -1,75 +1,95 @@
-"""Chains of 8-bit tables."""
+"""Element-wise steps whose outputs depend on one 8-bit tensor alone become one table."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from onert_py.base.arrays import INT32, UINT8, Array
-from onert_py.compiler.passes.rewriting import fuse_pairs, is_pure, reader_counts
+from onert_py.base.arrays import FLOAT32, UINT8, Array
+from onert_py.compiler.passes.rewriting import is_pure, reader_counts
+from onert_py.graph import Tensor
 from onert_py.graph.program import Program, Stage, evaluate
-from onert_py.graph.step import Step, elementwise, runs
+from onert_py.graph.step import State, Step, elementwise, runs
 from onert_py.graph.traits import traits_of
-from onert_py.ops.elementwise.arithmetic import add_integer
 from onert_py.ops.elementwise.lookup import LookupParams, lookup
+from onert_py.ops.elementwise.real_functions import EXACT_FUNCTIONS, apply_function
 from onert_py.ops.movement.gather import gather
+
+_ENTRIES = 256
 
 
 def merge_tables(program: Program) -> Program:
-    """Fuses consecutive lookup tables into one."""
-    return fuse_pairs(program, _composed)
+    """A step joins the tables that it alone reads, if its other inputs are their input or scalar constants.
 
-
-def _composed(first: Step, second: Step) -> Step | None:
-    if not runs(first, lookup) or (table := _results_for(second, first.params.table)) is None:
-        return None
-    return elementwise(lookup, LookupParams(table), first.operands[:1], second.outputs[0])
-
-
-def _results_for(step: Step, values: Array) -> Array | None:
-    """What a step makes of each value. TFLM has no lookup, so a file spells one as CAST, ADD and GATHER."""
-    if runs(step, lookup):
-        return step.params.table.take(values.view(UINT8))
-    if len(step.operands) != 3 or (constant := step.operands[1].data) is None:
-        return None
-    y = step.operands[2]
-    if runs(step, add_integer) and y.dtype == INT32 and not constant.ndim:
-        return evaluate(replace(step, outputs=(replace(y, shape=values.shape),)), [values, constant])[0]
-    if runs(step, gather) and not step.params.recoding and constant.ndim == constant.itemsize == 1:
-        is_inside = values.min() >= 0 and values.max() < constant.size
-        return constant[values] if is_inside and y.shape == step.operands[0].shape else None
-    return None
-
-
-def tabulate_pairs(program: Program) -> Program:
-    """An element-wise step on a tensor and a table of it, as in x * sigmoid(x), becomes one table."""
+    That covers two tables in a row, x * sigmoid(x), and floats between a DEQUANTIZE and a QUANTIZE. Where
+    there is no table to join, a step makes one only for a tensor that is larger than the table.
+    """
     readers = reader_counts(program)
     stages: dict[Stage, None] = {}
     tables: dict[int, Stage] = {}
     for stage in program.stages:
-        step = stage.step
-        if step.is_elementwise and is_pure(step) and len(step.inputs) == len(step.operands) - 1 == 2:
-            for looked_up, other in (step.operands[:2], step.operands[1::-1]):
-                first = tables.get(looked_up.index) if readers[looked_up.index] == 1 else None
-                if (
-                    first
-                    and first.step.operands[0].index == other.index
-                    and (both := _tabulated(first.step, step))
-                ):
-                    del stages[first]
-                    stage = replace(stage, step=both, merged=(*first.nodes, *stage.merged))
+        if _can_be_tabulated(step := stage.step) or step.kernel is gather:
+            inputs = [x.index for x in step.operands[:-1]]
+            joined = {x: tables[x] for x in inputs if x in tables and readers[x] == inputs.count(x)}
+            merge = _gathered if step.kernel is gather else _tabulated
+            if merged := merge(step, {index: each.step for index, each in joined.items()}):
+                for each in joined.values():
+                    del stages[each]
+                nodes = (node for each in joined.values() for node in each.nodes)
+                stage = replace(stage, step=merged, merged=(*nodes, *stage.merged))
         stages[stage] = None
         if stage.step.kernel is lookup and is_pure(stage.step):
             tables[stage.step.outputs[0].index] = stage
-    return program.with_stages(stages) if len(stages) < len(program.stages) else program
+    return program if list(stages) == list(program.stages) else program.with_stages(stages)
 
 
-def _tabulated(first: Step, second: Step) -> Step | None:
-    (x, looked_up), y = first.operands, second.outputs[0]
-    if any(each.quantization is None or each.quantization.is_per_channel for each in second.operands):
+def _can_be_tabulated(step: Step) -> bool:
+    if not (step.is_elementwise and is_pure(step)) or len(step.inputs) != len(step.operands) - 1:
+        return False
+    if any(x.is_dynamic or (x.quantization and x.quantization.is_per_channel) for x in step.operands):
+        return False
+    if runs(step, apply_function):
+        return step.params.function in EXACT_FUNCTIONS and step.outputs[0].dtype == FLOAT32
+    return step.kernel is lookup or traits_of(step).can_be_tabulated
+
+
+def _tabulated(step: Step, tables: dict[int, Step]) -> Step | None:
+    """`tables` has the steps that write some of the inputs."""
+    *inputs, y = step.operands
+    sources = [tables[x.index].operands[0] if x.index in tables else x for x in inputs if not _is_scalar(x)]
+    if len({x.index for x in sources}) != 1:
         return None
-    if y.dtype.itemsize != 1 or not (runs(first, lookup) and traits_of(second).can_be_tabulated):
+    source = sources[0]
+    if source.dtype.itemsize > 1 or source.shape != y.shape or isinstance(source, State):
         return None
-    values = {x.index: np.arange(256, dtype=UINT8).view(x.dtype), looked_up.index: first.params.table}
-    on_quantized = replace(second, outputs=(replace(y, shape=(256,)),))
-    (table,) = evaluate(on_quantized, [values[each.index] for each in second.operands[:2]])
-    return elementwise(lookup, LookupParams(table), (x,), y)
+    if not tables and (step.kernel is lookup or y.size < _ENTRIES):
+        return None
+
+    def values(x: Tensor) -> Array:
+        if x.data is not None and _is_scalar(x):
+            return x.data.reshape(1)
+        every = np.arange(_ENTRIES, dtype=UINT8).view(source.dtype)
+        return _on_every_value(tables[x.index], [every]) if x.index in tables else every
+
+    return elementwise(lookup, LookupParams(_on_every_value(step, list(map(values, inputs)))), (source,), y)
+
+
+def _gathered(step: Step, tables: dict[int, Step]) -> Step | None:
+    """TFLM has no lookup, so a file spells one as CAST, ADD and GATHER."""
+    indices, source, y = step.operands
+    first, values = tables.get(indices.index), source.data
+    if not (first and runs(first, lookup) and runs(step, gather)) or step.params.recoding or values is None:
+        return None
+    places = first.params.table
+    if not values.ndim == values.itemsize == 1 or places.min() < 0 or places.max() >= values.size:
+        return None
+    table = LookupParams(values[places])
+    return elementwise(lookup, table, first.operands[:1], y) if y.shape == indices.shape else None
+
+
+def _is_scalar(x: Tensor) -> bool:
+    return x.data is not None and x.size == 1
+
+
+def _on_every_value(step: Step, inputs: list[Array]) -> Array:
+    (table,) = evaluate(replace(step, outputs=(replace(step.outputs[0], shape=(_ENTRIES,)),)), inputs)
+    return table

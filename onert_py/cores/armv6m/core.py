@@ -5,7 +5,7 @@ from onert_py.cores.arm.reads import block_reads
 from onert_py.cores.armv6m.hybrid import lower_hybrid
 from onert_py.cores.armv6m.layers import channel_table, lower_layer
 from onert_py.cores.chip import ANY_PLATFORM, Chip, Instruction, Timing
-from onert_py.cores.common.estimates import lower_arithmetic
+from onert_py.cores.common.between_layers import SHARED_LOWERINGS, SHARED_PREFIXES
 from onert_py.cores.common.planes import planes_lowering
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.toolchain import MEMORY_BYTES
@@ -32,12 +32,12 @@ CORTEX_M0 = Chip(
         lower_layer,
         wide_sums_lowering("om_wide_tiles_s16", "om_wide_tiles_s8"),
         lower_hybrid,
-        lower_arithmetic,
+        *SHARED_LOWERINGS,
     ),
     overrides=SCALAR_OVERRIDES,
     costs=Costs(per_mac=3.6, per_value=40, tile_pixels=1, per_moved_byte=1.0, per_accumulated_mac=5.0),
     alignment=ALIGNMENT,
-    kernel_prefixes=("om_thumb1_", "om_estimated_", "om_apply_large_factors", "om_wide_"),
+    kernel_prefixes=("om_thumb1_", *SHARED_PREFIXES, "om_apply_large_factors", "om_wide_"),
     second_choices=(),
     toolchain=arm_gcc("-mcpu=cortex-m0"),
     board=arm_board(

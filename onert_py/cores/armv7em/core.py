@@ -11,23 +11,26 @@ from onert_py.cores.armv7em.sliding import lower_sliding
 from onert_py.cores.armv7em.spare_ram import lower_with_spare_ram
 from onert_py.cores.armv7em.timing import CORTEX_M4_TIMING
 from onert_py.cores.chip import ANY_PLATFORM, Chip
-from onert_py.cores.common.estimates import lower_arithmetic
+from onert_py.cores.common.between_layers import SHARED_LOWERINGS, SHARED_OVERRIDES, SHARED_PREFIXES
 from onert_py.cores.common.wide_sums import wide_sums_lowering
 from onert_py.cores.common.winograd import winograd_lowering
 from onert_py.kernels.portable.layers.accumulators import AccumulateParams
 from onert_py.kernels.target import Costs, Override
 from onert_py.memory.placement import ALIGNMENT
 
-_OVERRIDES = SIGNAL_OVERRIDES | {
-    "om_copy_run": Override("om_dsp_copy_run"),
-    "om_svdf_s8": Override("om_dsp_svdf_s8"),
-    "om_svdf_s16": Override("om_dsp_svdf_s16"),
-    "om_matmul_8_bit": Override("om_dsp_matmul_8_bit"),
-    "om_add_products_s8_s8": Override(
-        "om_dsp_add_products_s8_s8",
-        lambda params: isinstance(params, AccumulateParams) and params.channels >= 3,
-    ),
-}
+_OVERRIDES = (
+    SIGNAL_OVERRIDES
+    | SHARED_OVERRIDES
+    | {
+        "om_copy_run": Override("om_dsp_copy_run"),
+        "om_svdf_s8": Override("om_dsp_svdf_s8"),
+        "om_svdf_s16": Override("om_dsp_svdf_s16"),
+        "om_add_products_s8_s8": Override(
+            "om_dsp_add_products_s8_s8",
+            lambda params: isinstance(params, AccumulateParams) and params.channels >= 3,
+        ),
+    }
+)
 
 CORTEX_M4 = Chip(
     name="cortex-m4",
@@ -40,12 +43,12 @@ CORTEX_M4 = Chip(
         wide_sums_lowering("om_dsp_wide_tiles"),
         lower_pool,
         lower_hybrid,
-        lower_arithmetic,
+        *SHARED_LOWERINGS,
     ),
     overrides=_OVERRIDES,
     costs=Costs(per_mac=0.9, per_value=8, tile_pixels=2, per_moved_byte=0.7, per_accumulated_mac=2.0),
     alignment=ALIGNMENT,
-    kernel_prefixes=("om_dsp_", "om_estimated_", "om_apply_large_factors", "om_wide_lanes"),
+    kernel_prefixes=("om_dsp_", *SHARED_PREFIXES, "om_apply_large_factors", "om_wide_lanes"),
     second_choices=(),
     toolchain=arm_gcc("-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16"),
     board=arm_board("mps2-an386", 40),

@@ -2,7 +2,6 @@
 #include "kernels/params/accumulators.h"
 #include "kernels/params/copies.h"
 #include "dsp.h"
-#include "kernels/portable/layers/matmul.h"
 #include "kernels/params/svdf.h"
 
 /* memmove, for a `to` that is not within `from`. Newlib's moves a byte at a time. */
@@ -81,49 +80,6 @@ OM_KERNEL int om_dsp_add_products_s8_s8(const AccumulateParams *p, void *const *
       acc[c + i] += i == 0 ? three[0] : i == 1 ? three[1] : three[2];
       for (int32_t k = 0; k < (p->values & 3); k++)
         acc[c + i] += (uint32_t)((int8_t)x[k] * (int8_t)w[i * pitch + k]);
-    }
-  }
-  return 0;
-}
-
-/* A widened row by four widened columns, which are `pitch` bytes apart. */
-OM_OUTLINE void om_dsp_four_dots(const char *x, const char *column, int32_t pitch, int32_t depth,
-                                 uint32_t *acc) {
-  const char *third = column + 2 * pitch;
-  uint32_t a = 0, b = 0, c = 0, d = 0;
-  for (const char *const end = x + depth / 2 * 4; x != end; x += 4, column += 4, third += 4) {
-    const uint32_t word = om_dsp_load(x);
-    a = om_dsp_add_products(a, word, om_dsp_load(column + pitch)), b = om_dsp_add_products(b, word, om_dsp_load(column));
-    c = om_dsp_add_products(c, word, om_dsp_load(third + pitch)), d = om_dsp_add_products(d, word, om_dsp_load(third));
-  }
-  acc[0] = b, acc[1] = a, acc[2] = d, acc[3] = c;
-  for (int32_t i = 0; depth % 2 && i < 4; i++)
-    acc[i] += (uint32_t)(om_dsp_value(x, 0, OM_DSP_S16) * om_dsp_value(column + i * pitch, 0, OM_DSP_S16));
-}
-
-/* The scratch holds a row of the left operand, then all the columns of the right. The last four columns step
- * back over those before; if there are fewer, each is taken alone. */
-OM_KERNEL int om_dsp_matmul_8_bit(const BatchMatMulParams *params, void *const *io) {
-  const BatchMatMulParams p = *params;
-  const int32_t lowest = p.is_unsigned ? 0 : INT8_MIN, width = p.right.lines < 4 ? 1 : 4;
-  int16_t *const row = (int16_t *)io[3], *const columns = row + p.depth;
-  uint8_t *out = (uint8_t *)io[2];
-  for (int32_t matrix = 0; matrix < p.matrices; matrix++) {
-    for (int32_t c = 0; c < p.right.lines; c++) {
-      matmul_widen(&p, &p.right, io[1], (size_t)(p.right.starts[matrix] + c * p.right.line_stride), 1, columns + c * p.depth);
-    }
-    for (int32_t line = 0; line < p.left.lines; line++, out += p.right.lines) {
-      matmul_widen(&p, &p.left, io[0], (size_t)(p.left.starts[matrix] + line * p.left.line_stride), 1, row);
-      for (int32_t next = 0; next < p.right.lines; next += width) {
-        const int32_t first = om_min(next, p.right.lines - width);
-        uint32_t acc[4];
-        om_dsp_four_dots((const char *)row, (const char *)(columns + first * p.depth), width == 4
-                         ? 2 * p.depth : 0, p.depth, acc);
-        for (int32_t i = next - first; i < width; i++) {
-          out[first + i] = (uint8_t)om_output_value(om_requantize((int32_t)acc[i], p.multiplier, p.shift),
-                                                    p.output_offset, lowest, lowest + UINT8_MAX);
-        }
-      }
     }
   }
   return 0;

@@ -3,7 +3,7 @@
 from onert_py.cores.arm.cortex_m import arm_board, arm_gcc
 from onert_py.cores.armv7m.layers import lower_layer
 from onert_py.cores.chip import ANY_PLATFORM, Chip
-from onert_py.cores.common.estimates import lower_arithmetic
+from onert_py.cores.common.between_layers import SHARED_LOWERINGS, SHARED_PREFIXES
 from onert_py.cores.common.planes import planes_lowering
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.wide_sums import wide_sums_lowering
@@ -24,12 +24,12 @@ CORTEX_M3 = Chip(
         lower_layer,
         lower_layer_in_plain_c,
         wide_sums_lowering("om_wide_tiles_s16", "om_wide_tiles_s8"),
-        lower_arithmetic,
+        *SHARED_LOWERINGS,
     ),
     overrides=SCALAR_OVERRIDES,
     costs=Costs(per_mac=2.1, per_value=12, tile_pixels=2, per_moved_byte=0.7, per_accumulated_mac=2.8),
     alignment=ALIGNMENT,
-    kernel_prefixes=("om_thumb2_", "om_rv32_", "om_estimated_", "om_apply_large_factors", "om_wide_"),
+    kernel_prefixes=("om_thumb2_", "om_rv32_", *SHARED_PREFIXES, "om_apply_large_factors", "om_wide_"),
     second_choices=(),
     toolchain=arm_gcc("-mcpu=cortex-m3"),
     board=arm_board("mps2-an385", 40),

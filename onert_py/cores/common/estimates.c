@@ -5,99 +5,100 @@
  * of 8-bit values, and bounds the errors for int16. */
 #include "kernels/portable/elementwise/binary_quantized.h"
 #include "cores/common/params/estimates.h"
-#include "windows.h"
+#include "folded.h"
 
-/* An 8-bit estimate has this many bits of fraction. */
-#define OM_ESTIMATE_BITS 20
+/* With OM_OF_ROWS, `b` has one value for a whole run, so a sum and a product are both linear in `a`. */
+typedef enum { OM_OF_SUM, OM_OF_PRODUCT, OM_OF_ROWS } OmEstimateForm;
 
-#if defined(__GNUC__) && defined(__thumb2__) && defined(__ARM_FEATURE_SAT)
-OM_INLINE int32_t om_saturated_estimate(int32_t estimate, int is_unsigned) {
-  if (is_unsigned) __asm__("usat %0, #8, %0, asr #20" : "+r"(estimate));
-  if (!is_unsigned) __asm__("ssat %0, #8, %0, asr #20" : "+r"(estimate));
-  return estimate;
+OM_OUTLINE int32_t om_exact_output(const Estimated *p, int32_t result) { return binary_value(&p->math, result); }
+
+OM_OUTLINE int32_t om_exact_term(int32_t centred, int32_t left_shift, int32_t multiplier, int32_t shift) {
+  return on_common_scale(centred, left_shift, multiplier, shift);
 }
-#else
-OM_INLINE int32_t om_saturated_estimate(int32_t estimate, int is_unsigned) {
-  const int32_t quantized = estimate >> OM_ESTIMATE_BITS, lowest = is_unsigned ? 0 : INT8_MIN;
-  return quantized < lowest ? lowest : quantized > lowest + UINT8_MAX ? lowest + UINT8_MAX : quantized;
-}
-#endif
-
-#if defined(__GNUC__) && defined(__thumb2__) && defined(__ARM_FEATURE_DSP)
-OM_INLINE int32_t om_add_high_word(int32_t sum, int32_t a, int32_t b) {
-  int32_t total;
-  __asm__("smmla %0, %1, %2, %3" : "=r"(total) : "r"(a), "r"(b), "r"(sum));
-  return total;
-}
-
-OM_INLINE int32_t om_saturated_s16(int32_t quantized) {
-  __asm__("ssat %0, #16, %0" : "+r"(quantized));
-  return quantized;
-}
-#else
-OM_INLINE int32_t om_add_high_word(int32_t sum, int32_t a, int32_t b) { return sum + (int32_t)((int64_t)a * b >> 32); }
-
-OM_INLINE int32_t om_saturated_s16(int32_t quantized) { return om_clamp(quantized, INT16_MIN, INT16_MAX); }
-#endif
 
 OM_OUTLINE int32_t om_exact_sum(const Estimated *p, int32_t a, int32_t b) {
-  return binary_value(&p->math, first_term(&p->math, a) + p->sign * second_term(&p->math, b));
+  const ArithmeticQuantParams *const m = &p->math;
+  const int32_t first = om_exact_term(a + m->input1_offset, m->left_shift, m->input1_multiplier, m->input1_shift);
+  const int32_t second = om_exact_term(b + m->input2_offset, m->left_shift, m->input2_multiplier, m->input2_shift);
+  return om_exact_output(p, first + p->sign * second);
 }
 
 OM_OUTLINE int32_t om_exact_product(const Estimated *p, int32_t a, int32_t b) {
-  return binary_value(&p->math, centred_product(&p->math, a, b));
+  return om_exact_output(p, centred_product(&p->math, a, b));
 }
 
-/* Element `i`. The estimate of a product of bytes is (a * both + second) * b + a * first + constant. Those of
- * int16 take the high words of their products. */
-#define OM_ESTIMATE_ONE(i, Type, is_product, saturates)                                                      \
+OM_OUTLINE int32_t om_exact_in_row(const Estimated *p, int32_t a, int32_t b) {
+  return (p->sign ? om_exact_sum : om_exact_product)(p, p->is_swapped ? b : a, p->is_swapped ? a : b);
+}
+
+/* sum + x * factor, which wraps. An int16's factor has 16 more bits of fraction. */
+OM_INLINE int32_t om_add_term(int32_t sum, int32_t x, int32_t factor, OmOutputs type) {
+  sum = type == OM_S16 ? om_add_high_word(sum, x * 65536, factor, 0) : (int32_t)((uint32_t)sum + (uint32_t)x * (uint32_t)factor);
+  OM_HOLD(sum);
+  return sum;
+}
+
+/* Sets output `i`. The kernels that are not clamped saturate, and for bytes they have 20 bits of fraction. */
+#define OM_ESTIMATE(i)                                                                                       \
   do {                                                                                                       \
-    const uint32_t x = (uint32_t)a[i], y = (uint32_t)b[i];                                                   \
-    const int32_t estimate =                                                                                 \
-        sizeof(Type) == 1 ? (int32_t)(((is_product) ? x * both + second : second) * y + (x * first + constant)) \
-        : is_product      ? om_add_high_word((int32_t)constant, (int32_t)(x * y), (int32_t)both)             \
-                          : om_add_high_word(om_add_high_word((int32_t)constant, (int32_t)(x << 16), (int32_t)first), (int32_t)(y << 16), (int32_t)second); \
-    if (!(estimate & sure)) {                                                                                \
-      out[i] = (Type)((is_product) ? om_exact_product : om_exact_sum)(p, a[i], b[i]);                        \
-    } else if (saturates) {                                                                                  \
-      out[i] = (Type)(sizeof(Type) == 1 ? om_saturated_estimate(estimate, (Type)-1 > 0) : om_saturated_s16(estimate >> bits)); \
+    const int32_t x = om_get(a, i, type), y = form == OM_OF_ROWS ? of_row : om_get(b, i, type);                 \
+    int32_t value = form == OM_OF_PRODUCT && type == OM_S16 ? om_add_high_word(constant, x * y, both, 0)        \
+                                                         : om_add_term(constant, x, first, type);            \
+    if (form == OM_OF_SUM) value = om_add_term(value, y, second, type);                                         \
+    if (form == OM_OF_PRODUCT && type != OM_S16) value = om_add_term(value, y, om_add_term(second, x, both, type), type); \
+    if (is_clamped && value < least) {                                                                       \
+      value = p->math.quantized_activation_min;                                                              \
+    } else if (is_clamped && value > greatest) {                                                             \
+      value = p->math.quantized_activation_max;                                                              \
+    } else if (OM_SELDOM(!(value & sure))) {                                                                 \
+      value = (form == OM_OF_ROWS ? om_exact_in_row : form == OM_OF_SUM ? om_exact_sum : om_exact_product)(p, x, y); \
+    } else if (is_clamped || type == OM_S16) {                                                               \
+      value = is_clamped ? value >> bits : om_saturated(value >> bits, type);                                \
     } else {                                                                                                 \
-      out[i] = (Type)om_clamp(estimate >> bits, p->math.quantized_activation_min, p->math.quantized_activation_max); \
+      OM_SHIFT_AND_SATURATE(value, 20, type);                                                                \
     }                                                                                                        \
+    om_set(out, i, value, type);                                                                             \
   } while (0)
 
-#define OM_ESTIMATED(kernel, Type, is_product, saturates)                                                    \
-  OM_OUTLINE void kernel##_run(const void *params, const void *as, const void *bs, void *outs, size_t count) { \
-    const Estimated *const p = (const Estimated *)params;                                                    \
-    const uint32_t first = (uint32_t)p->first, second = (uint32_t)p->second, both = (uint32_t)p->both, constant = (uint32_t)p->constant; \
-    const int32_t sure = p->sure, bits = sizeof(Type) == 1 ? OM_ESTIMATE_BITS : p->bits;                     \
-    const Type *a = (const Type *)as, *b = (const Type *)bs;                                                 \
-    Type *out = (Type *)outs, *const end = out + count;                                                      \
-    for (; (size_t)(end - out) % 4; a++, b++, out++) OM_ESTIMATE_ONE(0, Type, is_product, saturates);        \
-    for (; out != end; a += 4, b += 4, out += 4) {                                                           \
-      OM_ESTIMATE_ONE(0, Type, is_product, saturates);                                                       \
-      OM_ESTIMATE_ONE(1, Type, is_product, saturates);                                                       \
-      OM_ESTIMATE_ONE(2, Type, is_product, saturates);                                                       \
-      OM_ESTIMATE_ONE(3, Type, is_product, saturates);                                                       \
-    }                                                                                                        \
+OM_INLINE void om_estimate_run(const Estimated *p, const char *a, const char *b, char *out, size_t count, OmEstimateForm form,
+                               OmOutputs type, int is_clamped) {
+  const size_t size = om_size_of(type);
+  const int32_t second = p->second, both = p->both, sure = p->sure, bits = p->bits, least = p->floor, greatest = p->ceiling;
+  const int32_t of_row = om_get(b, 0, type), first = form == OM_OF_ROWS ? om_add_term(p->first, of_row, both, type) : p->first;
+  const int32_t constant = form == OM_OF_ROWS ? om_add_term(p->constant, of_row, second, type) : p->constant;
+  const size_t b_size = form == OM_OF_ROWS ? 0 : size;
+  char *const end = out + count * size;
+  for (; is_clamped ? out != end : (size_t)(end - out) % (4 * size); a += size, b += b_size, out += size) OM_ESTIMATE(0);
+  for (; out != end; a += 4 * size, b += 4 * b_size, out += 4 * size) {
+    OM_ESTIMATE(0);
+    OM_ESTIMATE(1);
+    OM_ESTIMATE(2);
+    OM_ESTIMATE(3);
+  }
+}
+
+#define OM_ESTIMATED_PAIRS(kernel, form, type, is_clamped)                                                   \
+  OM_OUTLINE void kernel##_run(const void *p, const void *a, const void *b, void *out, size_t count) {       \
+    om_estimate_run((const Estimated *)p, (const char *)a, (const char *)b, (char *)out, count, form, type, is_clamped); \
   }                                                                                                          \
   OM_KERNEL int kernel(const Estimated *p, void *const *io) {                                                \
     kernel##_run(p, io[0], io[1], io[2], (size_t)p->loop.row_size);                                          \
     return 0;                                                                                                \
   }                                                                                                          \
   OM_KERNEL int kernel##_broadcast(const Estimated *p, void *const *io) {                                    \
-    return om_broadcast(&p->loop, p, io, kernel##_run, sizeof(Type), sizeof(Type), sizeof(Type));            \
+    return om_broadcast(&p->loop, p, io, kernel##_run, om_size_of(type), om_size_of(type), om_size_of(type)); \
+  }
+#define OM_ESTIMATED(suffix, type, is_clamped)                                                               \
+  OM_ESTIMATED_PAIRS(om_estimated_sum_##suffix, OM_OF_SUM, type, is_clamped)                                    \
+  OM_ESTIMATED_PAIRS(om_estimated_product_##suffix, OM_OF_PRODUCT, type, is_clamped)                            \
+  OM_KERNEL int om_estimated_rows_##suffix(const Estimated *p, void *const *io) {                            \
+    OM_FOR_ROWS(p->loop, io, om_size_of(type)) om_estimate_run(p, a, b, out, count, OM_OF_ROWS, type, is_clamped); \
+    return 0;                                                                                                \
   }
 
-OM_ESTIMATED(om_estimated_sum_s8, int8_t, 0, 1)
-OM_ESTIMATED(om_estimated_sum_u8, uint8_t, 0, 1)
-OM_ESTIMATED(om_estimated_sum_s8_clamped, int8_t, 0, 0)
-OM_ESTIMATED(om_estimated_sum_u8_clamped, uint8_t, 0, 0)
-OM_ESTIMATED(om_estimated_product_s8, int8_t, 1, 1)
-OM_ESTIMATED(om_estimated_product_u8, uint8_t, 1, 1)
-OM_ESTIMATED(om_estimated_product_s8_clamped, int8_t, 1, 0)
-OM_ESTIMATED(om_estimated_product_u8_clamped, uint8_t, 1, 0)
-OM_ESTIMATED(om_estimated_sum_s16, int16_t, 0, 1)
-OM_ESTIMATED(om_estimated_sum_s16_clamped, int16_t, 0, 0)
-OM_ESTIMATED(om_estimated_product_s16, int16_t, 1, 1)
-OM_ESTIMATED(om_estimated_product_s16_clamped, int16_t, 1, 0)
+OM_ESTIMATED(s8, OM_S8, 0)
+OM_ESTIMATED(u8, OM_U8, 0)
+OM_ESTIMATED(s16, OM_S16, 0)
+OM_ESTIMATED(s8_clamped, OM_S8, 1)
+OM_ESTIMATED(u8_clamped, OM_U8, 1)
+OM_ESTIMATED(s16_clamped, OM_S16, 1)

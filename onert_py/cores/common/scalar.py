@@ -1,9 +1,10 @@
 """The overrides of the cores that have no SIMD instructions: scalar_pools.c and aligned_copy.c."""
 
+from onert_py.cores.common.between_layers import SHARED_OVERRIDES
 from onert_py.kernels.portable.layers.pools import PoolParams
 from onert_py.kernels.target import Override
 
-SCALAR_OVERRIDES = {
+SCALAR_OVERRIDES = SHARED_OVERRIDES | {
     "om_max_pool_8bit": Override(
         "om_scalar_max_pool_8bit", lambda params: isinstance(params, PoolParams) and not params.finds_least
     ),

@@ -1,45 +1,45 @@
-/* Products of two batches of matrices. It overrides `om_matmul_8_bit`. */
+/* 8-bit BATCH_MATMUL of two activations. It overrides `om_matmul_8_bit`.
+ *
+ * The columns stay bytes, and take turns by the vector. The right operand's zero point multiplies each row's sum. */
 #include "helium.h"
-#include "kernels/portable/layers/matmul.h"
-#include "cores/common/windows.h"
+#include "cores/common/matmul.h"
 
-/* A widened row by the first four of `columns` widened columns. A missing one repeats the first. */
-OM_HELIUM_INLINE OmVector four_column_acc(const void *row, const int16_t *column, int32_t depth,
-                                          int32_t columns) {
-  const void *c0 = column, *c1 = column + (columns > 1) * depth, *c2 = column + (columns > 2) * 2 * depth, *c3 = column + (columns > 3) * 3 * depth;
-  uint32_t s0 = 0, s1 = 0, s2 = 0, s3 = 0;
-  OM_FOR_VECTORS(depth, 8, {
-    const OmVector x = om_load_s16x8(&row, n);
-    s0 = om_dot_s16x8(s0, x, om_load_s16x8(&c0, n)), s1 = om_dot_s16x8(s1, x, om_load_s16x8(&c1, n));
-    s2 = om_dot_s16x8(s2, x, om_load_s16x8(&c2, n)), s3 = om_dot_s16x8(s3, x, om_load_s16x8(&c3, n));
-  });
-  return om_vector_of(s0, s1, s2, s3);
-}
-
-OM_OUTLINE void matmul_row_values(const BatchMatMulParams *params, const int16_t *row,
-                                  const int16_t *columns, void *out) {
-  const BatchMatMulParams p = *params;
-  const int32_t lowest = p.is_unsigned ? 0 : INT8_MIN;
-  for (int32_t c = 0; c < p.right.lines; c += 4) {
-    const OmVector steps = om_requantized(four_column_acc(row, columns + c * p.depth, p.depth,
-                                                          p.right.lines - c), p.multiplier, p.shift);
-    om_store_s8(&out, om_output_values(steps, p.output_offset, lowest, lowest + UINT8_MAX),
-                p.right.lines - c);
+OM_OUTLINE void om_helium_pack_columns(OmColumns *columns, const uint8_t *first) {
+  const BatchMatMulParams *const p = columns->p;
+  const int32_t depth = p->depth, stride = p->right.depth_stride, flip = columns->flip;
+  for (int32_t c = 0; c < 4; c++) {
+    const uint8_t *const column = first + (c < columns->width ? c * p->right.line_stride : 0);
+    char *to = columns->packed + 16 * c;
+    int32_t sum = depth * columns->right_offset;
+    for (int32_t at = 0, left = depth; left > 0; left -= 16, to += 64) {
+      for (char *next = to, *const end = to + om_min(left, 16); next != end; at += stride) {
+        const int8_t value = (int8_t)(column[at] ^ flip);
+        sum += value, *next++ = (char)value;
+      }
+    }
+    columns->starts[c] = sum * columns->left_offset;
   }
 }
 
-OM_KERNEL int om_helium_matmul_8_bit(const BatchMatMulParams *params, void *const *io) {
-  const BatchMatMulParams p = *params;
-  int16_t *const row = io[3], *const columns = row + p.depth;
-  uint8_t *out = io[2];
-  for (int32_t matrix = 0; matrix < p.matrices; matrix++) {
-    for (int32_t c = 0; c < p.right.lines; c++) {
-      matmul_widen(&p, &p.right, io[1], (size_t)(p.right.starts[matrix] + c * p.right.line_stride), 1, columns + c * p.depth);
-    }
-    for (int32_t line = 0; line < p.left.lines; line++, out += p.right.lines) {
-      matmul_widen(&p, &p.left, io[0], (size_t)(p.left.starts[matrix] + line * p.left.line_stride), 1, row);
-      matmul_row_values(params, row, columns, out);
-    }
+OM_OUTLINE void om_helium_multiply_rows(const OmColumns *columns, const char *row, int32_t rows, char *out) {
+  const BatchMatMulParams p = *columns->p;
+  const int32_t width = columns->width, right_offset = columns->right_offset, output_offset = columns->output_offset;
+  const OmVector starts = om_peek(columns->starts), ones = om_splat_s8x16(1);
+  for (ptrdiff_t line = 0; line < rows; line++) {
+    const void *x = row + line * p.left.line_stride, *w = columns->packed;
+    uint32_t a = 0, b = 0, c = 0, d = 0, total = 0;
+    OM_FOR_VECTORS(p.depth, 16, {
+      const OmVector values = om_load_s8x16(&x, n);
+      a = om_dot_s8x16(a, values, om_load_s8x16(&w, OM_WHOLE)), b = om_dot_s8x16(b, values, om_load_s8x16(&w, OM_WHOLE));
+      c = om_dot_s8x16(c, values, om_load_s8x16(&w, OM_WHOLE)), d = om_dot_s8x16(d, values, om_load_s8x16(&w, OM_WHOLE));
+      total = om_dot_s8x16(total, values, ones);
+    });
+    const OmVector sums = om_plus(om_sum(om_vector_of(a, b, c, d), starts), (int32_t)total * right_offset);
+    void *to = out + line * p.right.lines;
+    om_store_s8(&to, om_output_values(om_requantized(sums, p.multiplier, p.shift), output_offset, INT8_MIN, INT8_MAX), width);
   }
-  return 0;
+}
+
+OM_KERNEL int om_helium_matmul_8_bit(const BatchMatMulParams *p, void *const *io) {
+  return om_run_matmul(p, io, om_helium_pack_columns, om_helium_multiply_rows);
 }

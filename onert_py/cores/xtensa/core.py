@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from onert_py.cores.chip import Board, Chip, Platform
-from onert_py.cores.common.estimates import lower_arithmetic
+from onert_py.cores.common.between_layers import SHARED_LOWERINGS, SHARED_PREFIXES
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.toolchain import Toolchain
 from onert_py.cores.common.wide_sums import wide_sums_lowering
@@ -35,7 +35,7 @@ ESP32 = Chip(
         lower_layer_in_plain_c,
         wide_sums_lowering("om_mac16_wide_tiles", "om_wide_tiles_s8"),
         lower_hybrid,
-        lower_arithmetic,
+        *SHARED_LOWERINGS,
     ),
     overrides=SCALAR_OVERRIDES,
     costs=Costs(per_mac=1.3, per_value=25, tile_pixels=4, per_moved_byte=1.0, per_accumulated_mac=5.0),
@@ -44,7 +44,7 @@ ESP32 = Chip(
         "om_mac16_",
         "om_rv32_tiles_",
         "om_rv32_lanes_",
-        "om_estimated_",
+        *SHARED_PREFIXES,
         "om_apply_large_factors",
         "om_wide_lanes",
         "om_wide_tiles_s8",

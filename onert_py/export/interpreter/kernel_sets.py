@@ -12,7 +12,17 @@ from onert_py.export.kernels import PACKAGE, kernel_files
 from onert_py.kernels.target import Core, accepts_all
 
 DEFAULT, _EVERYTHING = "int8", "all"
-KERNEL_SETS = (DEFAULT, "fast-uint8", "16x8", "float", "front-ends", "compact-weights", "roomy", _EVERYTHING)
+KERNEL_SETS = (
+    DEFAULT,
+    "fast-uint8",
+    "transformers",
+    "16x8",
+    "float",
+    "front-ends",
+    "compact-weights",
+    "roomy",
+    _EVERYTHING,
+)
 
 # The first pattern that is found in a kernel's name gives its sets, besides "all".
 _RULES = [
@@ -39,7 +49,8 @@ _RULES = [
     # A layer whose accumulators could overflow.
     (r"(dense|depthwise)_saturating_s8", "int8"),
     # Portable kernels can do their work, and the default set has no room for them.
-    (r"estimated_\w+_u8|(tiles|lanes)_u8(_unfolded)?$", "fast-uint8"),
+    (r"(estimated_(rows|softmax|quantize|fine_sum)|folded_\w+)_s8", "transformers"),
+    (r"(estimated|folded)_\w+_u8|(tiles|lanes)_u8(_unfolded)?$", "fast-uint8"),
     (r"saturating|_[fsc]64|_64|inverse_|complex_fourier|bitwise|shift_|random|computed_layer", ""),
     (r"_(gather|scatter)_windows|reduce_window|segments|_complex$", ""),
     (r"fourier|fft|filter_bank|pcan|spectral|complex", "front-ends"),

@@ -5,13 +5,6 @@
 #include <stdint.h>
 
 typedef struct {
-  float nudged_min;
-  float nudged_max;
-  float scale;
-  float inverse_scale;
-} FakeQuantParams;
-
-typedef struct {
   int32_t input_offset;
   int32_t output_multiplier;
   int32_t output_shift;
@@ -19,5 +12,12 @@ typedef struct {
   int32_t quantized_activation_min;
   int32_t quantized_activation_max;
 } RequantizeParams;
+
+typedef struct {
+  float nudged_min;
+  float nudged_max;
+  float scale;
+  float inverse_scale;
+} FakeQuantParams;
 
 #endif

@@ -147,6 +147,7 @@ def _with_common_scale(
 FLOAT_TRAITS = KernelTraits[BinaryArithmeticBroadcastParams](
     clamp=lambda params: (params.float_activation_min, params.float_activation_max),
     clamped=lambda params, low, high: replace(params, float_activation_min=low, float_activation_max=high),
+    can_be_tabulated=True,
 )
 _ADD = replace(FLOAT_TRAITS, affine=lambda values, is_second: (1, values))
 _SUB = replace(FLOAT_TRAITS, affine=lambda values, is_second: (1, -values) if is_second else (-1, values))
@@ -169,6 +170,7 @@ def mul_float(params: BinaryArithmeticBroadcastParams, a: Array, b: Array, out: 
     np.clip(a * b, params.float_activation_min, params.float_activation_max, out=out)
 
 
+@KernelTraits[BinaryArithmeticBroadcastParams](can_be_tabulated=True).declare
 def add_integer(params: BinaryArithmeticBroadcastParams, a: Array, b: Array, out: Array) -> None:
     np.clip(a + b, params.int64_activation_min, params.int64_activation_max, out=out)
 

@@ -13,6 +13,7 @@ from onert_py.errors import ModelError
 from onert_py.formats.tensors import PACKED_BITS
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step, elementwise
+from onert_py.graph.traits import KernelTraits
 from onert_py.kernel_data import QuantizationParams
 from onert_py.ops.copies import view_step
 from onert_py.ops.decompositions import Decomposer, reformatted
@@ -122,6 +123,7 @@ def requantization_params(
     )
 
 
+@KernelTraits[QuantizationParams](can_be_tabulated=True).declare
 def quantize(params: QuantizationParams, x: Array, out: Array) -> None:
     out[...] = fixedpoint.quantize(x, params.scale, params.zero_point, out.dtype)
 

@@ -23,6 +23,10 @@ from onert_py.ops.node_view import NodeView
 REAL_TYPES = (FLOAT32, FLOAT16, INT8, UINT8, INT16)
 
 
+EXACT_FUNCTIONS = (np.abs, np.ceil, np.floor, np.negative, np.rint, np.sign, np.sqrt, np.square)
+"""Those for which every C library gives NumPy's bits."""
+
+
 def _in_double(function: RealFunction) -> RealFunction:
     """Rounding once gives the bits of a good C library; NumPy's float32 loops are a few units off."""
     return lambda x: np.asarray(function(x.astype(FLOAT64)), x.dtype)

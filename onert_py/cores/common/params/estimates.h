@@ -13,7 +13,10 @@ typedef struct {
   int32_t constant;
   int32_t bits;
   int32_t sure;
+  int32_t floor;
+  int32_t ceiling;
   int32_t sign;
+  int32_t is_swapped;
   BroadcastLoop loop;
   ArithmeticQuantParams math;
 } Estimated;

@@ -160,7 +160,7 @@ _MAPS: dict[tuple[Any, ...], tuple[str, type]] = {
 _CAST_TYPES = (BOOL, INT8, UINT8, INT16, UINT16, INT32, UINT32, INT64, FLOAT32)
 
 
-def _map_call(kernel: str, struct: type, step: Step, *fields: object) -> Lowered:
+def map_call(kernel: str, struct: type, step: Step, *fields: object) -> Lowered:
     """A call that takes the elements in order, so its output may trail its input."""
     x, y = step.operands
     lowered = one_call(kernel, struct(x.size, *fields), x, y)
@@ -176,32 +176,32 @@ def lower_map(step: Step, target: Target) -> Lowered | None:
     # A 32-bit value has no room for a zero point in 32-bit arithmetic.
     if found is None or any(tensor.dtype == INT32 and tensor.zero_point for tensor in (x, y)):
         return None
-    return _map_call(*found, step, step.params)
+    return map_call(*found, step, step.params)
 
 
 @lowers(lookup)
 def lower_lookup(step: Step[LookupParams], target: Target) -> Lowered | None:
     table = step.params.table
     if table.dtype == FLOAT32:
-        return _map_call("om_lookup_f32", TableMapParams, step, table)
+        return map_call("om_lookup_f32", TableMapParams, step, table)
     if table.dtype.kind in "biu":
-        return _map_call(f"om_lookup_{8 * table.itemsize}", TableMapParams, step, table)
+        return map_call(f"om_lookup_{8 * table.itemsize}", TableMapParams, step, table)
     return None
 
 
 @lowers(interpolate)
 def lower_interpolate(step: Step[InterpolationParams], target: Target) -> Lowered:
-    return _map_call("om_interpolate_s16", TableMapParams, step, step.params.table)
+    return map_call("om_interpolate_s16", TableMapParams, step, step.params.table)
 
 
 @lowers(apply_function, apply_function_quantized)
 def lower_function(step: Step[FunctionParams | QuantizedFunctionParams], target: Target) -> Lowered | None:
     x, y = step.operands
     if x.dtype == FLOAT32 and step.params.function in _FLOAT_FUNCTIONS:
-        return _map_call(_FLOAT_FUNCTIONS[step.params.function], MapParams, step)
+        return map_call(_FLOAT_FUNCTIONS[step.params.function], MapParams, step)
     if x.dtype == INT16:
         # 128 KB, but C libraries differ in their last bits, and 16-bit values are fine enough to show it.
-        return _map_call("om_lookup_s16", TableMapParams, step, tabulate(step.kernel, step.params, x, y))
+        return map_call("om_lookup_s16", TableMapParams, step, tabulate(step.kernel, step.params, x, y))
     return None
 
 
@@ -212,4 +212,4 @@ def lower_cast(step: Step, target: Target) -> Lowered | None:
         return one_call(f"om_cast_{'from' if y.dtype == FLOAT32 else 'to'}_complex", MapParams(y.size), x, y)
     if x.dtype not in _CAST_TYPES or y.dtype not in _CAST_TYPES:
         return None
-    return _map_call("om_cast", CastParams, step, _CAST_TYPES.index(x.dtype), _CAST_TYPES.index(y.dtype))
+    return map_call("om_cast", CastParams, step, _CAST_TYPES.index(x.dtype), _CAST_TYPES.index(y.dtype))

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, INT16, INT32, UINT8, Array
+from onert_py.base.arrays import FLOAT32, INT16, INT32, UINT8, Array, round_up
 from onert_py.base.c_fields import I32, Bool, I32Array
 from onert_py.base.records import record
 from onert_py.graph import Tensor, invented
@@ -15,7 +15,7 @@ from onert_py.kernel_data import TransposeParams
 from onert_py.kernels.form import Call, Lowered, Part, Scratch
 from onert_py.kernels.lowerings import LONGEST_CALL, in_sequence, lower, lowers, one_call, within
 from onert_py.kernels.step_builder import dense_step, float_dense_step, matrix_step
-from onert_py.kernels.target import Target
+from onert_py.kernels.target import MOST_COMPACT, Target
 from onert_py.ops.layers.batch_matmul import (
     HybridMatMulParams,
     MatMulParams,
@@ -95,7 +95,18 @@ def lower_batch_matmul(step: Step[MatMulParams], target: Target) -> Lowered | No
         output_offset=dense.output_offset,
     )
     kernel = f"om_matmul_{'saturating_' * dense.saturates}{8 * y.dtype.itemsize}_bit"
-    return _calls(kernel, layout, step, INT16.itemsize * depth * (y.shape[-1] + 1), target)
+    return _calls(kernel, layout, step, _quantized_scratch_bytes(kernel, layout, target), target)
+
+
+def _quantized_scratch_bytes(kernel: str, layout: BatchMatMulParams, target: Target) -> int:
+    """The portable kernel widens a row and all the columns. A core's own takes four columns at a time."""
+    for_all = INT16.itemsize * layout.depth * (layout.right.lines + 1)
+    if (override := target.core.overrides.get(kernel)) is None:
+        return for_all
+    # As cores/common/matmul.h lays it out.
+    for_four = (4 * INT16.itemsize + 1) * round_up(max(layout.depth, 12), 4)
+    is_overridden = target.compactness < MOST_COMPACT and target.has(override.kernel)
+    return for_four if is_overridden else max(for_four, for_all)
 
 
 def _calls(kernel: str, layout: BatchMatMulParams, step: Step, scratch_bytes: int, target: Target) -> Lowered:

@@ -1,7 +1,8 @@
 /* Products of two batches of matrices. io: left, right, output, scratch.
  *
  * An operand is first copied to scratch where that gives the inner loop adjacent values to vectorize. */
-#include "matmul.h"
+#include "kernels/params/batch_matmul.h"
+#include "kernels/portable/kernel.h"
 #include "saturating.h"
 
 #define MATMUL_F32_LANES 16
@@ -45,6 +46,16 @@ OM_KERNEL int om_matmul_f32(const BatchMatMulParams *p, void *const *io) {
     }
   }
   return 0;
+}
+
+/* One line of an operand whose values have `size` bytes, less its zero point. */
+static inline void matmul_widen(const BatchMatMulParams *p, const MatMulOperand *operand, const void *values, size_t start, size_t size, int16_t *to) {
+  const size_t depth = (size_t)p->depth, stride = (size_t)operand->depth_stride;
+  const int32_t sign = p->is_unsigned ? 0 : 0x80, offset = operand->offset - sign;
+  for (size_t k = 0; k < depth; k++) {
+    const size_t index = start + k * stride;
+    to[k] = size == 2 ? ((const int16_t *)values)[index] : (int16_t)((((const uint8_t *)values)[index] ^ sign) + offset);
+  }
 }
 
 static inline int32_t matmul_scaled_dot(const BatchMatMulParams *p, const int16_t *a, const int16_t *b, size_t size, int saturates) {

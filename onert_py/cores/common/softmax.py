@@ -1,0 +1,24 @@
+"""SOFTMAX of 8-bit values, for cores without vectors. See softmax.c."""
+
+from onert_py.graph.step import Step
+from onert_py.kernel_data import SoftmaxParams
+from onert_py.kernels.form import Lowered
+from onert_py.kernels.lowerings import lowers, one_call
+from onert_py.kernels.portable.elementwise.binary import SUFFIXES
+from onert_py.kernels.target import Declined, Target
+from onert_py.ops.layers.softmax import softmax_8bit
+
+# An exponential is at most 2**19, and their sum must be below 2**28.
+_LONGEST_ROW = 511
+# For a classifier's few scores, the larger kernel is not worth its flash.
+_FEWEST_VALUES = 64
+
+
+@lowers(softmax_8bit)
+def lower_softmax(step: Step[SoftmaxParams], target: Target) -> Lowered | None:
+    x, y = step.operands
+    if x.dtype != y.dtype or x.size < _FEWEST_VALUES:
+        return None
+    if step.params.row_size > _LONGEST_ROW:
+        raise Declined(f"its rows have more than {_LONGEST_ROW} values")
+    return one_call(f"om_estimated_softmax_{SUFFIXES[x.dtype]}", step.params, x, y)
