@@ -13,7 +13,7 @@ from onert_py.data.datasets import DataSet
 from onert_py.errors import InputError
 from onert_py.graph.specs import TensorSpec
 from onert_py.interpreter import Interpreter
-from onert_py.quantize.samples import Progress, Samples, outputs
+from onert_py.quantize.samples import Progress, Samples, output_chunks
 from onert_py.quantize.search import Candidate, layer_noises
 
 _ENOUGH_SAMPLES = 50
@@ -41,7 +41,7 @@ class LayerCost:
 def output_fidelity(
     net: Interpreter, reference: Interpreter, samples: Samples, position: int
 ) -> OutputFidelity:
-    chunks = zip(outputs(net, samples), outputs(reference, samples), strict=True)
+    chunks = zip(output_chunks(net, samples), output_chunks(reference, samples), strict=True)
     spec = net.outputs[position]
     found = fidelity(
         pair for ours, theirs in chunks for pair in zip(ours[position], theirs[position], strict=True)
@@ -58,7 +58,7 @@ def _holds_scores(spec: TensorSpec) -> bool:
 
 def _top_classes(net: Interpreter, samples: Samples, position: int = 0) -> Array:
     """A single score is a probability."""
-    rows = (chunk[position].reshape(len(chunk[position]), -1) for chunk in outputs(net, samples))
+    rows = (chunk[position].reshape(len(chunk[position]), -1) for chunk in output_chunks(net, samples))
     return np.hstack([x.argmax(axis=1) if x.shape[1] > 1 else (x[:, 0] > 0.5).astype(int) for x in rows])
 
 

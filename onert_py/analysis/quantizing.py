@@ -47,7 +47,7 @@ from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.ops.registry import operator_traits
 from onert_py.quantize.budget import within_flash
 from onert_py.quantize.preparing import prepared
-from onert_py.quantize.samples import Progress, parted, stored_samples
+from onert_py.quantize.samples import Progress, stored_samples, with_held_out
 from onert_py.quantize.schemes import RUNTIMES, SCHEMES, Scheme, has_floats
 from onert_py.quantize.search import Candidate, best_candidate, quantizers, scheme_widths
 from onert_py.runtimes.legalize.rounds import Legalizer
@@ -160,8 +160,8 @@ def quantize_model(
     )
     with tempfile.TemporaryFile() as file:
         every = stored_samples(data_set, file, _is_streaming(loaded), progress)
-        samples, held_out = parted(every)
-        choices = list(quantizers(prepared(loaded, chosen), chosen, samples))
+        samples, held_out = with_held_out(every)
+        choices = list(quantizers(prepared(loaded, chosen), chosen, samples, progress))
         sizes: tuple[int, int] | tuple[None, None] = (None, None)
         if device.flash is None:
             candidate = best_candidate(
@@ -171,7 +171,7 @@ def quantize_model(
             candidate = within_flash(
                 choices,
                 device.flash,
-                chosen.takes_int4,
+                chosen.has_int4,
                 lambda x: export_sizes(finish(x).main(), device, limits)[0],
                 samples,
                 held_out,

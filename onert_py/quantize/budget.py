@@ -15,7 +15,7 @@ _KNAPSACK_STEPS = 4096
 def within_flash(
     choices: Sequence[Quantizer],
     budget: int,
-    may_narrow: bool,
+    allows_int4: bool,
     flash_of: Callable[[Candidate], int],
     samples: Samples,
     held_out: Samples,
@@ -25,7 +25,7 @@ def within_flash(
     quantizer = choices[0]
     widths = [8] * len(quantizer.layers)
     savings = np.array(
-        [x.matrix.size // 2 * (may_narrow and x.can_be_narrow) for x, *_ in quantizer.layers], int
+        [x.matrix.size // 2 * (allows_int4 and x.has_int4_kernel) for x, *_ in quantizer.layers], int
     )
     costs, wanted = None, 0
     while True:
@@ -58,7 +58,7 @@ def _costs_of_narrowing(
     wide = quantizer.nearest([8] * count)
     narrow = list(wide)
     for layer, uses in enumerate(quantizer.layers):
-        widths = [8, 4 if uses[0].can_be_narrow else 8]
+        widths = [8, 4 if uses[0].has_int4_kernel else 8]
         wide[layer], narrow[layer] = quantizer.fitted(layer, widths, wide, samples)
         progress("Trying four bits", layer + 1, count)
     before, after = (layer_noises(Candidate(quantizer, x), held_out, progress) for x in (wide, narrow))

@@ -134,7 +134,7 @@ class IntegerModel(ModelBuilder):
         results = function.at(real_values(np.arange(-128, 128), x.quantization), _held_range(like))
         places = self.add("ADD", self.add("CAST", x, like=INDICES), 128)
         table = self.convert(self.constant(results.astype(FLOAT32)), like)
-        self._replace(y, self.add("GATHER", table, places))
+        self._replace(y, self.reshape(self.add("GATHER", table, places), y.shape))
 
     def _add_cast(self, view: StoredNode, dtype: DType) -> None:
         """Integers are the quantized values of a scale of one. Those that int16 cannot hold stay in float."""

@@ -14,9 +14,8 @@ from onert_py.base.arrays import FLOAT32, Array
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.model_builder import ModelBuilder
 from onert_py.graph import Activation, Subgraph
-from onert_py.graph.traits import Scale
-from onert_py.ops.registry import operator_traits
 from onert_py.quantize.layers import FloatLayer, layers_by_weights
+from onert_py.quantize.schemes import float_tensors, only_reshapes
 from onert_py.quantize.statistics import Statistics
 from onert_py.runtimes.stored_node import StoredNode
 
@@ -94,7 +93,7 @@ def _regions(graph: Subgraph, layers: Mapping[int, FloatLayer]) -> list[_Region]
         for x in graph.tensors
     }
     for view in (StoredNode(graph, node) for node in graph.nodes):
-        floats = [x for x in view.operands if x.dtype == FLOAT32]
+        floats = float_tensors(view.operands)
         if layer := layers.get(view.node.index):
             regions[view.x.index].readers.append(layer)
             regions[view.y.index].writers.append(layer)
@@ -121,8 +120,6 @@ def _is_proportional(view: StoredNode) -> bool:
         return False
     if view.op == "MEAN":
         return bool(view.values(1)) and all(axis % view.x.rank != view.x.rank - 1 for axis in view.values(1))
-    traits = operator_traits(view.op)
-    is_reshape = traits.keeps_values and traits.scale is Scale.KEPT
-    return is_reshape or (
+    return only_reshapes(view) or (
         view.op in _PROPORTIONAL and view.options.fused_activation_function <= Activation.RELU
     )

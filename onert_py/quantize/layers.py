@@ -35,7 +35,7 @@ class FloatLayer:
         return self.view.op == "DEPTHWISE_CONV_2D"
 
     @property
-    def can_be_narrow(self) -> bool:
+    def has_int4_kernel(self) -> bool:
         """Whether there are kernels for it with four-bit weights, given int8 activations."""
         return self.view.op != "TRANSPOSE_CONV"
 

@@ -46,14 +46,14 @@ def choose_types(loaded: LoadedModel, statistics: Mapping[int, Statistics], sche
     allowed = {view.node.index for view in free if scheme.has_tables}
     tables, within = find_tables(loaded, views, allowed, {node for node in types if types[node] == FLOAT32})
     for view in free:
-        if view.op == "TANH" and types.get(view.node.index) == INT8 and scheme.has_kernel(view, INT16):
+        if view.op == "TANH" and types.get(view.node.index) == INT8 and scheme.has_int16:
             is_narrow = 0 < statistics[view.y.index].extremes.width < _NARROW_TANH
             types[view.node.index] = INT16 if is_narrow else INT8
     types |= dict.fromkeys(tables, INT8) | dict.fromkeys(within, FLOAT32)
     for variable in resource_variables(loaded):
         if variable.initial.dtype == FLOAT32:
             types |= dict.fromkeys((view.node.index for view in variable.users), scheme.activations)
-    warnings = list(_widen_joined_outputs(graph, views, statistics, types))
+    warnings = list(_widen_joined_outputs(graph, views, statistics, scheme, types))
     return NodeTypes(types, tables, within, spectral.intersection(graph.inputs), warnings)
 
 
@@ -74,6 +74,7 @@ def _widen_joined_outputs(
     graph: Subgraph,
     views: Sequence[StoredNode],
     statistics: Mapping[int, Statistics],
+    scheme: Scheme,
     types: dict[int, DType],
 ) -> Iterator[str]:
     """Scores from 0 to 1 would vanish beside boxes in pixels, so such an output gets a wider type."""
@@ -89,7 +90,7 @@ def _widen_joined_outputs(
             continue
         ratio = statistics[view.y.index].extremes.width / min(filter(None, parts))
         if ratio > _MOST_UNEQUAL[dtype]:
-            wider = INT16 if ratio <= _MOST_UNEQUAL[INT16] else FLOAT32
+            wider = INT16 if ratio <= _MOST_UNEQUAL[INT16] and scheme.has_int16 else FLOAT32
             types |= {each.node.index: wider for each in path if types[each.node.index] != FLOAT32}
             yield (
                 f"The output {path[-1].y.name!r} is {wider}, because it joins parts whose ranges differ "

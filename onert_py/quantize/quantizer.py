@@ -15,7 +15,7 @@ from onert_py.quantize.building import IntegerModel, number_format
 from onert_py.quantize.layers import FloatLayer, layers_by_weights
 from onert_py.quantize.ranges import Calibration
 from onert_py.quantize.rounding import RoundedWeights, Rounder, Rows, nearest
-from onert_py.quantize.samples import Samples, float_probe, outputs, probe
+from onert_py.quantize.samples import Samples, float_probe, output_chunks, probe
 from onert_py.quantize.scales import scales_to_hold
 from onert_py.quantize.statistics import ZERO
 
@@ -68,7 +68,7 @@ class Quantizer:
             calibration = replace(calibration, types=replace(calibration.types, by_node=types))
         return IntegerModel(self.loaded, calibration, by_node, ends)
 
-    def judge(self, samples: Samples) -> Callable[[IntegerModel], float]:
+    def noise_meter(self, samples: Samples) -> Callable[[IntegerModel], float]:
         """Gives a model's noise as a share of the signal, summed over the outputs.
 
         It looks before a last softmax, whose noise comes from the few samples that are close calls.
@@ -79,14 +79,16 @@ class Quantizer:
             for node in graph.nodes
             if isinstance(operator_traits(node.op).scale, FixedScale) and node.inputs[0] in ranges
         }
-        judged = [squashed.get(index, index) for index in graph.outputs if index in ranges]
-        reference = float_probe(self.loaded, judged)
+        measured = [squashed.get(index, index) for index in graph.outputs if index in ranges]
+        reference = float_probe(self.loaded, measured)
 
         def noise(model: IntegerModel) -> float:
-            net = probe(model, [model.current(index) for index in judged], self.loaded.limits)
-            powers = np.zeros((2, len(judged)))
-            for wanted, got in zip(outputs(reference, samples), outputs(net, samples), strict=True):
-                for place, index in enumerate(judged):
+            net = probe(model, [model.current(index) for index in measured], self.loaded.limits)
+            powers = np.zeros((2, len(measured)))
+            for wanted, got in zip(
+                output_chunks(reference, samples), output_chunks(net, samples), strict=True
+            ):
+                for place, index in enumerate(measured):
                     ends = ranges[index] if index in squashed.values() else (-np.inf, np.inf)
                     signal, result = (np.clip(x[place], *ends).astype(FLOAT64) for x in (wanted, got))
                     powers[:, place] += np.square(signal).sum(), np.square(signal - result).sum()
@@ -110,7 +112,7 @@ def _rows(uses: Sequence[FloatLayer], nets: Iterable[EntryPoint], samples: Sampl
     wanted = min(max(_ROW_VALUES // (groups * depth), _FEWEST_ROWS), _MOST_ROWS)
     share, rng = min(wanted / (sum(pixels) * len(samples)), 1), np.random.default_rng(0)
     exact, quantized = [], []
-    for floats, integers in zip(*(outputs(net, samples) for net in nets), strict=True):
+    for floats, integers in zip(*(output_chunks(net, samples) for net in nets), strict=True):
         for layer, count, x, q in zip(uses, pixels, floats, integers, strict=True):
             chosen = np.sort(rng.choice(count * len(x), math.ceil(share * count * len(x)), replace=False))
             exact.append(layer.rows(x, chosen))

@@ -4,8 +4,9 @@ A softmax cannot tell a masked score from a very low one, nor a max pool the low
 its input. So such values saturate, and cost the others no precision.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ _SATURATION: dict[str, dict[DType, float]] = {
     "TANH": {INT8: 3.2, INT16: 5.9},
     "SOFTMAX": {INT8: 12, INT16: 17},
 }
+_BOUNDED = {"LOGISTIC": Range(0, 1), "SOFTMAX": Range(0, 1), "TANH": Range(-1, 1)}
 # These keep their input's scale, but mix its values. Any other that keeps it picks among them.
 _BLENDING = ("AVERAGE_POOL_2D", "RESIZE_BILINEAR")
 _PIXEL_RANGES = (Range(0, 1), Range(-1, 1), Range(0, 255), Range(-128, 127))
@@ -86,6 +88,13 @@ class _RangeChooser:
         self.views = [
             StoredNode(self.graph, x) for x in self.graph.nodes if x.index not in types.within_tables
         ]
+        self.in_int8 = {table.source.index for table in types.tables.values()} | {
+            x.index
+            for view in self.views
+            if types.by_node.get(view.node.index) == INT8
+            for x in view.operands
+        }
+        self.bounds = _bounds(self.views)
         self.ranges: dict[int, Range] = {}
         self.limits: dict[tuple[int, int], Range] = {}
         self.needs: defaultdict[int, list[Need]] = defaultdict(list)
@@ -110,7 +119,7 @@ class _RangeChooser:
         for view in reversed(self.views):
             for y in view.outputs:
                 if y.index in self.statistics:
-                    ranges[y.index] = self._range(y.index, _clamp(view))
+                    ranges[y.index] = self._range(y.index, self.bounds.get(y.index, UNLIMITED))
                     if (
                         keeps_scale(view)
                         and float_tensors(view.inputs) == [view.x]
@@ -136,12 +145,12 @@ class _RangeChooser:
         needs = self.needs[index] or [Need()]
         limit = union(*(need.limit for need in needs)).within(clamp)
         may_clip = self.may_clip and all(need.allows_clipping for need in needs)
-        own = self.statistics[index].best_range(self._steps, limit, may_clip)
+        own = self.statistics[index].best_range(self._steps(index), limit, may_clip)
         shared = [need.shared for need in needs if need.shared]
         if shared and all(need.shared == need.limit for need in needs):
             own = min(shared, key=lambda each: each.width)
             if len(set(shared)) > 1:
-                own = self.statistics[index].best_range(self._steps, limit, may_clip) | own
+                own = self.statistics[index].best_range(self._steps(index), limit, may_clip) | own
         for each in shared:
             # A QUANTIZE costs less than halving the precision that the other readers get.
             if len(needs) == 1 or (own | each).width <= 2 * own.width:
@@ -157,7 +166,7 @@ class _RangeChooser:
                 return usual
         needed = seen.within(union(ZERO, *(need.limit for need in self.needs[index] or [Need()])))
         is_mask = seen.width > 100 * needed.width > 0
-        return self._checked(index, needed if is_mask else statistics.best_range(self._steps))
+        return self._checked(index, needed if is_mask else statistics.best_range(self._steps(index)))
 
     def _checked(self, index: int, span: Range) -> Range:
         if span.width > _WIDEST:
@@ -167,9 +176,9 @@ class _RangeChooser:
             )
         return span
 
-    @property
-    def _steps(self) -> int:
-        return 32767 if self.activations == INT16 else 255
+    def _steps(self, index: int) -> int:
+        """Sixteen bits can afford much room for unseen values, unless an int8 node has to share the range."""
+        return 255 if self.activations == INT8 or index in self.in_int8 else 32767
 
     def _needs_of(self, view: StoredNode) -> Iterator[tuple[int, Need]]:
         positions = [i for i in range(len(view.node.inputs)) if view[i].dtype == FLOAT32]
@@ -238,11 +247,24 @@ class _RangeChooser:
             for y in view.outputs:
                 if y.index in ranges and ranges[y.index].width <= NARROWEST_RANGE:
                     end = max((ranges.get(x.index, ZERO).width for x in view.inputs), default=0) or 1
-                    ranges[y.index] = Range(-end, end).within(_clamp(view))
+                    ranges[y.index] = Range(-end, end).within(self.bounds.get(y.index, UNLIMITED))
                     # A recurrent layer's first step multiplies a state of zeros, as it should.
                     if operator_traits(view.op).weights and self._extremes(view.x).width:
                         dead.append(y.name)
         return dead
+
+
+def _bounds(views: Iterable[StoredNode]) -> dict[int, Range]:
+    """What each node's result cannot pass, whatever the samples. A gate times a TANH stays within one."""
+    bounds: dict[int, Range] = {}
+    for view in views:
+        bound = _BOUNDED.get(view.op, UNLIMITED)
+        factors = [bounds.get(x.index, UNLIMITED) for x in view.inputs]
+        if view.op == "MUL" and all(math.isfinite(each.width) for each in factors):
+            corners = [a * b for a in factors[0] for b in factors[1]]
+            bound = Range(min(corners), max(corners)) | ZERO
+        bounds[view.y.index] = bound.within(_clamp(view))
+    return bounds
 
 
 def _clamp(view: StoredNode) -> Range:

@@ -90,7 +90,7 @@ def stored_samples(data: DataSet, file: IO[bytes], is_stream: bool, progress: Pr
     return Samples(file, data.specs, labels, range(len(labels)), is_stream)
 
 
-def parted(samples: Samples) -> tuple[Samples, Samples]:
+def with_held_out(samples: Samples) -> tuple[Samples, Samples]:
     """Those that calibrate, and those that are held out."""
     count = len(samples)
     order = range(count) if samples.is_stream else np.random.default_rng(0).permutation(count).tolist()
@@ -98,7 +98,7 @@ def parted(samples: Samples) -> tuple[Samples, Samples]:
     return samples.taken(order[:cut]), samples.taken(order[cut:])
 
 
-def outputs(net: EntryPoint, samples: Samples) -> Iterator[list[Array]]:
+def output_chunks(net: EntryPoint, samples: Samples) -> Iterator[list[Array]]:
     """The real values of each output, stacked over a few samples at a time.
 
     Models whose inputs and outputs have the same sizes get the same chunks.

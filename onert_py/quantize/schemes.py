@@ -30,8 +30,12 @@ class Scheme:
     runtime: str
 
     @property
-    def takes_int4(self) -> bool:
+    def has_int4(self) -> bool:
         return self.activations == INT8 and self.runtime != "onert-micro"
+
+    @property
+    def has_int16(self) -> bool:
+        return self.runtime != "onert-micro"
 
     @property
     def has_tables(self) -> bool:
@@ -40,9 +44,9 @@ class Scheme:
 
     def type_of(self, view: StoredNode) -> DType:
         """The type in which a float node can compute. One that lacks an int16 kernel takes int8."""
-        return next((dtype for dtype in (self.activations, INT8) if self.has_kernel(view, dtype)), FLOAT32)
+        return next((dtype for dtype in (self.activations, INT8) if self._has_kernel(view, dtype)), FLOAT32)
 
-    def has_kernel(self, view: StoredNode, dtype: DType) -> bool:
+    def _has_kernel(self, view: StoredNode, dtype: DType) -> bool:
         if _is_cast_from_int32(view):
             return self.has_tables
         operator, traits = OPERATORS.get(view.op), operator_traits(view.op)
@@ -78,6 +82,10 @@ def _is_cast_from_int32(view: StoredNode) -> bool:
 
 def keeps_scale(view: StoredNode) -> bool:
     return operator_traits(view.op).scale is Scale.KEPT
+
+
+def only_reshapes(view: StoredNode) -> bool:
+    return keeps_scale(view) and operator_traits(view.op).keeps_values
 
 
 def float_tensors(tensors: Iterable[Tensor]) -> list[Tensor]:

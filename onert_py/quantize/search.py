@@ -15,6 +15,8 @@ from onert_py.quantize.statistics import observe
 
 # By how much the smallest layers may grow an int4 file, in which each channel has a bias and two scales.
 _WIDE_SHARE, _CHANNEL_BYTES = 0.04, 28
+# For TFLM an int4 dense layer becomes a convolution between two reshapes, at every step of an unrolled loop.
+_STEP_BYTES = 1000
 
 
 class Candidate(NamedTuple):
@@ -22,24 +24,29 @@ class Candidate(NamedTuple):
     weights: list[RoundedWeights]
 
 
-def quantizers(loaded: LoadedModel, scheme: Scheme, samples: Samples) -> Iterator[Quantizer]:
+def quantizers(
+    loaded: LoadedModel, scheme: Scheme, samples: Samples, progress: Progress
+) -> Iterator[Quantizer]:
     """First with the model's own channels and every value that was seen. Then equalized, and clipped."""
-    statistics = observe(loaded, samples)
+    statistics = observe(loaded, samples, progress)
     if scheme.has_tables and (multiplying := with_reciprocals(loaded, statistics)) is not loaded:
-        loaded, statistics = multiplying, observe(multiplying, samples)
+        loaded, statistics = multiplying, observe(multiplying, samples, progress)
     plain = Quantizer(loaded, calibrate(loaded, statistics, scheme, may_clip=False))
     yield plain
     # Equalizing trades the weights' precision for the activations'. Sixteen bits need no help.
     if plain.layers and scheme.activations.itemsize == 1:
-        if evened := equalized(loaded, statistics, strength=0.5 if scheme.weight_bits == 8 else 0):
-            loaded, statistics = evened, observe(evened, samples)
+        if even := equalized(loaded, statistics, strength=0.5 if scheme.weight_bits == 8 else 0):
+            loaded, statistics = even, observe(even, samples, progress)
         yield Quantizer(loaded, calibrate(loaded, statistics, scheme, may_clip=True))
 
 
 def scheme_widths(quantizer: Quantizer, scheme: Scheme) -> list[int]:
     """Each layer's bits. In a depthwise or a tiny layer, four would save little and cost much."""
     layers = [uses[0] for uses in quantizer.layers]
-    widths = [scheme.weight_bits if x.can_be_narrow and not x.is_depthwise else 8 for x in layers]
+    widths = [scheme.weight_bits if x.has_int4_kernel and not x.is_depthwise else 8 for x in layers]
+    for number, uses in enumerate(quantizer.layers):
+        if scheme.runtime != "export" and len(uses) > 1 and uses[0].matrix.size / 2 < _STEP_BYTES * len(uses):
+            widths[number] = 8
     sizes = (
         x.matrix.size * bits / 8 + x.channels * _CHANNEL_BYTES for x, bits in zip(layers, widths, strict=True)
     )
@@ -67,15 +74,15 @@ def best_candidate(
     if len(candidates) == 1:
         return candidates[0]
     return min(
-        candidates, key=lambda each: each.quantizer.judge(held_out)(each.quantizer.model(each.weights))
+        candidates, key=lambda each: each.quantizer.noise_meter(held_out)(each.quantizer.model(each.weights))
     )
 
 
 def layer_noises(candidate: Candidate, samples: Samples, progress: Progress) -> list[float]:
     """The noise in the outputs when one layer alone is quantized, with its input and its output."""
     quantizer, noises = candidate.quantizer, list[float]()
-    judge = quantizer.judge(samples)
+    noise_of = quantizer.noise_meter(samples)
     for layer in range(len(quantizer.layers)):
-        noises.append(judge(quantizer.model(candidate.weights, only=layer)))
+        noises.append(noise_of(quantizer.model(candidate.weights, only=layer)))
         progress("Measuring each layer", layer + 1, len(quantizer.layers))
     return noises

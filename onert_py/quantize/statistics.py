@@ -11,7 +11,7 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32, FLOAT64, Array
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.errors import InputError
-from onert_py.quantize.samples import Samples, float_probe, outputs
+from onert_py.quantize.samples import Progress, Samples, float_probe, output_chunks
 
 # Clipping pays only for the few largest values, so those are all that is kept.
 _TAIL, _TOP_SAMPLES, _CANDIDATES = 1024, 8, 48
@@ -120,7 +120,7 @@ class Statistics:
         return Range(-self._lower.best_end(-limit.low, high, noise, may_clip), high)
 
 
-def observe(loaded: LoadedModel, samples: Samples) -> dict[int, Statistics]:
+def observe(loaded: LoadedModel, samples: Samples, progress: Progress) -> dict[int, Statistics]:
     """Of each float tensor that is no constant, by index. State is seen both reset and carried over."""
     graph = loaded.model.subgraphs[0]
     used = [*graph.inputs, *(i for node in graph.nodes for i in (*node.inputs, *node.outputs) if i >= 0)]
@@ -129,8 +129,9 @@ def observe(loaded: LoadedModel, samples: Samples) -> dict[int, Statistics]:
     found = {x.index: Statistics() for x in floats if not x.is_dynamic}
     detailed = {i for node in graph.nodes if node.op in ("DIV", "MUL", "SOFTMAX") for i in node.inputs}
     net = float_probe(loaded, found)
-    for is_stream in (False, True) if loaded.states else (False,):
-        for chunk in outputs(net, replace(samples, is_stream=is_stream)):
+    modes, done = (False, True) if loaded.states else (False,), 0
+    for is_stream in modes:
+        for chunk in output_chunks(net, replace(samples, is_stream=is_stream)):
             for (index, statistics), values in zip(found.items(), chunk, strict=False):
                 if np.isnan(values).any():
                     raise InputError(
@@ -138,4 +139,6 @@ def observe(loaded: LoadedModel, samples: Samples) -> dict[int, Statistics]:
                         "samples. Check that they are scaled as in training."
                     )
                 statistics.add(values, index in detailed)
+            done += len(chunk[0]) if chunk else 0
+            progress("Finding the ranges", done, len(modes) * len(samples))
     return found

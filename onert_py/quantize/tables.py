@@ -13,6 +13,7 @@ from onert_py.base.arrays import FLOAT32, Array
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.graph import Tensor
 from onert_py.ops.graph_builder import GraphBuilder
+from onert_py.quantize.schemes import only_reshapes
 from onert_py.quantize.statistics import UNLIMITED, Range
 from onert_py.runtimes.stored_node import BROADCASTING, StoredNode
 
@@ -35,6 +36,9 @@ class Function:
         graph = GraphBuilder(self.loaded.configurer.copy().step)
         values = {self.source.index: graph.constant(points.astype(FLOAT32))}
         for view in self.views:
+            if only_reshapes(view):
+                values[view.y.index] = values[view.x.index]
+                continue
             inputs = [values[x.index] if x.data is None else np.asarray(x.data.flat[0]) for x in view.inputs]
             (values[view.y.index],) = graph.copy(view.node, inputs, [view.y])
         results = values[self.views[-1].y.index].data
@@ -71,7 +75,10 @@ def find_tables(
         if function and view.y.index not in needed:
             needless.add(view.node.index)
         elif (
-            function and view.y.dtype == FLOAT32 and any(x.node.index in lack_kernels for x in function.views)
+            function
+            and not only_reshapes(view)
+            and view.y.dtype == FLOAT32
+            and any(x.node.index in lack_kernels for x in function.views)
         ):
             tables[view.node.index] = function
             needed.add(function.source.index)
@@ -82,16 +89,26 @@ def find_tables(
 
 def _extended(loaded: LoadedModel, view: StoredNode, functions: dict[int, Function]) -> Function | None:
     """The function that ends with this node, from the earliest tensor that all its inputs come from."""
-    step, computed = loaded.step(view.node), [x for x in view.inputs if x.data is None]
-    is_unary = step and step.is_elementwise and len(view.operands) == 2
-    if not (is_unary or view.op in _WITH_SEVERAL_INPUTS) or view.y.is_variable:
+    if view.y.is_variable or view.y.dtype.kind not in "fb":
         return None
-    if any(x.data is not None and len(np.unique(x.data)) != 1 for x in view.inputs):
+    if only_reshapes(view):
+        computed = [view.x]
+    elif _is_elementwise(loaded, view):
+        computed = [x for x in view.inputs if x.data is None]
+    else:
         return None
     parts = [functions.get(x.index) or Function(loaded, x, ()) for x in computed]
     if len({part.source.index for part in parts}) != 1:
         return None
     source = parts[0].source
-    if source.dtype != FLOAT32 or source.shape != view.y.shape or view.y.dtype.kind not in "fb":
+    if source.dtype != FLOAT32 or source.data is not None:
         return None
     return Function(loaded, source, (*dict.fromkeys(x for part in parts for x in part.views), view))
+
+
+def _is_elementwise(loaded: LoadedModel, view: StoredNode) -> bool:
+    """And the same function at every element."""
+    is_unary = len(view.operands) == 2 and (step := loaded.step(view.node)) and step.is_elementwise
+    return bool(is_unary or view.op in _WITH_SEVERAL_INPUTS) and all(
+        x.shape == view.y.shape if x.data is None else len(np.unique(x.data)) == 1 for x in view.inputs
+    )

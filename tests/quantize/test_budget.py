@@ -8,7 +8,7 @@ from onert_py.compiler.loaded import LoadedModel
 from onert_py.export import export_c
 from onert_py.quantize.budget import within_flash
 from onert_py.quantize.preparing import prepared
-from onert_py.quantize.samples import Samples, parted
+from onert_py.quantize.samples import Samples, with_held_out
 from onert_py.quantize.schemes import Scheme
 from onert_py.quantize.search import quantizers
 from tests.quantize.support import Floats, drawn, quantized
@@ -28,9 +28,9 @@ def widths_within(budget):
     model = two_branches()
     with tempfile.TemporaryFile() as file:
         file.write(drawn(model, 60).tobytes())
-        samples, held_out = parted(Samples(file, Interpreter(model).inputs, [None] * 60, range(60)))
+        samples, held_out = with_held_out(Samples(file, Interpreter(model).inputs, [None] * 60, range(60)))
         scheme = Scheme(INT8, 8, "tflm")
-        choices = list(quantizers(prepared(LoadedModel(model), scheme), scheme, samples))
+        choices = list(quantizers(prepared(LoadedModel(model), scheme), scheme, samples, lambda *_: None))
         chosen = within_flash(choices, budget, True, weight_bytes, samples, held_out, lambda *_: None)
     return [each.bits for each in chosen.weights]
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from onert_py import Interpreter
+from onert_py.analysis import quantize_model
 from onert_py.base.arrays import FLOAT32
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.graph import Activation, Padding
@@ -193,18 +194,22 @@ def mish(net, x):
     return net.add("MUL", x, net.add("TANH", softplus(net, x)))
 
 
+def reshaped_between(net, x):
+    return net.add("LOG", net.add("ADD", net.add("RESHAPE", net.add("EXP", x), [1, 15]), np.float32(1)))
+
+
 def root(net, x):
     return net.add("POW", net.add("RELU", x), np.float32(0.7))
 
 
 @pytest.mark.parametrize("runtime", ["tflm", "export"])
-@pytest.mark.parametrize("function", [softplus, softsign, mish, root])
+@pytest.mark.parametrize("function", [softplus, softsign, mish, reshaped_between, root])
 def test_a_function_of_several_operators_is_one_table(function, runtime, tmp_path):
     net = Floats((1, 3, 8))
     model = net.model(function(net, net.add("FULLY_CONNECTED", *net.inputs, 8 * net.weights(5, 8))))
     result = quantized(model, tmp_path, runtime=runtime)
 
-    assert result.ops == ["FULLY_CONNECTED", "CAST", "ADD", "GATHER"]
+    assert [op for op in result.ops if op != "RESHAPE"] == ["FULLY_CONNECTED", "CAST", "ADD", "GATHER"]
     assert result.snr(model, drawn(model, seed=1)) > 28
     require_same_on_tflm(result, drawn(model))
 
@@ -344,6 +349,22 @@ def test_scores_survive_beside_boxes(tmp_path):
     assert result.report.outputs[0].type == "int16"
     assert result.snr(model, drawn(model, seed=1), np.s_[:, 4:]) > 35
     require_same_on_tflm(result, drawn(model))
+
+
+def test_scores_beside_boxes_are_float_where_there_is_no_int16(tmp_path):
+    net = Floats((1, 8))
+    boxes = net.add("FULLY_CONNECTED", *net.inputs, 100 * net.weights(4, 8))
+    model = net.model(net.add("CONCATENATION", boxes, net.dense(*net.inputs, 8, 3), axis=1))
+    report = quantize_model(model, drawn(model), tmp_path / "out.circle", runtime="onert-micro")
+
+    assert report.outputs[0].type == "float32"
+
+
+def test_int4_does_not_make_an_unrolled_loop_larger(tmp_path):
+    model = recurrent(Activation.RELU)
+    narrow, wide = (len(quantized(model, tmp_path, scheme=x).content) for x in ("int4", "int8"))
+
+    assert narrow <= wide
 
 
 def test_small_channels_keep_their_precision_before_a_depthwise_layer(tmp_path):
