@@ -19,7 +19,7 @@ from onert_py.formats.dialects import CIRCLE, FIRST_TFLITE_VERSIONS, TFLITE, Dia
 from onert_py.formats.editor import DATA_ALIGNMENT
 from onert_py.formats.options import option_fields
 from onert_py.formats.tensors import PACKED_BITS
-from onert_py.graph import Model, Node, Signature, Subgraph, Tensor
+from onert_py.graph import Model, Node, Quantization, Signature, Subgraph, Tensor
 
 _SCHEMA_VERSION = 3
 _SEE_THE_WIDE_VALUE = 127
@@ -62,6 +62,25 @@ class _Buffer:
         return builder.EndObject()
 
 
+class _Quantization:
+    """Equal zero points are written once: each takes eight bytes, and weights have one for each channel."""
+
+    def __init__(self, quantization: Quantization, written: dict[bytes, int]) -> None:
+        self.quantization, self.written = quantization, written
+
+    def Pack(self, builder: Any) -> Any:
+        schema: Any = circle.QuantizationParameters
+        zero_points = self.quantization.zero_points.astype("<i8")
+        if (key := zero_points.tobytes()) not in self.written:
+            self.written[key] = builder.CreateNumpyVector(zero_points)
+        scales = builder.CreateNumpyVector(self.quantization.scales.astype("<f4"))
+        schema.Start(builder)
+        schema.AddScale(builder, scales)
+        schema.AddZeroPoint(builder, self.written[key])
+        schema.AddQuantizedDimension(builder, self.quantization.axis)
+        return schema.End(builder)
+
+
 class _Writer:
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
@@ -69,6 +88,7 @@ class _Writer:
         self.builtins = {name: code for code, name in dialect.names("BuiltinOperator").items()}
         self.buffers = [_Buffer(b"")]
         self.shared: dict[tuple[object, ...], int] = {}
+        self.zero_points: dict[bytes, int] = {}
         self.codes: dict[tuple[str, bool, int], int] = {}
 
     def model(self, model: Model) -> bytes:
@@ -127,12 +147,7 @@ class _Writer:
         if tensor.has_zero_scale:
             table.quantization = _table("QuantizationParameters", scale=[0.0], zeroPoint=[0])
         elif quantization := tensor.quantization:
-            table.quantization = _table(
-                "QuantizationParameters",
-                scale=quantization.scales.astype("<f4"),
-                zeroPoint=quantization.zero_points.astype("<i8"),
-                quantizedDimension=quantization.axis,
-            )
+            table.quantization = _Quantization(quantization, self.zero_points)
         return table
 
     def constant(self, data: Array, stored_type: str) -> int:

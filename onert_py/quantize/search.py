@@ -14,7 +14,7 @@ from onert_py.quantize.schemes import Scheme
 from onert_py.quantize.statistics import observe
 
 # By how much the smallest layers may grow an int4 file, in which each channel has a bias and two scales.
-_WIDE_SHARE, _CHANNEL_BYTES = 0.04, 28
+_WIDE_SHARE, _CHANNEL_BYTES = 0.04, 12
 # For TFLM an int4 dense layer becomes a convolution between two reshapes, at every step of an unrolled loop.
 _STEP_BYTES = 1000
 

@@ -51,6 +51,17 @@ def test_signatures_metadata_versions_and_packed_weights_are_kept():
     assert litert.get_signature_runner("main")(input_0=value)["output_0"].tolist() == [[-8, 0, 3]]
 
 
+def test_equal_zero_points_are_written_once():
+    x, y = T(np.int8, (1, 2), 0.5), T(np.int8, (1, 500), 0.5)
+    weights = const(np.ones((500, 2)), np.int8, scale=np.full(500, 0.25), zero_point=np.zeros(500, int))
+    bias = const(np.ones(500), np.int32, scale=np.full(500, 0.125), zero_point=np.zeros(500, int))
+    model = read_model(one_op_model("FULLY_CONNECTED", [x, weights, bias], y))
+    written = serialize(model)
+
+    assert described(read_model(written)) == described(model)
+    assert written.count(bytes(8 * 500)) == 1
+
+
 def test_constants_are_aligned():
     x, y = T(np.int8, (3,), 1.0), T(np.int8, (9,), 1.0)
     parts = [const(part, np.int8, scale=1.0) for part in ([91, 92, 93], [94, 95, 96])]
