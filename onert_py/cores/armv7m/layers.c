@@ -57,26 +57,47 @@ typedef const int32_t *Thumb2Products(const char *im2col_row, const int32_t *wei
 OM_THUMB2_PRODUCTS(thumb2_products_1, 1, OM_THUMB2_ONE, "r4-r7")
 OM_THUMB2_PRODUCTS(thumb2_products_2, 2, OM_THUMB2_TWO, "r4-r11")
 
-/* The step for negatives does no harm under a ReLU. */
-OM_INLINE int8_t thumb2_requantize(int32_t sum, int32_t bias, int32_t multiplier, int32_t offset,
-                                   int32_t shift, FlooredClamp clamp) {
+/* Before the clamp. The step for negatives does no harm under a ReLU. */
+OM_INLINE int32_t thumb2_scaled(int32_t sum, int32_t bias, int32_t multiplier, int32_t offset, int32_t shift) {
   const int32_t doubled = (int32_t)(2 * (uint32_t)sum + (uint32_t)bias);
   const int64_t product = (int64_t)doubled * multiplier;
   const int32_t high = (int32_t)(product >> 32) + (int32_t)((uint32_t)product >> 31);
-  return (int8_t)om_clamp((high + offset + (doubled >> 31)) >> shift, clamp.min, clamp.max);
+  return (high + offset + (doubled >> 31)) >> shift;
+}
+
+OM_INLINE int8_t thumb2_saturated(int32_t value) {
+#if defined(__GNUC__) && defined(__thumb2__)
+  __asm__("ssat %0, #8, %0" : "+r"(value));
+  return (int8_t)value;
+#else
+  return (int8_t)om_clamp(value, INT8_MIN, INT8_MAX);
+#endif
+}
+
+/* One channel of two pixels, where the activation clamps to int8's own range, as most do. */
+OM_INLINE_IF_OPTIMIZED void thumb2_store_two(const int32_t *sum, const int32_t *k, int8_t *first, int8_t *second) {
+  const int32_t bias = k[0], multiplier = k[1], offset = k[2], shift = k[3];
+  *first = thumb2_saturated(thumb2_scaled(sum[0], bias, multiplier, offset, shift));
+  *second = thumb2_saturated(thumb2_scaled(sum[4], bias, multiplier, offset, shift));
 }
 
 OM_INLINE void thumb2_tiles(const PackedLayer *p, const int32_t *w, const int32_t *k, const char *im2col_row,
                             int pixels, Thumb2Products *products, int8_t *out) {
   const Thumb2Im2col im2col = {im2col_row + p->depth, p->im2col_row_bytes};
-  const FlooredClamp clamp = p->clamp;
-  const int32_t pitch = p->windows.output_bytes;
-  for (int32_t left = p->channels, acc[8]; left > 0; left -= 4) {
+  const int32_t pitch = p->windows.output_bytes, low = p->clamp.min, high = p->clamp.max;
+  int32_t left = p->channels, acc[8];
+  for (; pixels > 1 && high - low == UINT8_MAX && left >= 4; left -= 4, k += 16, out += 4) {
+    w = products(im2col_row, w, acc, &im2col);
+    int8_t *const next = out + pitch;
+    thumb2_store_two(acc, k, out, next), thumb2_store_two(acc + 1, k + 4, out + 1, next + 1);
+    thumb2_store_two(acc + 2, k + 8, out + 2, next + 2), thumb2_store_two(acc + 3, k + 12, out + 3, next + 3);
+  }
+  for (; left > 0; left -= 4) {
     w = products(im2col_row, w, acc, &im2col);
     for (const int32_t *sum = acc, *const end = acc + om_min(left, 4); sum != end; sum++, k += 4, out++) {
       const int32_t bias = k[0], multiplier = k[1], offset = k[2], shift = k[3];
-      out[0] = thumb2_requantize(sum[0], bias, multiplier, offset, shift, clamp);
-      if (pixels > 1) out[pitch] = thumb2_requantize(sum[4], bias, multiplier, offset, shift, clamp);
+      out[0] = (int8_t)om_clamp(thumb2_scaled(sum[0], bias, multiplier, offset, shift), low, high);
+      if (pixels > 1) out[pitch] = (int8_t)om_clamp(thumb2_scaled(sum[4], bias, multiplier, offset, shift), low, high);
     }
   }
 }

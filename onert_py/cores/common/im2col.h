@@ -5,6 +5,8 @@
 #include "windows.h"
 
 #define OM_MOST_TILE_PIXELS 4
+/* Modulo 2**32. It tests for a multiple of 3 on cores with no division. */
+#define OM_INVERSE_OF_3 0xAAAAAAABu
 
 /* Puts the im2col rows of `count` pixels in scratch, in the core's own form. `skip` is the group's first
  * byte. */
@@ -47,6 +49,18 @@ OM_INLINE const char *om_run_at(const WindowWalk *w, const char *image, int32_t 
   return spare;
 }
 
+/* The runs of a first layer are short, and its filter's width or its colours make them whole threes of bytes. */
+OM_OUTLINE void om_copy_threes(char *to, const char *from, size_t bytes, int32_t runs, int32_t pitch, int32_t down) {
+  for (;; to += pitch - (int32_t)bytes, from += down - (int32_t)bytes) {
+    const char *const end = from + bytes;
+    do {
+      const char a = from[0], b = from[1], c = from[2];
+      to[0] = a, to[1] = b, to[2] = c, to += 3, from += 3;
+    } while (from != end);
+    if (!--runs) return;
+  }
+}
+
 /* One im2col row as it is in the input, with a run every `pitch` bytes. It goes down each column of runs in
  * turn, because the image's sides cut all of those alike. */
 OM_INLINE void om_copy_im2col_row(const WindowWalk *w, const OmSpot *at, int32_t skip, char *to,
@@ -56,6 +70,10 @@ OM_INLINE void om_copy_im2col_row(const WindowWalk *w, const OmSpot *at, int32_t
   int32_t columns = w->columns.runs, rows = w->rows.runs;
   if (columns == 1 && om_is_inside(w, at)) {
     const char *const from = om_pixel(w, at->image + skip, at->top, at->left);
+    if (run_bytes & 3 && (uint32_t)run_bytes * OM_INVERSE_OF_3 <= UINT32_MAX / 3) {
+      om_copy_threes(to, from, run_bytes, rows, pitch, down);
+      return;
+    }
     int32_t offset = 0;
     do copy(to, from + offset, run_bytes), to += pitch, offset += down;
     while (--rows);

@@ -15,7 +15,7 @@
 typedef struct {
   OmAnyWord *strips;
   int32_t step; /* The words from one window to the next. */
-  int32_t taps, pitch, output_bytes;
+  int32_t taps, pitch, pixels;
 } Mac16Span;
 
 /* The part of the strips that is on the image. */
@@ -85,15 +85,19 @@ OM_OUTLINE void mac16_fill(const Mac16Patch *patch, const char *from, int32_t la
   mac16_fill_from_bytes(patch, from, lanes);
 }
 
-/* `half` is "l" or "h": the channel's place in each word. */
+/* A span's windows. `half` is "l" or "h": the channel's place in each word. Each window's last two products load
+ * the next one's first two taps. */
 #define OM_NINE_TAPS(half)                                                                                       \
-  __asm__ volatile("ldinc m0, %[x]\n ldinc m1, %[x]\n mul.da." half "h m0, %[first]\n ldinc m0, %[x]\n"           \
+  __asm__ volatile("ssr %[shift]\n ldinc m0, %[x]\n ldinc m1, %[x]\n loopnez %[sign], 1f\n"                      \
+                   "mul.da." half "h m0, %[shift]\n ldinc m0, %[x]\n"                                            \
                    "mula.dd." half "l.ldinc m1, %[x], m1, m2\n mula.dd." half "h.ldinc m0, %[x], m0, m2\n"       \
                    "mula.dd." half "l.ldinc m1, %[x], m1, m3\n mula.dd." half "h.ldinc m0, %[x], m0, m3\n"       \
                    "mula.da." half "l.ldinc m1, %[x], m1, %[w2]\n mula.da." half "h.ldinc m0, %[x], m0, %[w2]\n" \
-                   "mula.da." half "l m1, %[w3]\n mula.da." half "h m0, %[w3]\n rsr.acclo %[sum]"                \
-                   : [sum] "=r"(sum), [x] "+&r"(x)                                                               \
-                   : [w2] "r"(w2), [w3] "r"(w3), [first] "r"(channel.shift)                                       \
+                   "add %[x], %[x], %[back]\n"                                                                   \
+                   "mula.da." half "h.ldinc m0, %[x], m0, %[w3]\n mula.da." half "l.ldinc m1, %[x], m1, %[w3]\n" \
+                   "rsr.acclo %[sum]\n srai %[sum], %[sum], 8\n" OM_XTENSA_OUTPUT "add %[out], %[out], %[pitch]\n 1:" \
+                   : [sum] "=&r"(sum), [sign] "+&r"(pixels), [x] "+&r"(x), [out] "+&r"(out)                      \
+                   : [w2] "r"(w2), [w3] "r"(w3), [back] "r"(back), [pitch] "r"(pitch), OM_XTENSA_CHANNEL(channel) \
                    : OM_MAC16_CLOBBERS)
 
 #define OM_PAIRS_OF_TAPS(half)                                                                             \
@@ -138,7 +142,7 @@ OM_INLINE const uint32_t *mac16_any_taps(const Mac16Span *span, const uint32_t *
     }
     *to = carried;
   }
-  for (int32_t at = 0, end = span->output_bytes; at != end; at += pitch, x += step)
+  for (int32_t at = 0, end = span->pixels * pitch; at != end; at += pitch, x += step)
     out[at] = xtensa_requantize((uint32_t)(mac16_window(x, widened, pairs, is_high) >> 8), channel);
   return w + OM_CHANNEL_WORDS;
 }
@@ -149,15 +153,10 @@ OM_INLINE const uint32_t *mac16_nine_taps(const Mac16Span *span, const uint32_t 
   __asm__ volatile("wsr.m2 %0\n wsr.m3 %1" : : "r"(xtensa_weight_pair(w[0], 0)), "r"(xtensa_weight_pair(w[0], 1)));
   const XtensaChannel channel = xtensa_channel(w + 2);
   const int32_t back = 4 * (span->step - OM_TAPS_IN_REGISTERS), pitch = span->pitch;
-  const uintptr_t end = (uintptr_t)out + (uintptr_t)span->output_bytes;
   uintptr_t x = (uintptr_t)strip - 4;
-  do {
-    int32_t sum;
-    if (is_high) OM_NINE_TAPS("h");
-    if (!is_high) OM_NINE_TAPS("l");
-    *out = xtensa_requantize((uint32_t)(sum >> 8), channel);
-    x += (uintptr_t)back, out += pitch;
-  } while ((uintptr_t)out != end);
+  int32_t sum, pixels = span->pixels;
+  if (is_high) OM_NINE_TAPS("h");
+  if (!is_high) OM_NINE_TAPS("l");
   return w + 2 + OM_CHANNEL_WORDS;
 #else
   return mac16_any_taps(span, w, strip, out, is_high);
@@ -178,7 +177,8 @@ OM_MAC16_LANE(mac16_any_high, mac16_any_taps, 1)
 
 /* Every channel of a span. `from` is the patch's first pixel. */
 OM_OUTLINE void mac16_span(const PackedLayer *p, const Mac16Span *span, const Mac16Patch *patch, const char *from, int8_t *out) {
-  const int has_nine = span->taps == OM_TAPS_IN_REGISTERS;
+  /* Their loop loads the start of a window past the last, which must be in scratch. */
+  const int has_nine = span->taps == OM_TAPS_IN_REGISTERS && span->step <= OM_TAPS_IN_REGISTERS;
   Mac16Lane *const low = has_nine ? mac16_nine_low : mac16_any_low, *const high = has_nine ? mac16_nine_high : mac16_any_high;
   const uint32_t *w = p->packed;
   for (int32_t left = p->windows.pixel_bytes; left > 0; left -= 4, from += 4) {
@@ -207,7 +207,7 @@ OM_INLINE void mac16_depthwise_pixels(const PackedLayer *p, const OmSpot *at, in
     for (OmAnyWord *to = strips, *const end = to + width * height; to != end; to++) mac16_put_tap(to, zero_points);
   }
   const int is_seen = rows > 0 && columns > 0;
-  const Mac16Span span = {strips, w->columns.stride * height, p->depth, w->output_bytes, count * w->output_bytes};
+  const Mac16Span span = {strips, w->columns.stride * height, p->depth, w->output_bytes, count};
   const Mac16Patch patch = {strips + (is_seen ? (left - at->left) * height + above : 0), is_seen ? rows : 0, columns, height,
                             dilation * w->line_bytes, w->pixel_bytes};
   mac16_span(p, &span, &patch, is_seen ? om_pixel(w, at->image, at->top + above * dilation, left) : at->image, out);

@@ -90,9 +90,49 @@ OM_INLINE void pie_gather_u8(const PackedLayer *p, const char *values, const OmS
   xtensa_make_signed(p, row, row, scratch, index);
 }
 
+#if OM_XTENSA
+/* One channel of `count` rows so short that its weights stay in registers. */
+#define OM_PIE_WEIGHTS(q) "ee.vld.128.ip " q ", %[w], 16\n"
+#define OM_PIE_PRODUCTS(q) "ee.vmulas.s8.accx.ld.ip q0, %[row], 16, q0, " q "\n"
+#define OM_PIE_SHORT_ROWS(each)                                                                                   \
+  __asm__ volatile(each(OM_PIE_WEIGHTS) "ee.vld.128.ip q0, %[row], 16\n ssr %[shift]\n loopnez %[count], 1f\n"    \
+                   "ee.zero.accx\n" each(OM_PIE_PRODUCTS) "add %[out], %[out], %[pitch]\n nop\n rur.accx_0 %[sum]\n" \
+                   OM_XTENSA_OUTPUT "1:"                                                                          \
+                   : [sum] "=&r"(sum), [sign] "=&r"(sign), [row] "+&r"(row), [out] "+&r"(out), [w] "+&r"(w)       \
+                   : [count] "r"(count), [pitch] "r"(pitch), OM_XTENSA_CHANNEL(channel)                           \
+                   : "memory")
+#define OM_PIE_ONE(step) step("q1")
+#define OM_PIE_TWO(step) OM_PIE_ONE(step) step("q2")
+#define OM_PIE_THREE(step) OM_PIE_TWO(step) step("q3")
+#define OM_PIE_FOUR(step) OM_PIE_THREE(step) step("q4")
+#define OM_PIE_MOST_HELD 4
+
+OM_OUTLINE void pie_multiply_short(const PackedLayer *p, const uint32_t *w, const uint32_t *k, const char *rows, int32_t count, int8_t *first) {
+  const int32_t pitch = p->windows.output_bytes;
+  uintptr_t before = (uintptr_t)first - (uintptr_t)pitch;
+  for (const uintptr_t end = before + (uintptr_t)p->channels; before != end; before++, k += OM_CHANNEL_WORDS) {
+    const XtensaChannel channel = xtensa_channel(k);
+    const int32_t vectors = p->depth >> 4;
+    const char *row = rows;
+    uintptr_t out = before;
+    uint32_t sum, sign;
+    if (vectors == 1) OM_PIE_SHORT_ROWS(OM_PIE_ONE);
+    else if (vectors == 2) OM_PIE_SHORT_ROWS(OM_PIE_TWO);
+    else if (vectors == 3) OM_PIE_SHORT_ROWS(OM_PIE_THREE);
+    else OM_PIE_SHORT_ROWS(OM_PIE_FOUR);
+  }
+}
+#endif
+
 OM_INLINE void pie_multiply(const PackedLayer *p, XtensaFormat format, const uint32_t *w, const uint32_t *k, char *scratch,
                             int32_t count, int8_t *first) {
   const int32_t vectors = p->depth >> 4, size = xtensa_value_bytes(p, format), pitch = p->windows.output_bytes, tile_bytes = count * pitch;
+#if OM_XTENSA
+  if (format == XTENSA_S8 && vectors <= OM_PIE_MOST_HELD) {
+    pie_multiply_short(p, w, k, scratch, count, first);
+    return;
+  }
+#endif
   for (int8_t *const last = first + p->channels * size; first != last; first += size, w += 4 * vectors, k += OM_CHANNEL_WORDS) {
     const XtensaChannel channel = xtensa_channel(k);
     const char *row = pie_first_row(scratch);

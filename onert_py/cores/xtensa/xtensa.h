@@ -35,6 +35,13 @@ OM_INLINE XtensaChannel xtensa_channel(const uint32_t *words) {
   return channel;
 }
 
+/* For the assembly of a channel's loop over pixels, which has set SAR: stores the output for `sum`. */
+#define OM_XTENSA_OUTPUT                                                                                          \
+  "addx4 %[sum], %[sum], %[bias]\n srai %[sign], %[sum], 31\n mulsh %[sum], %[sum], %[multiplier]\n"              \
+  "addx2 %[sign], %[sign], %[offset]\n add %[sum], %[sum], %[sign]\n sra %[sum], %[sum]\n clamps %[sum], %[sum], 7\n" \
+  "s8i %[sum], %[out], 0\n"
+#define OM_XTENSA_CHANNEL(c) [bias] "r"((c).bias), [multiplier] "r"((c).multiplier), [offset] "r"((c).offset), [shift] "r"((c).shift)
+
 OM_INLINE int8_t xtensa_requantize(uint32_t sum, XtensaChannel c) {
 #if OM_XTENSA
   uint32_t sign;
