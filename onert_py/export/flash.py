@@ -41,6 +41,8 @@ class Flash(NamedTuple):
 
 
 FlashBytes: TypeAlias = Callable[[Image], int]
+_Move: TypeAlias = tuple[Node, int]
+"""A node, and a compactness at which it takes less flash."""
 
 
 def exported_bytes(printer: Callable[[Image], ModelSources]) -> FlashBytes:
@@ -96,13 +98,17 @@ def smallest_or_fitting(
         return fastest, None
 
     @cache
-    def attempt(choice: Target) -> tuple[Image, int]:
+    def within_ram(choice: Target) -> Image | None:
         try:
-            image = fastest if choice == target else device_image(program, choice, limits)
+            return fastest if choice == target else device_image(program, choice, limits)
         except UnsupportedError:
             # Unpacking weights takes scratch, which the target's RAM may not hold.
-            return attempt(target)
-        return image, size_of(image)
+            return None
+
+    @cache
+    def attempt(choice: Target) -> tuple[Image, int]:
+        image = within_ram(choice)
+        return (image, size_of(image)) if image else attempt(target)
 
     if (spare := limit - attempt(target)[1]) >= 0:
         # The compiler counts only constants, so the new kernels' code may take a try or two to fit.
@@ -117,13 +123,7 @@ def smallest_or_fitting(
     # A row schedule merges layers into loops, and the ladder weighs each layer by itself.
     unscheduled = replace(target, ram=None, pushes_rows=False)
     layers = fastest if unscheduled == target else device_image(program, unscheduled, limits)
-    ladder = list(_ladder(layers.program, target))
-
-    def lacks_ram(choice: Target) -> bool:
-        return attempt(choice) is attempt(target)
-
-    if lacks_ram(ladder[-1]):
-        ladder = ladder[: max(bisect_left(ladder, True, key=lacks_ram), 1)]
+    ladder = _ladder(_moves(layers.program, target), target, lambda choice: within_ram(choice) is not None)
     if attempt(ladder[-1])[1] <= limit:
         first = bisect_left(ladder, True, hi=len(ladder) - 1, key=lambda choice: attempt(choice)[1] <= limit)
         return attempt(ladder[first])
@@ -139,8 +139,26 @@ def export_sizes(program: Program, target: Target, limits: Limits = DEFAULT_LIMI
     return flash or _PLAIN(image), image.arena_bytes
 
 
-def _ladder(program: Program, target: Target) -> Iterator[Target]:
-    """Increasingly compact targets. Layers that save the most flash for their work are compacted first."""
+def _ladder(moves: list[_Move], target: Target, fits_ram: Callable[[Target], bool]) -> list[Target]:
+    """Increasingly compact targets, without the moves for which there is no RAM."""
+
+    def after(some: list[_Move]) -> Target:
+        return replace(target, compact_nodes=frozenset(some))
+
+    def extended(made: list[_Move], further: list[_Move]) -> list[_Move]:
+        if fits_ram(after(made + further)):
+            return made + further
+        half = len(further) // 2
+        return extended(extended(made, further[:half]), further[half:]) if half else made
+
+    last = [replace(target, compactness=MOST_COMPACT)]
+    if not fits_ram(last[0]):
+        moves, last = extended([], moves), []
+    return [*(after(moves[:count]) for count in range(1, len(moves) + 1)), *last] or [target]
+
+
+def _moves(program: Program, target: Target) -> list[_Move]:
+    """Layers that save the most flash for their work are compacted first."""
     moves: list[tuple[float, int, Node]] = []
     for stage in _stages_within(program):
         step, levels = stage.step, range(MOST_COMPACT + 1)
@@ -153,9 +171,7 @@ def _ladder(program: Program, target: Target) -> Iterator[Target]:
         ]
     # The first level costs a layer little, and the last half its speed or more.
     moves.sort(key=lambda move: (move[1], -move[0]))
-    for count in range(1, len(moves) + 1):
-        yield replace(target, compact_nodes=frozenset((node, level) for _, level, node in moves[:count]))
-    yield replace(target, compactness=MOST_COMPACT)
+    return [(node, level) for _, level, node in moves]
 
 
 def _stages_within(program: Program) -> Iterator[Stage]:

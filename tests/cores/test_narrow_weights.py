@@ -18,7 +18,7 @@ from onert_py.kernels.target import MOST_COMPACT
 from tests.cases.recurrent import SEQUENCE_LSTM, lstm_model
 from tests.cores.sweep import WEIGHT_TYPES, convolution, dense, hard_inputs
 from tests.support.control import counted_loop
-from tests.support.exported import needs_tools
+from tests.support.exported import SANITIZERS, needs_tools, run_exported
 from tests.support.layers import Geometry, activation, pick, random_layer, random_weights
 from tests.support.lstm import Features, random_lstm
 from tests.support.models import Graph, Op, T, build_model, const
@@ -151,6 +151,26 @@ def test_layers_that_run_by_rows_unpack_where_the_arena_has_room(tmp_path):
     assert len(roomy.compiled.stages) == 1 and roomy.arena_bytes <= tight.arena_bytes + 9000
     assert constant_bytes(roomy) < constant_bytes(tight) - 12000
     assert_exact(model, roomy, tmp_path)
+
+
+def test_under_both_limits_the_layers_that_have_room_unpack():
+    rng = np.random.default_rng(0)
+    shapes = dense(4, 64, 64), convolution((1, 2, 2, 256), (3, 3), 8)
+    ops = [each for geometry in shapes for each in compressed(rng, layer_op(rng, geometry), 2, False)]
+    plain = image_of(model := side_by_side(ops), ram="min")
+    target = replace(device_target("cortex-m4"), ram=plain.arena_bytes + 1500, flash=1)
+    image, least = smallest_or_fitting(LoadedModel(model).main(), target, size_of=constant_bytes)
+    assert image.arena_bytes <= target.ram and least < constant_bytes(plain) - 2500
+
+
+@pytest.mark.slow
+def test_looking_weights_up_stays_in_bounds():
+    rng = np.random.default_rng(0)
+    ops, model = keyword_network(lambda op: compressed(rng, op, 5, per_channel=True))
+    runs = hard_inputs(rng, LoadedModel(model).main().inputs)
+    results = run_exported(model, runs, SANITIZERS, flash=stored_bytes(ops) + 8000)
+    for inputs, got in zip(runs, results, strict=True):
+        assert_matches(got, Interpreter(model, backend="numpy").run(*inputs))
 
 
 def four_bit_lstm(rng):
