@@ -29,6 +29,7 @@ from tests.support.narrow_networks import (
     from_tables,
     in_four_bits,
     keyword_network,
+    side_by_side,
     stored_bytes,
 )
 from tests.support.table import SEEDS, assert_matches
@@ -63,13 +64,6 @@ def layer_op(rng, geometry, dtype=INT8):
         rng, geometry, dtype, WEIGHT_TYPES[dtype], per_channel=is_signed, symmetric=is_signed
     )
     return Op(geometry.op, [layer.x, layer.weights, layer.bias], [layer.y], geometry.options)
-
-
-def side_by_side(ops, dialect="tflite"):
-    written = [y for op in ops for y in op.outputs]
-    fed = [x for op in ops for x in op.inputs if x and x.data is None and all(x is not y for y in written)]
-    outputs = [op.outputs[0] for op in ops if op.name != "TFLM_DECODE"]
-    return build_model(Graph(ops, fed, outputs), dialect=dialect)
 
 
 @pytest.mark.parametrize("core", ["cortex-m0", pytest.param("esp32", marks=pytest.mark.slow)])

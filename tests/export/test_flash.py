@@ -78,7 +78,8 @@ def test_plan_takes_the_options_of_export(tmp_path, monkeypatch):
 def test_the_text_of_the_weights_is_never_held_whole(tmp_path):
     table = const(np.random.default_rng(0).integers(-128, 128, (512, 1024)), np.int8)
     model = one_op_model("GATHER", [table, T(np.int32, (1,))], T(np.int8, (1, 1024)))
-    export_c(DIGITS, tmp_path)
+    # The first export's imports would count too.
+    export_c(model, tmp_path)
 
     tracemalloc.start()
     export_c(model, tmp_path)

@@ -40,6 +40,14 @@ def stored_bytes(ops):
     return sum(x.data.nbytes for op in ops if op.name == "TFLM_DECODE" for x in op.inputs)
 
 
+def side_by_side(ops, dialect="tflite"):
+    """Unconnected operators, and what decodes their weights."""
+    written = [y for op in ops for y in op.outputs]
+    fed = [x for op in ops for x in op.inputs if x and x.data is None and all(x is not y for y in written)]
+    outputs = [op.outputs[0] for op in ops if op.name != "TFLM_DECODE"]
+    return build_model(Graph(ops, fed, outputs), dialect=dialect)
+
+
 def keyword_network(narrowed, dtype=INT8):
     """Most of its weights are in a dense layer on a large image. `narrowed` gives a layer's operators."""
     net = Network(dtype, 24, 8, 4)
