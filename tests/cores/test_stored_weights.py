@@ -105,7 +105,8 @@ def sliced_layers(dtype, count):
 def test_unpacked_weights_give_the_same_values(core, compactness):
     narrow = map(in_four_bits, [*sliced_layers(INT8, 24), *sliced_layers(INT16, 5)])
     layers = [*narrow, *map(in_float16, sliced_layers(FLOAT32, 6))]
-    assert sweep(layers, core, compactness=compactness) >= {"om_unpack_4bit", "om_unpack_f16_to_f32"}
+    unpack = "om_helium_unpack_4bit" if core == "cortex-m55" else "om_unpack_4bit"
+    assert sweep(layers, core, compactness=compactness) >= {unpack, "om_unpack_f16_to_f32"}
 
 
 @needs_tools

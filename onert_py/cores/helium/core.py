@@ -41,6 +41,7 @@ _OVERRIDDEN_TYPES = {
     "add_maxima": "s8 s16",
     "add_products": "s8_s8",
     "copy": "run",
+    "unpack": "4bit",
 }
 _OVERRIDES = {
     f"om_{stem}_{kind}": Override(f"om_helium_{stem}_{kind}")

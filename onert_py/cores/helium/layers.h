@@ -82,12 +82,11 @@ OM_OUTLINE void om_helium_gather(const void *params, const OmSpot *at, int32_t c
       if (rows <= 0 || columns <= 0) continue;
       from += above * down + before * across, to += above * pitch + before * tap_bytes;
     }
-    if (w->columns.runs == 1) {
-      om_copy_runs(to, pitch, at->image + from, down, columns * tap_bytes, rows);
-    } else {
-      do om_copy_runs(to, tap_bytes, at->image + from, across, tap_bytes, columns), to += pitch, from += down;
-      while (--rows);
-    }
+    /* The runs of one line after another, or every line's one run at once. */
+    int32_t bytes = tap_bytes, to_step = tap_bytes, from_step = across;
+    if (w->columns.runs == 1) bytes *= columns, columns = rows, rows = 1, to_step = pitch, from_step = down;
+    do om_copy_runs(to, to_step, at->image + from, from_step, bytes, columns), to += pitch, from += down;
+    while (--rows);
   }
 }
 

@@ -47,43 +47,43 @@ OM_HELIUM_INLINE void pair_loop_start(PairLoop *loop, const PackedLayer *p) {
  * `tile` sums into the even registers, with r1 the weights and r11 `entry`; it may use q0 to q6. `sums` then adjusts
  * them in q0 and q1. r3 and r5 are the outputs.
  *
- * The stack has six words that each tile loads again, and then: at 24 `loop`, at 28 the next source and output, at 36
- * `stop`, at 40 a vector of `highest`, at 56 `rounds`, and from 60 three words for `rows`. */
-#define PAIR_LOOP(name, rows, tile, sums)                                                                           \
-  OM_NAKED void name(OM_IN_REGISTER const PairLoop *loop, OM_IN_REGISTER const void *source,                        \
-                     OM_IN_REGISTER void *out, OM_IN_REGISTER const void *stop) {                                   \
-    __asm__("push {r4-r11, lr}\n vpush {d8-d15}\n sub sp, #76\n"                                                    \
-            "ldrd r4, r5, [r0, #60]\n vdup.16 q7, r4\n vdup.16 q0, r5\n vstrw.32 q0, [sp, #40]\n"                   \
-            "ldr r4, [r0, #68]\n str r4, [sp, #56]\n str r0, [sp, #24]\n str r3, [sp, #36]\n"                       \
-            "mov lr, r0\n mov r5, r1\n mov r3, r2\n"                                                                \
-            /* Each pair. Its runs are gathered: those of one vector, or longer ones. */                            \
-            "1: ldm lr!, {r0, r1, r2, r4, r6, r7}\n add r11, r5, r4, lsl #1\n str r11, [sp, #28]\n"                 \
-            "cbnz r0, 10f\n mov r7, r5\n b 2f\n"                                                                    \
-            "10: mov r8, r7\n cmp r1, #16\n bhi 12f\n vctp.8 r1\n"                                                  \
-            "11: add r9, r5, r4\n add r10, r8, r6\n"                                                                \
-            "vpstttt\n vldrbt.u8 q0, [r5]\n vstrbt.8 q0, [r8]\n vldrbt.u8 q1, [r9]\n vstrbt.8 q1, [r10]\n"          \
-            "add r5, r2\n add r8, r1\n subs r0, #1\n bne 11b\n b 2f\n"                                              \
-            "12: mov r9, r5\n add r10, r5, r4\n mov r11, r8\n add r12, r8, r6\n dlstp.8 lr, r1\n"                   \
-            "13: vldrb.u8 q0, [r9], #16\n vstrb.8 q0, [r11], #16\n vldrb.u8 q1, [r10], #16\n vstrb.8 q1, [r12], #16\n" \
-            "letp lr, 13b\n add r5, r2\n add r8, r1\n subs r0, #1\n bne 12b\n ldr lr, [sp, #24]\n add lr, #24\n"    \
-            "2: add r9, r7, r6\n ldm lr, {r0, r1, r2, r4, r5, r6, r8, r11}\n"                                       \
-            "add r10, r3, r5, lsl #1\n str r10, [sp, #32]\n add r4, r3\n add r5, r3\n"                              \
-            rows "stm sp, {r0, r2, r4, r7, r9, r11}\n b 4f\n"                                                       \
-            /* Each tile, after the last one's stores. */                                                           \
-            "3: vstrb.32 q0, [r3], #4\n vshr.u32 q1, q0, #16\n vstrb.32 q1, [r5], #4\n"                             \
-            "4:" tile                                                                                               \
-            "vmov q0[2], q0[0], r0, r4\n vmov q0[3], q0[1], r2, r6\n vldrw.u32 q2, [r1], #16\n"                     \
-            "vmov q1[2], q1[0], r8, r12\n vmov q1[3], q1[1], r10, lr\n" sums                                        \
-            "vadd.i32 q0, q0, q2\n vadd.i32 q1, q1, q2\n vldrw.u32 q2, [r1], #16\n vqrdmulh.s32 q0, q0, q2\n"       \
-            "ldm sp, {r0, r2, r4, r7, r9, r11}\n vqrdmulh.s32 q1, q1, q2\n cbz r2, 6f\n"                            \
-            PAIR_SHIFT "vqmovnb.s16 q0, q0\n cmp r3, r4\n bne 3b\n"                                                 \
-            "5: ldr lr, [sp, #24]\n ldr r0, [lr, #56]\n vshr.u32 q1, q0, #16\n"                                     \
-            "vctp.32 r0\n vpstt\n vstrbt.32 q0, [r3]\n vstrbt.32 q1, [r5]\n"                                        \
-            "ldrd r5, r3, [sp, #28]\n ldr r0, [sp, #36]\n cmp r3, r0\n bne 1b\n"                                    \
-            "add sp, #76\n vpop {d8-d15}\n pop {r4-r11, pc}\n"                                                      \
-            /* Not a plain ReLU: negative halves round away from zero, and there is a clamp. */                     \
-            "6: movs r2, #1\n vqdmlah.s32 q0, q0, r2\n vqdmlah.s32 q1, q1, r2\n" PAIR_SHIFT                         \
-            "vmax.s16 q0, q0, q7\n vldrw.u32 q2, [sp, #40]\n vmin.s16 q0, q0, q2\n cmp r3, r4\n bne 3b\n b 5b\n");  \
+ * The stack has the registers `kept`, which each tile loads again: r0, r2, r4, r7, r9, r11 and up to three more. Then it
+ * has `loop` at 36, the next source and output at 40, `stop` at 48, a vector of `highest` at 52, and `rounds` at 68. */
+#define PAIR_LOOP(name, kept, rows, tile, sums)                                                                         \
+  OM_NAKED void name(OM_IN_REGISTER const PairLoop *loop, OM_IN_REGISTER const void *source,                            \
+                     OM_IN_REGISTER void *out, OM_IN_REGISTER const void *stop) {                                       \
+    __asm__("push {r4-r11, lr}\n vpush {d8-d15}\n sub sp, #76\n"                                                        \
+            "ldrd r4, r5, [r0, #60]\n vdup.16 q7, r4\n vdup.16 q0, r5\n vstrw.32 q0, [sp, #52]\n"                       \
+            "ldr r4, [r0, #68]\n str r4, [sp, #68]\n str r0, [sp, #36]\n str r3, [sp, #48]\n"                           \
+            "mov lr, r0\n mov r5, r1\n mov r3, r2\n"                                                                    \
+            /* Each pair. Its runs are gathered: those of one vector, or longer ones. */                                \
+            "1: ldm lr!, {r0, r1, r2, r4, r6, r7}\n add r11, r5, r4, lsl #1\n str r11, [sp, #40]\n"                     \
+            "cbnz r0, 10f\n mov r7, r5\n b 2f\n"                                                                        \
+            "10: mov r8, r7\n cmp r1, #16\n bhi 12f\n vctp.8 r1\n"                                                      \
+            "11: add r9, r5, r4\n add r10, r8, r6\n"                                                                    \
+            "vpstttt\n vldrbt.u8 q0, [r5]\n vstrbt.8 q0, [r8]\n vldrbt.u8 q1, [r9]\n vstrbt.8 q1, [r10]\n"              \
+            "add r5, r2\n add r8, r1\n subs r0, #1\n bne 11b\n b 2f\n"                                                  \
+            "12: mov r9, r5\n add r10, r5, r4\n mov r11, r8\n add r12, r8, r6\n dlstp.8 lr, r1\n"                       \
+            "13: vldrb.u8 q0, [r9], #16\n vstrb.8 q0, [r11], #16\n vldrb.u8 q1, [r10], #16\n vstrb.8 q1, [r12], #16\n"  \
+            "letp lr, 13b\n add r5, r2\n add r8, r1\n subs r0, #1\n bne 12b\n ldr lr, [sp, #36]\n add lr, #24\n"        \
+            "2: add r9, r7, r6\n ldm lr, {r0, r1, r2, r4, r5, r6, r8, r11}\n"                                           \
+            "add r10, r3, r5, lsl #1\n str r10, [sp, #44]\n add r4, r3\n add r5, r3\n"                                  \
+            rows "stm sp, {" kept "}\n b 4f\n"                                                                          \
+            /* Each tile, after the last one's stores. */                                                               \
+            "3: vstrb.32 q0, [r3], #4\n vshr.u32 q1, q0, #16\n vstrb.32 q1, [r5], #4\n"                                 \
+            "4:" tile                                                                                                   \
+            "vmov q0[2], q0[0], r0, r4\n vmov q0[3], q0[1], r2, r6\n vldrw.u32 q2, [r1], #16\n"                         \
+            "vmov q1[2], q1[0], r8, r12\n vmov q1[3], q1[1], r10, lr\n" sums                                            \
+            "vadd.i32 q0, q0, q2\n vadd.i32 q1, q1, q2\n vldrw.u32 q2, [r1], #16\n vqrdmulh.s32 q0, q0, q2\n"           \
+            "ldm sp, {" kept "}\n vqrdmulh.s32 q1, q1, q2\n cbz r2, 6f\n"                                               \
+            PAIR_SHIFT "vqmovnb.s16 q0, q0\n cmp r3, r4\n bne 3b\n"                                                     \
+            "5: ldr lr, [sp, #36]\n ldr r0, [lr, #56]\n vshr.u32 q1, q0, #16\n"                                         \
+            "vctp.32 r0\n vpstt\n vstrbt.32 q0, [r3]\n vstrbt.32 q1, [r5]\n"                                            \
+            "ldrd r5, r3, [sp, #40]\n ldr r0, [sp, #48]\n cmp r3, r0\n bne 1b\n"                                        \
+            "add sp, #76\n vpop {d8-d15}\n pop {r4-r11, pc}\n"                                                          \
+            /* Not a plain ReLU: negative halves round away from zero, and there is a clamp. */                         \
+            "6: movs r2, #1\n vqdmlah.s32 q0, q0, r2\n vqdmlah.s32 q1, q1, r2\n" PAIR_SHIFT                             \
+            "vmax.s16 q0, q0, q7\n vldrw.u32 q2, [sp, #52]\n vmin.s16 q0, q0, q2\n cmp r3, r4\n bne 3b\n b 5b\n");      \
   }
 
 /* The input is the im2col rows, and there are at least two. */
