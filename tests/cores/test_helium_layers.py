@@ -1,12 +1,17 @@
 """Helium's int8 loops in assembly: each way through them, in the emulator."""
 
+import os
+import shutil
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from onert_py.base.arrays import INT8
+from onert_py.cores.common.toolchain import run_tool
+from onert_py.export import emulator
 from onert_py.graph import Activation
 from tests.cores.sweep import convolution, dense, hard_layer, sweep
 from tests.cores.test_stored_weights import in_four_bits
@@ -69,7 +74,8 @@ def four_bit_layers(seed):
     rng = np.random.default_rng(seed)
     # Up to nine blocks, whose first has one vector of values or two.
     rows = (
-        dense(pick(rng, 2, 3, 6), 16 * k + int(rng.integers(0, 16)), pick(rng, 2, 4, 9)) for k in range(2, 18)
+        dense(pick(rng, 1, 2, 3, 3), 16 * k + int(rng.integers(0, 16)), pick(rng, 2, 4, 9))
+        for k in range(2, 18)
     )
     windows = (drawn_convolution(rng, taps, 17, 6) for taps in ((3, 3), (1, 2), (4, 1)))
     return [in_four_bits(usual_layer(rng, each)) for each in (*rows, *windows)]
@@ -100,3 +106,24 @@ def test_the_loops_are_exact_at_extreme_values(seed):
     layers = drawn_layers(SEEDS + seed + 1, lambda rng, geometry: hard_layer(rng, geometry, INT8))
 
     assert sweep(layers, "cortex-m55") >= {"om_helium_tiles_s8", "om_helium_sixteen_lanes_s8"}
+
+
+@pytest.mark.slow
+def test_the_four_bit_loops_find_their_registers_unoptimized():
+    assert "om_helium_pairs_s4" in sweep(four_bit_layers(SEEDS), "cortex-m55", ["-Werror", "-O0"])
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("clang"), reason="Clang is missing")
+def test_the_jumps_land_alike_with_clangs_assembler(monkeypatch):
+    # Clang borrows GCC's C library.
+    headers = run_tool(["arm-none-eabi-gcc", "-M", "-include", "string.h", "-xc", os.devnull]).split()
+    includes = next(Path(path).parent for path in headers if path.endswith("/string.h"))
+    clang = "clang --target=thumbv8.1m.main-none-eabi -mcpu=cortex-m55 -mfloat-abi=hard -O2 -Werror -c net.c"
+
+    def with_clang(command, folder):
+        return run_tool([*clang.split(), f"-I{includes}"] if command[-1] == "net.c" else command, folder)
+
+    monkeypatch.setattr(emulator, "run_tool", with_clang)
+
+    assert "om_helium_pairs_s4" in sweep(drawn_layers(SEEDS) + four_bit_layers(SEEDS), "cortex-m55")

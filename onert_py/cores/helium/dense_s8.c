@@ -20,7 +20,7 @@ PAIR_LOOP(pairs_s8, "r0, r2, r4, r7, r9, r11",
           "vctp.8 r8\n vpstt\n vldrbt.u8 q3, [r7]\n vldrbt.u8 q4, [r9]\n cbz r6, 20f\n"
           "add r10, r7, r6\n vldrb.u8 q5, [r10]\n add r6, r9\n vldrb.u8 q6, [r6]\n add r7, r8\n add r9, r8\n 20:",
           PAIR_KEPT_BLOCK("vmladav.s8", "q3", "q4") "add pc, r11\n nop.n\n ldr.w r11, [sp, #68]\n"
-          "40: .rept 4\n" PAIR_BLOCK ".endr\n adds.w r11, #4 * 56\n bmi.w 40b\n"
+          "40: .rept 4\n" PAIR_BLOCK ".endr\n adds r11, r11, #4 * 56\n bmi.w 40b\n"
           "add pc, r11\n nop.n\n .rept 3\n" PAIR_BLOCK ".endr\n" PAIR_KEPT_BLOCK("vmladava.s8", "q5", "q6"),
           "")
 

@@ -7,33 +7,33 @@
 OM_HELIUM_INLINE OmVector int4_raised(OmVector a) { OM_LANES(u8, (uint8_t)(a.u8[i] << 4), "vshl.i8 %q0, %q1, #4", "w"(a)); }
 OM_HELIUM_INLINE OmVector int4_lowered(OmVector a) { OM_LANES(s32, a.s32[i] >> 4, "vshr.s32 %q0, %q1, #4", "w"(a)); }
 
-/* The sums of four channels, over a short block and `blocks` whole ones from `rest`. The short block's weights are 0
- * where it runs into the next, and it has high nibbles only if `is_long`. */
+/* The sums of four channels, over a first block of `head` values and `blocks` whole ones. The first block's weights
+ * are 0 where it runs into the next. */
 #if OM_HELIUM
 
 #define INT4_ROW_LOW(dot) "vldrb.u8 %q[t], [%[w]], #16\n vshl.i8 %q[sums], %q[t], #4\n" dot " \\sum, %q[low], %q[sums]\n"
 #define INT4_ROW_HIGH "vand %q[t], %q[t], %q[mask]\n vmladava.s8 \\sum, %q[high], %q[t]\n"
 #define INT4_ROW_CHANNELS(text) ".irp sum, r0, r2, r4, r12\n" text ".endr\n"
 
-OM_HELIUM_INLINE OmVector int4_acc(const void *x, int is_long, const void *rest, uint32_t blocks, OmVector mask, const void **w) {
+OM_HELIUM_INLINE OmVector int4_acc(const void *x, uint32_t head, uint32_t blocks, OmVector mask, const void **w) {
   OmVector sums, t, low, high;
-  __asm__ volatile("vldrb.u8 %q[low], [%[x]]\n cmp %[is_long], #0\n bne 1f\n" INT4_ROW_CHANNELS(INT4_ROW_LOW("vmladav.s8")) "b 2f\n"
+  __asm__ volatile("vldrb.u8 %q[low], [%[x]]\n cmp %[head], #16\n bhi 1f\n" INT4_ROW_CHANNELS(INT4_ROW_LOW("vmladav.s8")) "b 2f\n"
                    "1: vldrb.u8 %q[high], [%[x], #16]\n" INT4_ROW_CHANNELS(INT4_ROW_LOW("vmladav.s8") INT4_ROW_HIGH)
-                   "2: wls lr, %[blocks], 4f\n"
-                   "3: vldrb.u8 %q[low], [%[rest]], #16\n vldrb.u8 %q[high], [%[rest]], #16\n"
+                   "2: add %[x], %[head]\n wls lr, %[blocks], 4f\n"
+                   "3: vldrb.u8 %q[low], [%[x]], #16\n vldrb.u8 %q[high], [%[x]], #16\n"
                    INT4_ROW_CHANNELS(INT4_ROW_LOW("vmladava.s8") INT4_ROW_HIGH) "le lr, 3b\n"
                    "4: vmov %q[sums][2], %q[sums][0], r0, r4\n vmov %q[sums][3], %q[sums][1], r2, r12"
-                   : [sums] "=&w"(sums), [t] "=&w"(t), [low] "=&w"(low), [high] "=&w"(high), [w] "+&r"(*w), [rest] "+&r"(rest)
-                   : [x] "r"(x), [is_long] "r"(is_long), [blocks] "r"(blocks), [mask] "w"(mask)
+                   : [sums] "=&w"(sums), [t] "=&w"(t), [low] "=&w"(low), [high] "=&w"(high), [w] "+&r"(*w), [x] "+&r"(x)
+                   : [head] "r"(head), [blocks] "r"(blocks), [mask] "w"(mask)
                    : "r0", "r2", "r4", "r12", "lr", "cc", "memory");
   return sums;
 }
 
 #else
 
-OM_HELIUM_INLINE OmVector int4_acc(const void *x, int is_long, const void *rest, uint32_t blocks, OmVector mask, const void **w) {
+OM_HELIUM_INLINE OmVector int4_acc(const void *x, uint32_t head, uint32_t blocks, OmVector mask, const void **w) {
   uint32_t s[4] = {0, 0, 0, 0};
-  (void)is_long;
+  const void *rest = (const char *)x + head;
   for (uint32_t block = 0; block <= blocks; block++) {
     const void **const at = block ? &rest : &x;
     const OmVector low = om_load_s8x16(at, OM_WHOLE), high = om_load_s8x16(at, OM_WHOLE);
@@ -53,7 +53,7 @@ OM_OUTLINE void int4_pixel(const PackedLayer *p, const char *x, const void *w, v
   const OmVector mask = om_splat_s8x16(-16);
   const uint32_t blocks = (uint32_t)(p->depth - 1) / 32, head = (uint32_t)p->depth - 32 * blocks;
   for (int32_t channels = p->channels;; channels -= 4) {
-    OmVector acc = int4_lowered(int4_acc(x, head > 16, x + head, blocks, mask, &w));
+    OmVector acc = int4_lowered(int4_acc(x, head, blocks, mask, &w));
     acc = om_sum(acc, om_load_s32(&w, OM_WHOLE));
     const OmVector multipliers = om_load_s32(&w, OM_WHOLE), shifts = om_load_s8(&w, OM_WHOLE);
     const OmVector quantized = om_requantize_channels(format, range, acc, multipliers, shifts);
@@ -94,7 +94,7 @@ PAIR_LOOP(pairs_s4, "r0, r2, r4, r6-r11",
           "40: vldrb.u8 q5, [r8, #16]\n vldrb.u8 q6, [r10, #16]\n" INT4_CHANNELS(INT4_BOTH, "vmladav.s8") "add pc, r11\n nop.n\n"
           ".irp skipped, 0, 1, 2, 3\n ldr.w r11, [sp, #68]\n b.w 42f + 128 * \\skipped\n .endr\n"
           "42: .rept 4\n vldrb.u8 q3, [r7], #16\n vldrb.u8 q4, [r9], #16\n vldrb.u8 q5, [r7], #16\n vldrb.u8 q6, [r9], #16\n"
-          INT4_CHANNELS(INT4_BOTH, "vmladava.s8") ".endr\n subs.w r11, #1024\n bgt.w 42b\n",
+          INT4_CHANNELS(INT4_BOTH, "vmladava.s8") ".endr\n subs r11, r11, #1024\n bgt.w 42b\n",
           "vshr.s32 q0, q0, #4\n vshr.s32 q1, q1, #4\n")
 
 /* There are at least two pixels, and every shift is to the right. `shape` says whether the first block has high nibbles. */
