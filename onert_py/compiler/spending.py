@@ -49,10 +49,11 @@ def with_room_spent(compiled: Compiled) -> Compiled:
             new = old.lowered if old.pushed else _loop_with_copies(old.lowered, spare)
         else:
             new = _layer_with_copies(_lowered_again(old.stage, old.lowered, spare), old.stage, spare)
-        is_same = _kernels(new) == _kernels(old.lowered) and new.scratch_bytes <= old.scratch_bytes
-        if is_same or not target.can_run(new.calls):
-            return old, 0
-        return replace(old, lowered=new), constant_bytes(new.calls) - constant_bytes(old.lowered.calls)
+        added = constant_bytes(new.calls) - constant_bytes(old.lowered.calls)
+        is_same = (
+            _kernels(new) == _kernels(old.lowered) and new.scratch_bytes <= old.scratch_bytes and added <= 0
+        )
+        return (old, 0) if is_same or not target.can_run(new.calls) else (replace(old, lowered=new), added)
 
     while True:
         stages, flash = list(compiled.stages), target.spare_flash

@@ -49,6 +49,8 @@ class Call(Generic[P, X]):
     """An upper estimate. It is only set for a target with `step_work`."""
     fallback: str | None = None
     """Why a portable kernel runs, although the core has one of its own for such steps."""
+    rereads_weights: bool = True
+    """A layer's kernel goes through them for each tile of pixels, so a copy in RAM may pay."""
 
 
 @record()

@@ -89,7 +89,7 @@ def cycles_spared_by_copy(pixels: int, target: Target) -> float:
 
 def arrays_worth_copying(call: Call, pixels: int, target: Target) -> list[Array]:
     """Those of a layer's call whose copy spares more waiting than it costs."""
-    gain = cycles_spared_by_copy(pixels, target)
+    gain = cycles_spared_by_copy(pixels, target) * call.rereads_weights
     arrays = (value for _, value in _values(call.params) if isinstance(value, np.ndarray))
     return [each for each in arrays if each.nbytes > _CACHED_BYTES and gain * each.nbytes > _CYCLES_PER_COPY]
 

@@ -44,6 +44,19 @@ def test_every_filter_is_exact_wherever_its_output_starts(core):
     assert sum("_planes_" in kernel for kernel in kernels) == len(SHAPES)
 
 
+def sliding_layers(count):
+    rng = np.random.default_rng(SEEDS)
+    for _ in range(count):
+        height, width = rng.permutation([rng.integers(3, 10), pick(rng, 8, 9, 10, 11, 12, 19, 70)]).tolist()
+        image = (pick(rng, 1, 1, 2), height, width, pick(rng, 2, 3, 4, 5, 9))
+        yield hard_layer(rng, convolution(image, (3, 3), 1, depthwise=True), INT8)
+
+
+def test_the_dsp_cores_slide_exactly_wherever_the_output_starts():
+    kernels = sweep(list(sliding_layers(30)), "cortex-m4", layout=with_odd_gaps)
+    assert {"om_dsp_sliding_relu", "om_dsp_sliding_signed"} <= kernels
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("core", "flags"), [("cortex-m3", "-O2"), ("cortex-m0", "-O0"), ("rv32imc", "-Os")])
 def test_other_builds_are_exact(core, flags):

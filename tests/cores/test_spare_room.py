@@ -14,6 +14,7 @@ from onert_py.export import measure_on_target
 from onert_py.export.flash import smallest_or_fitting
 from onert_py.export.planning import device_image
 from tests.cores.sweep import convolution, dense, edge_layers, hard_inputs, hard_layer, model_of, sweep
+from tests.cores.test_planes import sliding_layers
 from tests.support.exported import SANITIZERS, needs_tools, run_exported
 from tests.support.layers import pick
 from tests.support.small_networks import Network, inverted_residuals
@@ -39,16 +40,8 @@ def eligible_layers(count):
         yield hard_layer(rng, convolution(image, (3, 3), int(channels), same=same), INT8)
 
 
-def sliding_layers(count):
-    rng = np.random.default_rng(SEEDS)
-    for _ in range(count):
-        height, width = rng.permutation([rng.integers(3, 8), rng.integers(6, 13)]).tolist()
-        image = (pick(rng, 1, 1, 2), height, width, pick(rng, 2, 3, 4, 5, 8))
-        yield hard_layer(rng, convolution(image, (3, 3), 1, depthwise=True), INT8)
-
-
 def test_depthwise_layers_slide_exactly_along_rows_and_columns():
-    kernels = sweep(list(sliding_layers(50)), "cortex-m4", ram=1 << 22, spare_flash=1 << 22)
+    kernels = sweep(list(sliding_layers(30)), "cortex-m4", ram=1 << 22, spare_flash=1 << 22)
     assert {"om_dsp_sliding_relu", "om_dsp_sliding_signed"} <= kernels
 
 

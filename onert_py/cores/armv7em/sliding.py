@@ -4,21 +4,24 @@ A channel's weights stay in registers, and each input is loaded three times wher
 """
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
-from onert_py.base.arrays import INT8, INT32, INT64, UINT32, Array
-from onert_py.base.c_fields import I32, AnyArray, I32Array
+from onert_py.base.arrays import INT8, INT64, UINT32, Array
+from onert_py.base.c_fields import I32, I8Array
 from onert_py.cores.armv7em.requantization import DspFinish, DspRequantization, dsp_requantization, in_words
+from onert_py.cores.common.bands import BandWalk, band_walk, bands_call, bands_of
 from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.graph.windows import Axis
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
-from onert_py.kernels.lowerings import one_call
 from onert_py.kernels.target import Target
 
-# Along fewer pixels, loading each channel's weights costs what it saves.
-_SHORTEST_LINE = 6
+# Along fewer pixels, or in bands of fewer outputs, starting each line and each channel costs what it saves.
+_SHORTEST_LINE, _LEAST_OUTPUTS, _LEAST_OUTPUTS_IF_READY = 4, 18, 5
+# Beyond this many outputs in a band, making each channel's words ready costs too little to spend flash on.
+_MOST_OUTPUTS_IF_READY = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,67 +33,71 @@ class DspLine:
     step: I32
     """From one pixel to the next along a line."""
     pixels: I32
-    channels: I32
 
 
 @dataclass(frozen=True, kw_only=True)
 class DspSliding:
     line: DspLine
-    weights: AnyArray
-    """Ten words for each channel. A line at an edge has a set of its own, with the padding in its biases."""
-    starts: I32Array
-    """For each line of output: its first line of input, its own place, and its first word of weights."""
-    lines: I32
-    output_bytes: I32
+    walk: BandWalk
+    words: Annotated[Array, "const uint32_t *"]
+    """Each channel's bias, multiplier and offset, or with no `weights` its ten words for each edge."""
+    weights: I8Array
+    """Each channel's, across the line and along it, and then its shift."""
+    zero_point: I32
     finish: DspFinish
 
 
 @lowers_layers
 @defers_large_factors
 def lower_sliding(layer: Layer, target: Target) -> Lowered | None:
-    """It takes four times the flash and overlaps its input less, so it needs room to spare."""
+    """With room to spare, each channel's words are ready in flash, and a tall image runs by columns."""
     window = layer.window
-    is_same = all(
-        (axis.taps, axis.stride, axis.dilation, axis.pad, axis.positions) == (3, 1, 1, 1, axis.size)
-        and axis.size >= 3
-        for axis in window.axes
-    )
-    if not (target.spare_flash and is_same and layer.is_depthwise):
+    if not (layer.is_depthwise and layer.x.dtype == layer.y.dtype == layer.weights.dtype == INT8):
         return None
-    if not layer.x.dtype == layer.y.dtype == layer.weights.dtype == INT8:
+    if not (_is_same(window.columns) and _has_three_lines(window.rows)) or target.compactness:
         return None
-    # Columns suit a tall image, but then the output cannot overlap the input.
-    line_bytes, usual = window.input_w * layer.channels, layer.overlap_offset(1)
-    by_columns = window.input_h > window.input_w and layer.y.nbytes - usual <= target.spare_ram
-    overlap_offset = layer.y.nbytes if by_columns else 2 * line_bytes
+    # The output of columns cannot overlap the input.
+    has_room = 0 < layer.y.nbytes - layer.overlap_offset(1) <= target.spare_ram
+    by_columns = has_room and _is_same(window.rows) and window.input_h >= 2 * window.input_w
     across, along = window.axes[::-1] if by_columns else window.axes
-    if along.size < _SHORTEST_LINE or overlap_offset - usual > target.spare_ram:
+    bands = bands_of(layer, np.clip(across.starts(), 0, across.size - 3)[:, None], by_columns)
+    outputs = layer.pixels / len(bands)
+    is_ready = bool(target.spare_flash and target.spare_ram) and outputs <= _MOST_OUTPUTS_IF_READY
+    if along.size < _SHORTEST_LINE or outputs < (_LEAST_OUTPUTS_IF_READY if is_ready else _LEAST_OUTPUTS):
         return None
     if (requantized := dsp_requantization(layer)) is None:
         return None
+    line_bytes = window.input_w * layer.channels
     pitch, step = (layer.channels, line_bytes) if by_columns else (line_bytes, layer.channels)
     filters = requantized.filters.reshape(-1, 3, 3).astype(INT64)
     filters = filters.swapaxes(1, 2) if by_columns else filters
-    sets = np.stack([_packed(filters, edge, layer.input_zero_point, requantized) for edge in (-1, 0, 1)])
-    starts = _starts(across, pitch, sets[0].size)
-    images = np.arange(window.images)[:, None, None] * window.input_h * line_bytes * np.array([1, 1, 0])
     params = DspSliding(
-        line=DspLine(pitch=pitch, step=step, pixels=along.size, channels=layer.channels),
-        weights=sets,
-        starts=(images + starts).astype(INT32),
-        lines=window.images * across.size,
-        output_bytes=layer.y.nbytes,
+        line=DspLine(pitch=pitch, step=step, pixels=along.size),
+        walk=band_walk(layer, bands),
+        words=np.ascontiguousarray(requantized.table[:, :3]).view(UINT32),
+        weights=np.column_stack([filters.reshape(-1, 9), requantized.table[:, 3]]).astype(INT8),
+        zero_point=layer.input_zero_point,
         finish=requantized.finish,
     )
-    call = one_call(f"om_dsp_sliding_{requantized.form}", params, layer.x, layer.y)
-    return replace(call, overlap_offset=overlap_offset)
+    if is_ready:
+        sets = np.stack([_packed(filters, edge, layer.input_zero_point, requantized) for edge in (-1, 0, 1)])
+        params = replace(params, words=sets, weights=np.zeros(0, INT8))
+    call = bands_call(f"om_dsp_sliding_{requantized.form}", params, layer)
+    return replace(call, overlap_offset=None) if by_columns else call
 
 
-def _starts(across: Axis, pitch: int, set_words: int) -> Array:
-    """The first and the last line read the same three lines as their neighbours do."""
-    lines = np.arange(across.size)
-    middles = np.clip(lines, 1, across.size - 2)
-    return np.stack([(middles - 1) * pitch, lines * pitch, (lines - middles + 1) * set_words], axis=1)
+def _has_three_lines(axis: Axis) -> bool:
+    """The first and the last line of output read the same three lines as their neighbours do."""
+    overhang = axis.positions + 2 - axis.pad - axis.size
+    return (
+        (axis.taps, axis.stride, axis.dilation) == (3, 1, 1)
+        and axis.size >= 3
+        and max(axis.pad, overhang) <= 1
+    )
+
+
+def _is_same(axis: Axis) -> bool:
+    return _has_three_lines(axis) and axis.positions == axis.size
 
 
 def _packed(filters: Array, edge: int, zero_point: int, requantized: DspRequantization) -> Array:

@@ -5,7 +5,7 @@
 #ifndef OM_PLANES_H
 #define OM_PLANES_H
 
-#include "aligned_copy.h"
+#include "bands.h"
 #include "cores/common/params/planes.h"
 
 #if defined(__OPTIMIZE__) && defined(__clang__)
@@ -23,7 +23,6 @@
 #define OM_SETTLE(value) (void)0
 #endif
 
-#define OM_MOST_FILTER_ROWS 5
 #define OM_MOST_FILTER_COLUMNS 9
 #define OM_MOST_FILTER_TAPS 25
 
@@ -32,21 +31,11 @@ typedef struct {
   int height, width, stride;
 } OmFilterShape;
 
-/* Lines of output whose windows have the same rows on the image. */
-typedef struct {
-  int32_t lines, output;
-  int32_t visible;  /* A bit for each of the filter's rows. */
-  int32_t inputs[OM_MOST_FILTER_ROWS]; /* One for each row that the filter has. */
-} OmBand;
-
 /* One channel's weights for a band, and what the bias and the padding add to its sums. */
 typedef struct {
   int32_t weights[OM_MOST_FILTER_TAPS];
   uint32_t bias, before[OM_MOST_FILTER_COLUMNS], after[OM_MOST_FILTER_COLUMNS];
 } OmPlaneFilter;
-
-/* Computes every channel of a band. */
-typedef void OmPlanes(const PlaneLayer *p, const OmBand *band, const int8_t *in, int8_t *out);
 
 /* Gives the output for a sum that has its bias. */
 typedef int32_t OmPlaneOutput(uint32_t sum, const void *constants);
@@ -96,7 +85,7 @@ OM_INLINE_IF_OPTIMIZED void om_plane_column(const OmPlaneFilter *filter, OmFilte
 
 OM_INLINE_IF_OPTIMIZED void om_slide_filter(const PlaneLayer *p, OmFilterShape shape, const OmBand *band, const int8_t *bytes, uint32_t bias,
                                             const int8_t *in, int8_t *out, OmPlaneOutput *output, const void *constants) {
-  const int32_t pixel = p->channels, last = shape.width - 1;
+  const int32_t pixel = p->walk.channels, last = shape.width - 1;
   const int8_t *rows[OM_MOST_FILTER_ROWS];
   OmPlaneFilter filter;
   om_plane_filter(&filter, shape, bytes, bias, band->visible, p->zero_point);
@@ -123,33 +112,17 @@ OM_INLINE_IF_OPTIMIZED void om_slide_filter(const PlaneLayer *p, OmFilterShape s
   } while (--lines);
 }
 
-/* io: input, output. An output may land on an input of its own channel, but not of another. So if the two
- * overlap, the output is made a whole number of pixels before the input, and then moved to its place. */
-OM_OUTLINE int om_run_planes(const PlaneLayer *p, void *const *io, OmPlanes *planes) {
-  const int8_t *const in = (const int8_t *)io[0];
-  const uintptr_t distance = (uintptr_t)in - (uintptr_t)io[1];
-  const int32_t channels = p->channels;
-  int32_t shift = distance < (uintptr_t)p->output_bytes ? (int32_t)distance : 0;
-  while (shift >= channels) shift -= channels;
-  int8_t *const out = (int8_t *)io[1] + shift;
-  for (const int32_t *next = p->bands, *const end = next + p->band_words; next != end; next += sizeof(OmBand) / 4) {
-    const OmBand *const band = (const OmBand *)(const void *)next;
-    planes(p, band, in, out + band->output);
-  }
-  if (shift) om_copy_aligned(io[1], out, (size_t)p->output_bytes);
-  return 0;
-}
-
 /* `slide` computes one channel. `bytes` has its weights and then its shift, and `words` its other constants. */
 #define OM_PLANE_KERNEL(kernel, slide, height, width, stride)                                               \
-  OM_OUTLINE void kernel##_band(const PlaneLayer *p, const OmBand *band, const int8_t *in, int8_t *out) {   \
+  OM_OUTLINE void kernel##_band(const void *params, const OmBand *band, const int8_t *in, int8_t *out) {   \
+    const PlaneLayer *const p = (const PlaneLayer *)params;                                                 \
     const OmFilterShape shape = {height, width, stride};                                                    \
-    const int8_t *bytes = p->weights, *const end = in + p->channels;                                        \
+    const int8_t *bytes = p->weights, *const end = in + p->walk.channels;                                   \
     const uint32_t *words = p->constants;                                                                   \
     do slide(p, shape, band, bytes, words, in, out), bytes += height * width + 1, words += 3, out++;        \
     while (++in != end);                                                                                    \
   }                                                                                                         \
-  OM_KERNEL int kernel(const PlaneLayer *p, void *const *io) { return om_run_planes(p, io, kernel##_band); }
+  OM_KERNEL int kernel(const PlaneLayer *p, void *const *io) { return om_run_bands(p, &p->walk, io, kernel##_band); }
 
 /* A kernel for each of planes.py's shapes. */
 #define OM_PLANE_KERNELS(stem, slide)                                                                   \

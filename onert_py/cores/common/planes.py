@@ -4,27 +4,25 @@ Beside taps.h, each input is loaded once for each row of the filter and not once
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 
-from onert_py.base.arrays import INT8, INT32, UINT32, Array
-from onert_py.base.c_fields import I32, Bool, I8Array, I32Array
+from onert_py.base.arrays import INT8, UINT32, Array
+from onert_py.base.c_fields import I32, Bool, I8Array
 from onert_py.base.records import record
+from onert_py.cores.common.bands import BandWalk, band_walk, bands_call, bands_of, rows_read
 from onert_py.cores.common.channels import Channels, folded_table, scalar_channels
 from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.cores.common.packed_layers import FlooredClamp
 from onert_py.cores.common.windows import as_line
-from onert_py.graph.windows import Axis, Window
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
-from onert_py.kernels.lowerings import KernelLowering, one_call
+from onert_py.kernels.lowerings import KernelLowering
 from onert_py.kernels.target import Target
 
-# These two match the C. A shape is the filter's height and width, and its stride along a line.
+# These match the C. A shape is the filter's height and width, and its stride along a line.
 SHAPES = (3, 3, 1), (3, 3, 2), (5, 5, 1), (5, 5, 2), (1, 3, 1), (1, 5, 1), (1, 7, 1), (1, 9, 1)
-_MOST_ROWS = 5
 # Along fewer outputs, starting each line costs what it saves.
 _SHORTEST_LINE = 4
 
@@ -37,9 +35,7 @@ class PlaneLayer:
     """Each channel's, and then its shift."""
     constants: Annotated[Array, "const uint32_t *"]
     """Each channel's doubled bias, multiplier and offset."""
-    bands: I32Array
-    band_words: I32
-    channels: I32
+    walk: BandWalk
     lead_bytes: I32
     """The start of a line, whose columns finish no output."""
     whole_bytes: I32
@@ -51,7 +47,6 @@ class PlaneLayer:
     open_sums: I32
     """A bit for each sum that the padding finishes at the end of a line."""
     zero_point: I32
-    output_bytes: I32
     clamp: FlooredClamp
 
 
@@ -66,9 +61,9 @@ def planes_lowering(
     def lower_planes(layer: Layer, target: Target) -> Lowered | None:
         line = as_line(layer)
         height, width, stride = shape = line.window.filter_h, line.window.filter_w, line.window.stride_w
-        if shape not in SHAPES or not slides_by_planes(line):
+        if shape not in SHAPES or not _slides(line):
             return None
-        if line.pixels * layer.taps < least_products[stride - 1] * len(_bands(line.window)):
+        if line.pixels * layer.taps < least_products[stride - 1] * len(_bands(line)):
             return None
         # A network with 1-D filters has several lengths of them, and each kernel saves little.
         if height == 1 and not target.spare_flash:
@@ -76,12 +71,12 @@ def planes_lowering(
         if (channels := scalar_channels(layer)) is None or not channels.is_folded:
             return None
         kernel = f"{stem}_{height}x{width}{'_by_2' if stride == 2 else ''}"
-        return planes_call(kernel, line, channels.filters, table(channels), channels.output.clamp)
+        return _call(kernel, line, channels.filters, table(channels), channels.output.clamp)
 
     return lowers_layers(defers_large_factors(lower_planes))
 
 
-def slides_by_planes(layer: Layer) -> bool:
+def _slides(layer: Layer) -> bool:
     if not (layer.is_depthwise and layer.x.dtype == layer.y.dtype == layer.weights.dtype == INT8):
         return False
     rows, columns = layer.window.axes
@@ -92,56 +87,33 @@ def slides_by_planes(layer: Layer) -> bool:
         and columns.positions >= _SHORTEST_LINE
         and columns.size + columns.pad >= columns.taps
         and layer.y.nbytes <= layer.x.nbytes
-        and bool(_visible_rows(rows).any(axis=1).all())
+        and bool((rows_read(rows) >= 0).any(axis=1).all())
     )
 
 
-def planes_call(kernel: str, layer: Layer, filters: Array, table: Array, clamp: FlooredClamp) -> Lowered:
-    """For a layer that `slides_by_planes`. `filters` and `table` have a row for each channel."""
+def _call(kernel: str, layer: Layer, filters: Array, table: Array, clamp: FlooredClamp) -> Lowered:
+    """For a layer that `_slides`. `filters` and `table` have a row for each channel."""
     window, columns, channels = layer.window, layer.window.columns, layer.channels
     # The filter's last column that is on the image, at each position.
     last_seen = columns.size - 1 - columns.starts()
     whole = int(np.count_nonzero(last_seen >= columns.taps - 1))
     lead = columns.taps - columns.stride - columns.pad
-    bands = _bands(window)
     params = PlaneLayer(
         weights=np.column_stack([filters, table[:, 3]]).astype(INT8),
         constants=np.ascontiguousarray(table[:, :3]).view(UINT32),
-        bands=bands,
-        band_words=bands.size,
-        channels=channels,
+        walk=band_walk(layer, _bands(layer)),
         lead_bytes=lead * channels,
         whole_bytes=whole * columns.stride * channels,
         line_gap=(window.stride_h * columns.size - lead - whole * columns.stride) * channels,
         has_odd_column=whole < columns.positions and lead + whole * columns.stride < columns.size,
         open_sums=int((1 << last_seen[whole:]).sum()),
         zero_point=layer.input_zero_point,
-        output_bytes=layer.y.nbytes,
         clamp=clamp,
     )
-    return replace(one_call(kernel, params, layer.x, layer.y), overlap_offset=layer.overlap_offset(1))
+    return bands_call(kernel, params, layer)
 
 
-def _rows_read(rows: Axis) -> Array:
-    """[position, tap]."""
-    return rows.starts()[:, None] + np.arange(rows.taps) * rows.dilation
-
-
-def _visible_rows(rows: Axis) -> Array:
-    return (_rows_read(rows) >= 0) & (_rows_read(rows) < rows.size)
-
-
-def _bands(window: Window) -> Array:
-    """Each `OmBand`. A row of the filter that is in the padding reads a visible one, with weights of zero."""
-    rows, visible = window.rows, _visible_rows(window.rows)
-    read, masks = _rows_read(rows), visible @ (1 << np.arange(rows.taps))
-    read = np.where(visible, read, np.where(visible, read, -1).max(axis=1, keepdims=True))
-    firsts = np.flatnonzero(np.diff(masks, prepend=0))
-    images = np.arange(window.images)[:, None]
-    bands = np.zeros((window.images, len(firsts), 3 + _MOST_ROWS), INT32)
-    bands[..., 0], bands[..., 2] = np.diff(firsts, append=rows.positions), masks[firsts]
-    bands[..., 1] = (images * rows.positions + firsts) * window.output_w * window.output_c
-    bands[..., 3 : 3 + rows.taps] = (
-        (images[..., None] * rows.size + read[firsts]) * window.input_w * window.input_c
-    )
-    return bands.reshape(-1, bands.shape[-1])
+def _bands(layer: Layer) -> Array:
+    """A row of the filter that is in the padding reads a visible one, with weights of zero."""
+    read = rows_read(layer.window.rows)
+    return bands_of(layer, np.where(read >= 0, read, read.max(axis=1, keepdims=True)))

@@ -4,20 +4,20 @@
 
 #include <stdint.h>
 #include "cores/armv7em/params/requantization.h"
+#include "cores/common/params/bands.h"
 
 typedef struct {
   int32_t pitch;
   int32_t step;
   int32_t pixels;
-  int32_t channels;
 } DspLine;
 
 typedef struct {
   DspLine line;
-  const void *weights;
-  const int32_t *starts;
-  int32_t lines;
-  int32_t output_bytes;
+  BandWalk walk;
+  const uint32_t *words;
+  const int8_t *weights;
+  int32_t zero_point;
   DspFinish finish;
 } DspSliding;
 

@@ -3,21 +3,19 @@
 #define OM_CORES_COMMON_PARAMS_PLANES_H
 
 #include <stdint.h>
+#include "cores/common/params/bands.h"
 #include "cores/common/params/packed_layers.h"
 
 typedef struct {
   const int8_t *weights;
   const uint32_t *constants;
-  const int32_t *bands;
-  int32_t band_words;
-  int32_t channels;
+  BandWalk walk;
   int32_t lead_bytes;
   int32_t whole_bytes;
   int32_t line_gap;
   int32_t has_odd_column;
   int32_t open_sums;
   int32_t zero_point;
-  int32_t output_bytes;
   FlooredClamp clamp;
 } PlaneLayer;
 
