@@ -16,6 +16,7 @@ from onert_py.graph import Activation
 from tests.cores.sweep import convolution, dense, hard_layer, sweep
 from tests.cores.test_stored_weights import in_four_bits
 from tests.support.exported import needs_tools
+from tests.support.four_bit_shapes import four_bit_shapes
 from tests.support.layers import pick, random_layer
 from tests.support.models import Op
 from tests.support.table import SEEDS
@@ -106,6 +107,11 @@ def test_the_loops_are_exact_at_extreme_values(seed):
     layers = drawn_layers(SEEDS + seed + 1, lambda rng, geometry: hard_layer(rng, geometry, INT8))
 
     assert sweep(layers, "cortex-m55") >= {"om_helium_tiles_s8", "om_helium_sixteen_lanes_s8"}
+
+
+@pytest.mark.slow
+def test_four_bit_layers_of_real_sizes_are_exact():
+    assert sweep(four_bit_shapes(), "cortex-m55") >= {"om_helium_pairs_s4", "om_helium_tiles_s4"}
 
 
 @pytest.mark.slow

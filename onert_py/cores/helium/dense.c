@@ -2,9 +2,11 @@
  * two pixels by four channels: all eight registers that can take such a sum.
  *
  * Each four channels have weights [block][channel][lane], and constants: the zero points of uint8 weights, then
- * their biases, multipliers and shifts. Those follow the weights, since a second pointer costs the loops a register, unless other layers share
- * the weights. An im2col row's short block comes first, and stays in a register.
- * Where a padded last tile would waste flash, it has only its own channels' weights, and pixels go singly. */
+ * their biases, multipliers and shifts. Those follow the weights, since a second pointer costs the loops a register,
+ * unless other layers share the weights. An im2col row's short block comes first, and stays in a register.
+ * Where a padded last tile would waste flash, it has only its own channels' weights, and pixels go singly.
+ *
+ * The usual int8 layer has faster loops over the same weights, in dense_s8.c. */
 #include "layers.h"
 
 typedef struct {
