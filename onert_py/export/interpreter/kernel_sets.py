@@ -28,7 +28,7 @@ KERNEL_SETS = (
 _RULES = [
     # The commonest layers with shared or four-bit weights.
     (
-        r"dsp_one_row_s[48]$|helium_tiles_(s4|s8_shared)$|thumb1_tiles_(s4|shared)$|mac16_rows_s4|rv32_row_s8",
+        r"dsp_one_row_s[48]$|helium_tiles_(s4|s8_shared)$|thumb1_tiles_(s4|shared)$|mac16_rows_s4",
         "int8",
     ),
     (r"_f32_by_s4$", "float"),
