@@ -12,7 +12,7 @@ import numpy as np
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, Array
 from onert_py.base.c_fields import I32, Bool, I8Array, I32Array
-from onert_py.base.fixedpoint import requantize_unbounded
+from onert_py.base.fixedpoint import WIDEST_SUM, requantize_precisely, requantize_unbounded, requantize_wide
 from onert_py.base.records import record
 from onert_py.formats.tensors import PACKED_BITS
 from onert_py.graph import Tensor
@@ -81,7 +81,7 @@ class Layer:
     requantization: Requantization = Requantization()
     float_clamp: FloatClamp = FloatClamp()
     saturates: bool = False
-    """Some input would wrap TFLM's arithmetic round. Only the portable kernels are right for it."""
+    """Some input would wrap TFLM's arithmetic round. Only kernels with 64-bit sums are right for it."""
     is_dense: bool = False
     """It is a FULLY_CONNECTED, where TFLM adds a float bias after the products."""
     shares_weights: bool = False
@@ -194,10 +194,12 @@ def describe_layer(step: LayerStep) -> Layer | None:
     )
 
 
-def lowers_layers(lowering: Callable[[Layer, Target], Lowered | None]) -> KernelLowering:
+def lowers_layers(
+    lowering: Callable[[Layer, Target], Lowered | None], *, can_saturate: bool = False
+) -> KernelLowering:
     """Make a function the lowering of convolutions, depthwise and dense layers with constant weights.
 
-    It is not given those that saturate.
+    It is given those that saturate only if it `can_saturate`.
     """
 
     @wraps(lowering)
@@ -205,7 +207,9 @@ def lowers_layers(lowering: Callable[[Layer, Target], Lowered | None]) -> Kernel
         layer = describe_layer(step)
         if layer is None:
             raise Declined("its weights or its bias are computed")
-        if layer.saturates and (layer := _with_constant_channels_cleared(layer)).saturates:
+        if layer.saturates or (layer.requantization.wide_accumulator and np.abs(layer.bias).max() > 1 << 30):
+            layer = _with_constant_channels_cleared(layer)
+        if layer.saturates and not can_saturate:
             raise Declined("some input could overflow its accumulators")
         lowered = lowering(layer, target)
         if lowered and layer.shares_weights and not target.can_run(lowered.calls):
@@ -218,12 +222,14 @@ def lowers_layers(lowering: Callable[[Layer, Target], Lowered | None]) -> Kernel
 def _with_constant_channels_cleared(layer: Layer) -> Layer:
     """The same outputs, with small sums for each channel that no input moves.
 
-    A quantizer may leave a pruned channel's bias at an end of int32, which alone makes a layer saturate.
+    A pruned channel's huge bias alone may take a layer's sums past 32 bits.
     """
     old, ends = layer.requantization, sum_bounds(layer)
     if old.wide_accumulator:
-        return layer
-    scaled = requantize_unbounded(ends, old.multipliers, old.shifts)
+        requantize = requantize_precisely if old.precise_multiplier else requantize_wide
+        scaled = requantize(np.clip(ends, -WIDEST_SUM, WIDEST_SUM - 1), old.multipliers, old.shifts)
+    else:
+        scaled = requantize_unbounded(ends, old.multipliers, old.shifts)
     least, greatest = np.clip(scaled, old.centred_clamp.min, old.centred_clamp.max)
     is_constant = least == greatest
     # Their factor becomes a quarter.
@@ -236,7 +242,7 @@ def _with_constant_channels_cleared(layer: Layer) -> Layer:
         weights=layer.weights * ~is_constant[:, None, None],
         bias=np.where(is_constant, 4 * least, layer.bias),
         requantization=replace(old, multipliers=multipliers, shifts=shifts),
-        saturates=overflow.wraps(np.abs(ends).max(axis=0) * ~is_constant, shifts),
+        saturates=overflow.wraps(np.abs(ends).max(axis=0) * ~is_constant, shifts, old.wide_accumulator),
     )
 
 

@@ -1,23 +1,26 @@
 """Channels with odd zero points, factors or biases run on the same kernels as their neighbours."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from onert_py import Interpreter
 from onert_py.base.arrays import INT8, UINT8
 from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.cores.table import device_target
+from onert_py.cores.table import TARGETS, device_target
+from onert_py.export.emulator import Firmware
 from onert_py.export.kernels import is_portable
 from onert_py.export.planning import device_image
-from tests.cores.sweep import convolution, dense, edge_geometries, sweep
+from tests.cores.sweep import convolution, dense, edge_geometries, hard_inputs, sweep
 from tests.cores.test_layers import CORES
 from tests.support import uneven_networks
 from tests.support.exported import needs_tools
 from tests.support.layers import CLAMPS, pick, random_layer
 from tests.support.models import Op
-from tests.support.table import SEEDS
+from tests.support.table import SEEDS, assert_matches
 
 pytestmark = needs_tools
 
@@ -87,6 +90,21 @@ def test_one_large_factor_changes_no_layers_kernel(core, factor):
     usual, uneven = (kernels_of(uneven_networks.with_one_factor(each), core) for each in (0.01, factor))
 
     assert [kernel for kernel in uneven if kernel != "om_apply_large_factors"] == usual
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "target", [{"ram": "min"}, {"step_work": 20_000}, {"ram": 1 << 16, "flash": 1 << 19, "wait_states": 5}]
+)
+def test_large_factors_suit_every_schedule(target, tmp_path):
+    model = uneven_networks.with_one_factor(3)
+    program, reference = LoadedModel(model).main(), Interpreter(model, backend="numpy")
+    image = device_image(program, replace(device_target("cortex-m4"), **target))
+    runs = hard_inputs(np.random.default_rng(0), program.inputs)
+
+    for inputs, result in zip(runs, Firmware(image, TARGETS["cortex-m4"], tmp_path).run(runs), strict=True):
+        assert_matches(result.outputs, reference.run(*inputs))
+    assert "om_apply_large_factors" in {call.kernel for call in image.calls()}
 
 
 @pytest.mark.parametrize("core", CORES)

@@ -30,7 +30,7 @@ CORTEX_M0 = Chip(
         winograd_lowering("om_thumb1_winograd", channel_table),
         planes_lowering("om_thumb1_planes", (90, 290), channel_table),
         lower_layer,
-        wide_sums_lowering("om_wide_tiles_s16", "om_wide_tiles_s8"),
+        wide_sums_lowering("om_wide_tiles"),
         lower_hybrid,
         *SHARED_LOWERINGS,
     ),

@@ -5,6 +5,7 @@ import numpy as np
 from onert_py.base.arrays import INT8, INT16, INT64, UINT8, UINT16, Array
 from onert_py.cores.common import packed_layers
 from onert_py.cores.common.channels import (
+    FEW_CHANNELS,
     UNFOLDED,
     Channels,
     has_plain_offsets,
@@ -32,8 +33,10 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
 def _tiles(layer: Layer, target: Target) -> Lowered | None:
     """Weights and 8-bit values are made unsigned, so that two products share a word without borrowing."""
     channels = scalar_channels(layer, layer.input_zero_point + (128 if layer.x.dtype == INT8 else 0))
-    if channels is None or not packed_layers.pads_cheaply(layer, 4):
+    if channels is None:
         return None
+    if not packed_layers.pads_cheaply(layer, 4):
+        raise Declined(FEW_CHANNELS)
     has_bytes = layer.x.dtype.itemsize == 1
     filters = np.pad(channels.filters, ((0, 0), (0, -channels.filters.shape[1] % 4 if has_bytes else 0)))
     table, offset = channel_table(channels), min(int(filters.min()), 0)
@@ -99,7 +102,7 @@ def _lanes(layer: Layer) -> Lowered | None:
     filters = channels.filters.astype(INT64)
     largest_sum = 255 * np.abs(filters).sum(axis=1).max() if layer.x.dtype.itemsize == 1 else 0
     if np.abs(filters).max() > 255 or largest_sum >= 1 << (_FIRST_WEIGHT_BITS - 1):
-        return None
+        raise Declined("its sums could pass 23 bits")
     first, second = np.moveaxis(in_tiles(filters, 2), -1, 0)
     pairs = words(first % (1 << _FIRST_WEIGHT_BITS) + (second << _FIRST_WEIGHT_BITS))
     weights = tile_by_tile(packed_layers.lane_sources(layer, 2).astype(UINT16), pairs)

@@ -40,7 +40,7 @@ CORTEX_M4 = Chip(
         lower_sliding,
         lower_with_spare_ram,
         lower_layer,
-        wide_sums_lowering("om_dsp_wide_tiles"),
+        wide_sums_lowering("om_dsp_wide_tiles", byte_order=(0, 2, 1, 3)),
         lower_pool,
         lower_hybrid,
         *SHARED_LOWERINGS,

@@ -1,15 +1,17 @@
 """Integer depthwise layers for the DSP cores. depthwise.c says what the loops read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from onert_py.base.arrays import INT16, INT32, INT64, Array, round_up
 from onert_py.base.c_fields import I32, AnyArray
 from onert_py.cores.armv7em.requantization import INPUT_NAMES, TILE, DspFinish, dsp_requantization, in_words
+from onert_py.cores.common.channels import UNFOLDED
 from onert_py.cores.common.windows import WindowWalk, tap_windows, taps_call
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer
+from onert_py.kernels.target import Declined
 
 # The pairs of taps in one iteration of the loop.
 _UNROLLED = 4
@@ -41,13 +43,15 @@ class DspDepthwise:
 def lower_depthwise(layer: Layer) -> Lowered | None:
     """For a layer with a group for each of `TILE` or more input channels."""
     is_wide, size, multiplier = layer.x.dtype == INT16, layer.x.dtype.itemsize, layer.group_channels
-    if (requantized := dsp_requantization(layer)) is None or layer.y.dtype != layer.x.dtype:
-        return None
+    if (
+        requantized := dsp_requantization(_with_small_factors(layer))
+    ) is None or layer.y.dtype != layer.x.dtype:
+        raise Declined(UNFOLDED)
     filters = requantized.filters[:, :, 0].astype(INT32) * (1 if is_wide else 2)
     sizes = np.abs(filters)
     # A weight must fit in a halfword, and a sum over int16 in a word.
     if sizes.max() >= 1 << 15 or (is_wide and sizes.sum(axis=1, dtype=INT64).max() >= 1 << 16):
-        return None
+        raise Declined("its weights or its sums are too wide for the core's loop")
     starts = np.minimum(np.arange(0, layer.groups, TILE), layer.groups - TILE)
     channels = (starts[:, None] + np.arange(TILE)) * multiplier + np.arange(multiplier)[:, None, None]
     # These two are [plane, tile, channel of the tile, ...].
@@ -66,6 +70,16 @@ def lower_depthwise(layer: Layer) -> Lowered | None:
     stepped_back = size * (-layer.groups % TILE) if multiplier == 1 else 0
     planes = packed.reshape(multiplier, -1)
     return depthwise_call(stem, layer, planes, requantized.finish, taps=2 * pairs + 1, ahead=stepped_back)
+
+
+def _with_small_factors(layer: Layer) -> Layer:
+    """A 64-bit sum is rounded once, so a large factor's powers of two can move to the weights."""
+    old = layer.requantization
+    if not old.wide_accumulator:
+        return layer
+    gains = np.maximum(old.shifts + 1, 0) * (old.multipliers != 0)
+    weights, bias = layer.weights.astype(INT64) << gains[:, None, None], layer.bias << gains
+    return replace(layer, weights=weights, bias=bias, requantization=replace(old, shifts=old.shifts - gains))
 
 
 def depthwise_call(

@@ -11,11 +11,13 @@ from onert_py.cores.armv7em.floats import lower_float
 from onert_py.cores.armv7em.one_row import lower_one_row
 from onert_py.cores.armv7em.requantization import TILE
 from onert_py.cores.armv7em.several_pixels import as_fewer_pixels
+from onert_py.cores.common.channels import FEW_CHANNELS
 from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
+from onert_py.kernels.lowerings import SAVES_FLASH
 from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
-from onert_py.kernels.target import Target
+from onert_py.kernels.target import Declined, Target
 from onert_py.memory.placement import ALIGNMENT
 
 _MOST_PADDED_WEIGHTS = 1024
@@ -25,12 +27,14 @@ def usual_loops(layer: Layer, target: Target) -> Lowered | None:
     if layer.x.dtype == FLOAT32:
         return lower_float(layer, target)
     if layer.group_depth == 1 and layer.groups >= TILE:
-        # Its weights take twice the flash.
-        return None if target.compactness else lower_depthwise(layer)
+        if target.compactness:
+            # Its weights would take twice the flash.
+            raise Declined(SAVES_FLASH)
+        return lower_depthwise(layer)
     is_narrow_row = layer.x.dtype == INT8 and layer.pixels == 1 and layer.channels <= TILE // 2
     if is_narrow_row and layer.weights.size > _MOST_PADDED_WEIGHTS:
         # Half of the tile would be padding. The portable kernel is as fast, from half the flash.
-        return None
+        raise Declined(FEW_CHANNELS)
     layer = _ungrouped(layer) if layer.window.input_c <= TILE else layer
     usual = lower_one_row(layer, target) or lower_dense(layer, target)
     joined = lower_dense(fewer, target) if (fewer := as_fewer_pixels(layer, target)) else None

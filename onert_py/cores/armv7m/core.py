@@ -23,7 +23,7 @@ CORTEX_M3 = Chip(
         lowers_layers(lower_int4_row),
         lower_layer,
         lower_layer_in_plain_c,
-        wide_sums_lowering("om_wide_tiles_s16", "om_wide_tiles_s8"),
+        wide_sums_lowering("om_wide_tiles"),
         *SHARED_LOWERINGS,
     ),
     overrides=SCALAR_OVERRIDES,

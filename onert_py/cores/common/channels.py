@@ -11,6 +11,7 @@ from onert_py.cores.common.requantization import folded_requantization
 from onert_py.kernels.layer import Layer, sum_bounds
 
 TYPE_SUFFIXES = {INT8: "s8", UINT8: "u8", INT16: "s16"}
+FEW_CHANNELS = "it has so few channels that the core's tiles would waste flash"
 UNFOLDED = "some channel's sums or factor are too large for the core's requantization"
 
 

@@ -122,16 +122,18 @@ def wide_requantization(layer: Layer) -> FoldedRequantization | None:
     shifts = -1 - requantization.shifts.astype(INT64)
     # A multiplier of 0 comes with a shift of 0.
     shifts[multipliers == 0] = 0
-    peaks = np.abs(sum_bounds(layer).astype(float)).max(axis=0) * 2.0**31
-    if (
-        shifts.min() < 0
-        or (peaks + (2 * abs(requantization.output_offset) + 1) * 2.0 ** (shifts + 31)).max() > 2.0**62.9
-    ):
+    if shifts.min() < 0:
         return None
-    offsets = (layer.folded_bias() * multipliers << 16) + (
-        (2 * requantization.output_offset + 1) << shifts + 31
-    )
-    table = np.stack([offsets, offsets >> 32, multipliers << 16, shifts], axis=1).astype(INT32)
+    # The multiplier has 16 bits, so it needs no more of a lift than brings the result into the high word.
+    lifts = np.maximum(16 - shifts, 0)
+    multipliers, shifts = multipliers << lifts, shifts + lifts - 16
+    rounding = (2 * requantization.output_offset + 1) << shifts + 31
+    if (
+        np.abs(sum_bounds(layer).astype(float)).max(axis=0) * multipliers + np.abs(rounding)
+    ).max() > 2.0**62.9:
+        return None
+    offsets = layer.folded_bias() * multipliers + rounding
+    table = np.stack([offsets, offsets >> 32, multipliers, shifts], axis=1).astype(INT32)
     return FoldedRequantization(table, False, requantization.clamp, np.ones(layer.channels, bool))
 
 

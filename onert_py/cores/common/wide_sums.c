@@ -1,9 +1,6 @@
 /* The layers of wide_sums.h for cores that multiply one pair of values at a time, and every core's depthwise one. */
 #include "wide_sums.h"
 
-/* A product of int16 and int8 needs 23 bits, so this many can be summed in 32. */
-#define OM_PRODUCTS_PER_PART 256
-
 #ifdef __thumb2__
 typedef struct {
   int64_t whole;
@@ -66,8 +63,8 @@ OM_OUTLINE void wide_dots_s16(const OmAnyHalf *x, const void *first, const void 
 OM_OUTLINE void wide_dots_s8(const OmAnyHalf *x, const void *first, const void *second, int32_t values, int64_t *sums) {
   const int8_t *a = (const int8_t *)first, *b = (const int8_t *)second;
   sums[0] = sums[1] = 0;
-  for (; values > 0; values -= OM_PRODUCTS_PER_PART) {
-    const OmAnyHalf *const end = x + om_min(values, OM_PRODUCTS_PER_PART);
+  for (; values > 0; values -= OM_WIDE_PART) {
+    const OmAnyHalf *const end = x + om_min(values, OM_WIDE_PART);
     int32_t s = 0, t = 0;
     do {
       s += x[0] * a[0], t += x[0] * b[0], s += x[1] * a[1], t += x[1] * b[1];

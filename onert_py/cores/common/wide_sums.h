@@ -3,27 +3,32 @@
 #ifndef OM_WIDE_SUMS_H
 #define OM_WIDE_SUMS_H
 
+#include "kernels/portable/layers/saturating.h"
 #include "packed_layers.h"
 
 #define OM_WIDE_BLOCK 4
 #define OM_LONG_WAY 128
+/* A product of int16 and int8 needs 23 bits, so this many can be summed in 32. */
+#define OM_WIDE_PART 256
 /* The channels whose sums wait on the stack. */
 #define OM_WIDE_CHANNELS 16
 
 /* The sums of products of an im2col row with two channels' weights. */
 typedef void OmWideDots(const OmAnyHalf *x, const void *first, const void *second, int32_t values, int64_t *sums);
 
-/* For a channel with a large factor, or whose weights are stored less an offset. That multiplies the sum of the
- * im2col row, which is found once. */
+/* A channel whose weights are stored less an offset needs the sum of the im2col row, which is found once. */
 typedef struct {
   const OmAnyHalf *unsummed;
   int32_t values, total;
 } OmWideRow;
 
-OM_OUTLINE int32_t om_wide_long_way(int64_t sum, const uint32_t *k, OmWideRow *row) {
-  const int32_t offset = (int32_t)k[3] >> 8, shift = (int32_t)(k[3] & 255);
+/* For such a channel, one with a large factor, or one that is rounded twice. */
+OM_OUTLINE int32_t om_wide_long_way(const PackedLayer *p, int64_t sum, const uint32_t *k, OmWideRow *row) {
+  const int32_t offset = (int32_t)k[3] >> 8, shift = (int32_t)(k[3] & 255) - OM_LONG_WAY - 32;
   for (; offset && row->values > 0; row->values--) row->total += *row->unsummed++;
-  return om_requantize_precisely(sum + (int64_t)offset * row->total, (int32_t)k[2], shift - OM_LONG_WAY - 32);
+  sum += (int64_t)offset * row->total;
+  if (p->rounds_once) return om_requantize_wide_saturating(sum, (int32_t)k[2], shift, 1);
+  return om_requantize_saturating(sum, (int32_t)k[2], shift);
 }
 
 /* A channel's constants are the two words of its bias, its multiplier, and its shift under its offset. Usually the
@@ -40,7 +45,7 @@ OM_OUTLINE void om_wide_store(const PackedLayer *p, const int64_t *sums, int32_t
       const int64_t top = (int64_t)(int32_t)((uint64_t)sum >> 32) * (int32_t)multiplier + carry;
       scaled = ((int32_t)((uint32_t)top >> shift | (uint32_t)((uint64_t)top >> 32) << 1 << (31 - shift)) + 1) >> 1;
     } else {
-      scaled = om_wide_long_way(sum, k, row);
+      scaled = om_wide_long_way(p, sum, k, row);
     }
     *out++ = (int16_t)(om_clamp(scaled, low, high) + offset);
   }
@@ -80,6 +85,16 @@ OM_INLINE void om_plain_wide_dots(const OmAnyHalf *x, const void *first, const v
   const OmAnyHalf *const a = (const OmAnyHalf *)first, *const b = (const OmAnyHalf *)second;
   sums[0] = sums[1] = 0;
   for (int32_t i = 0; i < values; i++) sums[0] += x[i] * a[i], sums[1] += x[i] * b[i];
+}
+
+/* The same for int8 weights. If they `are_crossed`, each block's middle two have changed places. */
+OM_INLINE void om_plain_byte_dots(const OmAnyHalf *x, const void *first, const void *second, int32_t values, int64_t *sums,
+                                  int are_crossed) {
+  sums[0] = sums[1] = 0;
+  for (int32_t i = 0; i < values; i++) {
+    const int32_t at = are_crossed && (i + 1) & 2 ? i ^ 3 : i;
+    sums[0] += x[i] * ((const int8_t *)first)[at], sums[1] += x[i] * ((const int8_t *)second)[at];
+  }
 }
 
 #endif

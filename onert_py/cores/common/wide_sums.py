@@ -1,12 +1,15 @@
 """Layers of int16 values whose sums need 64 bits: wide_sums.h.
 
-Circle's int16 layers have 16-bit weights. A 16x8 layer comes here only if it is deep, or has a huge bias.
+Circle's int16 layers have 16-bit weights. A 16x8 layer comes here if it is deep, or has an odd channel.
 """
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from onert_py.base.arrays import INT8, INT16, INT64, Array
-from onert_py.base.fixedpoint import reduce_multiplier
+from onert_py.base.fixedpoint import WIDEST_SUM, reduce_multiplier
 from onert_py.cores.common import packed_layers
 from onert_py.cores.common.packed_layers import FlooredClamp, OutputStage, tile_by_tile, words
 from onert_py.kernels.form import Lowered
@@ -20,31 +23,34 @@ _MOST_DEPTH = 1 << 16
 _LONG_WAY = 128
 
 
-def wide_sums_lowering(of_halves: str, of_bytes: str | None = None) -> KernelLowering:
-    """For a core's kernels of convolutions and dense layers, with int16 weights and with int8 ones."""
+def wide_sums_lowering(stem: str, byte_order: Sequence[int] = range(_BLOCK)) -> KernelLowering:
+    """`stem` starts the names of a core's two kernels. `byte_order` is that of a block of int8 weights."""
 
     def lower_wide_sums(layer: Layer, target: Target) -> Lowered | None:
-        if not (layer.requantization.wide_accumulator and layer.x.dtype == layer.y.dtype == INT16):
+        if not layer.x.dtype == layer.y.dtype == INT16:
             return None
-        if target.compactness and layer.weights.dtype == INT8:
+        requantization, has_bytes = layer.requantization, layer.weights.dtype == INT8
+        if target.compactness and has_bytes:
             raise Declined(SAVES_FLASH)
         if layer.weights[0].size > _MOST_DEPTH:
             raise Declined(f"it has more than {_MOST_DEPTH:,} products in a sum")
         filters, offsets = _in_halves(layer.weights.reshape(layer.channels, -1))
-        table, clamp = _constants(layer, offsets), layer.requantization.clamp
-        output = OutputStage(FlooredClamp(clamp.min, clamp.max), layer.requantization.output_offset)
+        table, clamp = _constants(layer, offsets), requantization.clamp
+        output = OutputStage(
+            FlooredClamp(clamp.min, clamp.max), requantization.output_offset, requantization.wide_accumulator
+        )
         if packed_layers.has_lanes(layer) and not offsets.any():
             packed = np.concatenate(
                 [tile_by_tile(table), tile_by_tile(np.pad(filters, [(0, 0), (0, layer.taps % 2)]))]
             )
             return packed_layers.lanes_call("om_wide_lanes", layer, packed, output)
-        if (kernel := of_bytes if layer.weights.dtype == INT8 else of_halves) is None:
+        if has_bytes and not layer.saturates and "om_dense_s16" in target.core.overrides:
             return None
         rows = np.pad(filters, [(0, 0), (0, -filters.shape[1] % _BLOCK)])
-        rows = rows.astype(INT8) if kernel == of_bytes else rows
+        rows = rows.reshape(len(rows), -1, _BLOCK)[..., byte_order].astype(INT8) if has_bytes else rows
         groups = [tile_by_tile(rows[group]) for group in packed_layers.group_slices(layer)]
-        return packed_layers.tiles_call(
-            kernel,
+        lowered = packed_layers.tiles_call(
+            f"{stem}_{'s8' if has_bytes else 's16'}",
             layer,
             groups,
             1,
@@ -53,8 +59,10 @@ def wide_sums_lowering(of_halves: str, of_bytes: str | None = None) -> KernelLow
             alignment=2 * _BLOCK,
             may_read_in_place=False,
         )
+        # A loop may load one word past the row.
+        return replace(lowered, scratch_bytes=lowered.scratch_bytes + 4)
 
-    return lowers_layers(lower_wide_sums)
+    return lowers_layers(lower_wide_sums, can_saturate=True)
 
 
 def _in_halves(filters: Array) -> tuple[Array, Array]:
@@ -72,9 +80,12 @@ def _constants(layer: Layer, offsets: Array) -> Array:
     """[channel, (the bias's low word, its high word, multiplier, weights' offset and shift)]."""
     requantization, bias = layer.requantization, layer.folded_bias()
     multipliers = requantization.multipliers.astype(INT64)
-    if not requantization.precise_multiplier:
+    if requantization.wide_accumulator and not requantization.precise_multiplier:
         multipliers = reduce_multiplier(multipliers) << 16
     shifts = requantization.shifts.astype(INT64)
-    is_small = (shifts <= -2) & (np.abs(sum_bounds(layer)).max(axis=0) * 2.0**shifts < 2**29)
-    forms = np.where(is_small & (offsets == 0), -2 - shifts, _LONG_WAY + 32 + shifts)
+    peaks = np.abs(sum_bounds(layer)).max(axis=0)
+    is_small = (shifts <= -2) & (peaks * 2.0**shifts < 2**29) & (peaks < WIDEST_SUM)
+    forms = np.where(
+        is_small & (offsets == 0) & requantization.wide_accumulator, -2 - shifts, _LONG_WAY + 32 + shifts
+    )
     return words(np.stack([bias, bias >> 32, multipliers, offsets << 8 | forms], axis=1))

@@ -23,7 +23,7 @@ RV32IMC = Chip(
         planes_lowering("om_rv32_planes", (45, 70)),
         lowers_layers(lower_int4_row),
         lower_layer,
-        wide_sums_lowering("om_wide_tiles_s16", "om_wide_tiles_s8"),
+        wide_sums_lowering("om_wide_tiles"),
         *SHARED_LOWERINGS,
     ),
     overrides=SCALAR_OVERRIDES,

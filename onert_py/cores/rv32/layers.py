@@ -5,6 +5,7 @@ import numpy as np
 from onert_py.base.arrays import INT16, Array
 from onert_py.cores.common import packed_layers
 from onert_py.cores.common.channels import (
+    FEW_CHANNELS,
     TYPE_SUFFIXES,
     UNFOLDED,
     Channels,
@@ -38,7 +39,7 @@ def lower_layer(layer: Layer, target: Target) -> Lowered | None:
             f"om_rv32_lanes_{name}", layer, _lanes(layer, channels), channels.output
         )
     if not packed_layers.pads_cheaply(layer, 4):
-        return None
+        raise Declined(FEW_CHANNELS)
     weights, zero_points = byte_weights(layer, channels)
     groups, constants = [], []
     for group in packed_layers.group_slices(layer):

@@ -33,7 +33,7 @@ ESP32 = Chip(
         lower_int4_with_mac16,
         lower_with_mac16,
         lower_layer_in_plain_c,
-        wide_sums_lowering("om_mac16_wide_tiles", "om_wide_tiles_s8"),
+        wide_sums_lowering("om_mac16_wide_tiles", byte_order=(0, 2, 1, 3)),
         lower_hybrid,
         *SHARED_LOWERINGS,
     ),
@@ -47,7 +47,6 @@ ESP32 = Chip(
         *SHARED_PREFIXES,
         "om_apply_large_factors",
         "om_wide_lanes",
-        "om_wide_tiles_s8",
     ),
     second_choices=("om_rv32_",),
     # Debian's only Xtensa compiler is the ESP8266's. Its linker must not relax code that it cannot decode.

@@ -1,6 +1,6 @@
-/* Layers of int16 values and int16 weights with MAC16: one instruction for each product. */
+/* Layers of int16 values with 64-bit sums, on MAC16. A product with an int16 weight takes one instruction. */
 #include "cores/common/wide_sums.h"
-#include "xtensa.h"
+#include "mac16.h"
 
 #if OM_XTENSA
 /* A product needs 31 bits, and the accumulator has 40. */
@@ -34,4 +34,18 @@ OM_INLINE void mac16_wide_dots(const OmAnyHalf *x, const void *first, const void
 #define mac16_wide_dots om_plain_wide_dots
 #endif
 
-OM_WIDE_TILES(om_mac16_wide_tiles, 2, mac16_wide_dots, xtensa_copy)
+OM_OUTLINE int64_t mac16_byte_dot(const void *values, const void *weights, int32_t count) {
+  const OmAnyWord *const x = (const OmAnyWord *)values;
+  int64_t sum = 0;
+  for (int32_t at = 0; at < count; at += OM_WIDE_PART)
+    sum += (int32_t)mac16_dot_s16(x + (at >> 1), (const uint32_t *)weights + (at >> 2), om_min(count - at, OM_WIDE_PART) >> 2);
+  return sum;
+}
+
+OM_INLINE void mac16_byte_dots(const OmAnyHalf *x, const void *first, const void *second, int32_t values, int64_t *sums) {
+  sums[0] = mac16_byte_dot(x, first, values);
+  sums[1] = second == first ? 0 : mac16_byte_dot(x, second, values);
+}
+
+OM_WIDE_TILES(om_mac16_wide_tiles_s16, 2, mac16_wide_dots, xtensa_copy)
+OM_WIDE_TILES(om_mac16_wide_tiles_s8, 1, mac16_byte_dots, xtensa_copy)

@@ -3,15 +3,19 @@
 #include "layer.h"
 
 static inline int64_t dot_mixed(const LayerParams *p, const void *rows, size_t start, const int16_t *w, size_t depth, size_t step) {
-  int64_t sum = 0;
   if (p->input_size == 2) {
+    int64_t sum = 0;
     for (size_t k = 0; k < depth; k += step) sum += ((const int16_t *)rows)[start + k] * w[k];
-  } else if (p->input_is_unsigned) {
-    for (size_t k = 0; k < depth; k += step) sum += ((const uint8_t *)rows)[start + k] * w[k];
-  } else {
-    for (size_t k = 0; k < depth; k += step) sum += ((const int8_t *)rows)[start + k] * w[k];
+    return sum;
   }
-  return sum;
+  /* An 8-bit layer's accumulator has 32 bits. */
+  uint32_t sum = 0;
+  if (p->input_is_unsigned) {
+    for (size_t k = 0; k < depth; k += step) sum += (uint32_t)(((const uint8_t *)rows)[start + k] * w[k]);
+  } else {
+    for (size_t k = 0; k < depth; k += step) sum += (uint32_t)(((const int8_t *)rows)[start + k] * w[k]);
+  }
+  return (int32_t)sum;
 }
 
 /* Weights are [channel][depth]. */
