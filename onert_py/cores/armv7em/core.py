@@ -21,6 +21,7 @@ from onert_py.memory.placement import ALIGNMENT
 _OVERRIDES = (
     SIGNAL_OVERRIDES
     | SHARED_OVERRIDES
+    | {f"om_{name}_f32": Override(f"om_dsp_{name}_f32") for name in ("add", "sub", "mul", "div")}
     | {
         "om_copy_run": Override("om_dsp_copy_run"),
         "om_svdf_s8": Override("om_dsp_svdf_s8"),

@@ -34,7 +34,7 @@ _RULES = [
     (r"_f32_by_s4$", "float"),
     # Other kernels can do their work, from more flash or in more time.
     (r"_shared|_one_row|_s4$|_indexed", "compact-weights"),
-    (r"_winograd|_planes_1x", "roomy"),
+    (r"^om_transpose_\d|_winograd|_planes_1x", "roomy"),
     # An 8-bit model's float ends, the wider tensors inside its LSTM and SVDF, and its loops' counters.
     (r"_(lookup_(f32|s16|16)|svdf_s16|requantize_(16|32)_to_(8|32)|(add|sub|mul|predicate)_s32)$", "int8"),
     (r"s8_to_s16|add_products_[su]8_s16", "int8"),

@@ -57,6 +57,19 @@ static inline float om_clamp_f32(float x, float low, float high) {
   return x > high ? high : x;
 }
 
+/* The same for an activation, whose `low` is at most 0 and whose `high` is at least 0. A chip compares the
+ * bits, since it takes four instructions to compare floats, or forty with no FPU. */
+static inline float om_activate_f32(float x, float low, float high) {
+#ifdef OM_HOST
+  return om_clamp_f32(x, low, high);
+#else
+  const union { float value; uint32_t bits; } given = {x}, least = {low}, most = {high};
+  if ((int32_t)given.bits > (int32_t)most.bits) return given.bits > 0x7f800000u ? x : high;
+  if (given.bits > (least.bits | 0x80000000u)) return given.bits > 0xff800000u ? x : low;
+  return x;
+#endif
+}
+
 /* The product of two Q0.31 numbers, which must not both be -1. Halves round up. */
 static inline int32_t om_doubling_high_multiply(int32_t a, int32_t b) {
   return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31);

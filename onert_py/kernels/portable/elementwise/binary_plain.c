@@ -7,7 +7,7 @@
   OM_BINARY(kernel, PlainBinary, BinaryArithmeticBroadcastParams, Type, Type, result)
 
 static inline float activate_f32(const BinaryArithmeticBroadcastParams *m, float x) {
-  return om_clamp_f32(x, m->float_activation_min, m->float_activation_max);
+  return om_activate_f32(x, m->float_activation_min, m->float_activation_max);
 }
 
 /* Integers are computed unsigned, so that an overflow wraps. */

@@ -54,7 +54,23 @@ OM_KERNEL int om_local_response_normalization_f32(const LocalResponseNormalizati
   return 0;
 }
 
-/* io: input, gamma, beta, output. An image has too many pixels to sum in float. */
+/* The means of `x - pivot` and of its square. An image has too many pixels to sum in float, and a chip is
+ * slow in double, so only the sums of blocks are added in that. */
+static void moments_about(float pivot, const float *x, int32_t count, int32_t stride, float moments[2]) {
+  const float share = 1.0f / (float)count;
+  double total = 0.0, total_of_squares = 0.0;
+  for (int32_t done = 0; done < count; done += 128) {
+    float sum = 0.0f, squares = 0.0f;
+    for (int32_t i = done * stride, end = om_min(done + 128, count) * stride; i != end; i += stride) {
+      const float centred = x[i] - pivot, part = centred * share;
+      sum += part, squares += part * centred;
+    }
+    total += (double)sum, total_of_squares += (double)squares;
+  }
+  moments[0] = (float)total, moments[1] = (float)total_of_squares;
+}
+
+/* io: input, gamma, beta, output. */
 OM_KERNEL int om_instance_norm_f32(const InstanceNormRowsParams *p, void *const *io) {
   const InstanceNormParams q = p->op;
   const float *gamma = io[1], *beta = io[2];
@@ -64,17 +80,16 @@ OM_KERNEL int om_instance_norm_f32(const InstanceNormRowsParams *p, void *const 
     for (int32_t channel = 0; channel < q.channels; ++channel) {
       const int32_t start = batch * size + channel * (q.channels_first ? q.positions : 1);
       const float *x = (const float *)io[0] + start;
-      float *out = (float *)io[3] + start;
-      double mean = 0.0, squares = 0.0;
-      for (int32_t i = 0; i < end; i += stride) mean += (double)x[i];
-      mean /= q.positions;
-      for (int32_t i = 0; i < end; i += stride) squares += ((double)x[i] - mean) * ((double)x[i] - mean);
-      const float deviation = sqrtf((float)(squares / q.positions) + q.epsilon);
-      const float factor = gamma[channel * p->steps.gamma_step] / deviation;
-      const float offset = beta[channel * p->steps.beta_step];
+      float *out = (float *)io[3] + start, moments[2];
+      moments_about(x[0], x, q.positions, stride, moments);
+      /* The second pass finds what rounding has left of the mean. */
+      const float pivot = x[0] + moments[0];
+      moments_about(pivot, x, q.positions, stride, moments);
+      const float rest = moments[0], variance = om_clamp_f32(moments[1] - rest * rest, 0.0f, INFINITY);
+      const float factor = gamma[channel * p->steps.gamma_step] / sqrtf(variance + q.epsilon);
+      const float offset = beta[channel * p->steps.beta_step] - rest * factor;
       for (int32_t i = 0; i < end; i += stride) {
-        const float centred = (float)((double)x[i] - mean);
-        out[i] = om_clamp_f32(centred * factor + offset, q.activation_min, q.activation_max);
+        out[i] = om_activate_f32((x[i] - pivot) * factor + offset, q.activation_min, q.activation_max);
       }
     }
   }

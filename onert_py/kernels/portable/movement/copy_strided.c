@@ -4,6 +4,63 @@
 #include "kernels/params/copies.h"
 #include "kernels/portable/kernel.h"
 
+#if !defined(OM_HOST) && defined(__GNUC__)
+/* A chip's memcpy is slow to start, and some move a byte at a time. So each piece of the run, of the widest
+ * type that its addresses allow, is taken along all the columns. */
+#ifdef __ARM_FEATURE_UNALIGNED
+#define OM_MISALIGNED(addresses, Type) ((void)(addresses), 0)
+typedef uint32_t __attribute__((may_alias, aligned(1))) PieceWord;
+typedef uint16_t __attribute__((may_alias, aligned(1))) PieceHalf;
+#else
+#define OM_MISALIGNED(addresses, Type) ((addresses) & (sizeof(Type) - 1))
+typedef uint32_t __attribute__((may_alias)) PieceWord;
+typedef uint16_t __attribute__((may_alias)) PieceHalf;
+#endif
+
+#define OM_COPY_PIECES(Type, width)                                                                    \
+  for (; size >= width * (int32_t)sizeof(Type) && !OM_MISALIGNED(addresses, Type);                     \
+       size -= width * (int32_t)sizeof(Type), to += width * sizeof(Type), from += width * sizeof(Type)) { \
+    uint8_t *target = to;                                                                              \
+    const uint8_t *source = from;                                                                      \
+    int32_t left = columns.count;                                                                      \
+    do {                                                                                               \
+      Type *const y = (Type *)target;                                                                  \
+      const Type *const x = (const Type *)source;                                                      \
+      y[0] = x[0];                                                                                     \
+      if (width == 4) y[1] = x[1], y[2] = x[2], y[3] = x[3];                                           \
+      target += columns.target_stride, source += columns.source_stride;                                \
+    } while (--left);                                                                                  \
+  }
+
+static void copy_row(CopyLoop columns, uint8_t *to, const uint8_t *from, int32_t size) {
+  const uintptr_t addresses =
+      (uintptr_t)to | (uintptr_t)from | (uintptr_t)(columns.target_stride | columns.source_stride);
+  if (columns.source_stride == 0 && columns.target_stride == 1) {
+    memset(to, *from, (size_t)columns.count);
+    return;
+  }
+#if !defined(__riscv) && !defined(__ARM_ARCH_6M__)
+  /* The other C libraries are worth starting for a long run. */
+  if (size >= 128) {
+    for (ptrdiff_t i = 0; i < columns.count; ++i) {
+      memcpy(to + i * columns.target_stride, from + i * columns.source_stride, (size_t)size);
+    }
+    return;
+  }
+#endif
+  OM_COPY_PIECES(PieceWord, 4)
+  OM_COPY_PIECES(PieceWord, 1)
+  /* The chip's interpreter has no room for this one. */
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(OM_ONE_COPY)
+  OM_COPY_PIECES(PieceHalf, 4)
+#endif
+  OM_COPY_PIECES(PieceHalf, 1)
+#ifndef __ARM_FEATURE_UNALIGNED
+  OM_COPY_PIECES(uint8_t, 4)
+#endif
+  OM_COPY_PIECES(uint8_t, 1)
+}
+#else
 /* Inlined with a constant size, the memcpy is one load and one store. */
 static inline void copy_columns(CopyLoop columns, uint8_t *to, const uint8_t *from, size_t size) {
   for (ptrdiff_t i = 0; i < columns.count; ++i) {
@@ -25,6 +82,7 @@ static void copy_row(CopyLoop columns, uint8_t *to, const uint8_t *from, int32_t
     default: copy_columns(columns, to, from, (size_t)size);
   }
 }
+#endif
 
 #if defined(OM_HOST) && defined(__GNUC__)
 typedef uint32_t FourWords __attribute__((vector_size(16), aligned(1), may_alias));
