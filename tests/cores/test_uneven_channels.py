@@ -71,6 +71,7 @@ def uneven_layer(rng, geometry, dtype):
 def uneven_layers(count):
     rng = np.random.default_rng(SEEDS)
     geometries = [dense(600, 1, 40), convolution((1, 9, 9, 40), (3, 3), 1, depthwise=True)] * 2
+    geometries += [convolution((1, 5, 5, 5), (3, 3), 3, depthwise=True)] * 2
     geometries += edge_geometries(rng, count)
     return [uneven_layer(rng, each, (INT8, INT8, UINT8)[k % 3]) for k, each in enumerate(geometries)]
 
@@ -94,7 +95,7 @@ def test_one_large_factor_changes_no_layers_kernel(core, factor):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "target", [{"ram": "min"}, {"step_work": 20_000}, {"ram": 1 << 16, "flash": 1 << 19, "wait_states": 5}]
+    "target", [{"ram": "min"}, {"step_work": 50_000}, {"ram": 1 << 16, "flash": 1 << 19, "wait_states": 5}]
 )
 def test_large_factors_suit_every_schedule(target, tmp_path):
     model = uneven_networks.with_one_factor(3)

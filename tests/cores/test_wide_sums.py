@@ -46,6 +46,7 @@ def wide_layers(count):
     ops = [wide_layer(rng, each, dtype, "heavy") for each in deep for dtype in (INT8, INT16)]
     ops += [wide_layer(rng, each, INT8, "heavy", INT32) for each in deep]
     ops += [wide_layer(rng, deep[-1], INT8, style) for style in ("pruned", "steep")]
+    ops += [wide_layer(rng, convolution((1, 3, 3, 9), (3, 3), 1, depthwise=True), INT8, "steep", INT32)]
     for geometry in edge_geometries(rng, count):
         dtype, style = pick(rng, INT16, INT16, INT8, UINT8), pick(rng, "usual", "usual", "pruned", "steep")
         ops.append(wide_layer(rng, geometry, dtype, style))

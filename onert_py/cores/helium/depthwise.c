@@ -34,6 +34,7 @@ OM_HELIUM_INLINE void depthwise_pixels(const PackedLayer *p, OmFormat format, in
         const char *const at = *tap++ + offset;
         const OmVector x = !multiplies             ? depthwise_inputs(format, at, n)
                            : format.input == OM_S16 ? om_gather_s16x8(at, sources)
+                           : format.input == OM_U8  ? om_gather_u8x8(at, sources)
                                                     : om_gather_s8x8(at, sources);
         const OmVector weights = format.input == OM_U8 ? om_load_s16x8(&w, OM_WHOLE) : om_load_s8x8(&w, OM_WHOLE);
         even = om_sum(even, om_even_products(x, weights));
@@ -61,6 +62,9 @@ OM_HELIUM_INLINE void depthwise_pixels(const PackedLayer *p, OmFormat format, in
 OM_HELIUM_DEPTHWISE(om_helium_lanes_s8, 0, OM_S8, OM_S8, OM_RIGHT_SHIFTS)
 OM_HELIUM_DEPTHWISE(om_helium_lanes_s8_any, 0, OM_S8, OM_S8, OM_ANY_SHIFTS)
 OM_HELIUM_DEPTHWISE(om_helium_lanes_u8_any, 0, OM_U8, OM_U8, OM_ANY_SHIFTS)
+OM_HELIUM_DEPTHWISE(om_helium_lanes_s16_any, 0, OM_S16, OM_S16, OM_ANY_SHIFTS)
 OM_HELIUM_DEPTHWISE(om_helium_lanes_s16_once, 0, OM_S16, OM_S16, OM_ROUNDED_ONCE)
 OM_HELIUM_DEPTHWISE(om_helium_spread_s8_any, 1, OM_S8, OM_S8, OM_ANY_SHIFTS)
+OM_HELIUM_DEPTHWISE(om_helium_spread_u8_any, 1, OM_U8, OM_U8, OM_ANY_SHIFTS)
+OM_HELIUM_DEPTHWISE(om_helium_spread_s16_any, 1, OM_S16, OM_S16, OM_ANY_SHIFTS)
 OM_HELIUM_DEPTHWISE(om_helium_spread_s16_once, 1, OM_S16, OM_S16, OM_ROUNDED_ONCE)

@@ -161,6 +161,7 @@ OM_HELIUM_INLINE OmVector om_gather_s32(const void *table, OmVector a) { OM_GATH
 OM_HELIUM_INLINE OmVector om_gather_s16(const void *table, OmVector a) { OM_GATHER(s32, ((const int16_t *)table)[a.u32[i]], "vldrh.s32 %q0, [%1, %q2, uxtw #1]"); }
 OM_HELIUM_INLINE OmVector om_gather_u16(const void *table, OmVector a) { OM_GATHER(s32, ((const uint16_t *)table)[a.u32[i]], "vldrh.u32 %q0, [%1, %q2, uxtw #1]"); }
 OM_HELIUM_INLINE OmVector om_gather_s8x8(const void *table, OmVector a) { OM_GATHER(s16, ((const int8_t *)table)[a.u16[i]], "vldrb.s16 %q0, [%1, %q2]"); }
+OM_HELIUM_INLINE OmVector om_gather_u8x8(const void *table, OmVector a) { OM_GATHER(s16, ((const uint8_t *)table)[a.u16[i]], "vldrb.u16 %q0, [%1, %q2]"); }
 OM_HELIUM_INLINE OmVector om_gather_s16x8(const void *table, OmVector a) { OM_GATHER(s16, ((const int16_t *)table)[a.u16[i]], "vldrh.u16 %q0, [%1, %q2, uxtw #1]"); }
 OM_HELIUM_INLINE OmVector om_gather_s8x16(const void *table, OmVector a) { OM_GATHER(u8, ((const uint8_t *)table)[a.u8[i]], "vldrb.u8 %q0, [%1, %q2]"); }
 

@@ -25,8 +25,8 @@ _VECTOR_BYTES = 16
 _SHORT_IM2COL_ROW_BYTES = 128
 # The formats that each kind of kernel has.
 _TILES = {"s8", "s8_any", "s8_to_s16_any", "u8_any", "s16_any", "s16_once"}
-_LANES = {"s8", "s8_any", "u8_any", "s16_once"}
-_SPREAD = {"s8_any", "s16_once"}
+_LANES = {"s8", "s8_any", "u8_any", "s16_any", "s16_once"}
+_SPREAD = {"s8_any", "u8_any", "s16_any", "s16_once"}
 
 
 @lowers_layers
