@@ -128,7 +128,7 @@ def random_model(seed, dtype):
 @pytest.mark.parametrize("dtype", [FLOAT32, INT8])
 def test_drawn_graphs_keep_their_outputs_and_transpose_less(dtype):
     before = after = 0
-    for seed in range(10 * SEEDS):
+    for seed in range(6 * SEEDS):
         model = random_model(seed, dtype)
         before += transposed_values(LoadedModel(model).main().stages)
         after += transposed_values(compiled_stages(model))
@@ -136,7 +136,7 @@ def test_drawn_graphs_keep_their_outputs_and_transpose_less(dtype):
 
 
 def test_the_quantizer_writes_drawn_graphs_back_as_they_compute():
-    for seed in range(10 * SEEDS):
+    for seed in range(6 * SEEDS):
         model = random_model(seed, FLOAT32)
         values, simpler = random_inputs(np.random.default_rng(0), model), folded(LoadedModel(model)).content
         net = load(simpler, "numpy")

@@ -35,6 +35,7 @@ def test_every_block_of_a_transpose_and_every_piece_of_a_run(core):
         shapes = [(15, 2, 9), (11, 3, 8), (13, 10, 2), (1, 87, 3), (1, 17, 19), (16, 4, 4), (30, 3, 3)]
         ops += [transposed(dtype, shape, [0, 2, 1]) for shape in shapes]
         ops += [transposed(dtype, shape, [2, 1, 0]) for shape in [(5, 9, 6), (3, 15, 6)]]
+        ops += [transposed(dtype, shape, [1, 0, 3, 2]) for shape in [(3, 5, 2, 9), (2, 3, 9, 9)]]
         ops += [
             sliced(dtype, *each)
             for each in [(40, 4, 23), (38, 2, 27), (39, 0, 22), (40, 1, 3), (140, 3, 130)]

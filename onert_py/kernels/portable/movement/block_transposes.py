@@ -39,7 +39,7 @@ def lower_transpose(step: Step, target: Target) -> Lowered | None:
     if move is None or not target.is_device or target.compactness or step.outputs[0].size < _LEAST_ELEMENTS:
         return None
     size, shape, perm = step.outputs[0].dtype.itemsize, move.shape, move.perm
-    if perm[-1] == len(perm) - 1 or len(perm) > 3 or size > 4:
+    if perm[-1] == len(perm) - 1 or size > 4:
         return None
     loops = {
         axis: CopyLoop(
@@ -59,9 +59,11 @@ def lower_transpose(step: Step, target: Target) -> Lowered | None:
         return None
     calls = []
     for (first_row, down), (first_column, across) in product(_blocks(rows), _blocks(columns)):
-        outer, middle, inner = sorted(
-            [down, across, *(loops.values() or [CopyLoop()])], key=lambda x: x.count
+        *further, outer, middle, inner = sorted(
+            [CopyLoop(), down, across, *loops.values()], key=lambda x: x.count
         )
+        if any(loop.count > 1 for loop in further):
+            return None
         params = TransposeBlocksParams(
             source_offset=first_row * rows.source_stride + first_column * size,
             target_offset=first_row * size + first_column * columns.target_stride,
