@@ -14,6 +14,7 @@ from onert_py.graph.traits import FixedScale
 from onert_py.ops.number_formats import FLOATS, INDICES, have_one_format, plain, quantized
 from onert_py.ops.registry import operator_traits
 from onert_py.quantize.layers import FloatLayer, layer_of
+from onert_py.quantize.lstm import GATES, LstmWeights
 from onert_py.quantize.ranges import Calibration
 from onert_py.quantize.rounding import RoundedWeights
 from onert_py.quantize.scales import NARROWEST_RANGE, encoded, encoded_bias, scales_to_hold, spanning
@@ -21,7 +22,7 @@ from onert_py.quantize.schemes import LSTM, float_tensors, keeps_scale
 from onert_py.quantize.statistics import UNLIMITED, ZERO, Range, extremes_of, union
 from onert_py.quantize.tables import Function
 from onert_py.quantize.variables import resource_variables
-from onert_py.runtimes.stored_node import NOTHING, StoredNode, first_quantization
+from onert_py.runtimes.stored_node import StoredNode, first_quantization
 
 _HIDDEN, _CELL = 18, 19
 # An LSTM's cell holds at least the range in which its tanh moves.
@@ -48,11 +49,13 @@ class IntegerModel(ModelBuilder):
         loaded: LoadedModel,
         calibration: Calibration,
         weights: Mapping[int, RoundedWeights],
+        lstm_weights: LstmWeights,
         ends: DType = FLOAT32,
     ) -> None:
         super().__init__(loaded)
         self._ranges, self._limits, self._weights = calibration.ranges, calibration.limits, weights
         self._types, self._tables = calibration.types.by_node, calibration.types.tables
+        self._lstm_weights = lstm_weights
         self._conversions: dict[tuple[int, DType, float, int], Tensor] = {}
         self._shared_weights: dict[RoundedWeights, Tensor] = {}
         self._shared_biases: dict[tuple[RoundedWeights, float, bytes], Tensor] = {}
@@ -188,10 +191,14 @@ class IntegerModel(ModelBuilder):
         node = replace(view.node, options=Options({**view.options.given, "quantized_bias_type": 0}))
         self.rebuild(node, [*inputs, self._shared_biases[key]], [self._format_of(view.y, dtype)])
 
-    def _matrix(self, old: Tensor, dtype: DType, least_scale: float = 0) -> Tensor:
-        """Weights with one scale, each rounded by itself."""
+    def _matrix(
+        self, old: Tensor, dtype: DType, least_scale: float = 0, rounded: RoundedWeights | None = None
+    ) -> Tensor:
+        """Weights with one scale. Each is rounded by itself, unless `rounded` has a scale that suits."""
         assert old.data is not None
-        like = replace(quantized(dtype, 1), shape=old.shape, name=old.name)
+        like = replace(quantized(dtype, rounded.scales[0] if rounded else 1), shape=old.shape, name=old.name)
+        if rounded and like.scale >= least_scale:
+            return self.adopt(replace(like, data=rounded.values))
         return self.adopt(encoded(like, old.data, least_scale))
 
     def _bias(self, values: Array, name: str, x: Tensor, weights: Tensor, dtype: DType) -> Tensor:
@@ -221,14 +228,15 @@ class IntegerModel(ModelBuilder):
         """The integer kernel takes one scale for each matrix, and a power of two for the cell."""
         x, y = self._in_type(view.x.index, dtype), self._format_of(view.y, dtype)
         inputs: list[Tensor | None] = [x, *(None for _ in range(23))]
-        for each in operator_traits(view.op).weights:
-            if not view.has(each.position):
-                continue
-            bias = view[each.bias] if each.bias else NOTHING
-            least = 0.0 if bias.data is None else scales_to_hold(INT32, bias.data, x).max()
-            weights = inputs[each.position] = self._matrix(view[each.position], INT8, least)
-            if each.bias and bias.data is not None:
-                inputs[each.bias] = self._bias(bias.data, bias.name, x, weights, _BIAS_TYPES[dtype])
+        for from_input, from_state, bias in GATES:
+            values = view[bias].data
+            assert values is not None
+            first, second = (self._lstm_weights[view.node.index, i] for i in (from_input, from_state))
+            values = values + first.bias_change + second.bias_change
+            least = scales_to_hold(INT32, values, x).max()
+            weights = inputs[from_input] = self._matrix(view[from_input], INT8, least, first)
+            inputs[from_state] = self._matrix(view[from_state], INT8, rounded=second)
+            inputs[bias] = self._bias(values, view[bias].name, x, weights, _BIAS_TYPES[dtype])
         # Only the cell's last value of each sample was seen.
         peak = 2 * max(map(abs, self._ranges[view[_CELL].index]))
         power = next((power for power in _CELL_POWERS if math.ldexp(32767, power) >= peak), _CELL_POWERS[-1])

@@ -13,6 +13,7 @@ from onert_py.interpreter import EntryPoint
 from onert_py.ops.registry import operator_traits
 from onert_py.quantize.building import IntegerModel, number_format
 from onert_py.quantize.layers import FloatLayer, layers_by_weights
+from onert_py.quantize.lstm import rounded_lstms
 from onert_py.quantize.ranges import Calibration
 from onert_py.quantize.rounding import RoundedWeights, Rounder, Rows, nearest
 from onert_py.quantize.samples import Samples, float_probe, output_chunks, probe
@@ -26,8 +27,9 @@ _ROW_VALUES, _FEWEST_ROWS, _MOST_ROWS = 1 << 22, 256, 1 << 15
 class Quantizer:
     """A float model with its ranges. A layer's number is its place in `layers`."""
 
-    def __init__(self, loaded: LoadedModel, calibration: Calibration) -> None:
+    def __init__(self, loaded: LoadedModel, calibration: Calibration, samples: Samples) -> None:
         self.loaded, self.calibration = loaded, calibration
+        self._lstm_weights = rounded_lstms(loaded, calibration.types, samples)
         self.layers = [
             quantized
             for uses in layers_by_weights(loaded.model.subgraphs[0])
@@ -66,7 +68,7 @@ class Quantizer:
             chosen = {layer.view.node.index for layer in self.layers[only]}
             types = {node: x if node in chosen else FLOAT32 for node, x in calibration.types.by_node.items()}
             calibration = replace(calibration, types=replace(calibration.types, by_node=types))
-        return IntegerModel(self.loaded, calibration, by_node, ends)
+        return IntegerModel(self.loaded, calibration, by_node, self._lstm_weights, ends)
 
     def noise_meter(self, samples: Samples) -> Callable[[IntegerModel], float]:
         """Gives a model's noise as a share of the signal, summed over the outputs.

@@ -31,13 +31,13 @@ def quantizers(
     statistics = observe(loaded, samples, progress)
     if scheme.has_tables and (multiplying := with_reciprocals(loaded, statistics)) is not loaded:
         loaded, statistics = multiplying, observe(multiplying, samples, progress)
-    plain = Quantizer(loaded, calibrate(loaded, statistics, scheme, may_clip=False))
+    plain = Quantizer(loaded, calibrate(loaded, statistics, scheme, may_clip=False), samples)
     yield plain
     # Equalizing trades the weights' precision for the activations'. Sixteen bits need no help.
     if plain.layers and scheme.activations.itemsize == 1:
         if even := equalized(loaded, statistics, strength=0.5 if scheme.weight_bits == 8 else 0):
             loaded, statistics = even, observe(even, samples, progress)
-        yield Quantizer(loaded, calibrate(loaded, statistics, scheme, may_clip=True))
+        yield Quantizer(loaded, calibrate(loaded, statistics, scheme, may_clip=True), samples)
 
 
 def scheme_widths(quantizer: Quantizer, scheme: Scheme) -> list[int]:

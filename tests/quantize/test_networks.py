@@ -51,15 +51,15 @@ def upsampling():
     return net.model(net.add("TRANSPOSE_CONV", [1, 10, 12, 7], weights, *net.inputs, net.weights(7), **steps))
 
 
-def recurrent(activation):
+def recurrent(activation, time_major=False):
     net = Floats((1, 2, 5))
     matrices = [const(net.weights(6, depth)) for depth in (5, 6) for _ in range(4)]
     biases, states = (
         [const(net.weights(6)) for _ in range(4)],
-        [T(FLOAT32, (1, 6), is_variable=True) for _ in "hc"],
+        [T(FLOAT32, (1 + time_major, 6), is_variable=True) for _ in "hc"],
     )
     inputs = [*net.inputs, *matrices, *[None] * 3, *biases, None, None, *states, *[None] * 4]
-    options, y = {"fused_activation_function": activation}, T(FLOAT32, (1, 2, 6))
+    options, y = {"fused_activation_function": activation, "time_major": time_major}, T(FLOAT32, (1, 2, 6))
     net.ops.append(Op("UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, [y], options))
     return net.model(y)
 
@@ -358,6 +358,17 @@ def test_scores_beside_boxes_are_float_where_there_is_no_int16(tmp_path):
     report = quantize_model(model, drawn(model), tmp_path / "out.circle", runtime="onert-micro")
 
     assert report.outputs[0].type == "float32"
+
+
+@pytest.mark.parametrize("time_major", [False, True])
+def test_a_fused_lstm_is_rounded_for_its_inputs(time_major, tmp_path):
+    """They are far from zero and move together, so plain rounding's errors would add up."""
+    model = recurrent(Activation.TANH, time_major)
+    samples, fresh = (1 + drawn(model, seed=seed)[..., :1].repeat(5, axis=-1) / 4 for seed in (0, 1))
+    result = quantized(model, tmp_path, samples, scheme="16x8")
+
+    assert result.snr(model, fresh) > 50
+    require_same_on_tflm(result, fresh)
 
 
 def test_int4_does_not_make_an_unrolled_loop_larger(tmp_path):
