@@ -58,10 +58,10 @@ def row_sums(rng, dtype):
     return Op(pick(rng, "MEAN", "SUM"), [x, const([2])], [y], {"keep_dims": True})
 
 
-def softmax(rng, dtype):
+def softmax(rng, dtype, scale):
     rows, size = pick(rng, (70, 1), (40, 2), (30, 3), (9, 12), (9, 49), (3, 511), (3, 512))
     x = activation(rng, dtype, (rows, size), pick(rng, 0.1, 3, 10, 60))
-    return Op("SOFTMAX", [x], [T(dtype, x.shape, 1 / 256, np.iinfo(dtype).min)], {"beta": 1.0})
+    return Op("SOFTMAX", [x], [T(dtype, x.shape, scale, np.iinfo(dtype).min)], {"beta": 1.0})
 
 
 def matmul(rng, dtype):
@@ -71,6 +71,7 @@ def matmul(rng, dtype):
     b = activation(rng, dtype, (pick(rng, 1, 2), *((columns, depth) if adj_y else (depth, columns))))
     y = activation(rng, dtype, (2, rows, columns))
     y.scale = a.scale * b.scale * pick(rng, 256, 300 * depth, 111 * depth**0.5, 2.1, 1, 0.3, 2.0**24)
+    y.scale *= 256 ** (dtype.itemsize - 1)
     return Op("BATCH_MATMUL", [a, b], [y], {"adjoint_lhs": adj_x, "adjoint_rhs": adj_y})
 
 
@@ -96,7 +97,10 @@ def between_layers(rng, count):
             yield row_sums(rng, dtype)
         for dtype in (INT8, INT8, INT8, UINT8):
             yield matmul(rng, dtype)
-            yield softmax(rng, dtype)
+            yield softmax(rng, dtype, 1 / 256)
+        for dtype in (INT8, UINT8):
+            yield matmul(rng, INT16)
+            yield softmax(rng, dtype, pick(rng, 1 / 255, 1 / 255, 0.01))
 
 
 def pool(rng, name, dtype):
@@ -123,7 +127,9 @@ def whole_image(rng, name, dtype, height, width):
 def test_the_operators_between_layers_are_exact(core):
     kernels = sweep(list(between_layers(np.random.default_rng(SEEDS), 1)), core)
 
-    stems = "sum product rows fine_sum quantize softmax requantize squared_difference row_sums matmul"
+    stems = (
+        "sum product rows fine_sum quantize softmax any_scale requantize squared_difference row_sums matmul"
+    )
     assert not [stem for stem in stems.split() if not re.search(f"(estimated|folded)_{stem}", str(kernels))]
 
 

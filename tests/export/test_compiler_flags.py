@@ -57,6 +57,10 @@ def small_layers():
     window = {"filter_height": 2, "filter_width": 2, "stride_h": 1, "stride_w": 1}
     for name in ("MAX_POOL_2D", "AVERAGE_POOL_2D"):
         ops.append(Op(name, [T(INT8, (1, 3, 3, 7), 0.1, 1)], [T(INT8, (1, 3, 3, 7), 0.1, 1)], window))
+    for dtype, scale in ((INT8, 4.0), (INT16, 900.0)):
+        left, right, y = T(dtype, (3, 7), 0.1), T(dtype, (7, 5), 0.1), T(dtype, (3, 5), scale)
+        ops.append(Op("BATCH_MATMUL", [left, right], [y]))
+    ops.append(Op("MEAN", [T(INT8, (3, 11), 0.1, 1), const([1])], [T(INT8, (3,), 0.03, 2)]))
     return [*ops, Op("QUANTIZE", [T(FLOAT32, (9,))], [T(UINT8, (9,), 0.1, 3)])]
 
 

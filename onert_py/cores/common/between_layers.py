@@ -1,26 +1,34 @@
 """What the cores without vectors share for the operators between layers."""
 
 from onert_py.cores.common.conversions import (
-    lower_dequantize,
     lower_fine_sum,
     lower_quantize,
     lower_requantize,
 )
 from onert_py.cores.common.estimates import lower_arithmetic
 from onert_py.cores.common.row_sums import lower_row_sums
-from onert_py.cores.common.softmax import lower_softmax
+from onert_py.cores.common.softmax import lower_any_scale_softmax, lower_softmax
 from onert_py.cores.common.squared_difference import lower_squared_difference
+from onert_py.kernels.portable.layers.batch_matmul import BatchMatMulParams
 from onert_py.kernels.target import Override
+
+
+def _is_symmetric(params: object) -> bool:
+    return isinstance(params, BatchMatMulParams) and not params.output_offset
+
 
 SHARED_LOWERINGS = (
     lower_arithmetic,
     lower_squared_difference,
     lower_row_sums,
     lower_softmax,
+    lower_any_scale_softmax,
     lower_requantize,
     lower_quantize,
-    lower_dequantize,
     lower_fine_sum,
 )
 SHARED_PREFIXES = ("om_estimated_", "om_folded_")
-SHARED_OVERRIDES = {"om_matmul_8_bit": Override("om_folded_matmul_8_bit")}
+SHARED_OVERRIDES = {
+    "om_matmul_8_bit": Override("om_folded_matmul_8_bit"),
+    "om_matmul_16_bit": Override("om_paired_matmul_16_bit", _is_symmetric, "an output with no zero point"),
+}

@@ -5,10 +5,17 @@
 #include "kernels/params/unary.h"
 #include "folded.h"
 
-#if defined(__GNUC__) && defined(__thumb2__) && defined(__ARM_FP) && __ARM_FP & 4
-#define OM_HAS_FPU 1
+#if OM_HAS_SIMD32 && defined(__ARM_FP) && __ARM_FP & 4
+#define OM_HAS_ARM_FPU 1
 #else
-#define OM_HAS_FPU 0
+#define OM_HAS_ARM_FPU 0
+#endif
+
+/* Other processors are taken to multiply floats in hardware. */
+#if (defined(__arm__) && !defined(__ARM_FP)) || (defined(__riscv) && !defined(__riscv_flen))
+#define OM_HAS_SOFT_FLOATS 1
+#else
+#define OM_HAS_SOFT_FLOATS 0
 #endif
 
 /* Runs a statement for each element `from[i]`, whose output is element `i` of `to`. */
@@ -38,17 +45,13 @@ OM_FOLDED_REQUANTIZE(om_folded_requantize_s16_clamped, OM_S16, om_clamp(x, p.cla
 OM_OUTLINE int32_t om_divided_value(const Quantizer *q, float x) { return quantized_value(&q->op, x, INT16_MIN, INT16_MAX); }
 
 OM_INLINE int32_t om_quantized(const Quantizer *params, Quantizer q, float x, OmOutputs type) {
-#if OM_HAS_FPU
+#if OM_HAS_ARM_FPU
   /* The conversion counts halves, towards zero. It saturates, and makes 0 of NaN. */
   int32_t halves;
   float steps;
   (void)params;
-  if (type == OM_S16) {
-    __asm__("vdiv.f32 %1, %2, %3\n vcvt.s32.f32 %1, %1, #1\n vmov %0, %1\n ssat %0, #20, %0" : "=r"(halves), "=t"(steps) : "t"(x), "t"(q.op.scale));
-  } else {
-    __asm__("vdiv.f32 %1, %2, %3\n vcvt.s16.f32 %1, %1, #1\n vmov %0, %1" : "=r"(halves), "=t"(steps) : "t"(x), "t"(q.op.scale));
-  }
-  halves += (halves >> 31) + q.offset;
+  __asm__("vdiv.f32 %1, %2, %3\n vcvt.s32.f32 %1, %1, #1\n vmov %0, %1" : "=r"(halves), "=t"(steps) : "t"(x), "t"(q.op.scale));
+  __asm__("qadd %0, %0, %1" : "+r"(halves) : "r"(q.offset + (halves >> 31)));
   OM_SHIFT_AND_SATURATE(halves, 1, type);
   return halves;
 #else
@@ -72,7 +75,7 @@ OM_INLINE int32_t om_quantized(const Quantizer *params, Quantizer q, float x, Om
 #define OM_QUANTIZE(kernel, type)                                                                   \
   OM_KERNEL int kernel(const EstimatedQuantize *p, void *const *io) {                               \
     const Quantizer q = p->quantizer;                                                               \
-    OM_FOR_ELEMENTS(float, p->count, om_size_of(type), OM_HAS_FPU, om_set(to, i, om_quantized(&p->quantizer, q, from[i], type), type)); \
+    OM_FOR_ELEMENTS(float, p->count, om_size_of(type), OM_HAS_ARM_FPU, om_set(to, i, om_quantized(&p->quantizer, q, from[i], type), type)); \
   }
 
 OM_QUANTIZE(om_estimated_quantize_s8, OM_S8)
@@ -81,7 +84,7 @@ OM_QUANTIZE(om_estimated_quantize_s16, OM_S16)
 
 /* `steps`, of at most 16 bits and a sign, times a positive scale that leaves the product normal. */
 OM_INLINE float om_dequantized(int32_t steps, float scale) {
-#if OM_HAS_FPU
+#if !OM_HAS_SOFT_FLOATS
   return om_unfused((float)steps * scale);
 #else
   uint32_t bits, magnitude = (uint32_t)(steps < 0 ? -steps : steps);
@@ -102,9 +105,9 @@ OM_INLINE float om_dequantized(int32_t steps, float scale) {
 #endif
 }
 
-OM_KERNEL int om_folded_dequantize_s16(const QuantizeMapParams *p, void *const *io) {
+OM_KERNEL int om_scalar_dequantize_s16(const QuantizeMapParams *p, void *const *io) {
   const QuantizationParams q = p->op;
-  OM_FOR_ELEMENTS(int16_t, p->count, sizeof(float), OM_HAS_FPU, ((float *)(void *)to)[i] = om_dequantized(from[i] - q.zero_point, q.scale));
+  OM_FOR_ELEMENTS(int16_t, p->count, sizeof(float), !OM_HAS_SOFT_FLOATS, ((float *)(void *)to)[i] = om_dequantized(from[i] - q.zero_point, q.scale));
 }
 
 /* ADD and SUB whose output's steps are so fine that they are defined in float. An integer estimate finds the sums

@@ -18,7 +18,7 @@ from onert_py.kernels.portable.elementwise.binary import SUFFIXES, BroadcastLoop
 from onert_py.kernels.portable.elementwise.unary import QuantizeMapParams, map_call
 from onert_py.kernels.target import Declined, Target
 from onert_py.ops.elementwise.arithmetic import add_float, sub_float
-from onert_py.ops.elementwise.quantize import RequantizeParams, dequantize, quantize, requantize
+from onert_py.ops.elementwise.quantize import RequantizeParams, quantize, requantize
 from onert_py.ops.elementwise.real_functions import quantization_of
 from onert_py.ops.fused_activation import Clamp
 from onert_py.ops.through_float import ThroughFloatParams, compute_through_float
@@ -94,13 +94,6 @@ def lower_quantize(step: Step[QuantizationParams], target: Target) -> Lowered | 
     return map_call(kernel, EstimatedQuantize, step, _quantizer(step.params, dtype))
 
 
-@lowers(dequantize)
-def lower_dequantize(step: Step[QuantizationParams], target: Target) -> Lowered | None:
-    if step.operands[0].dtype != INT16:
-        return None
-    return map_call("om_folded_dequantize_s16", QuantizeMapParams, step, _ordinary(step.params, INT16))
-
-
 @lowers(compute_through_float)
 def lower_fine_sum(step: Step[ThroughFloatParams], target: Target) -> Lowered | None:
     kernel, bounds = step.params.kernel, step.params.params
@@ -134,6 +127,10 @@ def lower_fine_sum(step: Step[ThroughFloatParams], target: Target) -> Lowered | 
     return one_call(f"om_estimated_fine_sum_{SUFFIXES[y.dtype]}", params, a, b, y)
 
 
+def can_dequantize(params: object) -> bool:
+    return isinstance(params, QuantizeMapParams) and _is_ordinary(params.op, INT16)
+
+
 def _has_one_scale(x: Tensor) -> bool:
     return x.quantization is not None and not x.quantization.is_per_channel
 
@@ -142,11 +139,16 @@ def _whole_range(dtype: DType) -> Clamp:
     return Clamp(np.iinfo(dtype).min, np.iinfo(dtype).max)
 
 
+def _is_ordinary(op: QuantizationParams, dtype: DType) -> bool:
+    return (
+        _LEAST_SCALE < op.scale < _GREATEST_SCALE
+        and np.iinfo(dtype).min <= op.zero_point <= np.iinfo(dtype).max
+    )
+
+
 def _ordinary(op: QuantizationParams, dtype: DType) -> QuantizationParams:
-    if not _LEAST_SCALE < op.scale < _GREATEST_SCALE:
-        raise Declined("its scale is near an end of the floats' range")
-    if not np.iinfo(dtype).min <= op.zero_point <= np.iinfo(dtype).max:
-        raise Declined("its zero point is outside its type")
+    if not _is_ordinary(op, dtype):
+        raise Declined("its scale is near an end of the floats' range, or its zero point is outside its type")
     return op
 
 

@@ -53,7 +53,7 @@ OM_INLINE void om_add_group(OmColumnSums *sums, const int16_t **w, const char *x
 #define OM_ADD_PAIR(rotation)                                                                                \
   __asm__("sxtb16 %0, %1" rotation : "=r"(pair) : "r"(word));                                                \
   __asm__ volatile("ldm %4!, {r3-r6}\n smlad %0, %5, r3, %0\n smlad %1, %5, r4, %1\n smlad %2, %5, r5, %2\n smlad %3, %5, r6, %3" \
-                   : "+r"(sums->a), "+r"(sums->b), "+r"(sums->c), "+r"(sums->d), "+r"(*w) : "r"(pair) : "r3", "r4", "r5", "r6")
+                   : "+r"(sums->a), "+r"(sums->b), "+r"(sums->c), "+r"(sums->d), "+r"(*w) : "r"(pair) : "r3", "r4", "r5", "r6", "memory")
   OM_ADD_PAIR("");
   OM_ADD_PAIR(", ror #8");
 }

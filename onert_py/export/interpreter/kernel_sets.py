@@ -49,7 +49,7 @@ _RULES = [
     # A layer whose accumulators could overflow.
     (r"(dense|depthwise)_saturating_s8", "int8"),
     # Portable kernels can do their work, and the default set has no room for them.
-    (r"(estimated_(rows|softmax|quantize|fine_sum)|folded_\w+)_s8", "transformers"),
+    (r"(estimated_(rows|softmax|quantize|fine_sum)|folded_\w+)_s8|any_scale_softmax", "transformers"),
     (r"(estimated|folded)_\w+_u8|(tiles|lanes)_u8(_unfolded)?$", "fast-uint8"),
     (r"saturating|_[fsc]64|_64|inverse_|complex_fourier|bitwise|shift_|random|computed_layer", ""),
     (r"_(gather|scatter)_windows|reduce_window|segments|_complex$", ""),

@@ -9,6 +9,13 @@
 
 #define OM_REPEAT_BYTES 256
 
+/* Beside a vector loop, writing out one byte by doubling would take as long as the arithmetic. */
+#if defined(OM_HOST) || defined(__ARM_FEATURE_MVE)
+#define OM_HAS_VECTORS 1
+#else
+#define OM_HAS_VECTORS 0
+#endif
+
 /* Computes `count` outputs from as many consecutive elements of each input. The output may be an input. */
 typedef void (*OmBinaryRun)(const void *math, const void *a, const void *b, void *out, size_t count);
 
@@ -28,7 +35,12 @@ static inline void om_broadcast_row(const BroadcastLoop *loop, const void *math,
     run(math, inputs[0], inputs[1], out, row_size);
     return;
   }
-  memcpy(repeated.bytes, inputs[side], filled * size);
+  if (OM_HAS_VECTORS && filled * size == 1) {
+    filled = row_size < OM_REPEAT_BYTES ? row_size : OM_REPEAT_BYTES;
+    memset(repeated.bytes, *inputs[side], filled);
+  } else {
+    memcpy(repeated.bytes, inputs[side], filled * size);
+  }
   for (; filled < row_size && 2 * filled * size <= OM_REPEAT_BYTES; filled *= 2) {
     memcpy(repeated.bytes + filled * size, repeated.bytes, filled * size);
   }

@@ -99,9 +99,9 @@ def lower_batch_matmul(step: Step[MatMulParams], target: Target) -> Lowered | No
 
 
 def _quantized_scratch_bytes(kernel: str, layout: BatchMatMulParams, target: Target) -> int:
-    """The portable kernel widens a row and all the columns. A core's own takes four columns at a time."""
+    """The portable kernel widens a row and all the columns. A core's own 8-bit one takes four columns."""
     for_all = INT16.itemsize * layout.depth * (layout.right.lines + 1)
-    if (override := target.core.overrides.get(kernel)) is None:
+    if (override := target.core.overrides.get(kernel)) is None or kernel != "om_matmul_8_bit":
         return for_all
     # As cores/common/matmul.h lays it out.
     for_four = (4 * INT16.itemsize + 1) * round_up(max(layout.depth, 12), 4)

@@ -1,9 +1,8 @@
 /* SOFTMAX and LOG_SOFTMAX of 8-bit values. io: input, output, which may be the same bytes. */
-#include <math.h>
-
 #include "kernels/portable/fixed_math.h"
 #include "kernels/params/kernel_data.h"
 #include "kernels/params/normalization.h"
+#include "shares.h"
 
 /* `flip` is 0x80 for signed values: with that bit inverted, they are in the order of unsigned ones. */
 static inline int32_t highest_byte(const uint8_t *x, int32_t size, uint8_t flip) {
@@ -62,9 +61,8 @@ static inline int softmax_any_scale(const SoftmaxParams *p, void *const *io, uin
     int64_t total = 0;
     for (int32_t i = 0; i < q.row_size; ++i) total += q.exp_table[highest - (x[i] ^ flip)];
     for (int32_t i = 0; i < q.row_size; ++i) {
-      const float share = om_quotient((float)q.exp_table[highest - (x[i] ^ flip)], (float)total);
-      const float steps = om_clamp_f32(roundf(om_quotient(share, q.output_scale)), 0.0f, 255.0f);
-      out[i] = (uint8_t)om_min((int32_t)steps + q.output_zp, 255 - flip);
+      const int32_t steps = om_share_in_steps(q.exp_table[highest - (x[i] ^ flip)], (float)total, q.output_scale);
+      out[i] = (uint8_t)om_min(steps + q.output_zp, 255 - flip);
     }
   }
   return 0;
