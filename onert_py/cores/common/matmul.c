@@ -39,32 +39,42 @@ typedef struct {
   int32_t a, b, c, d;
 } OmColumnSums;
 
-/* A row's first group has `odd` values of its own, and `rest` follow in whole groups. */
+/* The assembly reads it by LDM, so the order of the fields matters. */
 typedef struct {
+  int32_t odd, rest; /* A row's first group has `odd` values of its own, and `rest` follow in whole groups. */
   const int16_t *packed;
-  int32_t odd, rest;
   OmColumnSums starts;
+  int32_t multiplier, offset, shift; /* The shift is 0 if the sums do not take the folded requantization. */
+  int32_t gap, pitch; /* From a row's end to the next row, and from its outputs to the next's. */
+  char *last; /* The last row's outputs. */
 } OmColumnsJob;
 
 #if OM_HAS_SIMD32
-OM_INLINE void om_add_group(OmColumnSums *sums, const int16_t **w, const char *x) {
-  uint32_t word, pair;
-  memcpy(&word, x, 4);
-#define OM_ADD_PAIR(rotation)                                                                                \
-  __asm__("sxtb16 %0, %1" rotation : "=r"(pair) : "r"(word));                                                \
-  __asm__ volatile("ldm %4!, {r3-r6}\n smlad %0, %5, r3, %0\n smlad %1, %5, r4, %1\n smlad %2, %5, r5, %2\n smlad %3, %5, r6, %3" \
-                   : "+r"(sums->a), "+r"(sums->b), "+r"(sums->c), "+r"(sums->d), "+r"(*w) : "r"(pair) : "r3", "r4", "r5", "r6", "memory")
-  OM_ADD_PAIR("");
-  OM_ADD_PAIR(", ror #8");
+#define OM_FOUR_PAIRS(x) "ldm r7!, {r3-r6}\n smlad r8, " x ", r3, r8\n smlad r9, " x ", r4, r9\n smlad r10, " x ", r5, r10\n smlad r11, " x ", r6, r11\n"
+#ifdef __ARM_FEATURE_UNALIGNED
+#define OM_NEXT_VALUES "ldr r2, [r1], #4\n sxtb16 lr, r2\n sxtb16 r2, r2, ror #8\n"
+#else
+#define OM_NEXT_VALUES                                                                         \
+  "ldrsb lr, [r1], #1\n ldrsb r2, [r1], #1\n ldrsb r5, [r1], #1\n ldrsb r6, [r1], #1\n"        \
+  "pkhbt lr, lr, r5, lsl #16\n pkhbt r2, r2, r6, lsl #16\n"
+#endif
+#define OM_NEXT_GROUP OM_NEXT_VALUES OM_FOUR_PAIRS("lr") OM_FOUR_PAIRS("r2")
+#define OM_COLUMN_OUTPUT(sum, c) "smmlar lr, " sum ", r2, r3\n add lr, lr, " sum ", asr #31\n asr lr, lr, r4\n ssat lr, #8, lr\n strb lr, [r12, #" c "]\n"
+
+/* All the rows, or with a shift of 0 the sums of one. r1: the row. r7: the columns. r8 to r11: the sums. r12: the row's end. */
+OM_NAKED void om_multiply_rows_in_pairs(OM_IN_REGISTER const OmColumnsJob *job, OM_IN_REGISTER const char *x, OM_IN_REGISTER void *out) {
+  __asm__("push {r2, r4-r11, lr}\n"
+          "0: ldm r0, {r3, r4, r7-r11}\n add r3, r1\n" OM_NEXT_VALUES "mov r1, r3\n add r12, r1, r4\n lsls r4, #30\n"
+          OM_FOUR_PAIRS("lr") OM_FOUR_PAIRS("r2") "bcs 2f\n cmp r1, r12\n beq 3f\n"
+          "1:" OM_NEXT_GROUP "2:" OM_NEXT_GROUP "cmp r1, r12\n bne 1b\n"
+          "3: add r2, r0, #28\n ldm r2, {r2-r7}\n ldr r12, [sp]\n cbnz r4, 4f\n stm r12, {r8-r11}\n pop {r2, r4-r11, pc}\n"
+          "4:" OM_COLUMN_OUTPUT("r8", "0") OM_COLUMN_OUTPUT("r9", "1") OM_COLUMN_OUTPUT("r10", "2") OM_COLUMN_OUTPUT("r11", "3")
+          "add r1, r5\n add r6, r12\n str r6, [sp]\n cmp r12, r7\n bne 0b\n pop {r2, r4-r11, pc}");
 }
 
 OM_INLINE OmColumnSums om_column_sums(const OmColumnsJob *job, const char *x) {
-  OmColumnSums sums = job->starts;
-  const int16_t *w = job->packed;
-  om_add_group(&sums, &w, x);
-  x += job->odd;
-  OM_HOLD(x);
-  for (const char *const end = x + job->rest; x != end; x += 4) om_add_group(&sums, &w, x);
+  OmColumnSums sums;
+  om_multiply_rows_in_pairs(job, x, &sums);
   return sums;
 }
 #elif defined(__GNUC__) && defined(__thumb__) && !defined(__thumb2__)
@@ -77,7 +87,7 @@ OM_INLINE OmColumnSums om_column_sums(const OmColumnsJob *job, const char *x) {
 
 OM_NAKED void om_sum_columns(OM_IN_REGISTER const OmColumnsJob *job, OM_IN_REGISTER const char *x, OM_IN_REGISTER OmColumnSums *sums) {
   __asm__(".syntax unified\n push {r4-r7, lr}\n mov r4, r8\n mov r5, r9\n mov r6, r10\n mov r7, r11\n push {r4-r7}\n mov lr, r2\n"
-          "ldm r0, {r0, r2-r7}\n mov r8, r4\n mov r9, r5\n mov r10, r6\n mov r11, r7\n adds r3, r2\n adds r3, r1\n mov ip, r3\n"
+          "ldm r0!, {r2, r3}\n ldm r0, {r0, r4-r7}\n mov r8, r4\n mov r9, r5\n mov r10, r6\n mov r11, r7\n adds r3, r2\n adds r3, r1\n mov ip, r3\n"
           "1:" OM_HALF_GROUP("0") OM_HALF_GROUP("1") "adds r1, r2\n movs r2, #4\n cmp r1, ip\n bne 1b\n"
           "mov r0, lr\n mov r4, r8\n mov r5, r9\n mov r6, r10\n mov r7, r11\n stm r0!, {r4-r7}\n"
           "pop {r4-r7}\n mov r8, r4\n mov r9, r5\n mov r10, r6\n mov r11, r7\n pop {r4-r7, pc}");
@@ -125,20 +135,27 @@ OM_OUTLINE void om_store_unfolded_sums(const OmColumns *columns, const int32_t *
 
 OM_OUTLINE void om_multiply_rows(const OmColumns *columns, const char *x, int32_t rows, char *out) {
   const BatchMatMulParams *const p = columns->p;
-  const int32_t odd = ((p->depth - 1) & 3) + 1, stride = p->left.line_stride, pitch = p->right.lines, *const starts = columns->starts;
-  const OmColumnsJob job = {(const int16_t *)(const void *)columns->packed, odd, p->depth - odd, {starts[0], starts[1], starts[2], starts[3]}};
-  const int32_t multiplier = p->multiplier, shift = om_folds_sums(p) && columns->width == 4 ? -p->shift : 0;
-  const int32_t offset = shift ? (2 * columns->output_offset + 1) * (1 << (shift - 1)) : 0;
-  for (char *const last = out + (rows - 1) * pitch;; x += stride, out += pitch) {
+  const int32_t odd = ((p->depth - 1) & 3) + 1, stride = p->left.line_stride, *const starts = columns->starts;
+  const int32_t shift = om_folds_sums(p) && columns->width == 4 ? -p->shift : 0;
+  const OmColumnsJob job = {odd, p->depth - odd, (const int16_t *)(const void *)columns->packed, {starts[0], starts[1], starts[2], starts[3]},
+                            p->multiplier, shift ? (2 * columns->output_offset + 1) * (1 << (shift - 1)) : 0, shift,
+                            stride - p->depth, p->right.lines, out + (rows - 1) * p->right.lines};
+#if OM_HAS_SIMD32
+  if (shift) {
+    om_multiply_rows_in_pairs(&job, x, out);
+    return;
+  }
+#endif
+  for (;; x += stride, out += job.pitch) {
     const OmColumnSums sums = om_column_sums(&job, x);
-#define OM_STORE_SUM(c, sum) om_set(out, c, om_saturated((om_add_high_word(offset, sum, multiplier, 1) + (sum >> 31)) >> shift, OM_S8), OM_S8)
+#define OM_STORE_SUM(c, sum) om_set(out, c, om_saturated((om_add_high_word(job.offset, sum, job.multiplier, 1) + (sum >> 31)) >> shift, OM_S8), OM_S8)
     if (OM_SELDOM(!shift)) {
       const int32_t all[4] = {sums.a, sums.b, sums.c, sums.d};
       om_store_unfolded_sums(columns, all, out);
     } else {
       OM_STORE_SUM(0, sums.a), OM_STORE_SUM(1, sums.b), OM_STORE_SUM(2, sums.c), OM_STORE_SUM(3, sums.d);
     }
-    if (out == last) return;
+    if (out == job.last) return;
   }
 }
 

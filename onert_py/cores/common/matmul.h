@@ -23,14 +23,15 @@ typedef void OmMultiplyRows(const OmColumns *columns, const char *row, int32_t r
 /* The packed columns may take eight bytes for each value of a row, which batch_matmul.py rounds up as here. */
 OM_INLINE int om_run_matmul(const BatchMatMulParams *p, void *const *io, OmPackColumns *pack, OmMultiplyRows *multiply) {
   const int32_t flip = p->is_unsigned ? 0x80 : 0, lines = p->left.lines, pitch = p->right.lines;
-  OmColumns columns = {p, flip, p->left.offset + flip, p->right.offset + flip, p->output_offset - flip, 0, {0, 0, 0, 0}, (char *)io[3]};
+  OmColumns columns = {p, flip, p->left.offset + flip, p->right.offset + flip, p->output_offset - flip, om_min(pitch, 4), {0, 0, 0, 0}, (char *)io[3]};
   char *const gathered = columns.packed + 8 * (om_max(p->depth + 3, 12) & ~3), *out = (char *)io[2];
   /* A row that cannot be read by the word is gathered first. */
   const int32_t gathers = flip || p->left.depth_stride != 1 || p->depth < 4, rows = gathers ? 1 : lines;
   for (int32_t matrix = 0; matrix < p->matrices; matrix++, out += lines * pitch) {
-    for (int32_t first = 0; first < pitch; first += 4) {
+    for (int32_t next = 0; next < pitch; next += 4) {
+      /* The last four columns step back over those before. */
+      const int32_t first = om_min(next, pitch - columns.width);
       const char *const left = (const char *)io[0] + p->left.starts[matrix];
-      columns.width = om_min(pitch - first, 4);
       pack(&columns, (const uint8_t *)io[1] + p->right.starts[matrix] + first * p->right.line_stride);
       for (int32_t line = 0; line < lines; line += rows) {
         const char *const from = left + line * p->left.line_stride;
