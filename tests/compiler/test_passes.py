@@ -73,6 +73,29 @@ def test_tables_become_one_unless_a_value_between_them_is_needed():
     assert stages_after_passes(ops, [x], [y, b]) == [[0, 1], [2, 3]]
 
 
+@pytest.mark.parametrize(("function", "count"), [("SQUARE", 1), ("SQRT", 1), ("NEG", 1), ("SIN", 3)])
+def test_floats_between_quantized_values_become_a_table_if_every_library_rounds_them_alike(function, count):
+    x, y = T(INT8, (5, 7), 0.05, 7), T(INT8, (5, 7), 0.03, -20)
+    real, halved, result = (T(FLOAT32, x.shape) for _ in range(3))
+    ops = [
+        Op("DEQUANTIZE", [x], [real]),
+        Op("MUL", [const(np.float32([0.6])), real], [halved]),
+        Op(function, [halved], [result]),
+        Op("QUANTIZE", [result], [y]),
+    ]
+
+    assert len(stages_after_passes(ops, [x], [y])) == count
+
+
+@pytest.mark.parametrize(("size", "constants", "count"), [(300, 1, 1), (30, 1, 2), (300, 300, 2)])
+def test_arithmetic_with_scalars_becomes_a_table_for_a_tensor_as_large_as_one(size, constants, count):
+    x, scaled, y = (T(INT8, (size,), scale, 7) for scale in (0.05, 0.02, 0.03))
+    constant = const(np.full(constants, 90, INT8), scale=0.002, zero_point=-128)
+    ops = [Op("MUL", [x, constant], [scaled]), Op("SUB", [constant, scaled], [y])]
+
+    assert len(stages_after_passes(ops, [x], [y])) == count
+
+
 @pytest.mark.parametrize(("offset", "stages"), [(128, [[0, 1, 2]]), (100, [[0, 1], [2]])])
 def test_a_gather_by_an_int8_value_becomes_a_table_if_no_index_is_negative(offset, stages):
     x, y = T(INT8, (3, 100), 0.05, 7), T(INT8, (3, 100), 0.03, -90)

@@ -129,10 +129,10 @@ def hybrid_op(rng, weight_type):
     return Op("FULLY_CONNECTED", [T(FLOAT32, geometry.x), weights, None], [T(FLOAT32, geometry.y)], {})
 
 
-def matmul_op(rng):
+def matmul_op(rng, dtype):
     depth, columns = size(rng), size(rng)
-    left, right = activation(rng, INT8, (2, 3, depth), 4), activation(rng, INT8, (2, depth, columns), 4)
-    return Op("BATCH_MATMUL", [left, right], [activation(rng, INT8, (2, 3, columns), 10 * depth)], {})
+    left, right = activation(rng, dtype, (2, 3, depth), 4), activation(rng, dtype, (2, depth, columns), 4)
+    return Op("BATCH_MATMUL", [left, right], [activation(rng, dtype, (2, 3, columns), 10 * depth)], {})
 
 
 def join_op(rng):
@@ -144,8 +144,8 @@ def composite_ops(seed, rounds):
     """Those with state or temporaries."""
     rng, ops = np.random.default_rng(seed), []
     for _ in range(rounds):
-        ops += [make(rng, dtype) for make in (lstm_op, svdf_op) for dtype in (INT8, INT16)]
-        ops += [hybrid_op(rng, INT8), matmul_op(rng), join_op(rng), *gate_ops(rng)]
+        ops += [make(rng, dtype) for make in (lstm_op, svdf_op, matmul_op) for dtype in (INT8, INT16)]
+        ops += [hybrid_op(rng, INT8), join_op(rng), *gate_ops(rng)]
     return ops
 
 

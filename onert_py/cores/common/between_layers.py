@@ -27,6 +27,8 @@ SHARED_LOWERINGS = (
     lower_quantize,
     lower_fine_sum,
 )
+ESTIMATED_KERNELS = ("om_add_s8", "om_sub_s8", "om_mul_s8")
+"""Portable kernels that these cores call only to save flash, since an estimate takes all their steps."""
 SHARED_PREFIXES = ("om_estimated_", "om_folded_")
 SHARED_OVERRIDES = {
     "om_matmul_8_bit": Override("om_folded_matmul_8_bit"),

@@ -1,4 +1,4 @@
-/* SUM and MEAN along the last axis, as in a layer norm, for cores without vectors. io: input, output. */
+/* SUM and MEAN along the last axis, as in a layer norm. io: input, output. */
 #include "cores/common/params/row_sums.h"
 #include "folded.h"
 

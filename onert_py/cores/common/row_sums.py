@@ -1,4 +1,4 @@
-"""SUM and MEAN of quantized values along the last axis, for cores without vectors."""
+"""SUM and MEAN of quantized values along the last axis."""
 
 from dataclasses import replace
 from math import prod

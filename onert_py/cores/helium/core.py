@@ -5,6 +5,7 @@ from dataclasses import replace
 from onert_py.cores.arm.cortex_m import arm_board, arm_gcc
 from onert_py.cores.chip import ANY_PLATFORM, Chip
 from onert_py.cores.common.between_layers import SHARED_OVERRIDES
+from onert_py.cores.common.row_sums import lower_row_sums
 from onert_py.cores.common.softmax import lower_any_scale_softmax
 from onert_py.cores.common.wide_sums import wide_sums_lowering
 from onert_py.cores.helium.hybrid import lower_hybrid
@@ -63,13 +64,20 @@ CORTEX_M55 = Chip(
         lower_int4,
         lower_layer,
         lower_any_scale_softmax,
+        lower_row_sums,
         wide_sums_lowering("om_helium_wide_tiles"),
         lower_hybrid,
     ),
     overrides=SHARED_OVERRIDES | _OVERRIDES | SIGNAL_OVERRIDES,
     costs=Costs(per_mac=0.17, per_value=6.5, tile_pixels=2, per_moved_byte=0.2, per_accumulated_mac=0.5),
     alignment=ALIGNMENT,
-    kernel_prefixes=("om_helium_", "om_estimated_any_scale_", "om_apply_large_factors", "om_wide_lanes"),
+    kernel_prefixes=(
+        "om_helium_",
+        "om_estimated_any_scale_",
+        "om_folded_row_sums_",
+        "om_apply_large_factors",
+        "om_wide_lanes",
+    ),
     second_choices=(),
     toolchain=arm_gcc("-mcpu=cortex-m55 -mfloat-abi=hard"),
     board=arm_board("mps3-an547", 31.25, flash=0x28000000, ram=0x21000000),

@@ -7,17 +7,26 @@
 OM_OUTLINE void om_helium_pack_columns(OmColumns *columns, const uint8_t *first) {
   const BatchMatMulParams *const p = columns->p;
   const int32_t depth = p->depth, stride = p->right.depth_stride, flip = columns->flip;
+  /* A gather's offsets have 16 bits. */
+  const int32_t gathered = stride <= UINT16_MAX / 7 ? depth & ~7 : 0;
+  uint16_t places[8];
+  for (int32_t k = 0; k < 8; k++) places[k] = (uint16_t)((uint32_t)k * (uint32_t)stride);
+  const OmVector offsets = om_peek(places), flips = om_splat_s16x8((int16_t)-flip), ones = om_splat_s16x8(1);
   for (int32_t c = 0; c < 4; c++) {
     const uint8_t *const column = first + (c < columns->width ? c * p->right.line_stride : 0);
-    char *to = columns->packed + 16 * c;
-    int32_t sum = depth * columns->right_offset;
-    for (int32_t at = 0, left = depth; left > 0; left -= 16, to += 64) {
-      for (char *next = to, *const end = to + om_min(left, 16); next != end; at += stride) {
-        const int8_t value = (int8_t)(column[at] ^ flip);
-        sum += value, *next++ = (char)value;
-      }
+    char *const packed = columns->packed + 16 * c;
+    uint32_t sum = (uint32_t)(depth * columns->right_offset);
+    for (int32_t k = 0; k < gathered; k += 8) {
+      const OmVector values = om_xor(om_gather_s8x8(column + k * stride, offsets), flips);
+      void *to = packed + (k & ~15) * 4 + (k & 15);
+      sum = om_dot_s16x8(sum, values, ones);
+      om_store_s8x8(&to, values, OM_WHOLE);
     }
-    columns->starts[c] = sum * columns->left_offset;
+    for (int32_t k = gathered; k < depth; k++) {
+      const int8_t value = (int8_t)(column[k * stride] ^ flip);
+      sum += (uint32_t)value, packed[(k & ~15) * 4 + (k & 15)] = (char)value;
+    }
+    columns->starts[c] = (int32_t)sum * columns->left_offset;
   }
 }
 

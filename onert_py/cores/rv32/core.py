@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from onert_py.cores.chip import ANY_PLATFORM, Board, Chip
-from onert_py.cores.common.between_layers import SHARED_LOWERINGS, SHARED_PREFIXES
+from onert_py.cores.common.between_layers import ESTIMATED_KERNELS, SHARED_LOWERINGS, SHARED_PREFIXES
 from onert_py.cores.common.planes import planes_lowering
 from onert_py.cores.common.scalar import SCALAR_OVERRIDES
 from onert_py.cores.common.toolchain import Toolchain
@@ -30,7 +30,10 @@ RV32IMC = Chip(
     costs=Costs(per_mac=2.85, per_value=20, tile_pixels=3, per_moved_byte=1.0, per_accumulated_mac=3.5),
     alignment=ALIGNMENT,
     kernel_prefixes=("om_rv32_", *SHARED_PREFIXES, "om_apply_large_factors", "om_wide_"),
-    second_choices=("om_rv32_planes_5x5",),
+    second_choices=(
+        *ESTIMATED_KERNELS,
+        "om_rv32_planes_5x5",
+    ),
     toolchain=Toolchain(
         prefix="riscv64-unknown-elf-",
         flags="--specs=picolibc.specs -march=rv32imc -mabi=ilp32",
