@@ -57,6 +57,10 @@ def test_the_dsp_cores_slide_exactly_wherever_the_output_starts():
     assert {"om_dsp_sliding_relu", "om_dsp_sliding_signed"} <= kernels
 
 
+def test_the_esp32s_strips_hold_several_rows_exactly_wherever_the_output_starts():
+    sweep([*sliding_layers(12), *plane_layers(2)], "esp32", layout=with_odd_gaps)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("core", "flags"), [("cortex-m3", "-O2"), ("cortex-m0", "-O0"), ("rv32imc", "-Os")])
 def test_other_builds_are_exact(core, flags):

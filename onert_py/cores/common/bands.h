@@ -2,8 +2,8 @@
 #ifndef OM_BANDS_H
 #define OM_BANDS_H
 
-#include "aligned_copy.h"
 #include "cores/common/params/bands.h"
+#include "im2col.h"
 
 #define OM_MOST_FILTER_ROWS 5
 
@@ -19,7 +19,7 @@ typedef void OmBandOutputs(const void *params, const OmBand *band, const int8_t 
 
 /* io: input, output. An output may land on an input of its own channel, but not of another. So if the two
  * overlap, the output is made a whole number of pixels before the input, and then moved to its place. */
-OM_OUTLINE int om_run_bands(const void *params, const BandWalk *p, void *const *io, OmBandOutputs *compute) {
+OM_OUTLINE int om_run_bands(const void *params, const BandWalk *p, void *const *io, OmBandOutputs *compute, OmCopy *move_down) {
   const int8_t *const in = (const int8_t *)io[0];
   const uintptr_t distance = (uintptr_t)in - (uintptr_t)io[1];
   const int32_t channels = p->channels;
@@ -30,7 +30,7 @@ OM_OUTLINE int om_run_bands(const void *params, const BandWalk *p, void *const *
     const OmBand *const band = (const OmBand *)(const void *)next;
     compute(params, band, in, out + band->output);
   }
-  if (shift) om_copy_aligned(io[1], out, (size_t)p->output_bytes);
+  if (shift) move_down(io[1], out, (size_t)p->output_bytes);
   return 0;
 }
 

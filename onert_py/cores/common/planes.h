@@ -5,6 +5,7 @@
 #ifndef OM_PLANES_H
 #define OM_PLANES_H
 
+#include "aligned_copy.h"
 #include "bands.h"
 #include "cores/common/params/planes.h"
 
@@ -122,7 +123,7 @@ OM_INLINE_IF_OPTIMIZED void om_slide_filter(const PlaneLayer *p, OmFilterShape s
     do slide(p, shape, band, bytes, words, in, out), bytes += height * width + 1, words += 3, out++;        \
     while (++in != end);                                                                                    \
   }                                                                                                         \
-  OM_KERNEL int kernel(const PlaneLayer *p, void *const *io) { return om_run_bands(p, &p->walk, io, kernel##_band); }
+  OM_KERNEL int kernel(const PlaneLayer *p, void *const *io) { return om_run_bands(p, &p->walk, io, kernel##_band, om_copy_aligned); }
 
 /* A kernel for each of planes.py's shapes. */
 #define OM_PLANE_KERNELS(stem, slide)                                                                   \

@@ -2,8 +2,11 @@
  *
  * For a part of an output row, four input channels are copied into two strips. A word of a strip is one tap of two
  * channels, each plus 128. The words go column by column, so every window is a run of them. Weights are used as the
- * high bytes of 16-bit numbers. Scratch holds the strips, and then one channel's weights in that form. */
+ * high bytes of 16-bit numbers. Scratch holds the strips, and then one channel's weights in that form.
+ *
+ * Under a 3x3 filter, the strips of a narrow image hold several output rows. A window is then three runs. */
 #include "xtensa.h"
+#include "cores/xtensa/params/layers.h"
 
 #define OM_STRIP_WORDS 128
 /* A filter of this size has its first weight in the top byte of its shift. */
@@ -15,7 +18,9 @@
 typedef struct {
   OmAnyWord *strips;
   int32_t step; /* The words from one window to the next. */
-  int32_t taps, pitch, pixels;
+  int32_t taps, pitch, output_bytes, pixels; /* The pixels are those of one row. */
+  /* The bytes that the loop of nine taps skips: between a window's columns, after a window, and after a row. */
+  int32_t gap, back, next_line;
 } Mac16Span;
 
 /* The part of the strips that is on the image. */
@@ -88,16 +93,19 @@ OM_OUTLINE void mac16_fill(const Mac16Patch *patch, const char *from, int32_t la
 /* A span's windows. `half` is "l" or "h": the channel's place in each word. Each window's last two products load
  * the next one's first two taps. */
 #define OM_NINE_TAPS(half)                                                                                       \
-  __asm__ volatile("ssr %[shift]\n ldinc m0, %[x]\n ldinc m1, %[x]\n loopnez %[sign], 1f\n"                      \
-                   "mul.da." half "h m0, %[shift]\n ldinc m0, %[x]\n"                                            \
+  __asm__ volatile("ssr %[shift]\n 0: l32i %[sign], %[pixels]\n ldinc m0, %[x]\n ldinc m1, %[x]\n loopnez %[sign], 1f\n" \
+                   "mul.da." half "h m0, %[shift]\n ldinc m0, %[x]\n add %[x], %[x], %[gap]\n"                   \
                    "mula.dd." half "l.ldinc m1, %[x], m1, m2\n mula.dd." half "h.ldinc m0, %[x], m0, m2\n"       \
-                   "mula.dd." half "l.ldinc m1, %[x], m1, m3\n mula.dd." half "h.ldinc m0, %[x], m0, m3\n"       \
+                   "mula.dd." half "l.ldinc m1, %[x], m1, m3\n add %[x], %[x], %[gap]\n"                         \
+                   "mula.dd." half "h.ldinc m0, %[x], m0, m3\n"                                                  \
                    "mula.da." half "l.ldinc m1, %[x], m1, %[w2]\n mula.da." half "h.ldinc m0, %[x], m0, %[w2]\n" \
                    "add %[x], %[x], %[back]\n"                                                                   \
                    "mula.da." half "h.ldinc m0, %[x], m0, %[w3]\n mula.da." half "l.ldinc m1, %[x], m1, %[w3]\n" \
-                   "rsr.acclo %[sum]\n srai %[sum], %[sum], 8\n" OM_XTENSA_OUTPUT "add %[out], %[out], %[pitch]\n 1:" \
-                   : [sum] "=&r"(sum), [sign] "+&r"(pixels), [x] "+&r"(x), [out] "+&r"(out)                      \
-                   : [w2] "r"(w2), [w3] "r"(w3), [back] "r"(back), [pitch] "r"(pitch), OM_XTENSA_CHANNEL(channel) \
+                   "rsr.acclo %[sum]\n srai %[sum], %[sum], 8\n" OM_XTENSA_OUTPUT "add %[out], %[out], %[pitch]\n" \
+                   "1: l32i %[sum], %[next_line]\n l32i %[sign], %[end]\n add %[x], %[x], %[sum]\n bne %[out], %[sign], 0b" \
+                   : [sum] "=&r"(sum), [sign] "=&r"(sign), [x] "+&r"(x), [out] "+&r"(out)                        \
+                   : [w2] "r"(w2), [w3] "r"(w3), [back] "r"(back), [pitch] "r"(pitch), [gap] "r"(gap),           \
+                     [pixels] "m"(line[0]), [next_line] "m"(line[1]), [end] "m"(line[2]), OM_XTENSA_CHANNEL(channel) \
                    : OM_MAC16_CLOBBERS)
 
 #define OM_PAIRS_OF_TAPS(half)                                                                             \
@@ -142,7 +150,7 @@ OM_INLINE const uint32_t *mac16_any_taps(const Mac16Span *span, const uint32_t *
     }
     *to = carried;
   }
-  for (int32_t at = 0, end = span->pixels * pitch; at != end; at += pitch, x += step)
+  for (int32_t at = 0, end = span->output_bytes; at != end; at += pitch, x += step)
     out[at] = xtensa_requantize((uint32_t)(mac16_window(x, widened, pairs, is_high) >> 8), channel);
   return w + OM_CHANNEL_WORDS;
 }
@@ -152,14 +160,24 @@ OM_INLINE const uint32_t *mac16_nine_taps(const Mac16Span *span, const uint32_t 
   const uint32_t w2 = xtensa_weight_pair(w[1], 0), w3 = xtensa_weight_pair(w[1], 1);
   __asm__ volatile("wsr.m2 %0\n wsr.m3 %1" : : "r"(xtensa_weight_pair(w[0], 0)), "r"(xtensa_weight_pair(w[0], 1)));
   const XtensaChannel channel = xtensa_channel(w + 2);
-  const int32_t back = 4 * (span->step - OM_TAPS_IN_REGISTERS), pitch = span->pitch;
+  const int32_t gap = span->gap, back = span->back, pitch = span->pitch;
+  const uintptr_t line[3] = {(uintptr_t)span->pixels, (uintptr_t)span->next_line, (uintptr_t)out + (uintptr_t)span->output_bytes};
   uintptr_t x = (uintptr_t)strip - 4;
-  int32_t sum, pixels = span->pixels;
+  int32_t sum, sign;
   if (is_high) OM_NINE_TAPS("h");
   if (!is_high) OM_NINE_TAPS("l");
   return w + 2 + OM_CHANNEL_WORDS;
 #else
-  return mac16_any_taps(span, w, strip, out, is_high);
+  const XtensaChannel channel = xtensa_channel(w + 2);
+  const int32_t line_step = span->next_line / 4 + span->pixels * span->step + 2;
+  for (int32_t pixel = 0; pixel * span->pitch != span->output_bytes; pixel++) {
+    const OmAnyWord *const x = strip + pixel / span->pixels * line_step + pixel % span->pixels * span->step;
+    int32_t sum = xtensa_half(x[0], is_high) * xtensa_half(channel.shift, 1);
+    for (int32_t i = 0; i < 8; i++)
+      sum += xtensa_half(x[i + 1 + (i + 1) / 3 * span->gap / 4], is_high) * xtensa_half(xtensa_weight_pair(w[i / 4], i / 2 % 2), i % 2);
+    out[pixel * span->pitch] = xtensa_requantize((uint32_t)(sum >> 8), channel);
+  }
+  return w + 2 + OM_CHANNEL_WORDS;
 #endif
 }
 
@@ -178,7 +196,7 @@ OM_MAC16_LANE(mac16_any_high, mac16_any_taps, 1)
 /* Every channel of a span. `from` is the patch's first pixel. */
 OM_OUTLINE void mac16_span(const PackedLayer *p, const Mac16Span *span, const Mac16Patch *patch, const char *from, int8_t *out) {
   /* Their loop loads the start of a window past the last, which must be in scratch. */
-  const int has_nine = span->taps == OM_TAPS_IN_REGISTERS && span->step <= OM_TAPS_IN_REGISTERS;
+  const int has_nine = span->taps == OM_TAPS_IN_REGISTERS && (span->gap || span->step <= OM_TAPS_IN_REGISTERS);
   Mac16Lane *const low = has_nine ? mac16_nine_low : mac16_any_low, *const high = has_nine ? mac16_nine_high : mac16_any_high;
   const uint32_t *w = p->packed;
   for (int32_t left = p->windows.pixel_bytes; left > 0; left -= 4, from += 4) {
@@ -195,10 +213,11 @@ OM_OUTLINE void mac16_span(const PackedLayer *p, const Mac16Span *span, const Ma
   }
 }
 
-/* `count` pixels of one row, from `at`. The padding is the same for all channels, so it is written once. */
-OM_INLINE void mac16_depthwise_pixels(const PackedLayer *p, const OmSpot *at, int32_t count, OmAnyWord *strips, int8_t *out) {
+/* `count` pixels of each of `lines` rows, from `at`. The padding is the same for all channels, so it is written once. */
+OM_INLINE void mac16_depthwise_pixels(const PackedLayer *p, const OmSpot *at, int32_t count, int32_t lines, OmAnyWord *strips, int8_t *out) {
   const WindowWalk *const w = &p->windows;
-  const int32_t height = w->rows.runs, width = (count - 1) * w->columns.stride + w->columns.runs, dilation = w->rows.run_stride;
+  const int32_t spare_rows = (lines - 1) * w->rows.stride, height = w->rows.runs + spare_rows;
+  const int32_t width = (count - 1) * w->columns.stride + w->columns.runs, dilation = w->rows.run_stride;
   const int32_t left = om_max(at->left, 0), columns = om_min(at->left + width, w->columns.size) - left;
   int32_t above = 0, rows = 0;
   for (int32_t row = 0, y = at->top; row < height && y < w->rows.size; row++, y += dilation) above += y < 0, rows += y >= 0;
@@ -207,21 +226,35 @@ OM_INLINE void mac16_depthwise_pixels(const PackedLayer *p, const OmSpot *at, in
     for (OmAnyWord *to = strips, *const end = to + width * height; to != end; to++) mac16_put_tap(to, zero_points);
   }
   const int is_seen = rows > 0 && columns > 0;
-  const Mac16Span span = {strips, w->columns.stride * height, p->depth, w->output_bytes, count};
+  const int32_t step = w->columns.stride * height;
+  const Mac16Span span = {strips, step, p->depth, w->output_bytes, lines * count * w->output_bytes, count,
+                          4 * spare_rows, 4 * (step - OM_TAPS_IN_REGISTERS - 2 * spare_rows), 4 * (w->rows.stride - count * step - 2)};
   const Mac16Patch patch = {strips + (is_seen ? (left - at->left) * height + above : 0), is_seen ? rows : 0, columns, height,
                             dilation * w->line_bytes, w->pixel_bytes};
   mac16_span(p, &span, &patch, is_seen ? om_pixel(w, at->image, at->top + above * dilation, left) : at->image, out);
 }
 
+/* The output rows in a pair of strips. The first channels of several would overwrite other channels' inputs, unless
+ * the output starts a whole number of pixels before the input. */
+OM_INLINE int32_t mac16_strip_lines(const StripLayer *p, void *const *io) {
+  const WindowWalk *const w = &p->layer.windows;
+  const uintptr_t distance = (uintptr_t)io[0] - (uintptr_t)io[1];
+  return distance < (uintptr_t)(w->pixels * w->output_bytes) && (int32_t)distance % w->pixel_bytes ? 1 : p->lines;
+}
+
 /* io: input, output, scratch. `channels` is the depth multiplier. */
-OM_KERNEL int om_mac16_depthwise_s8(const PackedLayer *p, void *const *io) {
+OM_KERNEL int om_mac16_depthwise_s8(const StripLayer *strips, void *const *io) {
+  const PackedLayer *const p = &strips->layer;
   const WindowWalk *const w = &p->windows;
   OmSpot at = om_first_spot(w, io[0]);
   int8_t *out = (int8_t *)io[1];
-  for (int32_t remaining = w->pixels, count; remaining > 0; remaining -= count, out += count * w->output_bytes) {
-    count = om_min(p->tile_pixels, (w->columns.end - at.left) / w->columns.stride);
-    mac16_depthwise_pixels(p, &at, count, (OmAnyWord *)io[2], out);
-    at.left += (count - 1) * w->columns.stride;
+  const int32_t most_lines = mac16_strip_lines(strips, io);
+  for (int32_t remaining = w->pixels; remaining > 0;) {
+    const int32_t count = om_min(p->tile_pixels, (w->columns.end - at.left) / w->columns.stride);
+    const int32_t lines = om_min(most_lines, (w->rows.end - at.top) / w->rows.stride);
+    mac16_depthwise_pixels(p, &at, count, lines, (OmAnyWord *)io[2], out);
+    remaining -= count * lines, out += count * lines * w->output_bytes;
+    at.left += (count - 1) * w->columns.stride, at.top += (lines - 1) * w->rows.stride;
     om_move_spot(w, &at);
   }
   xtensa_activate(p, p->windows.output_bytes, (int8_t *)io[1]);

@@ -58,6 +58,13 @@ class PairedLayer:
     slice_channels: I32
 
 
+@record(kw_only=True)
+class StripLayer:
+    layer: PackedLayer
+    lines: I32
+    """The most rows of output that a pair of strips gives."""
+
+
 class _Channels(NamedTuple):
     filters: Array
     """[channel, depth]. They fit int8, unless the layer is uint8."""
@@ -212,8 +219,23 @@ def lower_depthwise(layer: Layer, target: Target) -> Lowered | None:
     scratch_bytes = 2 * 4 * _STRIP_WORDS + 2 * round_up(layer.taps, 4) + 8
     # The first channels of a strip are written before its others are read.
     overlap_offset = layer.overlap_offset(1) + pixels * params.windows.output_bytes
-    lowered = one_call("om_mac16_depthwise_s8", params, layer.x, layer.y, scratch_bytes=scratch_bytes)
+    lowered = one_call(
+        "om_mac16_depthwise_s8",
+        StripLayer(layer=params, lines=_strip_lines(line)),
+        layer.x,
+        layer.y,
+        scratch_bytes=scratch_bytes,
+    )
     return replace(lowered, overlap_offset=min(overlap_offset, layer.y.nbytes))
+
+
+def _strip_lines(layer: Layer) -> int:
+    rows, columns = layer.window.axes
+    is_usual = all(axis.taps == 3 and axis.dilation == 1 and axis.stride <= 2 for axis in (rows, columns))
+    if not (is_usual and layer.is_depthwise):
+        return 1
+    height = _STRIP_WORDS // ((columns.positions - 1) * columns.stride + columns.taps)
+    return _even_share(rows.positions, max((height - rows.taps) // rows.stride + 1, 1))
 
 
 def _kernel(family: str, layer: Layer, channels: _Channels) -> str:

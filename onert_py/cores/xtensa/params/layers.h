@@ -15,4 +15,9 @@ typedef struct {
   int32_t slice_channels;
 } PairedLayer;
 
+typedef struct {
+  PackedLayer layer;
+  int32_t lines;
+} StripLayer;
+
 #endif
