@@ -112,7 +112,7 @@ def data_warnings(reference: Interpreter, samples: Samples) -> list[str]:
 
 
 def layer_costs(candidate: Candidate, samples: Samples, progress: Progress) -> tuple[LayerCost, ...]:
-    noises = layer_noises(candidate, samples, progress)
+    noises = layer_noises(candidate, samples, progress, "Measuring each layer")
     costs = (
         LayerCost(
             name=uses[0].view.y.name,

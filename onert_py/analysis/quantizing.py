@@ -255,5 +255,11 @@ def _model_warnings(source: LoadedModel, done: LoadedModel, runtime: str) -> Ite
     old, new = ((*x.main().inputs, *x.main().outputs) for x in (source, done))
     if any(before.dtype == INT64 != after.dtype for before, after in zip(old, new, strict=True)):
         yield f"The model's int64 inputs and outputs are now int32, as {runtime} needs."
+    loops = [sum(node.op == "WHILE" for node in x.model.subgraphs[0].nodes) for x in (source, done)]
+    if loops[0] > loops[1] and len(done.content) > len(source.content):
+        yield (
+            "The file has grown, since a loop is unrolled to be quantized and each step has operators of its "
+            "own. If flash is what you lack, keep the float model or give it fewer steps."
+        )
     if len(source.entries) > 1:
         yield "Only the first subgraph is quantized, as the samples say nothing of the other signatures."

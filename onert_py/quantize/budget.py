@@ -61,7 +61,9 @@ def _costs_of_narrowing(
         widths = [8, 4 if uses[0].has_int4_kernel else 8]
         wide[layer], narrow[layer] = quantizer.fitted(layer, widths, wide, samples)
         progress("Trying four bits", layer + 1, count)
-    before, after = (layer_noises(Candidate(quantizer, x), held_out, progress) for x in (wide, narrow))
+    before = layer_noises(Candidate(quantizer, wide), held_out, progress, "Measuring eight bits")
+    after = layer_noises(Candidate(quantizer, narrow), held_out, progress, "Measuring four bits")
+    # Noise is measured on few samples, so a layer may seem to lose nothing.
     return [max(b - a, b / 16) for a, b in zip(before, after, strict=True)]
 
 

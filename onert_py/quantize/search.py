@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.quantize.equalizing import equalized
-from onert_py.quantize.preparing import with_reciprocals
 from onert_py.quantize.quantizer import Quantizer
 from onert_py.quantize.ranges import calibrate
 from onert_py.quantize.rounding import RoundedWeights
 from onert_py.quantize.samples import Progress, Samples
 from onert_py.quantize.schemes import Scheme
 from onert_py.quantize.statistics import observe
+from onert_py.quantize.tables import with_reciprocals
 
 # By how much the smallest layers may grow an int4 file, in which each channel has a bias and two scales.
 _WIDE_SHARE, _CHANNEL_BYTES = 0.04, 12
@@ -78,11 +78,11 @@ def best_candidate(
     )
 
 
-def layer_noises(candidate: Candidate, samples: Samples, progress: Progress) -> list[float]:
+def layer_noises(candidate: Candidate, samples: Samples, progress: Progress, stage: str) -> list[float]:
     """The noise in the outputs when one layer alone is quantized, with its input and its output."""
     quantizer, noises = candidate.quantizer, list[float]()
     noise_of = quantizer.noise_meter(samples)
     for layer in range(len(quantizer.layers)):
         noises.append(noise_of(quantizer.model(candidate.weights, only=layer)))
-        progress("Measuring each layer", layer + 1, len(quantizer.layers))
+        progress(stage, layer + 1, len(quantizer.layers))
     return noises

@@ -4,22 +4,25 @@ Softplus, for one, is LOG(1 + EXP(x)). No integer kernel computes its parts, and
 what EXP gives. But the whole is a function of one 8-bit value.
 """
 
-from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.compiler.model_builder import ModelBuilder
 from onert_py.graph import Tensor
 from onert_py.ops.graph_builder import GraphBuilder
 from onert_py.quantize.schemes import only_reshapes
-from onert_py.quantize.statistics import UNLIMITED, Range
+from onert_py.quantize.statistics import UNLIMITED, Range, Statistics
 from onert_py.runtimes.stored_node import BROADCASTING, StoredNode
 
 _WITH_SEVERAL_INPUTS = (*BROADCASTING.split(), "POW", "SELECT")
 # Where a function levels off is sought up to so many times the largest input seen, and down to a tiny one.
 _MAGNITUDES = np.geomspace(1e-12, 4, 1024)
+# How many times its least value a divisor may span.
+_DIVISOR_SPREAD = 16
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,27 @@ class Function:
         if not (below.any() and above.any()):
             return UNLIMITED
         return Range(float(points[below.argmax() - 1]), float(points[-above[::-1].argmax()]))
+
+
+def with_reciprocals(loaded: LoadedModel, statistics: Mapping[int, Statistics]) -> LoadedModel:
+    """A division becomes a product, if the samples show that eight bits hold the divisor's reciprocal."""
+    graph = loaded.model.subgraphs[0]
+    divisors = (node.inputs[1] for node in graph.nodes if node.op == "DIV")
+    steady = {
+        index
+        for index in divisors
+        if (seen := statistics.get(index)) and seen.extremes.width <= _DIVISOR_SPREAD * seen.least_magnitude
+    }
+    if not steady:
+        return loaded
+    builder = ModelBuilder(loaded)
+    for node in graph.nodes:
+        if node.op == "DIV" and node.inputs[1] in steady:
+            dividend, divisor = builder.inputs_of(node)
+            builder.rebuild(replace(node, op="MUL", version=1), [dividend, builder.add("DIV", 1.0, divisor)])
+        else:
+            builder.keep(node)
+    return LoadedModel(builder.to_bytes(), loaded.limits)
 
 
 def find_tables(
