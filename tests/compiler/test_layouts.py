@@ -271,3 +271,18 @@ def test_a_constant_for_each_channel_stays_with_it_in_an_image_of_as_many_pixels
     net.by_channel(name)
 
     assert operators(compiled_stages(net.model())) == [name]
+
+
+def test_a_transpose_that_would_meet_nothing_stays_where_it_is():
+    net = TorchNetwork(INT8, 1, 5, 4)
+    net.channels_last(3, 6)
+    net.by_channel("MUL")
+
+    assert operators(compiled_stages(net.model()))[-2:] == ["TRANSPOSE", "MUL"]
+
+
+def test_a_last_transpose_makes_way_for_a_batch_norm_to_fold():
+    net = TorchNetwork(FLOAT32, 1, 5, 4)
+    net.block(3, 6, "RELU6")
+
+    assert operators(compiled_stages(net.model()))[-2:] == ["CONV_2D", "TRANSPOSE"]

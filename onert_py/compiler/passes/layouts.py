@@ -6,13 +6,14 @@ transposed at its borders, where a transpose that meets its inverse disappears.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, Shape
+from onert_py.base.arrays import Shape
 from onert_py.compiler.passes.rewriting import is_plain, is_pure
 from onert_py.graph import Node, Tensor
 from onert_py.graph.program import Program, Stage
@@ -44,11 +45,17 @@ def with_best_layouts(program: Program) -> Program:
     flow, orders = _Flow(program), dict[Stage, Order]()
     written = [step for step in program.steps if flow.is_passed_over(step) and moves_elements(step)]
     seen = sorted({step.params.perm for step in written if runs(step, transpose)})
-    as_written = sum(step.outputs[0].nbytes for step in written), flow.bytes_behind_float_layers({})
-    for region in _regions(program.stages):
+    regions = list(_regions(program.stages))
+    for region in regions:
         orders |= _best_orders(flow, orders, region, seen)
-    best = flow.bytes_moved(flow.reads, orders), flow.bytes_behind_float_layers(orders)
-    return _Rewriter(program, flow, orders).rewritten() if best < as_written else program
+    # A transpose that has moved on and met nothing goes back.
+    for region in (each for each in reversed(regions) if each[0] in orders):
+        roots = set[int]().union(*flow.borders(region))
+        without = {stage: orders[stage] for stage in orders.keys() - region}
+        orders = min(without, orders, key=partial(flow.cost, roots))
+    if not orders and flow.bytes_moved(flow.reads, orders) >= sum(step.outputs[0].nbytes for step in written):
+        return program
+    return _Rewriter(program, flow, orders).rewritten()
 
 
 class _Origin(NamedTuple):
@@ -110,13 +117,24 @@ class _Flow:
             total += len(made) * reads[0][0].nbytes
         return total
 
-    def bytes_behind_float_layers(self, orders: Orders) -> int:
-        """A transpose there keeps a batch norm from folding into the layer."""
-        steps = (stage.step for stage in self.writers.values())
-        sums = (step for step in steps if traits_of(step).computes is Computes.WEIGHTED_SUM)
-        return self.bytes_moved(
-            [y.index for step in sums for y in step.outputs if y.dtype == FLOAT32], orders
-        )
+    def cost(self, roots: Collection[int], orders: Orders) -> tuple[int, int]:
+        """The bytes moved, and then those among them that keep a step from folding into a layer."""
+        return self.bytes_moved(roots, orders), self.bytes_moved(filter(self._may_fold, roots), orders)
+
+    def _may_fold(self, root: int) -> bool:
+        writer, reads = self.writers.get(root), self.reads.get(root, ())
+        if not (writer and traits_of(writer.step).clamped and len(reads) == 1 and (reader := reads[0][1])):
+            return False
+        traits, constants = traits_of(reader.step), [x for x in reader.step.operands if x.data is not None]
+        is_by_channel = any(x.size == max(x.shape, default=1) for x in constants)
+        return traits.computes is Computes.CLAMP or bool(traits.affine and is_by_channel)
+
+    def borders(self, region: Sequence[Stage]) -> tuple[set[int], set[int]]:
+        """The roots that a region only reads, and those that it writes."""
+        written = {y.index for stage in region for y in stage.step.outputs}
+        return {
+            self.origin(x).root.index for stage in region for x in stage.step.inputs if x
+        } - written, written
 
 
 def _is_computed(x: Tensor) -> bool:
@@ -194,8 +212,7 @@ def _regions(stages: Sequence[Stage]) -> Iterator[list[Stage]]:
 
 def _best_orders(flow: _Flow, orders: Orders, region: Sequence[Stage], seen: Sequence[Order]) -> Orders:
     """Of equals, a transpose after the region is the better, since it may meet its inverse further on."""
-    written = {y.index for stage in region for y in stage.step.outputs}
-    read = {flow.origin(x).root.index for stage in region for x in stage.step.inputs if x} - written
+    read, written = flow.borders(region)
 
     def cost(choice: Orders) -> tuple[int, int]:
         trial = {**orders, **choice}
@@ -223,6 +240,7 @@ class _Rewriter:
         self._stages: list[Stage] = []
         self._made: dict[tuple[int, Moves], Tensor] = {}
         """By root, and the moves from it."""
+        self._views: dict[tuple[int, Shape], Tensor] = {}
         self._places: dict[int, int] = {}
         """That of each root's writer among the new stages."""
         self._latest = next(stage.node for stage in program.stages if moves_elements(stage.step))
@@ -266,8 +284,10 @@ class _Rewriter:
         shape = permuted(shape, order) if order else shape
         found = self._moved(x, shape, self._flow.moves_to(x, reader, self._orders))
         if found.shape != shape:
-            view = view_step(found, self._fresh(x, shape))
-            found = self._append(view, self._flow.origin(x).node or reader.node)
+            if (found.index, shape) not in self._views:
+                view, node = view_step(found, self._fresh(x, shape)), self._flow.origin(x).node
+                self._views[found.index, shape] = self._append(view, node or reader.node)
+            found = self._views[found.index, shape]
         return found if found.quantization is x.quantization else replace(found, quantization=x.quantization)
 
     def _add_output(self, y: Tensor) -> None:
