@@ -10,10 +10,11 @@ from onert_py.base.arrays import FLOAT32, INT32
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.model_builder import ModelBuilder
 from onert_py.compiler.passes.folding import fold_into_layers
+from onert_py.compiler.passes.rewriting import is_pure
 from onert_py.compiler.passes.transposes import cancel_transposes, merge_transposes
 from onert_py.graph import ABSENT, Activation, Node, Options, Tensor
 from onert_py.graph.program import Program, Stage
-from onert_py.graph.step import Step
+from onert_py.graph.step import State, Step
 from onert_py.graph.traits import traits_of
 from onert_py.kernel_data import ConcatenationParams, PadParams, SliceParams, SplitParams, StridedSliceParams
 from onert_py.ops.fused_activation import float_range
@@ -48,17 +49,17 @@ class _Writer:
         """The builder's tensors, by their ids in the program."""
 
     def written(self, program: Program) -> bytes:
-        builder, done = self._builder, set[Node]()
+        builder = self._builder
         for node in builder.original.nodes:
             if node.op == "VAR_HANDLE":
                 builder.keep(node)
         for stage in program.stages:
             step = stage.step
-            if (move := as_reordering(step)) and not step.outputs[0].is_variable:
+            if (move := as_reordering(step)) and is_pure(step):
                 self._written[step.outputs[0].index] = self._reordered(step, move)
-            # A node that writes a variable tensor has a second stage.
-            elif stage.node not in done:
-                done.add(stage.node)
+            elif stage.node.outputs and not step.outputs:
+                self._store(stage)
+            else:
                 self._add(stage)
         for y in program.outputs:
             builder.substitute(y.index, self._tensor(y))
@@ -66,7 +67,7 @@ class _Writer:
 
     def _tensor(self, x: Tensor) -> Tensor:
         builder = self._builder
-        if x.index in self._written:
+        if x.index in self._written and not isinstance(x, State):
             return self._written[x.index]
         is_stored = x.index < len(builder.original.tensors) and x.index not in builder.known
         return builder.tensors[x.index] if is_stored else builder.constant(np.asarray(x.data), x)
@@ -80,6 +81,12 @@ class _Writer:
             x = builder.add("TRANSPOSE", x if plain else builder.reshape(x, move.shape), list(order), like=y)
         return builder.reshape(x, y.shape)
 
+    def _store(self, stage: Stage) -> None:
+        """A node that writes a variable tensor has a second stage, which stores its result there."""
+        value, variable = stage.step.operands
+        inputs = self._tensor(value).index, self._builder.constant(list(variable.shape)).index
+        self._builder.keep(Node(index=0, op="RESHAPE", inputs=inputs, outputs=(variable.index,)))
+
     def _add(self, stage: Stage) -> None:
         builder, node, step, old = self._builder, stage.node, stage.step, self._olds[stage.node]
         inputs, options = self._inputs(node, old, step), dict(node.options.given)
@@ -89,7 +96,8 @@ class _Writer:
             inputs, options = inputs | dict(operands), {**options, **axes, **activation}
         node = replace(node, options=Options(options))
         operands_in_order = [inputs.get(position) for position in range(max(inputs, default=-1) + 1)]
-        if all(new is y for new, y in zip(step.outputs, old.outputs, strict=True)) and not clamp:
+        outputs = zip(step.outputs, old.outputs, strict=True)
+        if all(new is y and not y.is_variable for new, y in outputs) and not clamp:
             given = map(builder.operand, operands_in_order)
             builder.keep(replace(node, inputs=tuple(x.index if x else ABSENT for x in given)))
             return

@@ -13,7 +13,8 @@ from onert_py.graph import Activation
 from onert_py.ops.movement.gather import gather
 from onert_py.ops.movement.reorderings import moves_elements
 from onert_py.quantize.folding import folded
-from tests.support.models import Op, const
+from tests.support.control import assign, read, resource
+from tests.support.models import Op, T, const
 from tests.support.oracles import tflm
 from tests.support.table import ENGINES, SEEDS, assert_matches, load, random_inputs
 from tests.support.torch_networks import (
@@ -286,3 +287,29 @@ def test_a_last_transpose_makes_way_for_a_batch_norm_to_fold():
     net.block(3, 6, "RELU6")
 
     assert operators(compiled_stages(net.model()))[-2:] == ["CONV_2D", "TRANSPOSE"]
+
+
+@pytest.mark.parametrize("writer", ["TRANSPOSE", "RELU6", "ASSIGN_VARIABLE"])
+def test_the_quantizer_keeps_what_is_stored_between_runs(writer):
+    net = TorchNetwork(FLOAT32, 3, 3, 3)
+    stored, variable = T(FLOAT32, net.input.shape, is_variable=writer != "ASSIGN_VARIABLE"), resource()
+    if writer == "ASSIGN_VARIABLE":
+        net.ops += [Op("VAR_HANDLE", [], [variable], {"shared_name": "v"}), read(variable, stored)]
+    earlier = net.moved("RESHAPE", [stored, list(stored.shape)], stored.shape)
+    net.join("ADD", net.input)
+    result = net.block(1, 3, None)
+    if writer == "ASSIGN_VARIABLE":
+        net.ops.append(assign(variable, result))
+    else:
+        net.ops.append(Op(writer, [result, const([0, 1, 3, 2])][: 1 + (writer == "TRANSPOSE")], [stored]))
+    net.last = earlier
+    model = net.model(net.join("SUB", net.input))
+    simpler = folded(LoadedModel(model))
+    nets = [load(each, "numpy") for each in (simpler.content, model)]
+
+    assert "MUL" not in operators(simpler.main().stages)
+    outputs = [
+        [each.run(*random_inputs(np.random.default_rng(0), model))[0] for _ in range(3)] for each in nets
+    ]
+    assert_matches(*outputs)
+    assert not np.allclose(*outputs[0][:2])
