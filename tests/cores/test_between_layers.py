@@ -130,7 +130,9 @@ def test_the_operators_between_layers_are_exact(core):
     stems = (
         "sum product rows fine_sum quantize softmax any_scale requantize squared_difference row_sums matmul"
     )
-    assert not [stem for stem in stems.split() if not re.search(f"(estimated|folded)_{stem}", str(kernels))]
+    assert not [
+        stem for stem in stems.split() if not re.search(f"(estimated|folded|scalar)_{stem}", str(kernels))
+    ]
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ from onert_py import Interpreter
 from onert_py.base.arrays import FLOAT32, INT8, INT16, UINT8
 from onert_py.compiler.loaded import LoadedModel
 from tests.cores.sweep import edge_layers, hard_inputs, model_of
+from tests.cores.test_between_layers import between_layers
 from tests.cores.test_helium import composite_ops, overridden_ops
 from tests.cores.test_wide_sums import wide_layers
 from tests.support.exported import SANITIZERS, run_exported
@@ -22,6 +23,7 @@ def test_the_plain_forms_are_exact_and_stay_in_bounds(core):
     layers = [op for dtype, count in counts.items() for op in edge_layers(dtype, count, SEEDS)]
     layers += wide_layers(3)
     others = [*overridden_ops(SEEDS, 1), *composite_ops(SEEDS, 1)] if core == "cortex-m55" else []
+    others += between_layers(np.random.default_rng(SEEDS), 1) if core in ("rv32imc", "esp32") else []
     model = model_of([*layers, *others])
     runs = hard_inputs(np.random.default_rng(0), LoadedModel(model).main().inputs)
     reference = Interpreter(model, backend="numpy")

@@ -31,6 +31,6 @@ ESTIMATED_KERNELS = ("om_add_s8", "om_sub_s8", "om_mul_s8")
 """Portable kernels that these cores call only to save flash, since an estimate takes all their steps."""
 SHARED_PREFIXES = ("om_estimated_", "om_folded_")
 SHARED_OVERRIDES = {
-    "om_matmul_8_bit": Override("om_folded_matmul_8_bit"),
+    "om_matmul_8_bit": Override("om_scalar_matmul_8_bit"),
     "om_matmul_16_bit": Override("om_paired_matmul_16_bit", _is_symmetric, "an output with no zero point"),
 }

@@ -3,14 +3,7 @@
  * The columns are widened to int16, less their zero point. Each group of four values of a row meets eight words:
  * the columns' values (0, 2), and then their values (1, 3), since that is how SXTB16 splits a word. The first
  * group takes what is over a multiple of four, and its other values meet zeros. */
-#include "folded.h"
-#include "matmul.h"
-
-/* Twice the sum of so many products fits in 32 bits. */
-#define OM_MOST_DOUBLED_PRODUCTS (1 << 14)
-
-/* Whether the sums take the folded requantization, for which they are doubled. */
-OM_INLINE int om_folds_sums(const BatchMatMulParams *p) { return p->shift < 0 && p->shift >= -22 && p->depth <= OM_MOST_DOUBLED_PRODUCTS; }
+#include "doubled_sums.h"
 
 OM_OUTLINE void om_pack_columns(OmColumns *columns, const uint8_t *first) {
   const BatchMatMulParams *const p = columns->p;
@@ -125,20 +118,12 @@ OM_INLINE OmColumnSums om_column_sums(const OmColumnsJob *job, const char *x) {
 }
 #endif
 
-OM_OUTLINE void om_store_unfolded_sums(const OmColumns *columns, const int32_t *sums, char *out) {
-  const BatchMatMulParams *const p = columns->p;
-  for (int32_t c = 0; c < columns->width; c++) {
-    const int32_t scaled = om_requantize(sums[c] >> om_folds_sums(p), p->multiplier, p->shift);
-    out[c] = (char)om_output_value(scaled, columns->output_offset, INT8_MIN, INT8_MAX);
-  }
-}
-
 OM_OUTLINE void om_multiply_rows(const OmColumns *columns, const char *x, int32_t rows, char *out) {
   const BatchMatMulParams *const p = columns->p;
   const int32_t odd = ((p->depth - 1) & 3) + 1, stride = p->left.line_stride, *const starts = columns->starts;
-  const int32_t shift = om_folds_sums(p) && columns->width == 4 ? -p->shift : 0;
+  const int32_t shift = om_folded_shift(columns);
   const OmColumnsJob job = {odd, p->depth - odd, (const int16_t *)(const void *)columns->packed, {starts[0], starts[1], starts[2], starts[3]},
-                            p->multiplier, shift ? (2 * columns->output_offset + 1) * (1 << (shift - 1)) : 0, shift,
+                            p->multiplier, om_folded_offset(columns, shift), shift,
                             stride - p->depth, p->right.lines, out + (rows - 1) * p->right.lines};
 #if OM_HAS_SIMD32
   if (shift) {
@@ -148,7 +133,7 @@ OM_OUTLINE void om_multiply_rows(const OmColumns *columns, const char *x, int32_
 #endif
   for (;; x += stride, out += job.pitch) {
     const OmColumnSums sums = om_column_sums(&job, x);
-#define OM_STORE_SUM(c, sum) om_set(out, c, om_saturated((om_add_high_word(job.offset, sum, job.multiplier, 1) + (sum >> 31)) >> shift, OM_S8), OM_S8)
+#define OM_STORE_SUM(c, sum) om_set(out, c, om_folded_sum(sum, job.multiplier, job.offset, shift), OM_S8)
     if (OM_SELDOM(!shift)) {
       const int32_t all[4] = {sums.a, sums.b, sums.c, sums.d};
       om_store_unfolded_sums(columns, all, out);
@@ -159,6 +144,6 @@ OM_OUTLINE void om_multiply_rows(const OmColumns *columns, const char *x, int32_
   }
 }
 
-OM_KERNEL int om_folded_matmul_8_bit(const BatchMatMulParams *p, void *const *io) {
+OM_KERNEL int om_scalar_matmul_8_bit(const BatchMatMulParams *p, void *const *io) {
   return om_run_matmul(p, io, om_pack_columns, om_multiply_rows);
 }

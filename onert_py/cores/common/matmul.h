@@ -20,11 +20,11 @@ typedef void OmPackColumns(OmColumns *columns, const uint8_t *first);
 /* The rows are the left operand's `line_stride` apart. */
 typedef void OmMultiplyRows(const OmColumns *columns, const char *row, int32_t rows, char *out);
 
-/* The packed columns may take eight bytes for each value of a row, which batch_matmul.py rounds up as here. */
+/* A kernel's own scratch may take a word, and ten bytes for each value of a row, which batch_matmul.py rounds up as here. */
 OM_INLINE int om_run_matmul(const BatchMatMulParams *p, void *const *io, OmPackColumns *pack, OmMultiplyRows *multiply) {
   const int32_t flip = p->is_unsigned ? 0x80 : 0, lines = p->left.lines, pitch = p->right.lines;
   OmColumns columns = {p, flip, p->left.offset + flip, p->right.offset + flip, p->output_offset - flip, om_min(pitch, 4), {0, 0, 0, 0}, (char *)io[3]};
-  char *const gathered = columns.packed + 8 * (om_max(p->depth + 3, 12) & ~3), *out = (char *)io[2];
+  char *const gathered = columns.packed + 4 + 10 * (om_max(p->depth + 3, 8) & ~3), *out = (char *)io[2];
   /* A row that cannot be read by the word is gathered first. */
   const int32_t gathers = flip || p->left.depth_stride != 1 || p->depth < 4, rows = gathers ? 1 : lines;
   for (int32_t matrix = 0; matrix < p->matrices; matrix++, out += lines * pitch) {

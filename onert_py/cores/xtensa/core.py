@@ -18,7 +18,7 @@ from onert_py.cores.xtensa.layers import (
     lower_with_mac16,
     lower_with_vectors,
 )
-from onert_py.kernels.target import Costs
+from onert_py.kernels.target import Costs, Override
 from onert_py.memory.placement import ALIGNMENT
 
 _FOLDER = Path(__file__).parent
@@ -37,7 +37,7 @@ ESP32 = Chip(
         lower_hybrid,
         *SHARED_LOWERINGS,
     ),
-    overrides=SCALAR_OVERRIDES,
+    overrides=SCALAR_OVERRIDES | {"om_matmul_8_bit": Override("om_mac16_matmul_8_bit")},
     costs=Costs(per_mac=1.3, per_value=25, tile_pixels=4, per_moved_byte=1.0, per_accumulated_mac=5.0),
     alignment=ALIGNMENT,
     kernel_prefixes=(

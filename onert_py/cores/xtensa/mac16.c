@@ -81,35 +81,6 @@ OM_INLINE void mac16_widen_weights_s16(OmAnyWord *to, const uint32_t *w, int32_t
   }
 }
 
-/* Returns the cursor for mac16_next_dot. */
-OM_INLINE const OmAnyWord *mac16_first_row(const OmAnyWord *rows, const OmAnyWord *widened) {
-#if OM_XTENSA
-  rows--, widened--;
-  __asm__ volatile("ldinc m0, %0\n ldinc m2, %1\n ldinc m1, %0" : "+r"(rows), "+r"(widened) : : "memory");
-#else
-  (void)widened;
-#endif
-  return rows;
-}
-
-/* With widened weights: one instruction for each product. No load is needed by the very next instruction. */
-OM_INLINE uint32_t mac16_next_dot(const OmAnyWord **row, const OmAnyWord *widened, int32_t words) {
-  uint32_t sum = 0;
-#if OM_XTENSA
-  __asm__ volatile(OM_MAC16_CLEAR("%[words]")
-                   "loopnez %[words], 1f\n"
-                   "mula.dd.ll.ldinc m3, %[w], m0, m2\n mula.dd.hh.ldinc m0, %[row], m0, m2\n"
-                   "mula.dd.ll.ldinc m2, %[w], m1, m3\n mula.dd.hh.ldinc m1, %[row], m1, m3\n"
-                   "1:" OM_MAC16_READ("%[sum]", "%[w]")
-                   : [sum] "=&r"(sum), [row] "+&r"(*row), [w] "+&r"(widened)
-                   : [words] "r"(words)
-                   : OM_MAC16_CLOBBERS);
-#else
-  for (words *= 2; words > 0; words--) sum += mac16_products(*(*row)++, *widened++);
-#endif
-  return sum;
-}
-
 OM_INLINE OmAnyWord *mac16_row(const PackedLayer *p, char *scratch, int32_t index) {
   return (OmAnyWord *)(void *)(scratch + 4 * p->tile_pixels + index * p->im2col_row_bytes);
 }

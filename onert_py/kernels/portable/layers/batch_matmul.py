@@ -104,7 +104,7 @@ def _quantized_scratch_bytes(kernel: str, layout: BatchMatMulParams, target: Tar
     if (override := target.core.overrides.get(kernel)) is None or kernel != "om_matmul_8_bit":
         return for_all
     # As cores/common/matmul.h lays it out.
-    for_four = (4 * INT16.itemsize + 1) * round_up(max(layout.depth, 12), 4)
+    for_four = 4 + 11 * round_up(max(layout.depth, 8), 4)
     is_overridden = target.compactness < MOST_COMPACT and target.has(override.kernel)
     return for_four if is_overridden else max(for_four, for_all)
 
