@@ -62,3 +62,9 @@ def test_wide_sums_are_exact_on_the_cores_kernels(core):
     assert "om_wide_lanes" in kernels
     assert any(kernel.endswith("wide_tiles_s8") for kernel in kernels)
     assert not any(map(is_portable, kernels))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("core", ["cortex-m55", "esp32"])
+def test_the_assembly_finds_its_registers_unoptimized(core):
+    sweep(wide_layers(2), core, ["-Werror", "-O0"], dialect="circle")

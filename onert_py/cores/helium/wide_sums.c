@@ -3,16 +3,19 @@
 #include "helium.h"
 
 #if OM_HELIUM
-/* A sum's low word must be in an even register, and its high word in an odd one. */
+/* A sum's low word must be in an even register and its high word in an odd one, and widening loads need low
+ * registers. Unoptimized, GCC finds no way to place the rest. */
 #define OM_HELIUM_WIDE_DOTS(load, step)                                                                           \
   register uint32_t a0 __asm__("r0") = 0, a1 __asm__("r1") = 0, b0 __asm__("r2") = 0, b1 __asm__("r3") = 0;       \
+  register const void *a __asm__("r4") = first, *b __asm__("r5") = second, *at __asm__("r6") = x;                 \
+  register int32_t n __asm__("r12") = values;                                                                     \
   OmVector v, w;                                                                                                  \
   __asm__ volatile("dlstp.16 lr, %[n]\n1:\tvldrh.u16 %q[v], [%[x]], #16\n\t"                                      \
                    load " %q[w], [%[a]], #" step "\n\tvmlaldava.s16 r0, r1, %q[v], %q[w]\n\t"                     \
                    load " %q[w], [%[b]], #" step "\n\tvmlaldava.s16 r2, r3, %q[v], %q[w]\n\tletp lr, 1b"          \
-                   : "+&r"(a0), "+&r"(a1), "+&r"(b0), "+&r"(b1), [v] "=&w"(v), [w] "=&w"(w), [x] "+&r"(x),        \
-                     [a] "+&l"(first), [b] "+&l"(second)                                                          \
-                   : [n] "r"(values)                                                                              \
+                   : "+r"(a0), "+r"(a1), "+r"(b0), "+r"(b1), [v] "=&w"(v), [w] "=&w"(w), [x] "+r"(at),            \
+                     [a] "+r"(a), [b] "+r"(b)                                                                     \
+                   : [n] "r"(n)                                                                                   \
                    : "lr", "memory");                                                                             \
   sums[0] = (int64_t)((uint64_t)a1 << 32 | a0), sums[1] = (int64_t)((uint64_t)b1 << 32 | b0)
 #endif

@@ -70,7 +70,7 @@ _RARE_FILES = """
     int8_in_float normalization predicates scatter select softmax_8bit top_k layers_saturating
     resize_bilinear resize_nearest pad accumulators
 """
-_BACKUP_FILES = "binary_quantized depthwise_s8 pool"
+_BACKUP_FILES = "binary_quantized depthwise_s8 layers_mixed pool"
 
 
 def _sets_of(kernel: str) -> list[str]:
