@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, Array, DType
+from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, INT64, UINT8, Array, DType
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.model_builder import ModelBuilder, Variable
 from onert_py.graph import Options, Tensor, real_values
@@ -141,13 +141,20 @@ class IntegerModel(ModelBuilder):
 
     def _add_cast(self, view: StoredNode, dtype: DType) -> None:
         """Integers are the quantized values of a scale of one. Those that int16 cannot hold stay in float."""
-        if max(map(abs, self._ranges[view.y.index])) > _INT16.max:
+        if view.x.dtype == INT32 and max(map(abs, self._ranges[view.y.index])) > _INT16.max:
             self._add_plain(view, FLOAT32)
             return
-        x = self.add("MINIMUM", self.add("MAXIMUM", self.current(view.x.index), _INT16.min), _INT16.max)
+        x = self.current(view.x.index)
+        if x.dtype == UINT8:
+            if not x.quantization:
+                x = self.replace_input(self.original.inputs.index(x.index), quantized(UINT8, 1))
+            y = self.convert(x, quantized(INT8, 1, -128))
+        else:
+            if x.dtype == INT32:
+                x = self.add("MINIMUM", self.add("MAXIMUM", x, _INT16.min), _INT16.max)
+            y = self.add("CAST", x, like=quantized(INT16, 1))
         self._replace(
-            view.y,
-            self.convert(self.add("CAST", x, like=quantized(INT16, 1)), self._format_of(view.y, dtype)),
+            view.y, y if y.dtype == dtype == INT8 else self.convert(y, self._format_of(view.y, dtype))
         )
 
     def _replace(self, old: Tensor, new: Tensor) -> None:

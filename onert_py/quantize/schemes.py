@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, DType
+from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8, DType
 from onert_py.graph import Activation, Tensor
 from onert_py.graph.traits import FixedScale, Scale
 from onert_py.ops.registry import OPERATORS, operator_traits
@@ -47,7 +47,7 @@ class Scheme:
         return next((dtype for dtype in (self.activations, INT8) if self._has_kernel(view, dtype)), FLOAT32)
 
     def _has_kernel(self, view: StoredNode, dtype: DType) -> bool:
-        if _is_cast_from_int32(view):
+        if _casts_integers(view):
             return self.has_tables
         operator, traits = OPERATORS.get(view.op), operator_traits(view.op)
         if not operator or operator.is_custom or operator.quantized == "raw" or dtype not in operator.types:
@@ -76,8 +76,13 @@ def _is_plain_lstm(view: StoredNode) -> bool:
     return view.op == LSTM and present == _PLAIN_LSTM_INPUTS and is_usual and view[18].is_variable
 
 
-def _is_cast_from_int32(view: StoredNode) -> bool:
-    return view.op == "CAST" and view.x.dtype == INT32 and view.y.dtype == FLOAT32
+def _casts_integers(view: StoredNode) -> bool:
+    """TFLM casts no uint8. But an input that is only cast can be given a scale, and then requantized."""
+    if view.op != "CAST" or view.y.dtype != FLOAT32 or view.x.quantization:
+        return False
+    if view.x.dtype == UINT8 and view.x.index in view.subgraph.inputs:
+        return all(node.op == "CAST" for node in view.subgraph.nodes if view.x.index in node.inputs)
+    return view.x.dtype in (INT8, INT16, INT32)
 
 
 def keeps_scale(view: StoredNode) -> bool:

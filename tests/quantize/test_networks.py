@@ -6,6 +6,7 @@ import pytest
 from onert_py import Interpreter
 from onert_py.analysis import quantize_model
 from onert_py.base.arrays import FLOAT32
+from onert_py.base.fidelity import fidelity
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.graph import Activation, Padding
 from onert_py.quantize.folding import folded
@@ -287,6 +288,23 @@ def test_integers_that_are_cast_to_float_saturate(tmp_path):
     assert result.report.float_operators == ()
     reals = (tflm(result.content, [[x]])[0][0].astype(int) - y.zero_point) * y.scale
     np.testing.assert_allclose(reals, [[0, 5, 800, 255 * y.scale]], atol=8)
+
+
+@pytest.mark.parametrize("scheme", ["int8", "16x8"])
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.int16])
+def test_an_input_of_raw_pixels_or_sound_keeps_its_values(dtype, scheme, tmp_path):
+    net, bounds = Floats(), np.iinfo(dtype)
+    net.inputs.append(T(dtype, (1, 12)))
+    model = net.model(
+        net.dense(net.add("MUL", net.add("CAST", *net.inputs), np.float32(1 / bounds.max)), 12, 4)
+    )
+    samples, fresh = np.random.default_rng(0).integers(bounds.min, bounds.max, (2, 60, 1, 12), dtype)
+    result = quantized(model, tmp_path, samples, scheme=scheme)
+    (y,) = Interpreter(result.content).outputs
+    reals = (np.array(tflm(result.content, [[x] for x in fresh]), int)[:, 0] - y.zero_point) * y.scale
+
+    assert result.report.float_operators == ()
+    assert fidelity([(reals, Interpreter(model).run_batch(fresh)[0])]).snr_db > 30
 
 
 def test_a_tanh_of_small_values_keeps_their_precision(tmp_path):
