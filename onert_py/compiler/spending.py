@@ -50,9 +50,7 @@ def with_room_spent(compiled: Compiled) -> Compiled:
         else:
             new = _layer_with_copies(_lowered_again(old.stage, old.lowered, spare), old.stage, spare)
         added = constant_bytes(new.calls) - constant_bytes(old.lowered.calls)
-        is_same = (
-            _kernels(new) == _kernels(old.lowered) and new.scratch_bytes <= old.scratch_bytes and added <= 0
-        )
+        is_same = _needs(new) == _needs(old.lowered) and not added
         return (old, 0) if is_same or not target.can_run(new.calls) else (replace(old, lowered=new), added)
 
     while True:
@@ -145,5 +143,5 @@ def _in_use(compiled: Compiled) -> list[int]:
     return bytes_in_use(compiled.program, compiled.plan, compiled.overlap_offsets)[1:]
 
 
-def _kernels(lowered: Lowered) -> list[str]:
-    return [call.kernel for call in all_calls(lowered)]
+def _needs(lowered: Lowered) -> object:
+    return [call.kernel for call in all_calls(lowered)], lowered.scratch_bytes, lowered.overlap_offset

@@ -114,7 +114,8 @@ def smallest_or_fitting(
         # The compiler counts only constants, so the new kernels' code may take a try or two to fit.
         while spare > 0 and target.core is not ANY_CORE:
             faster = device_image(program, replace(target, spare_flash=spare), limits)
-            if [call.kernel for call in faster.calls()] == [call.kernel for call in fastest.calls()]:
+            has_same_kernels = [x.kernel for x in faster.calls()] == [x.kernel for x in fastest.calls()]
+            if has_same_kernels and _image_constants(faster) == _image_constants(fastest):
                 break
             if (size := size_of(faster)) <= limit:
                 return faster, size

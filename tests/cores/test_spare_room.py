@@ -45,6 +45,18 @@ def test_depthwise_layers_slide_exactly_along_rows_and_columns():
     assert {"om_dsp_sliding_relu", "om_dsp_sliding_signed"} <= kernels
 
 
+@pytest.mark.slow
+def test_a_sliding_layer_takes_spare_flash_and_ram_although_its_kernel_stays():
+    net = Network(INT8, 25, 5, 16)
+    net.conv((3, 3), 1, depthwise=True)
+    model = net.classify(2)
+    usual, by_columns, ready = (
+        measure_on_target(model, "cortex-m4", **room).instructions
+        for room in ({}, {"ram": "64K"}, {"ram": "64K", "flash": "512K"})
+    )
+    assert usual > by_columns > ready
+
+
 def test_large_dense_layers_are_exact_with_wait_states():
     rng = np.random.default_rng(SEEDS)
     sizes = [
@@ -95,9 +107,12 @@ def test_layers_that_run_by_rows_read_their_weights_from_ram():
         net.conv((3, 3), channels)
     net.pool("MAX_POOL_2D", 4, 4)
     model = net.classify(3)
-    quick, slow = (measure_on_target(model, "cortex-m4", ram=14_000, wait_states=n) for n in (0, 5))
-    assert slow.matches_host
-    assert quick.arena_bytes + 9 * 16 * 16 < slow.arena_bytes <= 14_000
+    found = measure_on_target(model, "cortex-m4", ram=14_000, wait_states=5)
+    assert found.matches_host and found.arena_bytes <= 14_000
+    image = device_image(LoadedModel(model).main(), device_target("cortex-m4", ram=14_000, wait_states=5))
+    layers = [call for call in image.calls() if call.kernel.endswith("_windows")]
+    assert len(layers) > 2
+    assert all("weights" in dict(call.params.operand_pointers()) for call in layers)
 
 
 @pytest.mark.parametrize("core", ["cortex-m4", "esp32"])
