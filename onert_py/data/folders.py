@@ -24,7 +24,7 @@ class Folders(DataSet):
         super().__init__(path, specs, reader, kind)
         entries = list(self._entries(path))
         self._folders = [path] if kind == "none" else [entry for entry in entries if entry.is_dir()]
-        if kind != "none" and len(self._folders) < len(entries):
+        if kind != "none" and 0 < len(self._folders) < len(entries):
             reader.note(f"files that are in no class's folder are left out of {path}")
         if kind == "classes":
             self.labels = {folder.name for folder in self._folders}
