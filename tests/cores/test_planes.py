@@ -5,12 +5,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from onert_py import Interpreter
 from onert_py.base.arrays import INT8
+from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.common.planes import SHAPES
-from tests.cores.sweep import convolution, crowded, hard_layer, sweep
+from onert_py.cores.table import TARGETS, device_target
+from onert_py.export.emulator import Firmware
+from onert_py.export.planning import device_image
+from onert_py.graph import Activation
+from tests.cores.sweep import convolution, crowded, hard_inputs, hard_layer, sweep
 from tests.support.exported import needs_tools
 from tests.support.layers import pick
-from tests.support.table import SEEDS
+from tests.support.models import Graph, build_model
+from tests.support.small_networks import Network
+from tests.support.table import SEEDS, assert_matches
 
 pytestmark = needs_tools
 
@@ -65,3 +73,31 @@ def test_the_esp32s_strips_hold_several_rows_exactly_wherever_the_output_starts(
 @pytest.mark.parametrize(("core", "flags"), [("cortex-m3", "-O2"), ("cortex-m0", "-O0"), ("rv32imc", "-Os")])
 def test_other_builds_are_exact(core, flags):
     sweep(list(plane_layers(12)), core, ["-Werror", flags], with_odd_gaps, spare_flash=1 << 20)
+
+
+def padded_chain(rng):
+    """Depthwise layers that overlap one another in the arena, some behind a PAD that folds into them."""
+    net = Network(INT8, int(rng.integers(26, 34)), int(rng.integers(26, 34)), pick(rng, 1, 3))
+    net.conv((3, 3), pick(rng, 3, 6, 8, 12))
+    for stride in rng.permutation([1, 1, 1, 2]).tolist():
+        taps, same = pick(rng, 3, 3, 3, 5), rng.random() < 0.3
+        if not same:
+            net.pad([[0, 0], *rng.integers(0, taps // 2 + 1, (2, 2)).tolist(), [0, 0]])
+        net.conv((taps, taps), 1, Activation.NONE, stride=stride, same=same, depthwise=True)
+    return build_model(Graph(net.ops, [net.input], [net.last]))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("core", ["cortex-m4", "rv32imc", "esp32"])
+def test_chains_are_exact_whole_by_rows_and_in_steps(core, tmp_path):
+    rng = np.random.default_rng(SEEDS)
+    roomy = {"ram": 1 << 16, "spare_flash": 1 << 20, "wait_states": 5}
+    for options in [{}, {"ram": "min"}, {"step_work": 40_000}, roomy]:
+        model = padded_chain(rng)
+        program = LoadedModel(model).main()
+        image, runs = (
+            device_image(program, replace(device_target(core), **options)),
+            hard_inputs(rng, program.inputs),
+        )
+        for inputs, result in zip(runs, Firmware(image, TARGETS[core], tmp_path).run(runs), strict=True):
+            assert_matches(result.outputs, Interpreter(model, backend="numpy").run(*inputs))

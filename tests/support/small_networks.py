@@ -54,6 +54,11 @@ class Network:
         window = {"filter_height": height, "filter_width": width, "stride_h": height, "stride_w": width}
         return self._add(name, [x], y, padding=Padding.VALID, **window)
 
+    def pad(self, sides):
+        x = self.last
+        shape = tuple(size + sum(each) for size, each in zip(x.shape, sides, strict=True))
+        return self._add("PAD", [x, const(sides)], T(x.dtype, shape, x.scale, x.zero_point))
+
     def mean(self):
         y = self._tensor((1, 1, 1, self.last.shape[3]), is_positive=True)
         return self._add("MEAN", [self.last, const([1, 2])], y, keep_dims=True)
