@@ -101,6 +101,8 @@ class Target:
     """The scratch that a lowering may take to go faster. compiler/spending.py sets it for each step."""
     spare_flash: int = 0
     """The bytes of constants that may be added to go faster."""
+    saves_code: bool = False
+    """All depthwise layers share one kernel, since the model is small. compiler/fitting.py sets it."""
     pushes_rows: bool = False
     """The caller hands over the first input a row at a time."""
     step_work: int | None = None

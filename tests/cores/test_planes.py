@@ -17,6 +17,7 @@ from tests.cores.sweep import convolution, crowded, hard_inputs, hard_layer, swe
 from tests.support.exported import needs_tools
 from tests.support.layers import pick
 from tests.support.models import Graph, build_model
+from tests.support.separable_networks import five_by_five, mobilenet_v2
 from tests.support.small_networks import Network
 from tests.support.table import SEEDS, assert_matches
 
@@ -41,6 +42,8 @@ def with_odd_gaps(exported):
     """Each output starts from 0 to 6 bytes earlier than it must, so often not at a whole pixel."""
     stages = [
         replace(each, lowered=replace(each.lowered, overlap_offset=each.lowered.overlap_offset + k % 7))
+        if each.lowered.overlap_offset is not None
+        else each
         for k, each in enumerate(exported.compiled.stages)
     ]
     return crowded(replace(exported, compiled=replace(exported.compiled, stages=tuple(stages))))
@@ -61,8 +64,18 @@ def sliding_layers(count):
 
 
 def test_the_dsp_cores_slide_exactly_wherever_the_output_starts():
-    kernels = sweep(list(sliding_layers(30)), "cortex-m4", layout=with_odd_gaps)
+    kernels = sweep(list(sliding_layers(30)), "cortex-m4", layout=with_odd_gaps, ram=1 << 22)
     assert {"om_dsp_sliding_relu", "om_dsp_sliding_signed"} <= kernels
+
+
+def test_a_small_model_takes_a_kernel_for_each_filter_only_with_a_budget():
+    def kernels(network, **room):
+        image = device_image(LoadedModel(network).main(), replace(device_target("rv32imc"), **room))
+        return {call.kernel for call in image.calls() if "_planes_" in call.kernel}
+
+    assert kernels(five_by_five()) == set()
+    assert kernels(five_by_five(), spare_flash=1 << 16) == {"om_rv32_planes_5x5", "om_rv32_planes_5x5_by_2"}
+    assert kernels(mobilenet_v2()) == {"om_rv32_planes_3x3", "om_rv32_planes_3x3_by_2"}
 
 
 def test_the_esp32s_strips_hold_several_rows_exactly_wherever_the_output_starts():
@@ -92,7 +105,7 @@ def padded_chain(rng):
 def test_chains_are_exact_whole_by_rows_and_in_steps(core, tmp_path):
     rng = np.random.default_rng(SEEDS)
     roomy = {"ram": 1 << 16, "spare_flash": 1 << 20, "wait_states": 5}
-    for options in [{}, {"ram": "min"}, {"step_work": 40_000}, roomy]:
+    for options in [{"ram": 1 << 16}, {"ram": "min"}, {"ram": 1 << 16, "step_work": 40_000}, roomy]:
         model = padded_chain(rng)
         program = LoadedModel(model).main()
         image, runs = (

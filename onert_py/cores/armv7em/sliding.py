@@ -54,7 +54,9 @@ def lower_sliding(layer: Layer, target: Target) -> Lowered | None:
     window = layer.window
     if not (layer.is_depthwise and layer.x.dtype == layer.y.dtype == layer.weights.dtype == INT8):
         return None
-    if not (_is_same(window.columns) and _has_three_lines(window.rows)) or target.compactness:
+    if not (_is_same(window.columns) and _has_three_lines(window.rows)):
+        return None
+    if target.saves_code or target.compactness:
         return None
     # The output of columns cannot overlap the input.
     has_room = 0 < layer.y.nbytes - layer.overlap_offset(1) <= target.spare_ram

@@ -86,11 +86,9 @@ OM_INLINE void thumb2_tiles(const PackedLayer *p, const int32_t *w, const int32_
   const Thumb2Im2col im2col = {im2col_row + p->depth, p->im2col_row_bytes};
   const int32_t pitch = p->windows.output_bytes, low = p->clamp.min, high = p->clamp.max;
   int32_t left = p->channels, acc[8];
-  for (; pixels > 1 && high - low == UINT8_MAX && left >= 4; left -= 4, k += 16, out += 4) {
+  for (; pixels > 1 && high - low == UINT8_MAX && left >= 4; left -= 4) {
     w = products(im2col_row, w, acc, &im2col);
-    int8_t *const next = out + pitch;
-    thumb2_store_two(acc, k, out, next), thumb2_store_two(acc + 1, k + 4, out + 1, next + 1);
-    thumb2_store_two(acc + 2, k + 8, out + 2, next + 2), thumb2_store_two(acc + 3, k + 12, out + 3, next + 3);
+    for (const int32_t *sum = acc; sum != acc + 4; sum++, k += 4, out++) thumb2_store_two(sum, k, out, out + pitch);
   }
   for (; left > 0; left -= 4) {
     w = products(im2col_row, w, acc, &im2col);

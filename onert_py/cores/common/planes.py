@@ -59,6 +59,8 @@ def planes_lowering(
     """
 
     def lower_planes(layer: Layer, target: Target) -> Lowered | None:
+        if target.saves_code or target.compactness:
+            return None
         line = as_line(layer)
         height, width, stride = shape = line.window.filter_h, line.window.filter_w, line.window.stride_w
         if shape not in SHAPES or not _slides(line):

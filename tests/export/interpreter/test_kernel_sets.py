@@ -44,11 +44,7 @@ def test_a_set_has_the_exports_own_kernels_for_its_networks(tmp_path, target, dt
     write_runtime(tmp_path, target=target, add=add)
 
     for network in NETWORKS:
-        missing = compile_image(network(dtype), runtime=tmp_path).missing_kernels
-        # RISC-V's default set has no room for the 5x5 filters.
-        assert missing == ("om_rv32_planes_5x5_by_2",) * (
-            (target, dtype, network.__name__) == ("rv32imc", INT8, "inverted_residuals")
-        )
+        assert compile_image(network(dtype), runtime=tmp_path).missing_kernels == ()
     assert compile_image(counting_loop(), runtime=tmp_path).missing_kernels == ()
     assert compile_image(random_network(0, dtype), runtime=tmp_path, ram="min").missing_kernels == ()
 
