@@ -18,15 +18,22 @@
 #define OM_HAS_SOFT_FLOATS 0
 #endif
 
+/* GCC would join adjacent stores, which takes more instructions. */
+#ifdef __GNUC__
+#define OM_STORE_NOW __asm__ volatile("" : : : "memory")
+#else
+#define OM_STORE_NOW (void)0
+#endif
+
 /* Runs a statement for each element `from[i]`, whose output is element `i` of `to`. */
 #define OM_FOR_ELEMENTS(In, count, out_size, unrolls, ...)                                          \
   const In *from = (const In *)io[0], *const end = from + (count);                                  \
   char *to = (char *)io[1];                                                                         \
   for (const In *const fours = from + (unrolls ? (count) & ~3 : 0); from != fours; from += 4, to += 4 * (out_size)) { \
-    { const size_t i = 0; __VA_ARGS__; }                                                            \
-    { const size_t i = 1; __VA_ARGS__; }                                                            \
-    { const size_t i = 2; __VA_ARGS__; }                                                            \
-    { const size_t i = 3; __VA_ARGS__; }                                                            \
+    { const size_t i = 0; __VA_ARGS__; OM_STORE_NOW; }                                              \
+    { const size_t i = 1; __VA_ARGS__; OM_STORE_NOW; }                                              \
+    { const size_t i = 2; __VA_ARGS__; OM_STORE_NOW; }                                              \
+    { const size_t i = 3; __VA_ARGS__; OM_STORE_NOW; }                                              \
   }                                                                                                 \
   for (const size_t i = 0; from != end; from++, to += (out_size)) { __VA_ARGS__; }                  \
   return 0
@@ -47,11 +54,11 @@ OM_OUTLINE int32_t om_divided_value(const Quantizer *q, float x) { return quanti
 OM_INLINE int32_t om_quantized(const Quantizer *params, Quantizer q, float x, OmOutputs type) {
 #if OM_HAS_ARM_FPU
   /* The conversion counts halves, towards zero. It saturates, and makes 0 of NaN. */
-  int32_t halves;
+  int32_t halves, offset;
   float steps;
   (void)params;
   __asm__("vdiv.f32 %1, %2, %3\n vcvt.s32.f32 %1, %1, #1\n vmov %0, %1" : "=r"(halves), "=t"(steps) : "t"(x), "t"(q.op.scale));
-  __asm__("qadd %0, %0, %1" : "+r"(halves) : "r"(q.offset + (halves >> 31)));
+  __asm__("add %1, %2, %0, asr #31\n qadd %0, %0, %1" : "+r"(halves), "=&r"(offset) : "r"(q.offset));
   OM_SHIFT_AND_SATURATE(halves, 1, type);
   return halves;
 #else
