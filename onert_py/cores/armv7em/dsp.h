@@ -94,6 +94,19 @@ OM_INLINE uint32_t om_dsp_load(const char *at) {
 OM_INLINE void om_dsp_put(char *at, uint32_t word) { memcpy(at, &word, 4); }
 #endif
 
+/* memmove, for a `to` that is not within `from`. Newlib's moves a byte at a time. */
+OM_OUTLINE void om_dsp_move_down(char *to, const char *from, size_t bytes) {
+  if (!(((uintptr_t)to | (uintptr_t)from) & 3)) {
+    for (; bytes >= 64; bytes -= 64) om_dsp_move_block(&to, &from);
+  }
+  for (const char *const end = from + bytes / 16 * 16; from != end; from += 16, to += 16) {
+    const uint32_t a = om_dsp_load(from), b = om_dsp_load(from + 4), c = om_dsp_load(from + 8), d = om_dsp_load(from + 12);
+    om_dsp_put(to, a), om_dsp_put(to + 4, b), om_dsp_put(to + 8, c), om_dsp_put(to + 12, d);
+  }
+  for (bytes %= 16; bytes >= 4; bytes -= 4, from += 4, to += 4) om_dsp_put(to, om_dsp_load(from));
+  while (bytes--) *to++ = *from++;
+}
+
 OM_INLINE uint32_t om_dsp_add_byte_products(uint32_t sum, uint32_t a, uint32_t b) {
   sum = om_dsp_add_products(sum, om_dsp_signed_bytes(a, 0), om_dsp_signed_bytes(b, 0));
   return om_dsp_add_products(sum, om_dsp_signed_bytes(a, 1), om_dsp_signed_bytes(b, 1));

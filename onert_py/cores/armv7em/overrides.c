@@ -4,19 +4,6 @@
 #include "dsp.h"
 #include "kernels/params/svdf.h"
 
-/* memmove, for a `to` that is not within `from`. Newlib's moves a byte at a time. */
-OM_OUTLINE void om_dsp_move_down(char *to, const char *from, size_t bytes) {
-  if (!(((uintptr_t)to | (uintptr_t)from) & 3)) {
-    for (; bytes >= 64; bytes -= 64) om_dsp_move_block(&to, &from);
-  }
-  for (const char *const end = from + bytes / 16 * 16; from != end; from += 16, to += 16) {
-    const uint32_t a = om_dsp_load(from), b = om_dsp_load(from + 4), c = om_dsp_load(from + 8), d = om_dsp_load(from + 12);
-    om_dsp_put(to, a), om_dsp_put(to + 4, b), om_dsp_put(to + 8, c), om_dsp_put(to + 12, d);
-  }
-  for (bytes %= 16; bytes >= 4; bytes -= 4, from += 4, to += 4) om_dsp_put(to, om_dsp_load(from));
-  while (bytes--) *to++ = *from++;
-}
-
 OM_KERNEL int om_dsp_copy_run(const CopyRunParams *p, void *const *io) {
   char *const target = (char *)io[1] + p->target_offset;
   const char *const source = (const char *)io[0] + p->source_offset;

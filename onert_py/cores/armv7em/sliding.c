@@ -35,18 +35,18 @@ typedef void OmDspSlide(const int8_t *in, const uint32_t *words, int8_t *out, co
  * start of the line after the band. Then: a line's bytes, the way from its flush to the next line, a band's bytes, the
  * start of the line after the last channel's band, and the entry. The loop is unrolled, and is entered part of the way
  * through. */
-#define OM_DSP_SLIDE(name, form, round, steps)                                                               \
+#define OM_DSP_SLIDE(name, form, round)                                                                      \
   OM_NAKED void name(const int8_t *in OM_IN_REGISTER, const uint32_t *words OM_IN_REGISTER,                  \
                      int8_t *out OM_IN_REGISTER, const OmDspLines *lines OM_IN_REGISTER) {                   \
     __asm__("push {r4-r11, lr}\n mov r10, r1\n ldm r3, {r1, r3, r6, r8, r9}\n mov lr, r3\n"                  \
             "subs r7, r2, r0\n sub r7, r7, lr, lsl #1\n mul r4, r6, lr\n subs r5, r1, r4\n subs r5, r5, r3\n" \
             "mul r8, r8, r1\n add r3, r0, r8\n add r9, r3\n"                                                 \
-            "subs r6, #1\n and r6, #" steps " - 1\n movw r2, #:lower16:((2f - 1f) / " steps ")\n adr.w r11, 2f + 1\n" \
+            "subs r6, #1\n and r6, #3\n movw r2, #:lower16:((2f - 1f) / 4)\n adr.w r11, 2f + 1\n"            \
             "mls r11, r6, r2, r11\n push {r3-r5, r8, r9, r11}\n sub sp, #28\n mov r2, r10\n"                 \
             "0: ldm r2!, {r3-r6, r8-r12}\n stm sp, {r3-r6}\n ldm r2!, {r5}\n strd r5, r2, [sp, #16]\n"       \
             "3: ldr r2, [sp, #32]\n add r2, r0\n str r2, [sp, #24]\n"                                        \
             OM_SLIDE_LOAD OM_SLIDE_ON "ldr pc, [sp, #48]\n .balign 4\n"                                      \
-            "1:\n .rept " steps "\n" OM_SLIDE_LOAD "smlad r3, r2, r10, r6\n smlabt r3, r4, r12, r3\n"        \
+            "1:\n .rept 4\n" OM_SLIDE_LOAD "smlad r3, r2, r10, r6\n smlabt r3, r4, r12, r3\n"                \
             OM_SLIDE_ON OM_SLIDE_OUTPUT(round) ".endr\n"                                                     \
             "2: ldr r2, [sp, #24]\n cmp r0, r2\n bne 1b\n"                                                   \
             "ldr r3, [sp, #12]\n add r3, r6\n add r0, lr\n" OM_SLIDE_OUTPUT(round)                           \
@@ -73,7 +73,7 @@ OM_OUTLINE void om_dsp_slide(const int8_t *in, const uint32_t *w, int8_t *out, c
   }
 }
 
-#define OM_DSP_SLIDE(name, form, round, steps)                                                               \
+#define OM_DSP_SLIDE(name, form, round)                                                                      \
   OM_OUTLINE void name(const int8_t *in, const uint32_t *words, int8_t *out, const OmDspLines *lines) {      \
     for (int32_t c = 0; c < lines->channels; c++) {                                                          \
       for (int32_t line = 0, at = c; line < lines->lines; line++, at += lines->line.pitch)                   \
@@ -83,8 +83,8 @@ OM_OUTLINE void om_dsp_slide(const int8_t *in, const uint32_t *w, int8_t *out, c
 
 #endif
 
-OM_DSP_SLIDE(om_dsp_slide_relu, OM_DSP_RELU, "smmlar r3, r3, r2, r4\n", "4")
-OM_DSP_SLIDE(om_dsp_slide_signed, OM_DSP_SIGNED, "smmlar r2, r3, r2, r4\n add r3, r2, r3, asr #31\n", "2")
+OM_DSP_SLIDE(om_dsp_slide_relu, OM_DSP_RELU, "smmlar r3, r3, r2, r4\n")
+OM_DSP_SLIDE(om_dsp_slide_signed, OM_DSP_SIGNED, "smmlar r2, r3, r2, r4\n add r3, r2, r3, asr #31\n")
 
 /* Two weights, doubled as the requantization wants its accumulators. */
 OM_INLINE uint32_t om_dsp_doubled_pair(int32_t low, int32_t high) { return (uint16_t)(2 * low) | (uint32_t)high << 17; }
@@ -129,7 +129,7 @@ OM_OUTLINE void om_dsp_slide_band(const void *params, const OmBand *band, const 
   }
 }
 
-OM_INLINE void om_dsp_move_outputs(void *to, const void *from, size_t bytes) { memmove(to, from, bytes); }
+OM_INLINE void om_dsp_move_outputs(void *to, const void *from, size_t bytes) { om_dsp_move_down((char *)to, (const char *)from, bytes); }
 
 OM_OUTLINE int om_dsp_run_sliding(const DspSliding *p, void *const *io, OmDspSlide *slide) {
   const OmDspSlidingJob job = {p, slide};

@@ -34,7 +34,8 @@ def lower_with_spare_ram(layer: Layer, target: Target) -> Lowered | None:
     is_copied = cycles_spared_by_copy(layer.pixels, target) > 0
     weight_bytes = layer.channels * _channel_bytes(layer) * is_copied
     if weight_bytes <= room:
-        return _on_padded_copy(layer, target, room - weight_bytes)
+        # The code of the copy takes flash too.
+        return _on_padded_copy(layer, target, room - weight_bytes) if target.spare_flash else None
     if usual.overlap_offset is not None:
         # The output of several slices cannot overlap the input.
         room -= min(max(layer.y.nbytes - usual.overlap_offset, 0), layer.x.nbytes)
