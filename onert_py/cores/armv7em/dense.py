@@ -28,7 +28,7 @@ _SUMMED_WORDS = 64
 _LONG_TAP_BYTES = 32
 # A single row with more words than this is widened a piece at a time. The second is for a tight arena,
 # where im2col rows longer than the first also go one pixel at a time.
-_MOST_ROW_WORDS, MOST_PIECE_WORDS = 512, 128
+MOST_ROW_WORDS, MOST_PIECE_WORDS = 512, 128
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,7 +125,7 @@ def lower_dense(layer: Layer, target: Target) -> Lowered | None:
 
 def most_row_words(target: Target) -> int:
     """The longest single row that is widened whole."""
-    return _MOST_ROW_WORDS if target.ram is None else MOST_PIECE_WORDS
+    return MOST_ROW_WORDS if target.ram is None else MOST_PIECE_WORDS
 
 
 def driver_of(layer: Layer, windows: WindowWalk) -> str:
@@ -142,7 +142,7 @@ def dense_params(
     rows, columns, values = windows.rows, windows.columns, windows.run_bytes // layer.x.dtype.itemsize
     along, pitch = (columns, windows.pixel_bytes) if columns.runs > 1 else (rows, windows.line_bytes)
     further_lines = windows.runs // along.runs - 1
-    tile_pixels = 1 if target.ram is not None and words > _MOST_ROW_WORDS else min(2, layer.pixels)
+    tile_pixels = 1 if target.ram is not None and words > MOST_ROW_WORDS else min(2, layer.pixels)
     has_short_cut = layer.groups == 1 and tile_pixels == 2 and not further_lines
     is_long_tap = windows.pixel_bytes >= _LONG_TAP_BYTES and (size == 4 or layer.group_depth % 4 == 0)
     gathers_lines = windows.run_pixels > 1 and bool(windows.padding.size) and not is_long_tap
@@ -195,22 +195,26 @@ def sum_limit(layer: Layer) -> int:
     return 1 << (31 if layer.x.dtype == INT16 else 23)
 
 
-def in_im2col_order(layer: Layer, windows: WindowWalk, filters: Array) -> Im2colWeights | None:
-    """None if some channel's weights span more than a byte."""
-    if (common := _common_parts(layer, filters)) is None:
-        return None
-    remainders = filters.astype(INT16) - common[:, None, None]
-    runs = remainders.reshape(layer.groups, layer.group_channels, windows.runs, -1)
+def in_pairs(layer: Layer, windows: WindowWalk, filters: Array) -> Array:
+    """[group, channel, word, half], as the values are in a widened im2col row."""
+    runs = filters.reshape(layer.groups, layer.group_channels, windows.runs, -1)
     values = runs.shape[-1]
     order = np.arange(round_up(values, 2))
     if layer.x.dtype != INT16:
         fours = values // 4 * 4
         order[:fours] = order[:fours].reshape(-1, 4)[:, [0, 2, 1, 3]].ravel()
-    weights = np.pad(runs, [(0, 0)] * 3 + [(0, values % 2)])[..., order].reshape(*runs.shape[:2], -1, 2)
+    return np.pad(runs, [(0, 0)] * 3 + [(0, values % 2)])[..., order].reshape(*runs.shape[:2], -1, 2)
+
+
+def in_im2col_order(layer: Layer, windows: WindowWalk, filters: Array) -> Im2colWeights | None:
+    """None if some channel's weights span more than a byte."""
+    if (common := _common_parts(layer, filters)) is None:
+        return None
+    weights = in_pairs(layer, windows, filters.astype(INT16) - common[:, None, None])
     bounds = np.iinfo(layer.x.dtype)
     peak, words = max(bounds.max, -bounds.min), weights.shape[2]
     sum_words = -(-words // _SUMMED_WORDS) if common.any() else 0
-    halves = np.stack([common // 2, common - common // 2], axis=1).reshape(*runs.shape[:2], 1, 2)
+    halves = np.stack([common // 2, common - common // 2], axis=1).reshape(*weights.shape[:2], 1, 2)
     acc = np.repeat(halves, sum_words, axis=2)
     # Above a negative byte, a joined halfword cannot hold -128, so a copy of the word adds the last -1.
     spills = (weights == -128) & (np.roll(weights, 1, axis=1) < 0) & (layer.x.dtype != INT16)

@@ -4,21 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, INT8, round_up
+from onert_py.base.arrays import FLOAT32, INT8
 from onert_py.cores.armv7em.dense import lower_dense
 from onert_py.cores.armv7em.depthwise import lower_depthwise
+from onert_py.cores.armv7em.few_channels import estimate, lower_few_channels
 from onert_py.cores.armv7em.floats import lower_float
 from onert_py.cores.armv7em.one_row import lower_one_row
 from onert_py.cores.armv7em.requantization import TILE
-from onert_py.cores.armv7em.several_pixels import as_fewer_pixels
 from onert_py.cores.common.channels import FEW_CHANNELS
 from onert_py.cores.common.large_factors import defers_large_factors
+from onert_py.cores.common.several_pixels import joins_pixels
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.lowerings import SAVES_FLASH
 from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
 from onert_py.kernels.target import Declined, Target
-from onert_py.memory.placement import ALIGNMENT
 
 _MOST_PADDED_WEIGHTS = 1024
 
@@ -35,22 +35,15 @@ def usual_loops(layer: Layer, target: Target) -> Lowered | None:
     if is_narrow_row and layer.weights.size > _MOST_PADDED_WEIGHTS:
         # Half of the tile would be padding. The portable kernel is as fast, from half the flash.
         raise Declined(FEW_CHANNELS)
-    layer = _ungrouped(layer) if layer.window.input_c <= TILE else layer
-    usual = lower_one_row(layer, target) or lower_dense(layer, target)
-    joined = lower_dense(fewer, target) if (fewer := as_fewer_pixels(layer, target)) else None
-    return joined if usual and joined and _has_room(joined, usual, target) else usual
+    return _integer_loops(_ungrouped(layer) if layer.window.input_c <= TILE else layer, target)
+
+
+@joins_pixels(estimate)
+def _integer_loops(layer: Layer, target: Target) -> Lowered | None:
+    return lower_one_row(layer, target) or lower_few_channels(layer, target) or lower_dense(layer, target)
 
 
 lower_layer = lowers_layers(defers_large_factors(keeps_weights_narrow(usual_loops)))
-
-
-def _has_room(new: Lowered, usual: Lowered, target: Target) -> bool:
-    def in_arena(lowered: Lowered) -> int:
-        return sum(round_up(size, ALIGNMENT) for size in (lowered.scratch_bytes, lowered.overlap_offset or 0))
-
-    # Its weights are larger too, so it takes spare RAM only along with spare flash.
-    spare = max(target.spare_ram - usual.scratch_bytes, 0) if target.spare_flash else 0
-    return in_arena(new) - in_arena(usual) <= spare
 
 
 def _ungrouped(layer: Layer) -> Layer:

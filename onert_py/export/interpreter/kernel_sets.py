@@ -34,7 +34,7 @@ _RULES = [
     (r"_f32_by_s4$", "float"),
     # Other kernels can do their work, from more flash or in more time.
     (r"_shared|_one_row|_s4$|_indexed", "compact-weights"),
-    (r"^om_transpose_\d|_winograd|_planes_1x", "roomy"),
+    (r"^om_transpose_\d|_winograd|_planes_1x|_few_s8", "roomy"),
     # An 8-bit model's float ends, the wider tensors inside its LSTM and SVDF, and its loops' counters.
     (r"_(lookup_(f32|s16|16)|svdf_s16|requantize_(16|32)_to_(8|32)|(add|sub|mul|predicate)_s32)$", "int8"),
     (r"s8_to_s16|add_products_[su]8_s16", "int8"),
@@ -50,7 +50,7 @@ _RULES = [
     (r"(dense|depthwise)_saturating_s8", "int8"),
     # Portable kernels can do their work, and the default set has no room for them.
     (r"(estimated_(rows|softmax|quantize|fine_sum)|folded_\w+)_s8|any_scale_softmax", "transformers"),
-    (r"(estimated|folded)_\w+_u8|(tiles|lanes)_u8(_unfolded)?$", "fast-uint8"),
+    (r"(estimated|folded)_\w+_u8|(tiles|lanes)_u8(_unfolded)?$|_few_u8", "fast-uint8"),
     (r"saturating|_[fsc]64|_64|inverse_|complex_fourier|bitwise|shift_|random|computed_layer", ""),
     (r"_(gather|scatter)_windows|reduce_window|segments|_complex$", ""),
     (r"fourier|fft|filter_bank|pcan|spectral|complex", "front-ends"),
