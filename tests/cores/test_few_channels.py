@@ -1,10 +1,11 @@
 """Layers of few channels: the DSP cores' own loop for them, and several pixels computed as one."""
 
 import numpy as np
+import pytest
 
 from onert_py import Interpreter
-from onert_py.compiler.loaded import LoadedModel
 from onert_py.base.arrays import INT8, INT16, UINT8
+from onert_py.compiler.loaded import LoadedModel
 from tests.cores.sweep import convolution, dense, hard_inputs, hard_layer, model_of, sweep
 from tests.support.exported import SANITIZERS, needs_tools, run_exported
 from tests.support.layers import pick

@@ -49,7 +49,7 @@ FLAGS = {
 
 def small_layers():
     rng = np.random.default_rng(0)
-    shapes = [dense(2, 9, 5)]
+    shapes = [dense(2, 9, 5), convolution((1, 3, 3, 3), (3, 3), 3)]
     for depth in (5, 8):
         shapes += [convolution((1, 3, 4, depth), (3, 3), 1, depthwise=True)]
         shapes += [convolution((1, 3, 4, depth), (2, 3), 6)]

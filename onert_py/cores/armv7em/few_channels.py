@@ -9,7 +9,14 @@ import numpy as np
 
 from onert_py.base.arrays import INT16, round_up
 from onert_py.base.fixedpoint import INT32_MAX
-from onert_py.cores.armv7em.dense import MOST_ROW_WORDS, DspTiles, dense_call, dense_params, greatest_sum, in_pairs
+from onert_py.cores.armv7em.dense import (
+    MOST_ROW_WORDS,
+    DspTiles,
+    dense_call,
+    dense_params,
+    greatest_sum,
+    in_pairs,
+)
 from onert_py.cores.armv7em.requantization import INPUT_NAMES, TILE, dsp_requantization, in_words
 from onert_py.cores.common.several_pixels import Estimate, may_grow, most_added_bytes
 from onert_py.cores.common.windows import im2col_windows
@@ -35,7 +42,9 @@ def lower_few_channels(layer: Layer, target: Target) -> Lowered | None:
     packed = np.concatenate([part.ravel() for tile in tiles for part in (weights[tile].T, table[tile])])
     params = dense_params(layer, target, windows, words, packed[None], requantized.finish)
     pitch = windows.output_bytes
-    params = replace(params, tiles=DspTiles(second=size * odd, pixel_stride=pitch, last=pitch, words=weights.shape[1]))
+    params = replace(
+        params, tiles=DspTiles(second=size * odd, pixel_stride=pitch, last=pitch, words=weights.shape[1])
+    )
     # The step for negatives does no harm under a ReLU, so bytes have one loop.
     form = requantized.form if layer.x.dtype == INT16 else "signed"
     lowered = dense_call(f"om_dsp_few_{INPUT_NAMES[layer.x.dtype]}_{form}", params, params, layer)
