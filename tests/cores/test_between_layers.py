@@ -51,6 +51,13 @@ def squared_difference(rng, dtype):
     return Op("SQUARED_DIFFERENCE", [a, b], [y])
 
 
+def prelu(rng, dtype):
+    x, alpha, y = broadcasting(rng, dtype)
+    x.shape, alpha.scale = y.shape, alpha.scale * pick(rng, 0.02, 0.1, 1)
+    y.scale = x.scale * pick(rng, 1, 1, 0.6, 2, 0.05)
+    return Op("PRELU", [x, alpha], [y])
+
+
 def row_sums(rng, dtype):
     x = activation(rng, dtype, (2, 5, int(pick(rng, 1, 3, 7, 8, 9, 16, 50))))
     y = activation(rng, dtype, (2, 5, 1))
@@ -95,6 +102,8 @@ def between_layers(rng, count):
             yield arithmetic(rng, pick(rng, "ADD", "SUB"), dtype, finer=2**24)
             yield squared_difference(rng, dtype)
             yield row_sums(rng, dtype)
+            yield prelu(rng, dtype)
+            yield pool(rng, pick(rng, "MAX_POOL_2D", "AVERAGE_POOL_2D"), dtype)
         for dtype in (INT8, INT8, INT8, UINT8):
             yield matmul(rng, dtype)
             yield softmax(rng, dtype, 1 / 256)
@@ -127,9 +136,8 @@ def whole_image(rng, name, dtype, height, width):
 def test_the_operators_between_layers_are_exact(core):
     kernels = sweep(list(between_layers(np.random.default_rng(SEEDS), 1)), core)
 
-    stems = (
-        "sum product rows fine_sum quantize softmax any_scale requantize squared_difference row_sums matmul"
-    )
+    stems = "sum product rows fine_sum prelu quantize softmax any_scale requantize squared_difference"
+    stems += " row_sums matmul"
     assert not [
         stem for stem in stems.split() if not re.search(f"(estimated|folded|scalar)_{stem}", str(kernels))
     ]

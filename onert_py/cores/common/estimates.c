@@ -1,4 +1,4 @@
-/* ADD, SUB and MUL of quantized values, for cores without vectors.
+/* ADD, SUB, MUL and PRELU of quantized values, for cores without vectors.
  *
  * TFLM's roundings differ from one fixed-point estimate only where that falls just past a whole step. Such a
  * result, about one in a thousand for ADD, is computed in full. estimates.py tries all 65,536 pairs
@@ -96,6 +96,32 @@ OM_INLINE void om_estimate_run(const Estimated *p, const char *a, const char *b,
     return 0;                                                                                                \
   }
 
+OM_INLINE void om_prelu_run(const EstimatedPrelu *prelu, const char *a, const char *b, char *out, size_t count, OmOutputs type) {
+  const Estimated *const p = &prelu->product;
+  const OmEstimateForm form = OM_OF_PRODUCT;
+  const int32_t first = p->first, second = p->second, both = p->both, constant = p->constant, of_row = 0, is_clamped = 1;
+  const int32_t sure = p->sure, bits = p->bits, least = p->floor, greatest = p->ceiling, offset = p->math.input1_offset;
+  const char *const table = (const char *)prelu->table;
+  for (char *const end = out + count; out != end; a++, b++, out++) {
+    const int32_t centred = om_get(a, 0, type) + offset;
+    if (centred >= 0) {
+      *out = table[centred];
+    } else {
+      OM_ESTIMATE(0);
+    }
+  }
+}
+
+#define OM_ESTIMATED_PRELU(kernel, type)                                                                     \
+  OM_OUTLINE void kernel##_run(const void *p, const void *a, const void *b, void *out, size_t count) {       \
+    om_prelu_run((const EstimatedPrelu *)p, (const char *)a, (const char *)b, (char *)out, count, type);     \
+  }                                                                                                          \
+  OM_KERNEL int kernel(const EstimatedPrelu *p, void *const *io) {                                           \
+    return om_broadcast(&p->product.loop, p, io, kernel##_run, 1, 1, 1);                                     \
+  }
+
+OM_ESTIMATED_PRELU(om_estimated_prelu_s8, OM_S8)
+OM_ESTIMATED_PRELU(om_estimated_prelu_u8, OM_U8)
 OM_ESTIMATED(s8, OM_S8, 0)
 OM_ESTIMATED(u8, OM_U8, 0)
 OM_ESTIMATED(s16, OM_S16, 0)

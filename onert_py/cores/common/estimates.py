@@ -1,4 +1,4 @@
-"""ADD, SUB and MUL of quantized values by a checked estimate, for cores without vectors. See estimates.c."""
+"""Quantized ADD, SUB, MUL and PRELU by a checked estimate, for cores without vectors. See estimates.c."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from onert_py.base.arrays import INT8, INT16, INT64, UINT8, DType
-from onert_py.base.c_fields import I32
+from onert_py.base.c_fields import I32, AnyArray
 from onert_py.base.fixedpoint import INT32_MAX, wrap_int32
 from onert_py.graph import Tensor
 from onert_py.graph.step import Step
@@ -19,6 +19,7 @@ from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES, BroadcastLoop, broadcast_loop
 from onert_py.kernels.target import Declined, Target
 from onert_py.ops.elementwise.arithmetic import add_quantized, mul_quantized, sub_quantized
+from onert_py.ops.elementwise.binary_functions import PreluParams, prelu_quantized
 
 # The bits of fraction in the 8-bit kernels that saturate.
 _USUAL_BITS = 20
@@ -43,6 +44,14 @@ class Estimated:
     """The call has the inputs in the other order than `math`."""
     loop: BroadcastLoop
     math: ArithmeticQuantParams
+
+
+@dataclass(frozen=True, kw_only=True)
+class EstimatedPrelu:
+    product: Estimated
+    """Of the input and its alpha, for inputs below the zero point."""
+    table: AnyArray
+    """The outputs for the other inputs, from the zero point up."""
 
 
 class _Estimate(NamedTuple):
@@ -81,6 +90,29 @@ def lower_arithmetic(step: Step[ArithmeticQuantParams], target: Target) -> Lower
             return one_call(rows_kernel, replace(ordered, loop=rows), *inputs, y)
     kernel = f"om_estimated_{'sum' if sign else 'product'}_{suffix}"
     return one_call(kernel + "_broadcast" * (not a.size == b.size == y.size), params, a, b, y)
+
+
+@lowers(prelu_quantized)
+def lower_prelu(step: Step[PreluParams], target: Target) -> Lowered | None:
+    (x, alpha, y), params = step.operands, step.params
+    if y.dtype == INT16 or (loop := broadcast_loop(x, alpha, y)) is None:
+        return None
+    bounds = np.iinfo(y.dtype)
+    math = ArithmeticQuantParams(
+        input1_offset=params.input_offset,
+        input2_offset=params.alpha_offset,
+        output_offset=params.output_offset,
+        output_multiplier=params.below_multiplier,
+        output_shift=params.below_shift,
+        quantized_activation_min=bounds.min,
+        quantized_activation_max=bounds.max,
+    )
+    estimate = _tried_estimate(mul_quantized, y.dtype, **asdict(math))
+    above = np.arange(x.zero_point, bounds.max + 1).astype(y.dtype)
+    prelu_quantized(params, above, above, table := np.empty_like(above))
+    product = Estimated(**estimate._asdict(), sign=0, is_swapped=False, loop=loop, math=math)
+    kernel = f"om_estimated_prelu_{SUFFIXES[y.dtype]}"
+    return one_call(kernel, EstimatedPrelu(product=product, table=table), x, alpha, y)
 
 
 def loop_over_rows(a: Tensor, b: Tensor, y: Tensor) -> BroadcastLoop | None:

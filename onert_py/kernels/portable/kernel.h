@@ -32,6 +32,13 @@
 #define OM_OUTLINE static
 #endif
 
+/* A chip skips a term that the data makes zero. The host computes it, since it would mispredict the branch. */
+#ifdef OM_HOST
+#define OM_SKIPS(is_zero) 0
+#else
+#define OM_SKIPS(is_zero) (is_zero)
+#endif
+
 static inline int32_t om_min(int32_t a, int32_t b) { return a < b ? a : b; }
 static inline int32_t om_max(int32_t a, int32_t b) { return a > b ? a : b; }
 static inline int32_t om_clamp(int32_t x, int32_t low, int32_t high) { return om_min(om_max(x, low), high); }

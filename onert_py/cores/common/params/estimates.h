@@ -21,4 +21,9 @@ typedef struct {
   ArithmeticQuantParams math;
 } Estimated;
 
+typedef struct {
+  Estimated product;
+  const void *table;
+} EstimatedPrelu;
+
 #endif

@@ -4,9 +4,8 @@
 
 static inline int32_t leaky_relu_value(const LeakyReluQuantParams *p, int32_t x) {
   const int32_t centred = x + p->input_offset;
-  /* Both sides are computed, as a branch on the sign would be mispredicted half of the time. */
-  const int32_t above = om_requantize(om_max(centred, 0), p->identity_multiplier, p->identity_shift);
-  const int32_t below = om_requantize(om_min(centred, 0), p->alpha_multiplier, p->alpha_shift);
+  const int32_t above = OM_SKIPS(centred < 0) ? 0 : om_requantize(om_max(centred, 0), p->identity_multiplier, p->identity_shift);
+  const int32_t below = OM_SKIPS(centred >= 0) ? 0 : om_requantize(om_min(centred, 0), p->alpha_multiplier, p->alpha_shift);
   return om_output_value(above + below * p->alpha_sign, p->output_offset, INT16_MIN, INT16_MAX);
 }
 

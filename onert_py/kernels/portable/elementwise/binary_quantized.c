@@ -7,12 +7,11 @@
   OM_BINARY(kernel, QuantizedPrelu, PreluParams, Type, Alpha,                                                \
             om_output_value(prelu(&m, a, b), m.output_offset, low, high))
 
-/* Both sides are computed, as a branch on the sign of the data would be mispredicted. */
 static inline int32_t prelu(const PreluParams *m, int32_t x, int32_t alpha) {
   const int32_t centred = x + m->input_offset;
   const int32_t below = wrapping_product(om_min(centred, 0), alpha + m->alpha_offset);
-  return om_requantize(om_max(centred, 0), m->above_multiplier, m->above_shift) +
-         om_requantize(below, m->below_multiplier, m->below_shift);
+  return (OM_SKIPS(centred < 0) ? 0 : om_requantize(om_max(centred, 0), m->above_multiplier, m->above_shift)) +
+         (OM_SKIPS(centred >= 0) ? 0 : om_requantize(below, m->below_multiplier, m->below_shift));
 }
 
 OM_QUANTIZED(om_add_s8, int8_t, first_term(&m, a) + second_term(&m, b))
