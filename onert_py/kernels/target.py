@@ -31,7 +31,7 @@ class Override(NamedTuple):
 
     kernel: str
     accepts: Callable[[object], bool] = accepts_all
-    needs: str = "other params"
+    needs: str = ""
     """What `accepts` asks for, in words."""
 
 

@@ -29,6 +29,7 @@ _OVERRIDES = (
         "om_add_products_s8_s8": Override(
             "om_dsp_add_products_s8_s8",
             lambda params: isinstance(params, AccumulateParams) and params.channels >= 3,
+            "three channels or more",
         ),
     }
 )

@@ -9,7 +9,7 @@ from onert_py.kernels.form import Call, Lowered
 from onert_py.kernels.lowerings import lower_portably, lowers
 from onert_py.kernels.portable.elementwise.binary import SUFFIXES
 from onert_py.kernels.portable.layers.pools import PoolParams
-from onert_py.kernels.target import Target
+from onert_py.kernels.target import Declined, Target
 from onert_py.ops.layers.pooling import average_pool_quantized, max_pool_float, max_pool_quantized
 from onert_py.ops.layers.reductions import reduce_max, sum_quantized
 
@@ -37,7 +37,7 @@ def lower_pool(step: Step, target: Target) -> Lowered | None:
         isinstance(call, Call) and isinstance(call.params, PoolParams) and portable.overlap_offset is not None
     )
     if (pixel_bytes := call.params.window.input_c * dtype.itemsize) < _WORD:
-        return None
+        raise Declined("its channels do not fill a word")
     if stem == "average" and call.params.window.taps > _MOST_TERMS:
         stem = "sum"
     call = replace(call, kernel=f"om_dsp_{stem}_pool_{SUFFIXES[dtype]}")

@@ -9,6 +9,7 @@ from onert_py.base.fixedpoint import INT32_MAX, INT32_MIN, reduce_multiplier
 from onert_py.cores.common.packed_layers import FlooredClamp, OutputStage, words
 from onert_py.cores.common.requantization import folded_requantization
 from onert_py.kernels.layer import Layer, sum_bounds
+from onert_py.kernels.target import Declined
 
 TYPE_SUFFIXES = {INT8: "s8", UINT8: "u8", INT16: "s16"}
 FEW_CHANNELS = "it has so few channels that the core's tiles would waste flash"
@@ -28,20 +29,20 @@ class Channels(NamedTuple):
 
 
 def unfolded_channels(layer: Layer, quantized_zero: int | None = None) -> Channels | None:
-    """For 32-bit accumulators and TFLM's rounding. None if the layer needs more, or has other types."""
+    """For 32-bit accumulators and TFLM's rounding. None for a float layer."""
     requantization, x, y = layer.requantization, layer.x.dtype, layer.y.dtype
-    if (
-        x not in TYPE_SUFFIXES
-        or (y != x and (x, y) != (INT8, INT16))
-        or (x != UINT8 and layer.weights.dtype != INT8)
-    ):
+    if x not in TYPE_SUFFIXES:
         return None
+    if y != x and (x, y) != (INT8, INT16):
+        raise Declined(f"its input is {x} and its output {y}")
+    if x != UINT8 and layer.weights.dtype != INT8:
+        raise Declined("its weights, less their zero points, do not fit int8")
     multipliers = requantization.multipliers.astype(INT64)
     # A factor too small to hold has a multiplier of 0, and any shift suits it.
     shifts = np.where(multipliers == 0, -1, requantization.shifts).astype(INT8)
     if requantization.wide_accumulator:
         if shifts.max() >= 0 or np.abs(sum_bounds(layer)).max() > INT32_MAX:
-            return None
+            raise Declined("its accumulators need more than 32 bits")
         multipliers = (
             multipliers if requantization.precise_multiplier else reduce_multiplier(multipliers) << 16
         )

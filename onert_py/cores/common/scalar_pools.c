@@ -3,12 +3,7 @@
 #include "folded.h"
 #include "kernels/portable/layers/pool.h"
 
-/* The channels whose maxima fit in registers. */
-#if defined(__thumb__) && !defined(__thumb2__)
-#define OM_SCALAR_LANES 2
-#else
 #define OM_SCALAR_LANES 4
-#endif
 
 /* A window's steps and extents, in bytes. */
 typedef struct {
@@ -31,17 +26,16 @@ OM_INLINE OmWindowBytes om_window_bytes(const PoolWindow *w, OmOutputs type) {
     if (line == (corner) + (w).last_line) break;                  \
   }
 
+/* `lanes` is 1 or OM_SCALAR_LANES. */
 OM_INLINE void scalar_max_lanes(OmWindowBytes w, Clamp clamp, const char *x, char *out, int lanes, OmOutputs type) {
   int32_t a = clamp.min, b = a, c = a, d = a;
   OM_FOR_WINDOW_BYTES(w, x, {
     a = om_max(a, om_get(at, 0, type));
-    if (lanes > 1) b = om_max(b, om_get(at, 1, type));
-    if (lanes > 2) c = om_max(c, om_get(at, 2, type));
-    if (lanes > 3) d = om_max(d, om_get(at, 3, type));
+    if (lanes > 1) (b = om_max(b, om_get(at, 1, type)), c = om_max(c, om_get(at, 2, type)), d = om_max(d, om_get(at, 3, type)));
   })
   om_set(out, 0, om_min(a, clamp.max), type);
-  if (lanes > 1) om_set(out, 1, om_min(b, clamp.max), type);
-  if (lanes > 2) om_set(out, 2, om_min(c, clamp.max), type), om_set(out, 3, om_min(d, clamp.max), type);
+  if (lanes == 1) return;
+  om_set(out, 1, om_min(b, clamp.max), type), om_set(out, 2, om_min(c, clamp.max), type), om_set(out, 3, om_min(d, clamp.max), type);
 }
 
 /* uint8 is rare, so it has only the loop of one channel. */

@@ -12,13 +12,16 @@ from onert_py.ops.layers.softmax import softmax_8bit, softmax_8bit_any_scale
 _LONGEST_ROW = 511
 # For a classifier's few scores, the larger kernel is not worth its flash.
 _FEWEST_VALUES = 64
+_FEW_VALUES = "so few values would not repay the code of a faster kernel"
 
 
 @lowers(softmax_8bit)
 def lower_softmax(step: Step[SoftmaxParams], target: Target) -> Lowered | None:
     x, y = step.operands
-    if x.dtype != y.dtype or x.size < _FEWEST_VALUES:
+    if x.dtype != y.dtype:
         return None
+    if x.size < _FEWEST_VALUES:
+        raise Declined(_FEW_VALUES)
     if step.params.row_size > _LONGEST_ROW:
         raise Declined(f"its rows have more than {_LONGEST_ROW} values")
     return one_call(f"om_estimated_softmax_{SUFFIXES[x.dtype]}", step.params, x, y)
@@ -28,8 +31,10 @@ def lower_softmax(step: Step[SoftmaxParams], target: Target) -> Lowered | None:
 def lower_any_scale_softmax(step: Step[SoftmaxParams], target: Target) -> Lowered | None:
     """As for Circle's output scale of 1/255."""
     x, y = step.operands
-    if x.dtype != y.dtype or x.size < _FEWEST_VALUES:
+    if x.dtype != y.dtype:
         return None
+    if x.size < _FEWEST_VALUES:
+        raise Declined(_FEW_VALUES)
     if not 1 / 256 <= y.scale <= 1:
         raise Declined("its output's scale is not from 1/256 to 1")
     return one_call(f"om_estimated_any_scale_softmax_{SUFFIXES[x.dtype]}", step.params, x, y)

@@ -53,7 +53,9 @@ _OVERRIDES = {
 } | {
     # An exponential is at most 2**19, and they are summed in 32 bits.
     "om_softmax_s8": Override(
-        "om_helium_softmax_s8", lambda params: isinstance(params, SoftmaxParams) and params.row_size < 1 << 13
+        "om_helium_softmax_s8",
+        lambda params: isinstance(params, SoftmaxParams) and params.row_size < 1 << 13,
+        "rows of under 8,192 values",
     )
 }
 

@@ -8,6 +8,8 @@ _ALWAYS = "window", "micro_scale", "energy", "filter_bank", "spectral_subtractio
 SIGNAL_OVERRIDES = {f"om_{name}": Override(f"om_helium_{name}") for name in _ALWAYS} | {
     # A vector holds four butterflies, and a gather's offsets have 16 bits.
     "om_rfft_s16": Override(
-        "om_helium_rfft_s16", lambda p: isinstance(p, RfftCall) and 16 <= p.fft.points <= 1 << 14
+        "om_helium_rfft_s16",
+        lambda p: isinstance(p, RfftCall) and 16 <= p.fft.points <= 1 << 14,
+        "16 to 16,384 points",
     )
 }
