@@ -80,6 +80,17 @@ def test_a_residual_network_never_holds_a_whole_feature_map(dtype, shape, head):
     assert_exports_as_numpy_runs(model, ram="min", push_rows=True)
 
 
+def test_a_quantized_add_n_sums_one_band_at_a_time():
+    net = Network(np.random.default_rng(5), INT8)
+    x = net.tensor((1, 24, 6, 2))
+    wide = net.window(x, "CONV_2D", 1, 16)
+    total = net.apply("ADD_N", [wide, wide], net.tensor(wide.shape))
+    model = build_model(Graph(net.ops, [x], [net.window(total, "CONV_2D", 1, 2)]))
+
+    assert planned(model, ram="min").arena_bytes < 24 * 6 * 16
+    assert_exports_as_numpy_runs(model, ram="min")
+
+
 def test_a_cascade_is_defined_by_its_stages():
     model = classifier()
     (loop,) = loops(planned(model, ram="min"))

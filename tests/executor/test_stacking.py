@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from onert_py import InputError, Interpreter
-from onert_py.base.arrays import FLOAT32, INT32
+from onert_py.base.arrays import FLOAT32, INT8, INT32
 from onert_py.base.processor import extension
 from onert_py.kernels.form import Repeat
 from tests.support.layers import Geometry, random_layer
@@ -51,6 +51,14 @@ def test_each_sample_gets_what_run_gives(count, threads):
     assert_same_as_run(net, count, threads)
     in_turn = [isinstance(each.lowered.calls[0], Repeat) for each in stack_of(net).build.stages]
     assert in_turn == [False, True, True, True, False]
+
+
+@pytest.mark.parametrize("has_constant", [False, True])
+@pytest.mark.parametrize("dtype", [FLOAT32, INT8], ids=str)
+def test_add_n_sums_every_sample(dtype, has_constant):
+    x, other, y = (T(dtype, (1, 5), scale if dtype == INT8 else None) for scale in (0.1, 0.1, 0.2))
+    other.data = np.arange(5, dtype=dtype).reshape(1, 5) if has_constant else None
+    assert_same_as_run(Interpreter(one_op_model("ADD_N", [x, other], y)), 16)
 
 
 def test_the_public_networks_give_what_run_gives(shared):

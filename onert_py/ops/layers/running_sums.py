@@ -40,7 +40,7 @@ def configure_cumsum(node: NodeView) -> Step:
     axis = normalize_axis(node.integer(1), x.rank)
     params = CumSumParams(exclusive=bool(options.exclusive), reverse=bool(options.reverse), axis=axis)
     step = Step(cumsum, params, (x,), (y,))
-    return _quantized(step, x, y) if is_quantized(y) else step
+    return _quantized(step, x, y, params) if is_quantized(y) else step
 
 
 def add_n(params: None, *operands: Array) -> None:
@@ -59,20 +59,20 @@ def cumsum(params: CumSumParams, x: Array, out: Array) -> None:
 
 @record(eq=True, kw_only=True)
 class QuantizedSumParams:
-    plain: Step
-    """The same sum on plain integers."""
+    running: CumSumParams | None
+    """None for ADD_N."""
     input_offset: int
     output_offset: int
     factor: Multiplier
 
 
-def _quantized(step: Step, x: Tensor, y: Tensor) -> Step:
+def _quantized(step: Step, x: Tensor, y: Tensor, running: CumSumParams | None = None) -> Step:
     factor = Multiplier.from_real(x.scale / (2**FRACTION_BITS * y.scale))
     if not factor.multiplier:
         # It is too small for fixed point, though a sum may still reach some steps.
         return through_float(step)
     params = QuantizedSumParams(
-        plain=step, input_offset=-x.zero_point, output_offset=y.zero_point, factor=factor
+        running=running, input_offset=-x.zero_point, output_offset=y.zero_point, factor=factor
     )
     return replace(step, kernel=sum_raw_values, params=params)
 
@@ -80,6 +80,10 @@ def _quantized(step: Step, x: Tensor, y: Tensor) -> Step:
 def sum_raw_values(params: QuantizedSumParams, *operands: Array) -> None:
     *inputs, out = operands
     total = np.empty(out.shape, INT64)
-    params.plain.run([x.astype(INT64) + params.input_offset for x in inputs], [total])
+    terms = [x.astype(INT64) + params.input_offset for x in inputs]
+    if params.running:
+        cumsum(params.running, terms[0], total)
+    else:
+        add_n(None, *terms, total)
     steps = requantize_unbounded(total << FRACTION_BITS, *params.factor)
     out[...] = saturate(steps + params.output_offset, out.dtype)

@@ -9,7 +9,8 @@ import numpy as np
 from onert_py.base.arrays import FLOAT32
 from onert_py.base.c_fields import I32, Bool
 from onert_py.base.records import record
-from onert_py.graph.step import Step, runs
+from onert_py.graph.step import Step
+from onert_py.kernel_data import CumSumParams
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.lowerings import lowers, one_call
 from onert_py.kernels.target import Target
@@ -87,15 +88,18 @@ def lower_reduction(step: Step[ReduceParams], target: Target) -> Lowered | None:
 
 
 @lowers(running_sums.add_n, running_sums.cumsum)
-def lower_sums(step: Step, target: Target) -> Lowered | None:
-    return _call(step, _sums(step), target)
+def lower_sums(step: Step[CumSumParams | None], target: Target) -> Lowered | None:
+    sums = _sums(step, step.params)
+    return _call(step, sums, target) if sums else None
 
 
 @lowers(running_sums.sum_raw_values)
 def lower_quantized_sums(step: Step[QuantizedSumParams], target: Target) -> Lowered | None:
     options = step.params
+    if (sums := _sums(step, options.running)) is None:
+        return None
     params = replace(
-        _sums(options.plain),
+        sums,
         kind=Kind.QUANTIZED_SUM,
         input_offset=options.input_offset,
         multiplier=options.factor.multiplier,
@@ -105,18 +109,20 @@ def lower_quantized_sums(step: Step[QuantizedSumParams], target: Target) -> Lowe
     return _call(step, params, target)
 
 
-def _sums(step: Step) -> FoldParams:
-    y = step.outputs[0]
-    if not runs(step, running_sums.cumsum):
-        return FoldParams(results=y.size, count=len(step.inputs), has_separate_terms=True)
-    options = step.params
+def _sums(step: Step, running: CumSumParams | None) -> FoldParams | None:
+    *terms, y = step.operands
+    # The kernel cannot broadcast, as it would have to for a constant term in a batch of samples.
+    if any(x.size != y.size for x in terms):
+        return None
+    if running is None:
+        return FoldParams(results=y.size, count=len(terms), has_separate_terms=True)
     return FoldParams(
-        results=y.size // y.shape[options.axis],
-        count=y.shape[options.axis],
-        inner=prod(y.shape[options.axis + 1 :]),
+        results=y.size // y.shape[running.axis],
+        count=y.shape[running.axis],
+        inner=prod(y.shape[running.axis + 1 :]),
         is_running=True,
-        is_exclusive=options.exclusive,
-        is_reversed=options.reverse,
+        is_exclusive=running.exclusive,
+        is_reversed=running.reverse,
     )
 
 
