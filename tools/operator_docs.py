@@ -37,11 +37,11 @@ def fault_tables():
                     "Any" if fault.op == EVERY_OPERATOR else fault.op
                 )
         rows = sorted((", ".join(sorted(names)), *words) for words, names in ops.items())
-        sections.append(f"### {title}\n\n{markdown_table(('Operator', 'What it does', 'Remedy'), rows)}")
+        sections.append(f"## {title}\n\n{markdown_table(('Operator', 'What it does', 'Remedy'), rows)}")
     return "\n\n".join(sections)
 
 
-GENERATED = {"operators.md": operator_table, "exactness.md": fault_tables}
+GENERATED = {"operators.md": operator_table, "known-faults.md": fault_tables}
 
 
 def current_page(name):
