@@ -37,15 +37,18 @@ from onert_py.data.inputs import InputReader
 from onert_py.errors import InputError, UnsupportedError
 from onert_py.export.flash import export_sizes
 from onert_py.formats import ModelSource
+from onert_py.formats.constants import with_zipped_files_of
 from onert_py.formats.conversion import to_dialect
 from onert_py.formats.dialects import Dialect
 from onert_py.formats.source import files_of
+from onert_py.formats.writer import serialize
 from onert_py.graph.program import require_supported
 from onert_py.graph.specs import InputShapes
 from onert_py.interpreter import Interpreter
 from onert_py.limits import DEFAULT_LIMITS, Limits
 from onert_py.ops.registry import operator_traits
 from onert_py.quantize.budget import within_flash
+from onert_py.quantize.loops import closed, long_loops
 from onert_py.quantize.preparing import prepared
 from onert_py.quantize.samples import Progress, stored_samples, with_held_out
 from onert_py.quantize.schemes import RUNTIMES, SCHEMES, Scheme, has_floats
@@ -231,7 +234,8 @@ def _is_streaming(loaded: LoadedModel) -> bool:
 def _finished(candidate: Candidate, scheme: Scheme, ends: DType, dialect: Dialect) -> LoadedModel:
     """The file, as the runtime takes it."""
     source = candidate.quantizer.loaded
-    loaded = LoadedModel(candidate.quantizer.model(candidate.weights, ends).to_bytes(), source.limits)
+    model = closed(candidate.quantizer.model(candidate.weights, ends).to_model())
+    loaded = LoadedModel(with_zipped_files_of(source.content, serialize(model)), source.limits)
     if scheme.runtime != "export":
         legalizer = Legalizer(loaded, scheme.runtime)
         legalizer.legalize()
@@ -255,11 +259,11 @@ def _model_warnings(source: LoadedModel, done: LoadedModel, runtime: str) -> Ite
     old, new = ((*x.main().inputs, *x.main().outputs) for x in (source, done))
     if any(before.dtype == INT64 != after.dtype for before, after in zip(old, new, strict=True)):
         yield f"The model's int64 inputs and outputs are now int32, as {runtime} needs."
-    loops = [sum(node.op == "WHILE" for node in x.model.subgraphs[0].nodes) for x in (source, done)]
+    loops = [len(long_loops(x)) for x in (source, done)]
     if loops[0] > loops[1] and len(done.content) > len(source.content):
         yield (
-            "The file has grown, since a loop is unrolled to be quantized and each step has operators of its "
-            "own. If flash is what you lack, keep the float model or give it fewer steps."
+            f"The file has grown, since a loop had to be unrolled for {runtime} and each step has operators "
+            "of its own. If flash is what you lack, keep the float model or give it fewer steps."
         )
     if len(source.entries) > 1:
         yield "Only the first subgraph is quantized, as the samples say nothing of the other signatures."

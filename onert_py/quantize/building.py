@@ -14,6 +14,7 @@ from onert_py.graph.traits import FixedScale
 from onert_py.ops.number_formats import FLOATS, INDICES, have_one_format, plain, quantized
 from onert_py.ops.registry import operator_traits
 from onert_py.quantize.layers import FloatLayer, layer_of
+from onert_py.quantize.loops import FloatValue, OpenModel, float_values
 from onert_py.quantize.lstm import GATES, LstmWeights
 from onert_py.quantize.ranges import Calibration
 from onert_py.quantize.rounding import RoundedWeights
@@ -55,31 +56,50 @@ class IntegerModel(ModelBuilder):
         super().__init__(loaded)
         self._ranges, self._limits, self._weights = calibration.ranges, calibration.limits, weights
         self._types, self._tables = calibration.types.by_node, calibration.types.tables
-        self._lstm_weights = lstm_weights
+        self._lstm_weights, self._ends = lstm_weights, ends
         self._conversions: dict[tuple[int, DType, float, int], Tensor] = {}
         self._shared_weights: dict[RoundedWeights, Tensor] = {}
         self._shared_biases: dict[tuple[RoundedWeights, float, bytes], Tensor] = {}
         self._handles: dict[int, Variable] = {}
         self.layer_inputs: dict[int, Tensor] = {}
         """What each layer reads, by node."""
-        for position, index in enumerate(self.original.inputs):
+        own = OpenModel(loaded.model)
+        for position, index in enumerate(own.inputs):
             if index in self._ranges and ends != FLOAT32:
                 dtype = INT16 if index in calibration.types.wide_inputs else ends
                 self.replace_input(position, number_format(dtype, self._ranges[index]))
+        for value in float_values(loaded.model):
+            self._declare_loop_value(value)
         self._declare_variables(loaded)
         for node in self.original.nodes:
             self._add(StoredNode(self.original, node))
-        for index in self.original.outputs:
+        for index in own.outputs:
             if index in self._ranges:
                 self._finish_output(index, ends)
 
     def _finish_output(self, index: int, ends: DType) -> None:
         y = self.current(index)
-        writer = next((StoredNode(self.original, x) for x in self.original.nodes if index in x.outputs), None)
+        writer = self._writer(index)
         # Joined parts of very unequal ranges are in a wider type on purpose. A detector's stay exact.
         keeps_its_type = writer and (writer.node.is_custom or (keeps_scale(writer) and y.dtype.itemsize > 1))
         if ends == FLOAT32 or not keeps_its_type:
             self.substitute(index, self._in_type(index, ends))
+
+    def _writer(self, index: int) -> StoredNode | None:
+        return next((StoredNode(self.original, x) for x in self.original.nodes if index in x.outputs), None)
+
+    def _declare_loop_value(self, value: FloatValue) -> None:
+        """A loop carries it as its body computes it, so that it is not rounded twice."""
+        writer, span = self._writer(value.source), self._ranges.get(value.holders[0], ZERO)
+        dtype = self._types.get(writer.node.index, FLOAT32) if writer else self._ends
+        like = number_format(dtype, span)
+        if writer and (fixed := _fixed_format(writer, dtype)):
+            first = self._ranges.get(value.initial.index, ZERO) if value.initial else ZERO
+            if value.initial and value.initial.data is not None:
+                first = extremes_of(value.initial.data)
+            like = fixed if first | _held_range(fixed) == _held_range(fixed) else like
+        for index in value.holders:
+            self.replace_input(self.original.inputs.index(index), like)
 
     def _declare_variables(self, loaded: LoadedModel) -> None:
         for initial, users in resource_variables(loaded):
@@ -123,12 +143,7 @@ class IntegerModel(ModelBuilder):
 
     def _add_plain(self, view: StoredNode, dtype: DType) -> None:
         inputs = [self._operand(view, position, dtype) for position in range(len(view.node.inputs))]
-        scale = operator_traits(view.op).scale
-        fixed = scale.quantization(dtype) if isinstance(scale, FixedScale) else None
-        formats = [
-            replace(plain(dtype), quantization=fixed) if fixed else self._format_of(y, dtype)
-            for y in view.outputs
-        ]
+        formats = [_fixed_format(view, dtype) or self._format_of(y, dtype) for y in view.outputs]
         self.rebuild(view.node, inputs, formats)
 
     def _add_table(self, function: Function) -> None:
@@ -280,6 +295,11 @@ class IntegerModel(ModelBuilder):
         if x.data is None:
             return self._in_type(x.index, dtype)
         span = extremes_of(x.data).within(self._limits.get((view.node.index, position), UNLIMITED) | ZERO)
+        if view.op in ("EQUAL", "NOT_EQUAL") and dtype != FLOAT32 and view[1 - position].data is None:
+            # A mask's value stays equal to the padding only if both are rounded alike.
+            other = self._in_type(view[1 - position].index, dtype)
+            if span | _held_range(other) == _held_range(other):
+                return self._converted(x, other)
         is_slope = view.op == "PRELU" and position == 1 and dtype != FLOAT32
         return self._converted(x, number_format(INT8 if is_slope else dtype, span))
 
@@ -300,6 +320,13 @@ class IntegerModel(ModelBuilder):
         if key not in self._conversions:
             self._conversions[key] = self.convert(x, like)
         return self._conversions[key]
+
+
+def _fixed_format(view: StoredNode, dtype: DType) -> Tensor | None:
+    """The one that the node's kernel gives its output, whatever the range."""
+    scale = operator_traits(view.op).scale
+    fixed = scale.quantization(dtype) if isinstance(scale, FixedScale) else None
+    return replace(plain(dtype), quantization=fixed) if fixed else None
 
 
 def _held_range(x: Tensor) -> Range:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from onert_py.base.arrays import FLOAT32, INT8, INT16, DType
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.graph import Subgraph
+from onert_py.quantize.loops import OpenModel
 from onert_py.quantize.schemes import Scheme, float_tensors, keeps_scale
 from onert_py.quantize.statistics import Statistics
 from onert_py.quantize.tables import Function, find_tables
@@ -53,7 +53,7 @@ def choose_types(loaded: LoadedModel, statistics: Mapping[int, Statistics], sche
     for variable in resource_variables(loaded):
         if variable.initial.dtype == FLOAT32:
             types |= dict.fromkeys((view.node.index for view in variable.users), scheme.activations)
-    warnings = list(_widen_joined_outputs(graph, views, statistics, scheme, types))
+    warnings = list(_widen_joined_outputs(OpenModel(loaded.model).outputs, views, statistics, scheme, types))
     return NodeTypes(types, tables, within, spectral.intersection(graph.inputs), warnings)
 
 
@@ -71,14 +71,14 @@ def _before_a_spectrums_logarithm(views: Sequence[StoredNode]) -> set[int]:
 
 
 def _widen_joined_outputs(
-    graph: Subgraph,
+    outputs: Sequence[int],
     views: Sequence[StoredNode],
     statistics: Mapping[int, Statistics],
     scheme: Scheme,
     types: dict[int, DType],
 ) -> Iterator[str]:
     """Scores from 0 to 1 would vanish beside boxes in pixels, so such an output gets a wider type."""
-    paths: dict[int, list[StoredNode]] = {index: [] for index in graph.outputs}
+    paths: dict[int, list[StoredNode]] = {index: [] for index in outputs}
     for view in reversed(views):
         dtype = types.get(view.node.index, FLOAT32)
         if not keeps_scale(view) or view.y.index not in paths or dtype == FLOAT32:

@@ -10,6 +10,7 @@ from onert_py.graph import Options, Tensor
 from onert_py.graph.pruning import NEEDS_ITS_MODEL
 from onert_py.ops.number_formats import INDICES, SCHEMA_INT32
 from onert_py.quantize.folding import folded
+from onert_py.quantize.loops import opened
 from onert_py.quantize.rewriting import rewritten
 from onert_py.quantize.schemes import Scheme
 from onert_py.quantize.simplifying import simplifications
@@ -18,7 +19,7 @@ from onert_py.runtimes.stored_node import StoredNode
 
 
 def prepared(loaded: LoadedModel, scheme: Scheme) -> LoadedModel:
-    """The same function in float32, for the input sizes that the model was loaded with."""
+    """The same function in float32, for the input sizes that it was loaded with. Long loops are open."""
     builder = ModelBuilder(loaded)
     ends = [builder.tensors[index] for index in (*builder.original.inputs, *builder.original.outputs)]
     has_calls = any(node.op in NEEDS_ITS_MODEL for node in builder.original.nodes)
@@ -32,6 +33,8 @@ def prepared(loaded: LoadedModel, scheme: Scheme) -> LoadedModel:
         legalizer = Legalizer(loaded, "tflm")
         legalizer.legalize()
         loaded = legalizer.loaded
+    if scheme.has_loops:
+        loaded = opened(loaded)
     return folded(rewritten(loaded, simplifications(scheme)))
 
 

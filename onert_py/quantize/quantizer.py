@@ -13,6 +13,7 @@ from onert_py.interpreter import EntryPoint
 from onert_py.ops.registry import operator_traits
 from onert_py.quantize.building import IntegerModel, number_format
 from onert_py.quantize.layers import FloatLayer, layers_by_weights
+from onert_py.quantize.loops import OpenModel
 from onert_py.quantize.lstm import rounded_lstms
 from onert_py.quantize.ranges import Calibration
 from onert_py.quantize.rounding import RoundedWeights, Rounder, Rows, nearest
@@ -51,7 +52,7 @@ class Quantizer:
         inputs = [model.layer_inputs[use.view.node.index] for use in uses]
         nets = (
             float_probe(self.loaded, (x.view.x.index for x in uses)),
-            probe(model, inputs, self.loaded.limits),
+            probe(model, inputs, self.loaded),
         )
         rounder = Rounder(uses[0].matrix, _rows(uses, nets, samples), min(x.scale for x in inputs))
         return [rounder.rounded(bits, self._least_scales(uses)) for bits in widths]
@@ -81,11 +82,12 @@ class Quantizer:
             for node in graph.nodes
             if isinstance(operator_traits(node.op).scale, FixedScale) and node.inputs[0] in ranges
         }
-        measured = [squashed.get(index, index) for index in graph.outputs if index in ranges]
+        outputs = OpenModel(self.loaded.model).outputs
+        measured = [squashed.get(index, index) for index in outputs if index in ranges]
         reference = float_probe(self.loaded, measured)
 
         def noise(model: IntegerModel) -> float:
-            net = probe(model, [model.current(index) for index in measured], self.loaded.limits)
+            net = probe(model, [model.current(index) for index in measured], self.loaded)
             powers = np.zeros((2, len(measured)))
             for wanted, got in zip(
                 output_chunks(reference, samples), output_chunks(net, samples), strict=True
@@ -108,9 +110,12 @@ class Quantizer:
         return np.asarray(np.max(least, axis=0))
 
 
-def _rows(uses: Sequence[FloatLayer], nets: Iterable[EntryPoint], samples: Samples) -> Rows:
+def _rows(uses: Sequence[FloatLayer], nets: Sequence[EntryPoint], samples: Samples) -> Rows:
     groups, depth = uses[0].groups, uses[0].matrix.shape[1]
-    pixels = [layer.view.y.size // layer.channels for layer in uses]
+    iterations = [
+        math.prod(spec.shape) // x.view.x.size for x, spec in zip(uses, nets[0].outputs, strict=True)
+    ]
+    pixels = [count * x.view.y.size // x.channels for x, count in zip(uses, iterations, strict=True)]
     wanted = min(max(_ROW_VALUES // (groups * depth), _FEWEST_ROWS), _MOST_ROWS)
     share, rng = min(wanted / (sum(pixels) * len(samples)), 1), np.random.default_rng(0)
     exact, quantized = [], []

@@ -18,6 +18,7 @@ from onert_py.errors import InputError
 from onert_py.graph import Activation, Tensor
 from onert_py.ops.fused_activation import float_range
 from onert_py.ops.registry import operator_traits
+from onert_py.quantize.loops import OpenModel, float_values
 from onert_py.quantize.node_types import NodeTypes, choose_types
 from onert_py.quantize.scales import NARROWEST_RANGE
 from onert_py.quantize.schemes import Scheme, float_tensors, keeps_scale
@@ -94,6 +95,7 @@ class _RangeChooser:
             if types.by_node.get(view.node.index) == INT8
             for x in view.operands
         }
+        self.ends, self.loop_values = OpenModel(loaded.model), list(float_values(loaded.model))
         self.bounds = _bounds(self.views)
         self.ranges: dict[int, Range] = {}
         self.limits: dict[tuple[int, int], Range] = {}
@@ -114,7 +116,14 @@ class _RangeChooser:
         """`held` has the range of the variable that each ASSIGN_VARIABLE writes."""
         ranges = self.ranges
         self.needs.clear()
-        for index in self.graph.outputs:
+        for loop in self.ends.loops:
+            # What reads a loop's result reads the value that its body computes.
+            self.needs |= {x.result: self.needs[x.row] for x in loop.collected}
+            for carried in loop.carried:
+                self.needs[carried.result] = self.needs[carried.following]
+                self.needs[carried.initial].append(Need())
+                self.needs[carried.following].append(Need())
+        for index in self.ends.outputs:
             self.needs[index].append(Need(allows_clipping=False))
         for view in reversed(self.views):
             for y in view.outputs:
@@ -138,8 +147,13 @@ class _RangeChooser:
                     self.limits[view.node.index, position] = need.limit
         for index in self.statistics.keys() - ranges.keys() - set(self.graph.inputs):
             ranges[index] = self.statistics[index].extremes
-        for index in self.statistics.keys() & self.graph.inputs:
+        for index in self.statistics.keys() & self.ends.inputs:
             ranges[index] = self._input_range(index)
+        for source, holders, initial in self.loop_values:
+            seen = (self._extremes(self.graph.tensors[index]) for index in holders)
+            span = ranges[source] if source in ranges else union(*seen)
+            span |= self._extremes(initial) if initial else ZERO
+            ranges |= dict.fromkeys(self.statistics.keys() & (source, *holders), span)
 
     def _range(self, index: int, clamp: Range) -> Range:
         needs = self.needs[index] or [Need()]
@@ -239,7 +253,7 @@ class _RangeChooser:
         Gives the names of those that the user should hear of.
         """
         ranges, dead = self.ranges, []
-        for index in ranges.keys() & self.graph.inputs:
+        for index in ranges.keys() & self.ends.inputs:
             if ranges[index].width <= NARROWEST_RANGE:
                 ranges[index] = Range(-1, 1)
                 dead.append(self.graph.tensors[index].name)

@@ -14,10 +14,10 @@ from onert_py.runtimes.stored_node import StoredNode
 _MOST_ROUNDS = 8
 
 
-def rewritten(loaded: LoadedModel, rewrites: Sequence[Build]) -> LoadedModel:
-    """Each node of the first subgraph gets the first rewrite that suits it, in rounds until none does."""
+def rewritten(loaded: LoadedModel, rewrites: Sequence[Build], subgraph: int = 0) -> LoadedModel:
+    """Each node of the subgraph gets the first rewrite that suits it, in rounds until none does."""
     for _ in range(_MOST_ROUNDS):
-        draft = Draft(loaded, loaded.model.subgraphs[0], "tflm")
+        draft = Draft(loaded, loaded.model.subgraphs[subgraph], "tflm")
         changes = [_replace_or_keep(draft, node, rewrites) for node in draft.original.nodes]
         if not any(changes):
             break

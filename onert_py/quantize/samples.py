@@ -22,7 +22,7 @@ from onert_py.executor.extension import choose_isa
 from onert_py.graph import Tensor
 from onert_py.graph.specs import TensorSpec, main_signature
 from onert_py.interpreter import EntryPoint
-from onert_py.limits import Limits
+from onert_py.quantize.loops import OpenModel, closed
 
 Progress = Callable[[str, int, int], None]
 """Is told the stage, how many of its steps are done, and how many it has."""
@@ -128,11 +128,15 @@ def _as_real(values: Array, spec: TensorSpec) -> Array:
     return np.asarray((values.astype(FLOAT32) - spec.zero_point) * FLOAT32.type(spec.scale))
 
 
-def probe(builder: ModelBuilder, tensors: Sequence[Tensor], limits: Limits) -> EntryPoint:
-    """A model that gives these tensors, and computes no more than they need."""
-    builder.set_outputs({f"probe {number}": tensor for number, tensor in enumerate(tensors)})
+def probe(builder: ModelBuilder, tensors: Sequence[Tensor], loaded: LoadedModel) -> EntryPoint:
+    """A model that gives these tensors, and computes no more than they need.
+
+    Of a tensor in a loop it gives the values of every iteration, with the last axis kept.
+    """
+    outputs = (*tensors, *map(builder.current, OpenModel(loaded.model).loop_outputs))
+    builder.set_outputs({f"probe {number}": tensor for number, tensor in enumerate(outputs)})
     # Writing a file and reading it back would take as long as compiling it.
-    configurer = Configurer(model := builder.to_model(), limits)
+    configurer = Configurer(model := closed(builder.to_model()), loaded.limits)
     program, executor = configurer.program(), Executor(configurer, host_target(choose_isa("auto")))
     return EntryPoint(executor, threading.RLock(), program, main_signature(model))
 
@@ -141,4 +145,4 @@ def float_probe(loaded: LoadedModel, indices: Iterable[int]) -> EntryPoint:
     builder = ModelBuilder(loaded)
     for node in builder.original.nodes:
         builder.keep(node)
-    return probe(builder, [builder.tensors[index] for index in indices], loaded.limits)
+    return probe(builder, [builder.tensors[index] for index in indices], loaded)

@@ -42,6 +42,11 @@ class Scheme:
         """Whether an int8 GATHER can stand for operators that have no integer kernel."""
         return self.runtime != "onert-micro"
 
+    @property
+    def has_loops(self) -> bool:
+        """Whether a WHILE can carry quantized values."""
+        return self.runtime != "onert-micro"
+
     def type_of(self, view: StoredNode) -> DType:
         """The type in which a float node can compute. One that lacks an int16 kernel takes int8."""
         return next((dtype for dtype in (self.activations, INT8) if self._has_kernel(view, dtype)), FLOAT32)

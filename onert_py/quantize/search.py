@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.quantize.equalizing import equalized
+from onert_py.quantize.loops import OpenModel
 from onert_py.quantize.quantizer import Quantizer
 from onert_py.quantize.ranges import calibrate
 from onert_py.quantize.rounding import RoundedWeights
@@ -44,8 +45,11 @@ def scheme_widths(quantizer: Quantizer, scheme: Scheme) -> list[int]:
     """Each layer's bits. In a depthwise or a tiny layer, four would save little and cost much."""
     layers = [uses[0] for uses in quantizer.layers]
     widths = [scheme.weight_bits if x.has_int4_kernel and not x.is_depthwise else 8 for x in layers]
+    model = quantizer.loaded.model
+    looped = {index for loop in OpenModel(model).loops for index in loop.within(model.subgraphs[0])}
     for number, uses in enumerate(quantizer.layers):
-        if scheme.runtime != "export" and len(uses) > 1 and uses[0].matrix.size / 2 < _STEP_BYTES * len(uses):
+        is_recurrent = len(uses) > 1 or uses[0].view.y.index in looped
+        if scheme.runtime != "export" and is_recurrent and uses[0].matrix.size / 2 < _STEP_BYTES * len(uses):
             widths[number] = 8
     sizes = (
         x.matrix.size * bits / 8 + x.channels * _CHANNEL_BYTES for x, bits in zip(layers, widths, strict=True)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from onert_py.base.arrays import BOOL, FLOAT16, FLOAT32, INT8, INT16, DType
+from onert_py.base.arrays import BOOL, FLOAT16, FLOAT32, INT8, INT16, INT32, DType
 from onert_py.errors import OnertError
 from onert_py.graph import Activation, Padding, Tensor
 from onert_py.graph.pruning import NEEDS_ITS_MODEL, callees
@@ -19,6 +19,7 @@ from onert_py.runtimes.legalize.catalog import Build, Cost, Phase, Rewrite, rewr
 from onert_py.runtimes.legalize.replacement import Declined, Replacement, in_float32, need
 from onert_py.runtimes.rulebook import EVERY_OPERATOR
 from onert_py.runtimes.stored_node import StoredNode
+from onert_py.runtimes.tflm import TFLM_TARGETS
 
 
 def simplifications(scheme: Scheme) -> list[Build]:
@@ -35,6 +36,7 @@ def simplifications(scheme: Scheme) -> list[Build]:
         _mean_of_centred,
         _cast_before_counting,
         partial(_gather_as_slice, scheme),
+        partial(_any_as_all, scheme),
         _as_mul,
         partial(_decompose, scheme),
         _global_pool_as_mean,
@@ -133,12 +135,23 @@ def _cast_before_counting(r: Replacement) -> Tensor:
 
 
 def _gather_as_slice(scheme: Scheme, r: Replacement) -> Tensor:
-    """An unrolled loop picks each step's input with a GATHER, for which TFLM takes no int16 and no mask."""
-    need(r.op == "GATHER" and r.data(1).size == 1 and not (r.options.batch_dims or r.x.is_dynamic))
+    """A loop picks each step's input with a GATHER, for which TFLM takes no int16 and no mask."""
+    need(r.op == "GATHER" and r[1].size == 1 and not (r.options.batch_dims or r.x.is_dynamic))
     need(r.x.dtype == BOOL or (r.x.dtype == FLOAT32 and scheme.activations == INT16))
     axis = r.options.axis % r.x.rank
+    if r[1].data is None:
+        need(r.x.data is None and r[1].dtype == INT32)
+        is_picked = np.arange(r.x.rank) == axis
+        begin = r.add("MUL", r[1] if r[1].rank < 2 else r.reshape(r[1], (1,)), is_picked.astype(INT32))
+        return r.add("SLICE", r.x, begin, np.where(is_picked, 1, r.x.shape).astype(INT32))
     place = int(r.data(1).item()) % r.x.shape[axis]
     return sliced(r, r.x, {axis: range(place, place + 1)})
+
+
+def _any_as_all(scheme: Scheme, r: Replacement) -> Tensor:
+    """Keras masks a step unless any feature is set. TFLM lacks REDUCE_ANY, which is legalized in floats."""
+    need(r.op == "REDUCE_ANY" and scheme.runtime in TFLM_TARGETS)
+    return r.add("LOGICAL_NOT", *r.again({0: r.add("LOGICAL_NOT", r.x)}, op="REDUCE_ALL"))
 
 
 def _as_mul(r: Replacement) -> Tensor:

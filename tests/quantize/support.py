@@ -12,6 +12,7 @@ from onert_py.formats import read_model
 from onert_py.graph import Padding
 from onert_py.limits import DEFAULT_LIMITS
 from tests.support.models import Graph, Op, T, build_model, const
+from tests.support.oracles import tflm
 
 STEPS = {"stride_h": 1, "stride_w": 1, "dilation_h_factor": 1, "dilation_w_factor": 1}
 
@@ -76,3 +77,9 @@ def quantized(model, folder, data=None, **options):
     path = folder / "out.tflite"
     report = quantize_model(model, drawn(model) if data is None else data, path, **options)
     return Quantized(report, path.read_bytes())
+
+
+def require_same_on_tflm(result, samples):
+    runs, net = result.runs(samples[:3]), Interpreter(result.content)
+    for inputs, expected in zip(runs, tflm(result.content, runs), strict=True):
+        np.testing.assert_array_equal(net.run(*inputs)[0], expected[0])

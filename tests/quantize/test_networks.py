@@ -10,18 +10,12 @@ from onert_py.base.fidelity import fidelity
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.graph import Activation, Padding
 from onert_py.quantize.folding import folded
-from tests.quantize.support import STEPS, Floats, drawn, operators, quantized
+from tests.quantize.support import STEPS, Floats, drawn, operators, quantized, require_same_on_tflm
 from tests.support import small_networks
-from tests.support.models import Graph, Op, T, build_model, const
+from tests.support.models import Op, T, const
 from tests.support.oracles import tflm
 
 POOL = {"filter_height": 3, "filter_width": 3, "stride_h": 2, "stride_w": 2, "padding": Padding.VALID}
-
-
-def require_same_on_tflm(result, samples):
-    runs, net = result.runs(samples[:3]), Interpreter(result.content)
-    for inputs, expected in zip(runs, tflm(result.content, runs), strict=True):
-        np.testing.assert_array_equal(net.run(*inputs)[0], expected[0])
 
 
 def residual_block():
@@ -387,28 +381,6 @@ def test_a_fused_lstm_is_rounded_for_its_inputs(time_major, tmp_path):
 
     assert result.snr(model, fresh) > 50
     require_same_on_tflm(result, fresh)
-
-
-def test_a_loop_is_unrolled_with_a_warning_that_the_file_grew(tmp_path):
-    def counter():
-        return T(np.int32, ())
-
-    body, test, net = Floats((1, 4)), [counter(), T(FLOAT32, (1, 4))], Floats((1, 4))
-    state, count, following = body.add("TANH", body.dense(*body.inputs, 4, 4)), counter(), counter()
-    body.ops.append(Op("ADD", [count, const(1)], [following]))
-    goes_on, y = T(bool, ()), T(FLOAT32, (1, 4))
-    options = {"cond_subgraph_index": 1, "body_subgraph_index": 2}
-    model = build_model(
-        Graph([Op("WHILE", [const(0), *net.inputs], [counter(), y], options)], net.inputs, [y]),
-        Graph([Op("LESS", [test[0], const(6)], [goes_on])], test, [goes_on]),
-        Graph(body.ops, [count, *body.inputs], [following, state]),
-    )
-    result = quantized(model, tmp_path)
-
-    assert result.ops.count("FULLY_CONNECTED") == 6 and result.report.float_operators == ()
-    assert any("has grown" in warning for warning in result.report.warnings)
-    assert result.snr(model, drawn(model, seed=1)) > 28
-    require_same_on_tflm(result, drawn(model))
 
 
 def test_int4_does_not_make_an_unrolled_loop_larger(tmp_path):
