@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from onert_py.base.arrays import BOOL, FLOAT32, INT8, INT16
+from onert_py.base.arrays import BOOL, FLOAT32, INT8, INT16, INT32
 from onert_py.compiler.loaded import LoadedModel
 from onert_py.compiler.pipeline import compile
 from onert_py.cores.table import device_target
@@ -153,6 +153,39 @@ def test_the_conditions_of_a_select_of_rows_stay_with_their_rows():
     net.transpose((1, 0))
 
     assert "SELECT" in operators(compiled_stages(net.model()))
+
+
+def test_the_value_of_a_pad_may_have_more_axes_than_what_it_pads():
+    net = TorchNetwork(FLOAT32, 3, 4)
+    net.transpose((0, 2, 1))
+    net.moved("PADV2", [net.last, [[0, 0], [1, 0], [0, 2]], np.float32([[[[7]]]])], (1, 5, 5))
+    net.transpose((0, 2, 1))
+
+    assert transposed_values(compiled_stages(net.model())) == 0
+
+
+def test_a_thousand_transposes_that_cannot_merge_still_load():
+    net = TorchNetwork(FLOAT32, 2, 3)
+    for _ in range(1000):
+        net.transpose((0, 2, 1))
+        net.reshape(1, 2, 3)
+    for _ in range(2):
+        net.moved("NEG", [net.last], net.last.shape)
+        net.transpose((0, 2, 1))
+    x = np.arange(6, dtype=FLOAT32).reshape(1, 2, 3)
+
+    # Four of them put the six values back in order.
+    np.testing.assert_array_equal(load(net.model(), "numpy").run(x)[0], x)
+
+
+def test_a_shuffle_does_not_turn_a_bitcast_into_a_cast():
+    net = TorchNetwork(FLOAT32, 4)
+    net.moved("GATHER", [net.last, [2, 0, 3, 1]], (1, 4), axis=1)
+    net._add("BITCAST", [net.last], T(INT32, (1, 4)))
+    net._add("CAST", [net.last], T(FLOAT32, (1, 4)))
+    net.dense(3)
+
+    assert "GATHER" in operators(compiled_stages(net.model()))
 
 
 @pytest.mark.parametrize("as_gather", [False, True])

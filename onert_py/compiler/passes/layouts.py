@@ -39,11 +39,13 @@ Moves: TypeAlias = tuple[Reordering, ...]
 
 # The C kernels broadcast in any way over this many axes.
 _BROADCAST_AXES = 4
+# A longer run of transposes that do not merge is cut, so that the work stays in proportion to the model.
+_MOST_MOVES = 8
 
 
 def with_best_layouts(program: Program) -> Program:
     flow, orders = _Flow(program), dict[Stage, Order]()
-    written = [step for step in program.steps if flow.is_passed_over(step) and moves_elements(step)]
+    written = [stage.step for stage in flow.passed_over if moves_elements(stage.step)]
     seen = sorted({step.params.perm for step in written if runs(step, transpose)})
     regions = list(_regions(program.stages))
     for region in regions:
@@ -72,12 +74,14 @@ class _Flow:
 
     def __init__(self, program: Program) -> None:
         self._origins: dict[int, _Origin] = {}
+        self.passed_over: dict[Stage, None] = {}
         self.writers: dict[int, Stage] = {}
         self.reads: dict[int, list[tuple[Tensor, Stage | None]]] = defaultdict(list)
         """By root: each tensor that comes from it, and its reader. None is the caller."""
         for stage in program.stages:
             step = stage.step
-            if self.is_passed_over(step) and (move := as_reordering(step)):
+            if (move := as_reordering(step)) and self._can_pass_over(step):
+                self.passed_over[stage] = None
                 root, moves, node = self.origin(step.operands[0])
                 node = node if moves and is_view(move) else stage.node
                 self._origins[step.outputs[0].index] = _Origin(root, _followed_by(moves, [move]), node)
@@ -91,9 +95,10 @@ class _Flow:
             if x and _is_computed(x):
                 self.reads[self.origin(x).root.index].append((x, reader))
 
-    @staticmethod
-    def is_passed_over(step: Step) -> bool:
-        return as_reordering(step) is not None and all(map(_is_computed, step.operands))
+    def _can_pass_over(self, step: Step) -> bool:
+        return (
+            all(map(_is_computed, step.operands)) and len(self.origin(step.operands[0]).moves) < _MOST_MOVES
+        )
 
     def origin(self, x: Tensor) -> _Origin:
         return self._origins.get(x.index) or _Origin(x)
@@ -164,7 +169,8 @@ def _written_as(y: Tensor, step: Step, order: Order) -> tuple[Shape, Order]:
 
 
 def _rank(step: Step) -> int:
-    return max(x.rank for x in step.operands)
+    """How many axes its order has. A pad's one value may have any number."""
+    return max(step.operands[0].rank, step.outputs[0].rank)
 
 
 def _takes_any_order(step: Step) -> bool:
@@ -247,21 +253,23 @@ class _Rewriter:
         """A transpose that has moved is counted as this one."""
 
     def rewritten(self) -> Program:
-        passed_over = []
         for stage in self._program.stages:
-            if self._flow.is_passed_over(stage.step):
-                passed_over.append(stage)
-                self._latest = stage.node if moves_elements(stage.step) else self._latest
-            else:
+            if stage not in self._flow.passed_over:
                 self._add(stage)
+            elif moves_elements(stage.step):
+                self._latest = stage.node
         for y in filter(_is_computed, dict.fromkeys(self._program.outputs)):
             self._add_output(y)
+        self._credit_dropped_nodes()
+        return self._program.with_stages(self._stages)
+
+    def _credit_dropped_nodes(self) -> None:
+        """A transpose or a view that has no stage any more is merged into the writer of its root."""
         kept = {stage.node for stage in self._stages}
-        for stage in passed_over:
+        for stage in self._flow.passed_over:
             place = self._places.get(self._flow.origin(stage.step.outputs[0]).root.index, 0)
             merged = (*self._stages[place].merged, *(node for node in stage.nodes if node not in kept))
             self._stages[place] = replace(self._stages[place], merged=merged)
-        return self._program.with_stages(self._stages)
 
     def _add(self, stage: Stage) -> None:
         step, order = stage.step, self._orders.get(stage)
@@ -307,12 +315,13 @@ class _Rewriter:
     def _moved(self, x: Tensor, shape: Shape, moves: Moves) -> Tensor:
         """The root of `x` after these moves. If it has to be made, it gets this shape."""
         root, own_moves, node = self._flow.origin(x)
-        if not moves:
-            return self._made.get((root.index, ()), root)
-        if (root.index, moves) not in self._made:
-            step = reordering_step(moves[-1], self._moved(x, shape, moves[:-1]), self._fresh(x, shape))
-            self._made[root.index, moves] = self._append(step, node if node and own_moves else self._latest)
-        return self._made[root.index, moves]
+        found = self._made.get((root.index, ()), root)
+        for count, move in enumerate(moves, 1):
+            if (key := (root.index, moves[:count])) not in self._made:
+                step = reordering_step(move, found, self._fresh(x, shape))
+                self._made[key] = self._append(step, node if node and own_moves else self._latest)
+            found = self._made[key]
+        return found
 
     def _fresh(self, like: Tensor, shape: Shape) -> Tensor:
         return replace(like, index=next(self._ids), name=f"{like.name}/moved", shape=shape, open_axes=())

@@ -207,6 +207,9 @@ def _channels_taken(step: Step) -> list[Array] | None:
         return None
     if any(y.shape[:-1] != x.shape[:-1] or y.rank != x.rank or not y.size for y in step.outputs):
         return None
+    # A BITCAST copies bytes, not values.
+    if any(y.dtype != x.dtype for y in step.outputs):
+        return None
     # A kernel that only moves elements shows what it does on their numbers.
     numbers, parts = np.arange(x.size).reshape(x.shape), [np.empty(y.shape, np.int64) for y in step.outputs]
     step.run([numbers], parts)
