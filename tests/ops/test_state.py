@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from onert_py import Interpreter, ModelError, UnsupportedError
-from onert_py.base.arrays import BOOL, FLOAT32, INT8
+from onert_py.base.arrays import BOOL, FLOAT32, INT8, INT32
 from onert_py.compiler.configurer import Configurer
 from onert_py.formats import read_model
 from tests.cases.control import delay_line, initializer
@@ -145,3 +145,11 @@ def test_strided_circular_buffer_skips_the_operators_after_it(engine):
     assert ours[1::2] == [y.tolist() for (y,) in tflm(model, runs)[1::2]] == [[0, 0, 2], [0, 2, 4], [2, 4, 6]]
     assert ours[::2] == [[0, 0, 0], *ours[1:-1:2]]
     assert net.trace(*runs[0])["y"].tolist() == [2, 4, 6]
+
+
+def test_a_variable_tensor_refuses_a_value_whose_size_depends_on_data():
+    x, size, stored = T(FLOAT32, (1,)), T(INT32, (1,)), T(FLOAT32, (1,), is_variable=True)
+    model = build_model(Graph([Op("BROADCAST_TO", [x, size], [stored])], [x, size], [stored]))
+
+    with pytest.raises(UnsupportedError, match="size depends on data"):
+        Interpreter(model)

@@ -42,6 +42,8 @@ def assign(params: None, value: Array, variable: Array) -> Pairs:
 
 
 def assignment(value: Tensor, variable: State) -> Step:
+    if value.is_dynamic:
+        raise UnsupportedError(f"the variable {variable} is given a value whose size depends on data")
     if value.size != variable.size:
         raise UnsupportedError(f"it would resize a variable from {variable} to {value}")
     return Step(assign, None, (value, variable), ())
