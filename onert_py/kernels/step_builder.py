@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from onert_py.base.arrays import FLOAT32, Array, DType, Shape
-from onert_py.graph import UNNUMBERED, Activation, Node, Tensor, invented
+from onert_py.graph import UNNUMBERED, Node, Tensor, invented
 from onert_py.graph.program import Stage
 from onert_py.graph.step import Aliasing, Kernel, State, Step
 from onert_py.kernel_data import BinaryArithmeticBroadcastParams, FullyConnectedParams
@@ -15,7 +15,6 @@ from onert_py.kernels.form import Lowered, Operand
 from onert_py.kernels.lowerings import in_sequence, lower, within
 from onert_py.kernels.target import Target
 from onert_py.ops.copies import constant, view_step
-from onert_py.ops.fused_activation import float_range
 from onert_py.ops.layers.fully_connected import (
     fully_connected_float,
     fully_connected_hybrid,
@@ -116,11 +115,9 @@ def dense_step(
 
 
 def float_dense_step(x: Tensor, rows: Array, bias: Array | None, y: Tensor) -> Step:
-    """One with no activation."""
-    low, high = float_range(Activation.NONE)
-    return dense_step(
-        FullyConnectedParams(float_activation_min=low, float_activation_max=high), x, rows, bias, y
-    )
+    """A plain product. Unlike a FULLY_CONNECTED with no activation, it lets an infinity through."""
+    unclamped = FullyConnectedParams(float_activation_min=-np.inf, float_activation_max=np.inf)
+    return dense_step(unclamped, x, rows, bias, y)
 
 
 def matrix_step(x: Tensor, matrix: ScaledMatrix, y: Tensor) -> Step:

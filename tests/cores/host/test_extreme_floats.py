@@ -7,6 +7,7 @@ from onert_py.base.arrays import FLOAT32
 from onert_py.graph import Activation
 from tests.cores.sweep import convolution, dense, model_of
 from tests.support.exported import layer_op
+from tests.support.models import T, const, one_op_model
 from tests.support.oracles import tflm
 from tests.support.table import ENGINES, load
 
@@ -40,3 +41,10 @@ def test_one_extreme_input_reaches_only_the_sums_that_weigh_it(name, value):
         loaded = load(model, engine)
         for inputs, (right,) in zip(runs, expected, strict=True):
             np.testing.assert_allclose(loaded.run(*inputs)[0], right, rtol=1e-4, atol=1e-4, err_msg=engine)
+
+
+def test_a_product_with_a_constant_matrix_keeps_an_infinity(engine):
+    operands = [T(FLOAT32, (1, 2)), const([[1, -2], [3, 4]], FLOAT32)]
+    net = load(one_op_model("BATCH_MATMUL", operands, T(FLOAT32, (1, 2))), engine)
+
+    assert net.run(np.float32([[np.inf, 1]]))[0].tolist() == [[np.inf, -np.inf]]
