@@ -149,7 +149,9 @@ def test_strided_circular_buffer_skips_the_operators_after_it(engine):
 
 def test_a_variable_tensor_refuses_a_value_whose_size_depends_on_data():
     x, size, stored = T(FLOAT32, (1,)), T(INT32, (1,)), T(FLOAT32, (1,), is_variable=True)
-    model = build_model(Graph([Op("BROADCAST_TO", [x, size], [stored])], [x, size], [stored]))
+    y = T(FLOAT32, (1,))
+    ops = [Op("NEG", [stored], [y]), Op("BROADCAST_TO", [x, size], [stored])]
+    model = build_model(Graph(ops, [x, size], [y]))
 
     with pytest.raises(UnsupportedError, match="size depends on data"):
         Interpreter(model)
