@@ -46,12 +46,14 @@ def keeps_channels(step: Step) -> bool:
 
 
 def with_inputs(layer: Step, kept: Array, ids: Iterator[int]) -> Step:
+    """A layer that mixes, for an input that holds these of its channels in this order."""
     x, weights = layer.operands[:2]
     inputs = x, _taken(weights, kept, weights.rank - 1, ids), layer.inputs[2]
     return replace(layer, inputs=inputs, macs=layer.macs * len(kept) // x.shape[-1])
 
 
 def with_outputs(step: Step, kept: Array, ids: Iterator[int]) -> Step:
+    """A step that mixes or keeps channels, and now writes these of them in this order."""
     (y,), traits = step.outputs, traits_of(step)
     outputs = (replace(y, shape=(*y.shape[:-1], len(kept))),)
     step = replace(step, outputs=outputs, macs=step.macs * len(kept) // y.shape[-1])

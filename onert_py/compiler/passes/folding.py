@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ class _Folded(NamedTuple):
 
 
 def fold_into_layers(program: Program, minds_infinities: bool = True) -> Program:
-    """A model that is about to be quantized need not mind them."""
+    """A model that is about to be quantized has no infinities, and so may clear `minds_infinities`."""
     folder, stages, gone = _Folder(program, minds_infinities), [], set[Stage]()
     for stage in program.stages:
         if stage in gone:
@@ -51,14 +52,21 @@ def fold_into_layers(program: Program, minds_infinities: bool = True) -> Program
             stages.append(stage)
             continue
         gone.update(chain)
-        (x,), (y,) = step.outputs, chain[-1].step.outputs
-        # Views, or a broadcast, may have changed the shape.
-        view = next((each for each in chain if each.step.aliasing is Aliasing.VIEW), chain[-1])
-        step = replace(step, outputs=(y,)) if x.shape == y.shape else step
-        merged = [node for each in chain if x.shape == y.shape or each is not view for node in each.nodes]
-        stages.append(replace(stage, step=step, merged=(*stage.merged, *merged)))
-        stages += [] if x.shape == y.shape else [replace(view, step=view_step(x, y))]
+        stages += _in_place_of(chain, replace(stage, step=step))
     return program.with_stages(stages) if gone else program
+
+
+def _in_place_of(chain: Sequence[Stage], first: Stage) -> list[Stage]:
+    """`first`, which does the chain's work, and a view if views or a broadcast there changed the shape."""
+    (x,), (y,) = first.step.outputs, chain[-1].step.outputs
+    if x.shape == y.shape:
+        return [_merged(replace(first, step=replace(first.step, outputs=(y,))), chain)]
+    view = next((each for each in chain if each.step.aliasing is Aliasing.VIEW), chain[-1])
+    return [_merged(first, [each for each in chain if each is not view]), replace(view, step=view_step(x, y))]
+
+
+def _merged(stage: Stage, others: Sequence[Stage]) -> Stage:
+    return replace(stage, merged=(*stage.merged, *(node for each in others for node in each.nodes)))
 
 
 class _Folder:
@@ -137,10 +145,11 @@ def _followed_by(folded: _Folded, step: Step, x: Tensor, first: Step) -> _Folded
         is_unclamped = (folded.low, folded.high) == (-_LARGEST, _LARGEST)
         if not (traits.affine and is_unclamped and _is_float_layer(first)):
             return None
-        is_first = step.operands[0].index == x.index
-        values = _by_channel(step.operands[is_first], step.outputs[0], first.outputs[0])
+        left, right, y = step.operands
+        constant = right if left.index == x.index else left
+        values = _by_channel(constant, y, first.outputs[0])
         with np.errstate(all="ignore"):
-            if values is None or (affine := traits.affine(values, is_first)) is None:
+            if values is None or (affine := traits.affine(values, constant is right)) is None:
                 return None
             factor, term = affine
             folded = folded._replace(
@@ -162,12 +171,12 @@ def _is_float_layer(step: Step) -> bool:
 
 def _by_channel(constant: Tensor, y: Tensor, sums: Tensor) -> Array | None:
     """Its one value, or one for each channel of the layer whose `sums` it meets in `y`."""
-    last_long_axis = next((size for size in reversed(y.shape) if size != 1), 1)
     if constant.data is None or y.size != sums.size:
         return None
-    pairs = zip(reversed(constant.shape), reversed(y.shape), strict=False)
-    along_it = next((own for own, size in pairs if size != 1), 1)
-    suits = constant.size == 1 or constant.size == along_it == last_long_axis == sums.shape[-1]
+    # After a view, the channels lie along the last axis that is longer than 1.
+    pairs = zip_longest(reversed(constant.shape), reversed(y.shape), fillvalue=1)
+    own_size, size = next((pair for pair in pairs if pair[1] != 1), (1, 1))
+    suits = constant.size == 1 or constant.size == own_size == size == sums.shape[-1]
     return constant.data.ravel().astype(FLOAT64) if suits else None
 
 

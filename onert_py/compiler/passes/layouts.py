@@ -28,6 +28,7 @@ from onert_py.ops.movement.reorderings import (
     is_view,
     moves_elements,
     permuted,
+    renumbered,
     reordering,
     reordering_step,
 )
@@ -44,18 +45,12 @@ _MOST_MOVES = 8
 
 
 def with_best_layouts(program: Program) -> Program:
-    flow, orders = _Flow(program), dict[Stage, Order]()
-    written = [stage.step for stage in flow.passed_over if moves_elements(stage.step)]
-    seen = sorted({step.params.perm for step in written if runs(step, transpose)})
-    regions = list(_regions(program.stages))
-    for region in regions:
-        orders |= _best_orders(flow, orders, region, seen)
-    # A transpose that has moved on and met nothing goes back.
-    for region in (each for each in reversed(regions) if each[0] in orders):
-        roots = set[int]().union(*flow.borders(region))
-        without = {stage: orders[stage] for stage in orders.keys() - region}
-        orders = min(without, orders, key=partial(flow.cost, roots))
-    if not orders and flow.bytes_moved(flow.reads, orders) >= sum(step.outputs[0].nbytes for step in written):
+    flow = _Flow(program)
+    transposes = [stage.step for stage in flow.passed_over if moves_elements(stage.step)]
+    seen = sorted({step.params.perm for step in transposes if runs(step, transpose)})
+    orders = _chosen_orders(flow, list(_regions(program.stages)), seen)
+    moved_as_written = sum(step.outputs[0].nbytes for step in transposes)
+    if not orders and flow.bytes_moved(flow.reads, orders) >= moved_as_written:
         return program
     return _Rewriter(program, flow, orders).rewritten()
 
@@ -127,6 +122,7 @@ class _Flow:
         return self.bytes_moved(roots, orders), self.bytes_moved(filter(self._may_fold, roots), orders)
 
     def _may_fold(self, root: int) -> bool:
+        """Whether its one reader is a clamp or a batch norm's step, which folding may give to its writer."""
         writer, reads = self.writers.get(root), self.reads.get(root, ())
         if not (writer and traits_of(writer.step).clamped and len(reads) == 1 and (reader := reads[0][1])):
             return False
@@ -137,9 +133,8 @@ class _Flow:
     def borders(self, region: Sequence[Stage]) -> tuple[set[int], set[int]]:
         """The roots that a region only reads, and those that it writes."""
         written = {y.index for stage in region for y in stage.step.outputs}
-        return {
-            self.origin(x).root.index for stage in region for x in stage.step.inputs if x
-        } - written, written
+        read = {self.origin(x).root.index for stage in region for x in stage.step.inputs if x}
+        return read - written, written
 
 
 def _is_computed(x: Tensor) -> bool:
@@ -156,7 +151,9 @@ def _followed_by(moves: Moves, others: Iterable[Reordering]) -> Moves:
 
 def _read_as(x: Tensor, order: Order) -> tuple[Shape, Order]:
     """An input's shape before it is transposed, and its order. One with too few axes broadcasts."""
-    return (x.shape, tuple(range(x.rank))) if x.size == 1 else ((1,) * (len(order) - x.rank) + x.shape, order)
+    if x.size == 1:
+        return x.shape, tuple(range(x.rank))
+    return (1,) * (len(order) - x.rank) + x.shape, order
 
 
 def _written_as(y: Tensor, step: Step, order: Order) -> tuple[Shape, Order]:
@@ -165,7 +162,7 @@ def _written_as(y: Tensor, step: Step, order: Order) -> tuple[Shape, Order]:
         return y.shape, order
     reduced_axes = traits_of(step).reduced_axes
     assert reduced_axes
-    return y.shape, inverse(inverse([axis for axis in order if axis not in reduced_axes(step.params)]))
+    return y.shape, renumbered([axis for axis in order if axis not in reduced_axes(step.params)])
 
 
 def _rank(step: Step) -> int:
@@ -179,17 +176,17 @@ def _takes_any_order(step: Step) -> bool:
     return all(is_plain(x) and x.size for x in step.operands) and _rank(step) > 1
 
 
-def _params_for(step: Step, order: Order) -> tuple[object] | None:
-    """None if the step cannot take that order."""
+def _with_params_for(step: Step, order: Order) -> Step | None:
+    """Its operands are not yet transposed. None if the step cannot take that order."""
     if step.is_elementwise:
         y = step.outputs[0]
         has_kernel = y.rank <= _BROADCAST_AXES or all(
             x.size in (y.size, max(x.shape, default=1)) for x in step.operands
         )
-        return (step.params,) if has_kernel else None
+        return step if has_kernel else None
     transposed = traits_of(step).transposed
     params = transposed(step, order) if transposed else None
-    return None if params is None else (params,)
+    return None if params is None else replace(step, params=params)
 
 
 def _regions(stages: Sequence[Stage]) -> Iterator[list[Stage]]:
@@ -208,12 +205,24 @@ def _regions(stages: Sequence[Stage]) -> Iterator[list[Stage]]:
         region = [first]
         found.add(first)
         for stage in region:
-            for other in (
-                each for index in links[stage] for each in users.pop(index, ()) if each not in found
-            ):
-                found.add(other)
-                region.append(other)
+            neighbours = (each for index in links[stage] for each in users.pop(index, ()))
+            new = [each for each in dict.fromkeys(neighbours) if each not in found]
+            found.update(new)
+            region.extend(new)
         yield region
+
+
+def _chosen_orders(flow: _Flow, regions: Sequence[Sequence[Stage]], seen: Sequence[Order]) -> Orders:
+    """`seen` has the orders of the model's own transposes, which are those worth trying."""
+    orders: dict[Stage, Order] = {}
+    for region in regions:
+        orders |= _best_orders(flow, orders, region, seen)
+    # A transpose that has moved on and met nothing goes back.
+    for region in (each for each in reversed(regions) if each[0] in orders):
+        roots = set[int]().union(*flow.borders(region))
+        without = {stage: orders[stage] for stage in orders.keys() - region}
+        orders = min(without, orders, key=partial(flow.cost, roots))
+    return orders
 
 
 def _best_orders(flow: _Flow, orders: Orders, region: Sequence[Stage], seen: Sequence[Order]) -> Orders:
@@ -232,7 +241,7 @@ def _best_orders(flow: _Flow, orders: Orders, region: Sequence[Stage], seen: Seq
     choices: list[Orders] = [
         dict.fromkeys(region, order)
         for order in dict.fromkeys(each for order in likely for each in (order, inverse(order)))
-        if all(_params_for(stage.step, order) for stage in region)
+        if all(_with_params_for(stage.step, order) for stage in region)
     ]
     return min([{}, *choices], key=cost)
 
@@ -274,9 +283,9 @@ class _Rewriter:
     def _add(self, stage: Stage) -> None:
         step, order = stage.step, self._orders.get(stage)
         inputs = tuple(x and self._input(x, stage) for x in step.inputs)
-        if order and (params := _params_for(step, order)):
+        if order and (reordered := _with_params_for(step, order)):
             outputs = tuple(self._fresh(y, permuted(*_written_as(y, step, order))) for y in step.outputs)
-            step = replace(step, params=params[0], outputs=outputs)
+            step = replace(reordered, outputs=outputs)
         for old, new in zip(stage.step.outputs, step.outputs, strict=True):
             self._made[old.index, ()], self._places[old.index] = new, len(self._stages)
         self._stages.append(replace(stage, step=replace(step, inputs=inputs)))
@@ -301,16 +310,14 @@ class _Rewriter:
     def _add_output(self, y: Tensor) -> None:
         """The caller knows it by its id. It is written in the place of a transpose that only it needs."""
         count = len(self._stages)
-        found, node = (
-            self._moved(y, y.shape, self._flow.moves_to(y, None, self._orders)),
-            self._flow.origin(y).node,
-        )
+        found = self._moved(y, y.shape, self._flow.moves_to(y, None, self._orders))
         if len(self._stages) > count:
             last = self._stages.pop()
             self._made = {key: y if each is found else each for key, each in self._made.items()}
             self._append(replace(last.step, outputs=(y,)), last.node)
         elif found.index != y.index:
-            self._append(view_step(found, y), node or self._flow.writers[y.index].node)
+            node = self._flow.origin(y).node or self._flow.writers[y.index].node
+            self._append(view_step(found, y), node)
 
     def _moved(self, x: Tensor, shape: Shape, moves: Moves) -> Tensor:
         """The root of `x` after these moves. If it has to be made, it gets this shape."""

@@ -45,6 +45,7 @@ def with_gathers_as_transposes(program: Program) -> Program:
 def _as_transpose(step: Step) -> Step | None:
     if not runs(step, gather) or (indices := _gathered(step)) is None or indices.size < 4:
         return None
+    # Neighbouring indices are one group apart.
     (count,), size = step.params.indexed, int(indices[1])
     if not size or count % size or not np.array_equal(indices, np.arange(count).reshape(-1, size).T.ravel()):
         return None
@@ -62,8 +63,10 @@ def _gathered(step: Step) -> Array | None:
     if len(params.indexed) != 1:
         return None
     found = indices.data.ravel().astype(np.int64)
-    found = found + params.indexed[0] * (params.wraps & (found < 0))
-    return found if ((found >= 0) & (found < params.indexed[0])).all() else None
+    (count,) = params.indexed
+    if params.wraps:
+        found = np.where(found < 0, found + count, found)
+    return found if ((found >= 0) & (found < count)).all() else None
 
 
 def without_shuffles(program: Program) -> Program:
@@ -79,10 +82,8 @@ def without_shuffles(program: Program) -> Program:
 def _without_joins(program: Program) -> Program:
     """The parts of a split take their channels from the inputs of the join before it."""
     joins = {each.step.outputs[0].index: each for each in program.stages if _joins_channels(each.step)}
-    all_reads, reads_of_parts = (
-        reader_counts(program),
-        Counter(step.operands[0].index for step in program.steps if runs(step, join_channels)),
-    )
+    all_reads = reader_counts(program)
+    reads_of_parts = Counter(step.operands[0].index for step in program.steps if runs(step, join_channels))
 
     def direct(stage: Stage) -> Stage:
         if not runs(step := stage.step, join_channels) or (index := step.operands[0].index) not in joins:
@@ -109,19 +110,18 @@ def _joins_channels(step: Step) -> bool:
 def _shuffled_order(step: Step) -> Array | None:
     """For a step that only reorders its output's last axis: where each channel comes from."""
     if runs(step, gather) and (indices := _gathered(step)) is not None:
-        is_shuffle = step.params.inner == 1 and step.outputs[0].shape[-1:] == step.params.indexed
-        return (
-            indices
-            if is_shuffle and len(np.unique(indices)) == len(indices) == step.params.indexed[0]
-            else None
-        )
+        is_of_channels = step.params.inner == 1 and step.outputs[0].shape[-1:] == step.params.indexed
+        takes_each_once = len(np.unique(indices)) == len(indices) == step.params.indexed[0]
+        return indices if is_of_channels and takes_each_once else None
     if not moves_elements(step) or (move := as_reordering(step)) is None:
         return None
     x, y = step.operands
-    moved = move.shape[move.perm[0] == 0 :]
+    # A first axis that stays in place may reach from the rows into the channels. The others must lie there.
+    first_stays = move.perm[0] == 0
+    moved = move.shape[1:] if first_stays else move.shape
     if x.data is not None or not (is_plain(x) and is_plain(y)) or y.shape[-1] % math.prod(moved):
         return None
-    shape = (-1, *moved) if move.perm[0] == 0 else moved
+    shape = (-1, *moved) if first_stays else moved
     return np.arange(y.shape[-1]).reshape(shape).transpose(move.perm).ravel()
 
 
@@ -170,7 +170,7 @@ def _taking(step: Step, held: dict[int, Array], ids: Iterator[int]) -> list[Step
         x = _values(step)
         if x.index in held and x.shape[-1] != y.shape[-1]:
             return None
-        held[y.index] = np.argsort(shuffle)[held.get(x.index, slice(None))]
+        held[y.index] = np.argsort(shuffle)[held.get(x.index, np.arange(len(shuffle)))]
         return [view_step(x, y)]
     if mixes(step):
         return [with_inputs(step, held[x.index], ids)]
@@ -178,18 +178,18 @@ def _taking(step: Step, held: dict[int, Array], ids: Iterator[int]) -> list[Step
         held[y.index] = held[x.index]
         return [with_outputs(step, held[x.index], ids)]
     if _joins_channels(step):
-        parts = step.operands[:-1]
-        starts = accumulate((part.shape[-1] for part in parts), initial=0)
-        held[y.index] = np.concatenate(
-            [
-                held.get(part.index, np.arange(part.shape[-1])) + start
-                for part, start in zip(parts, starts, strict=False)
-            ]
-        )
+        orders = [held.get(part.index, np.arange(part.shape[-1])) for part in step.operands[:-1]]
+        starts = accumulate(map(len, orders), initial=0)
+        held[y.index] = np.concatenate([order + start for order, start in zip(orders, starts, strict=False)])
         return [step]
+    return _splitting(step, held)
+
+
+def _splitting(step: Step, held: dict[int, Array]) -> list[Step] | None:
+    """Each part of a split or a slice takes its channels in the order in which they now lie."""
     if (wanted := _channels_taken(step)) is None:
         return None
-    steps = []
+    x, steps = step.operands[0], []
     for part, channels in zip(step.outputs, wanted, strict=True):
         places = np.argsort(held[x.index])[channels]
         held[part.index] = np.argsort(places, kind="stable")

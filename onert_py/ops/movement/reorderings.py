@@ -18,18 +18,23 @@ def permuted(items: Sequence[int], order: Sequence[int]) -> tuple[int, ...]:
 
 
 def inverse(order: Sequence[int]) -> tuple[int, ...]:
-    """The order that undoes it. Where some axes are missing, the others are counted from 0."""
+    """The order that undoes it."""
     return tuple(sorted(range(len(order)), key=order.__getitem__))
+
+
+def renumbered(axes: Sequence[int]) -> tuple[int, ...]:
+    """The same order of only some axes, counted from 0: (3, 0, 2) gives (2, 0, 1)."""
+    return tuple(map(sorted(axes).index, axes))
 
 
 @lru_cache(maxsize=1024)
 def reordering(shape: Shape, perm: tuple[int, ...]) -> Reordering:
     """With the fewest axes, so that those which move alike are equal, and a view's has one."""
-    long_axes = inverse(inverse([axis for axis in perm if shape[axis] != 1]))
+    long_axes = renumbered([axis for axis in perm if shape[axis] != 1])
     sizes = [size for size in shape if size != 1]
     firsts = [axis for place, axis in enumerate(long_axes) if not place or long_axes[place - 1] != axis - 1]
     joined = tuple(math.prod(sizes[start:stop]) for start, stop in pairwise([*sorted(firsts), len(sizes)]))
-    return Reordering(shape=joined or (1,), perm=inverse(inverse(firsts)) or (0,))
+    return Reordering(shape=joined or (1,), perm=renumbered(firsts) or (0,))
 
 
 def is_view(move: Reordering) -> bool:
