@@ -86,6 +86,8 @@ class Layer:
     """It is a FULLY_CONNECTED, where TFLM adds a float bias after the products."""
     shares_weights: bool = False
     """As in `Step`."""
+    joined_pixels: int = 1
+    """How many of the operator's pixels each of these is. See cores/common/several_pixels.py."""
 
     @property
     def channels(self) -> int:
@@ -254,6 +256,17 @@ def sum_bounds(layer: Layer) -> Array:
     negative = np.minimum(filters, 0).sum(axis=(1, 2), dtype=INT64)
     bounds = np.stack([positive * below + negative * above, positive * above + negative * below])
     return np.asarray(bounds + layer.bias)
+
+
+def side_by_side(weights: Array, pixels: int, stride: int) -> Array:
+    """The filter that gives `pixels` adjacent outputs as its channels, in the form of `weights_by_row`."""
+    if pixels == 1:
+        return weights
+    channels, height, width, depth = weights.shape
+    wider = np.zeros((pixels, channels, height, width + (pixels - 1) * stride, depth), weights.dtype)
+    for pixel in range(pixels):
+        wider[pixel, :, :, pixel * stride : pixel * stride + width] = weights
+    return wider.reshape(-1, *wider.shape[2:])
 
 
 def window_of(step: LayerStep) -> Window:

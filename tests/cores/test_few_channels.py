@@ -1,11 +1,18 @@
 """Layers of few channels: the DSP cores' own loop for them, and several pixels computed as one."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from onert_py import Interpreter
 from onert_py.base.arrays import INT8, INT16, UINT8
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.table import device_target
+from onert_py.export import measure_on_target
+from onert_py.export.planning import device_image
+from tests.cores.test_layers import CORES
+from tests.support.small_networks import thin_decoder
 from tests.cores.sweep import convolution, dense, hard_inputs, hard_layer, model_of, sweep
 from tests.support.exported import SANITIZERS, needs_tools, run_exported
 from tests.support.layers import pick
@@ -44,3 +51,35 @@ def test_its_plain_form_is_exact_and_stays_in_bounds():
 
     for inputs, got in zip(runs, run_exported(model, runs, SANITIZERS, target="cortex-m4"), strict=True):
         assert_matches(got, reference.run(*inputs))
+
+
+def pixels_computed(op, core, **room):
+    image = device_image(LoadedModel(model_of([op])).main(), replace(device_target(core), **room))
+    params = image.compiled.stages[0].lowered.calls[0].params
+    return getattr(params, "layer", params).windows.pixels
+
+
+@pytest.mark.parametrize("core", CORES)
+def test_every_core_joins_the_pixels_of_a_thin_layer_if_they_divide(core):
+    def pixels(height, width):
+        layer = hard_layer(np.random.default_rng(1), convolution((1, height, width, 1), (1, 1), 1), INT8)
+        return pixels_computed(layer, core)
+
+    assert pixels(12, 20) <= 120
+    assert pixels(13, 19) == 13 * 19
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("core", CORES)
+def test_joined_pixels_are_exact(core):
+    room, layers = {"ram": 1 << 22, "spare_flash": 1 << 22}, list(thin_layers(21))
+    assert any(pixels_computed(op, core, **room) < np.prod(op.outputs[0].shape[:-1]) for op in layers)
+    sweep(layers, core, **room)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("core", ["cortex-m0", "cortex-m7", "esp32s3"])
+def test_a_thin_network_is_exact_by_rows(core):
+    whole, by_rows = (measure_on_target(thin_decoder(INT8), core, ram=ram) for ram in (None, "min"))
+    assert whole.matches_host and by_rows.matches_host
+    assert by_rows.arena_bytes < whole.arena_bytes

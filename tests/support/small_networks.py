@@ -79,6 +79,14 @@ def lenet(dtype):
     return net.classify(10)
 
 
+def thin_decoder(dtype):
+    """The ends of a segmenter: a grey image goes in, and a mask comes out."""
+    net = Network(dtype, 32, 32, 1)
+    for taps, channels in ((3, 3), (3, 6), (1, 2), (3, 5), (3, 1)):
+        net.conv((taps, taps), channels)
+    return build_model(Graph(net.ops, [net.input], [net.last]))
+
+
 def odd_convolutions(dtype):
     net = Network(dtype, 24, 24, 3)
     net.conv((3, 3), 7)

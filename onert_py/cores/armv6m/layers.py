@@ -14,11 +14,15 @@ from onert_py.cores.common.channels import (
 )
 from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.cores.common.packed_layers import in_tiles, tile_by_tile, words
+from onert_py.cores.common.several_pixels import TileCosts, by_input_size, joins_pixels
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
 from onert_py.kernels.target import Declined, Target
 
+_ESTIMATE = by_input_size(
+    TileCosts(2, 4, 72, 7.3, 340, 305, 27, 89, 2.8), TileCosts(4, 1, 244, 20, 220, 156, 26, 35, 6)
+)
 _FIRST_WEIGHT_BITS = 23
 _COMPACT_BIAS_BITS = 24
 
@@ -26,6 +30,7 @@ _COMPACT_BIAS_BITS = 24
 @lowers_layers
 @defers_large_factors
 @keeps_weights_narrow
+@joins_pixels(_ESTIMATE)
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     return _lanes(layer) if packed_layers.has_lanes(layer) else _tiles(layer, target)
 

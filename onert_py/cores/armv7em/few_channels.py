@@ -18,7 +18,7 @@ from onert_py.cores.armv7em.dense import (
     in_pairs,
 )
 from onert_py.cores.armv7em.requantization import INPUT_NAMES, TILE, dsp_requantization, in_words
-from onert_py.cores.common.several_pixels import Estimate, may_grow, most_added_bytes
+from onert_py.cores.common.several_pixels import CONSTANT_BYTES, Estimate, may_grow, most_added_bytes, waiting
 from onert_py.cores.common.windows import im2col_windows
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer
@@ -26,7 +26,6 @@ from onert_py.kernels.target import Target
 
 # What a layer must gain to repay this loop's code, unless it spares the code for narrow tiles and sums.
 _LEAST_CYCLES_SPARED = 10_000
-_CONSTANT_BYTES, _BYTES_PER_READ = 16, 16
 
 
 def lower_few_channels(layer: Layer, target: Target) -> Lowered | None:
@@ -58,7 +57,7 @@ def estimate(layer: Layer, target: Target) -> Estimate:
     loop = (_in_twos if _is_faster(layer, target) else _in_fours)(layer, target)
     lines, run = _runs(layer)
     gathering = lines * (22 + 15 * (run // 4) + 11 * (run % 4))
-    return loop._replace(time=loop.time + gathering + (70 if layer.im2col_is_the_input else 130))
+    return loop._replace(time=loop.time + gathering + (40 if layer.im2col_is_the_input else 130))
 
 
 def _is_faster(layer: Layer, target: Target) -> bool:
@@ -100,14 +99,14 @@ def _in_fours(layer: Layer, target: Target) -> Estimate:
     """The loops of tiles.h."""
     tiles, sums = -(-layer.channels // TILE), _needs_sums(layer)
     words = _words(layer) + 2 * sums
-    flash = TILE * tiles * (2 * words + _CONSTANT_BYTES)
+    flash = TILE * tiles * (2 * words + CONSTANT_BYTES)
     time = tiles * ((19 if layer.x.dtype == INT16 else 16) * words + 85)
     time += 150 * (layer.channels < TILE) + (130 + 8 * words) * sums
-    return Estimate(time + flash * target.wait_states / _BYTES_PER_READ, flash)
+    return Estimate(time + 2 * waiting(flash, target), flash)
 
 
 def _in_twos(layer: Layer, target: Target) -> Estimate:
     (tiles, odd), words = divmod(layer.channels, 2), round_up(_words(layer), 2)
-    flash = layer.channels * (4 * words + _CONSTANT_BYTES)
+    flash = layer.channels * (4 * words + CONSTANT_BYTES)
     time = tiles * (9.6 * words + 52) + odd * (6.5 * words + 34) + 6
-    return Estimate(time + flash * target.wait_states / _BYTES_PER_READ, flash)
+    return Estimate(time + 2 * waiting(flash, target), flash)

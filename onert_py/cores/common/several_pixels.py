@@ -10,18 +10,23 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from onert_py.base.arrays import FLOAT32, round_up
+from onert_py.base.arrays import FLOAT32, INT16, round_up
+from onert_py.cores.common.windows import as_line
 from onert_py.graph.windows import Window
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.layer import Layer
+from onert_py.kernels.layer import Layer, side_by_side
 from onert_py.kernels.staging import LayerLowering
 from onert_py.kernels.target import Target
 from onert_py.memory.placement import ALIGNMENT
 
+CONSTANT_BYTES = 16
+"""About those of a channel's bias and requantization."""
+_BYTES_PER_READ = 16
 _COUNTS = range(2, 9)
 _LEAST_JOINED_PIXELS = 16
 _MOST_ADDED_BYTES, _MOST_ADDED_BYTES_OF_SPARE_FLASH = 256, 4096
-_LEAST_GAIN = 0.06
+# An estimate is less sure the more pixels are joined. One that was fitted to a whole loop is good to a tenth.
+_DOUBT_PER_PIXEL, _DOUBT_OF_A_FIT = 0.03, 0.1
 
 
 class Estimate(NamedTuple):
@@ -32,6 +37,45 @@ class Estimate(NamedTuple):
 
 
 Estimator: TypeAlias = Callable[[Layer, Target], Estimate]
+
+
+class TileCosts(NamedTuple):
+    """The instructions of a core's loop for one pixel, as fitted to small layers in the emulator."""
+
+    channels: int
+    depth_step: int
+    """A tile has so many channels, and takes so many of their products at a time."""
+    per_tile: float
+    per_product: float
+    """For a whole tile."""
+    per_pixel_in_place: float
+    per_window: float
+    per_line: float
+    per_cut_line: float
+    """What a line of the filter costs more if the image's side cuts it."""
+    per_gathered_value: float
+
+    def estimate(self, layer: Layer, target: Target) -> Estimate:
+        (rows, columns), values = layer.window.axes, layer.weights[0].size
+        tiles, depth = -(-layer.channels // self.channels), round_up(values, self.depth_step)
+        flash = tiles * self.channels * (depth + CONSTANT_BYTES)
+        time = tiles * (self.per_tile + self.per_product * depth) + waiting(flash, target)
+        if layer.im2col_is_the_input:
+            time += self.per_pixel_in_place
+        else:
+            are_cut = (columns.starts() < 0) | (columns.starts() + columns.reach > columns.size)
+            per_line = self.per_line + self.per_cut_line * float(are_cut.mean())
+            time += self.per_window + rows.taps * per_line + self.per_gathered_value * values
+        return Estimate(time * (1 + _DOUBT_OF_A_FIT * (layer.joined_pixels > 1)), flash)
+
+
+def by_input_size(of_bytes: TileCosts, of_int16: TileCosts) -> Estimator:
+    return lambda layer, target: (of_int16 if layer.x.dtype == INT16 else of_bytes).estimate(layer, target)
+
+
+def waiting(flash_bytes: int, target: Target) -> float:
+    """The cycles for each pixel that reading so many weights waits."""
+    return flash_bytes * target.wait_states / _BYTES_PER_READ / target.core.costs.tile_pixels
 
 
 def most_added_bytes(target: Target) -> int:
@@ -54,8 +98,9 @@ def joins_pixels(estimate: Estimator) -> Callable[[LayerLowering], LayerLowering
         def as_fewer_pixels(layer: Layer, target: Target) -> Lowered | None:
             if (usual := lowering(layer, target)) is None or not may_grow(layer, target):
                 return usual
-            for count in _counts_that_pay(layer, target, estimate):
-                new = lowering(joined(layer, count), target)
+            line = as_line(layer)
+            for count in _counts_that_pay(line, target, estimate):
+                new = lowering(_joined(line, count), target)
                 if new and target.can_run(new.calls) and _has_room(new, usual, target):
                     return new
             return usual
@@ -65,7 +110,7 @@ def joins_pixels(estimate: Estimator) -> Callable[[LayerLowering], LayerLowering
     return decorator
 
 
-def joined(layer: Layer, count: int) -> Layer:
+def _joined(layer: Layer, count: int) -> Layer:
     """The same outputs, `count` pixels to a pixel."""
     window, each = layer.window, layer.requantization
     if layer.im2col_is_the_input:
@@ -80,14 +125,11 @@ def joined(layer: Layer, count: int) -> Layer:
             filter_w=window.filter_w + (count - 1) * stride,
             stride_w=count * stride,
         )
-    channels, height, width, depth = weights.shape
-    filters = np.zeros((count, channels, height, width + (count - 1) * stride, depth), weights.dtype)
-    for pixel in range(count):
-        filters[pixel, :, :, pixel * stride : pixel * stride + width] = weights
     return replace(
         layer,
         window=window,
-        weights=filters.reshape(window.output_c, window.taps, -1),
+        weights=side_by_side(weights, count, stride).reshape(window.output_c, window.taps, -1),
+        joined_pixels=count,
         bias=np.tile(layer.bias, count),
         requantization=replace(
             each, multipliers=np.tile(each.multipliers, count), shifts=np.tile(each.shifts, count)
@@ -105,9 +147,10 @@ def _counts_that_pay(layer: Layer, target: Target, estimate: Estimator) -> list[
     usual, times = estimate(layer, target), {}
     for count in _COUNTS:
         if line % count == 0 and layer.pixels >= _LEAST_JOINED_PIXELS * count:
-            time, flash = estimate(joined(layer, count), target)
-            if time < (1 - _LEAST_GAIN) * count * usual.time and flash - usual.flash <= allowed:
-                times[count] = time / count
+            time, flash = estimate(_joined(layer, count), target)
+            time *= 1 / count + _DOUBT_PER_PIXEL
+            if time < usual.time and flash - usual.flash <= allowed:
+                times[count] = time
     return sorted(times, key=times.__getitem__)
 
 

@@ -13,6 +13,7 @@ from onert_py.cores.common.channels import (
 )
 from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.cores.common.packed_layers import OutputStage, in_tiles, tile_by_tile, words
+from onert_py.cores.common.several_pixels import TileCosts, by_input_size, joins_pixels
 from onert_py.cores.common.windows import as_line
 from onert_py.cores.helium.sixteen_lanes import sixteen_lanes
 from onert_py.kernels.form import Lowered
@@ -20,6 +21,9 @@ from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
 from onert_py.kernels.target import Target
 
+_ESTIMATE = by_input_size(
+    TileCosts(4, 16, 18, 0.36, 15, 45, 6, 65, 0.5), TileCosts(4, 8, 18, 0.8, 18, 66, 3, 56, 1.1)
+)
 _VECTOR_BYTES = 16
 # Im2col rows this short are gathered four at a time, which halves the calls.
 _SHORT_IM2COL_ROW_BYTES = 128
@@ -42,6 +46,7 @@ def _clamps_negatives(layer: Layer) -> bool:
 
 
 @keeps_weights_narrow
+@joins_pixels(_ESTIMATE)
 def _lower_layer(layer: Layer, target: Target) -> Lowered | None:
     if layer.x.dtype == FLOAT32:
         return _float_layer(layer)

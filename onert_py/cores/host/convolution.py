@@ -12,7 +12,7 @@ from onert_py.cores.host.products import multiply, suits_amx
 from onert_py.cores.host.staging import stage
 from onert_py.graph.windows import Axis
 from onert_py.kernels.form import Lowered
-from onert_py.kernels.layer import LayerStep
+from onert_py.kernels.layer import LayerStep, side_by_side
 from onert_py.kernels.lowerings import lowers
 from onert_py.kernels.target import Target
 from onert_py.ops.layers.convolution import conv_2d_float, conv_2d_quantized
@@ -56,7 +56,7 @@ def convolve(layer: VectorLayer) -> Lowered | None:
     # Where a filter row lies on adjacent operands, it is one segment; else each tap is.
     is_dense = groups == 1 and (columns.dilation == 1 or columns.taps == 1)
     pixels = _pixels_per_row(layer, rows, columns) if is_dense else 1
-    weights = _side_by_side(layer.weights_by_row, pixels, columns.stride)
+    weights = side_by_side(layer.weights_by_row, pixels, columns.stride)
     length = weights.shape[2] * window.input_c if is_dense else group_depth
     extents = rows.extent, columns.extent
     matrices = weights.reshape(groups, len(weights) // groups, -1, length)
@@ -104,14 +104,3 @@ def _pixels_per_row(layer: VectorLayer, rows: Axis, columns: Axis) -> int:
         return (rows.taps * words + _FINISH_COST) * -(-pixels * channels // lanes) / pixels
 
     return min((pixels for pixels in range(1, lanes + 1) if columns.positions % pixels == 0), key=cost)
-
-
-def _side_by_side(weights: Array, pixels: int, stride: int) -> Array:
-    """The filter that gives `pixels` adjacent outputs as its channels."""
-    if pixels == 1:
-        return weights
-    channels, height, width, depth = weights.shape
-    wider = np.zeros((pixels, channels, height, width + (pixels - 1) * stride, depth), weights.dtype)
-    for pixel in range(pixels):
-        wider[pixel, :, :, pixel * stride : pixel * stride + width] = weights
-    return wider.reshape(-1, *wider.shape[2:])

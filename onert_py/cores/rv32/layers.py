@@ -16,11 +16,15 @@ from onert_py.cores.common.channels import (
 )
 from onert_py.cores.common.large_factors import defers_large_factors
 from onert_py.cores.common.packed_layers import in_tiles, tile_by_tile, words
+from onert_py.cores.common.several_pixels import TileCosts, by_input_size, joins_pixels
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers
 from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
 from onert_py.kernels.target import Declined, Target
 
+_ESTIMATE = by_input_size(
+    TileCosts(4, 1, 95, 11, 0, 70, 22, 55, 2.6), TileCosts(1, 1, 44, 3, 50, 110, 31, 100, 3.3)
+)
 # A third pixel saves a sixteenth of the instructions, which is not worth much RAM.
 _LARGEST_OF_THREE_IM2COL_ROWS = 384
 
@@ -28,6 +32,7 @@ _LARGEST_OF_THREE_IM2COL_ROWS = 384
 @lowers_layers
 @defers_large_factors
 @keeps_weights_narrow
+@joins_pixels(_ESTIMATE)
 def lower_layer(layer: Layer, target: Target) -> Lowered | None:
     if (channels := scalar_channels(layer)) is None:
         return None

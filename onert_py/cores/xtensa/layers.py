@@ -20,6 +20,7 @@ from onert_py.cores.common.packed_layers import (
     words,
 )
 from onert_py.cores.common.requantization import folded_requantization
+from onert_py.cores.common.several_pixels import TileCosts, by_input_size, joins_pixels
 from onert_py.cores.common.windows import WindowWalk, as_line, im2col_call, im2col_windows, tap_windows
 from onert_py.kernels.form import Lowered
 from onert_py.kernels.layer import Layer, lowers_layers, sum_bounds
@@ -33,6 +34,10 @@ _MOST_TILE_PIXELS = 32
 _TILE_BYTES = 6144
 _TILE_BYTES_IF_RAM_IS_SCARCE = 1024
 _PADDING_ALLOWED = 1024
+_MAC16_ESTIMATE = by_input_size(
+    TileCosts(1, 4, 25, 1.2, 50, 90, 16, 43, 4), TileCosts(1, 8, 70, 1.4, 60, 82, 16, 46, 2)
+)
+_VECTOR_COSTS = TileCosts(1, 16, 12, 0.3, 70, 90, 23, 50, 1)
 # These three are also in the C.
 _LEAST_PIXELS_TO_WIDEN = 3
 _STRIP_WORDS = 128
@@ -81,6 +86,7 @@ class _Channels(NamedTuple):
 @lowers_layers
 @defers_large_factors
 @keeps_weights_narrow
+@joins_pixels(_MAC16_ESTIMATE)
 def lower_with_mac16(layer: Layer, target: Target) -> Lowered | None:
     if has_lanes(layer) or (channels := _channels(layer)) is None:
         return None
@@ -111,6 +117,7 @@ def lower_with_mac16(layer: Layer, target: Target) -> Lowered | None:
 @lowers_layers
 @defers_large_factors
 @keeps_weights_narrow
+@joins_pixels(_VECTOR_COSTS.estimate)
 def lower_with_vectors(layer: Layer, target: Target) -> Lowered | None:
     if has_lanes(layer) or layer.x.dtype == INT16 or (channels := _channels(layer)) is None:
         return None
@@ -303,7 +310,8 @@ def _with_spare(weights: Array, unit: DType) -> Array:
 
 def _tile_pixels(layer: Layer, target: Target, row_bytes: int) -> int:
     tile_bytes = _TILE_BYTES if target.ram is None else _TILE_BYTES_IF_RAM_IS_SCARCE
-    return _even_share(layer.pixels, min(_MOST_TILE_PIXELS, max(1, tile_bytes // row_bytes)))
+    most = _MOST_TILE_PIXELS // layer.joined_pixels
+    return _even_share(layer.pixels, min(most, max(1, tile_bytes // row_bytes)))
 
 
 def _even_share(total: int, most: int) -> int:
