@@ -11,11 +11,11 @@ from onert_py.compiler.loaded import LoadedModel
 from onert_py.cores.table import device_target
 from onert_py.export import measure_on_target
 from onert_py.export.planning import device_image
-from tests.cores.test_layers import CORES
-from tests.support.small_networks import thin_decoder
 from tests.cores.sweep import convolution, dense, hard_inputs, hard_layer, model_of, sweep
+from tests.cores.test_layers import CORES
 from tests.support.exported import SANITIZERS, needs_tools, run_exported
 from tests.support.layers import pick
+from tests.support.small_networks import thin_decoder
 from tests.support.table import SEEDS, assert_matches
 
 pytestmark = needs_tools
@@ -55,7 +55,7 @@ def test_its_plain_form_is_exact_and_stays_in_bounds():
 
 def pixels_computed(op, core, **room):
     image = device_image(LoadedModel(model_of([op])).main(), replace(device_target(core), **room))
-    params = image.compiled.stages[0].lowered.calls[0].params
+    params = image.compiled.stages[0].lowered.calls[-1].params
     return getattr(params, "layer", params).windows.pixels
 
 

@@ -26,6 +26,7 @@ from onert_py.kernels.target import Target
 
 # What a layer must gain to repay this loop's code, unless it spares the code for narrow tiles and sums.
 _LEAST_CYCLES_SPARED = 10_000
+_MOST_ADDED_BYTES = 256
 
 
 def lower_few_channels(layer: Layer, target: Target) -> Lowered | None:
@@ -72,7 +73,7 @@ def _is_faster(layer: Layer, target: Target) -> bool:
     fours, twos = _in_fours(layer, target), _in_twos(layer, target)
     # Against a tile with spare channels, the weights grow by half at most.
     is_narrow = layer.channels < TILE
-    if not is_narrow and twos.flash - fours.flash > most_added_bytes(target):
+    if not is_narrow and twos.flash - fours.flash > max(_MOST_ADDED_BYTES, most_added_bytes(target)):
         return False
     # A band has no number. Its layer is larger, and all its bands should share their weights.
     is_free = is_narrow or _needs_sums(layer) or layer.y.index < 0

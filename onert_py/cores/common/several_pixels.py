@@ -24,7 +24,7 @@ CONSTANT_BYTES = 16
 _BYTES_PER_READ = 16
 _COUNTS = range(2, 9)
 _LEAST_JOINED_PIXELS = 16
-_MOST_ADDED_BYTES, _MOST_ADDED_BYTES_OF_SPARE_FLASH = 256, 4096
+_MOST_ADDED_BYTES, _MOST_ADDED_BYTES_OF_SPARE_FLASH = 128, 4096
 # An estimate is less sure the more pixels are joined. One that was fitted to a whole loop is good to a tenth.
 _DOUBT_PER_PIXEL, _DOUBT_OF_A_FIT = 0.03, 0.1
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from onert_py.base.arrays import Array
 from onert_py.cores.host.gemm import Product, overrun_bytes
 from onert_py.cores.host.geometry import grid, is_modest
 from onert_py.cores.host.instruction_sets import instruction_set
