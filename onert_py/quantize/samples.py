@@ -1,6 +1,7 @@
 """The samples that calibrate a model, and running a model on them a few at a time."""
 
 import math
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -135,8 +136,10 @@ def probe(builder: ModelBuilder, tensors: Sequence[Tensor], loaded: LoadedModel)
     """
     outputs = (*tensors, *map(builder.current, OpenModel(loaded.model).loop_outputs))
     builder.set_outputs({f"probe {number}": tensor for number, tensor in enumerate(outputs)})
+    # The model is within the limit. Each row that a loop adds to a probe would be charged as a copy of all.
+    limits = replace(loaded.limits, work=sys.maxsize)
     # Writing a file and reading it back would take as long as compiling it.
-    configurer = Configurer(model := closed(builder.to_model()), loaded.limits)
+    configurer = Configurer(model := closed(builder.to_model()), limits)
     program, executor = configurer.program(), Executor(configurer, host_target(choose_isa("auto")))
     return EntryPoint(executor, threading.RLock(), program, main_signature(model))
 

@@ -167,6 +167,13 @@ def test_a_value_that_is_carried_as_its_kernel_gives_it_is_not_requantized(tmp_p
     assert {"TANH", "QUANTIZE"} & {node.op for node in body.nodes} == {"TANH"}
 
 
+def test_watching_a_loop_does_not_count_against_the_limit_of_work(tmp_path):
+    model = one_layer("simple", 400)
+    result = quantized(model, tmp_path, drawn(model, 10), limits=replace(DEFAULT_LIMITS, work=10**8))
+
+    require_integer_loops(result, model, 1, 25)
+
+
 def test_two_steps_are_unrolled(tmp_path):
     model = one_layer("simple", 2)
 
