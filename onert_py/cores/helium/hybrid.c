@@ -4,7 +4,7 @@
 
 OM_HELIUM_INLINE OmVector om_greater_u32(OmVector a, OmVector b) { OM_LANES(u32, (a.u32[i] > b.u32[i] ? a : b).u32[i], "vmax.u32 %q0, %q1, %q2", "w"(a), "w"(b)); }
 
-OM_HYBRID_LOOP OmFloatRange om_helium_hybrid_range(const float *x, int32_t count) {
+OM_OUTLINE OmFloatRange om_helium_hybrid_range(const float *x, int32_t count) {
   const void *from = x;
   OmVector low = om_splat(0), high = low;
   OmFloatRange range = {OM_SIGN_BIT, 0};
@@ -17,7 +17,7 @@ OM_HYBRID_LOOP OmFloatRange om_helium_hybrid_range(const float *x, int32_t count
 }
 
 /* Helium flushes subnormal floats to zero, which matters only to a sample whose values are all below 1e-35. */
-OM_HYBRID_LOOP void om_helium_hybrid_round(const OmSteps *steps, const float *x, int32_t count, int16_t *out, int32_t pair_stride) {
+OM_OUTLINE void om_helium_hybrid_round(const OmSteps *steps, const float *x, int32_t count, int16_t *out, int32_t pair_stride) {
   (void)pair_stride;
   const OmVector per_unit = om_splat_f32(0.5f * steps->twice_per_unit), zero = om_splat_f32(0.5f * steps->twice_zero_point);
   const OmVector lowest = om_splat(INT8_MIN), highest = om_splat(INT8_MAX);
@@ -30,13 +30,13 @@ OM_HYBRID_LOOP void om_helium_hybrid_round(const OmSteps *steps, const float *x,
   });
 }
 
-OM_HYBRID_LOOP void om_helium_hybrid_gather(const int16_t *from, const int32_t *starts, int32_t runs, int32_t values,
+OM_OUTLINE void om_helium_hybrid_gather(const int16_t *from, const int32_t *starts, int32_t runs, int32_t values,
                                             int16_t *to, int32_t pair_stride) {
   (void)pair_stride;
   for (; runs > 0; runs--, to += values) om_copy_vectors(to, from + *starts++, (size_t)values * sizeof *to);
 }
 
-OM_HYBRID_LOOP void om_helium_hybrid_unpack(const OmHybridWord *packed, int32_t words, OmHybridWord *out) {
+OM_OUTLINE void om_helium_hybrid_unpack(const OmHybridWord *packed, int32_t words, OmHybridWord *out) {
   const OmVector mask = om_splat_s8x16(-16);
   const void *from = packed;
   void *to = out, *rest = out + words;
@@ -69,7 +69,7 @@ OM_HELIUM_INLINE void om_helium_hybrid_tiles(const OmHybridProducts *job, int co
   }
 }
 
-OM_HYBRID_LOOP void om_helium_hybrid_products(const OmHybridProducts *job, int32_t *sums) {
+OM_OUTLINE void om_helium_hybrid_products(const OmHybridProducts *job, int32_t *sums) {
   if (job->count == 1) {
     om_helium_hybrid_tiles(job, 1, sums);
   } else {
@@ -77,7 +77,7 @@ OM_HYBRID_LOOP void om_helium_hybrid_products(const OmHybridProducts *job, int32
   }
 }
 
-OM_HYBRID_LOOP void om_helium_hybrid_taps(const int16_t *x, const int32_t *starts, int32_t taps, const int8_t *weights,
+OM_OUTLINE void om_helium_hybrid_taps(const int16_t *x, const int32_t *starts, int32_t taps, const int8_t *weights,
                                           int32_t tiles, int32_t *sums) {
   const void *w = weights;
   for (void *to = sums; tiles > 0; tiles--, x += 4) {
@@ -90,7 +90,7 @@ OM_HYBRID_LOOP void om_helium_hybrid_taps(const int16_t *x, const int32_t *start
   }
 }
 
-OM_HYBRID_LOOP void om_helium_hybrid_finish(const OmHybridOutputs *job, const FloatClamp *clamp, float *y) {
+OM_OUTLINE void om_helium_hybrid_finish(const OmHybridOutputs *job, const FloatClamp *clamp, float *y) {
   const OmVector low = om_splat_f32(clamp->min), high = om_splat_f32(clamp->max);
   const int32_t *sums = job->sums, tile_stride = job->tile_stride;
   const void *factors = job->factors, *bias = job->bias;

@@ -27,7 +27,7 @@ typedef struct {
 #define OM_HYBRID_SCRATCH(Type, part) ((Type *)(void *)((char *)scratch + p->scratch.part))
 
 /* Gives the sample's step size, which is NaN if any value would round to NaN. */
-OM_HYBRID_LOOP float om_hybrid_sample(const HybridLayer *p, const OmHybridLoops *loops, const float *x, int32_t size, OmSteps *steps) {
+OM_OUTLINE float om_hybrid_sample(const HybridLayer *p, const OmHybridLoops *loops, const float *x, int32_t size, OmSteps *steps) {
   const OmFloatRange range = loops->range(x, size);
   const OmSteps all_zero = {0, 0, 0};
   const float nan = om_float_of(OM_INFINITY_BITS | 1 << 22);
@@ -47,7 +47,7 @@ OM_HYBRID_LOOP float om_hybrid_sample(const HybridLayer *p, const OmHybridLoops 
   return step_size;
 }
 
-OM_HYBRID_LOOP void om_hybrid_rounded(const OmHybridLoops *loops, const OmSteps *steps, const float *x, int32_t count,
+OM_OUTLINE void om_hybrid_rounded(const OmHybridLoops *loops, const OmSteps *steps, const float *x, int32_t count,
                                       int16_t *to, int32_t pair_stride) {
   if (om_bits_of(steps->twice_per_unit)) {
     loops->round(steps, x, count, to, pair_stride);
@@ -57,7 +57,7 @@ OM_HYBRID_LOOP void om_hybrid_rounded(const OmHybridLoops *loops, const OmSteps 
 }
 
 /* What makes real values of the sums of `count` channels from `first`. */
-OM_HYBRID_LOOP void om_hybrid_factors(const HybridLayer *p, float step_size, int32_t first, int32_t count, float *factors) {
+OM_OUTLINE void om_hybrid_factors(const HybridLayer *p, float step_size, int32_t first, int32_t count, float *factors) {
   const int32_t run = p->channels_per_scale;
   const float *scale = p->scales, *const end = factors + count;
   if (run == 1) {
@@ -71,11 +71,11 @@ OM_HYBRID_LOOP void om_hybrid_factors(const HybridLayer *p, float step_size, int
   }
 }
 
-OM_HYBRID_INLINE int32_t om_hybrid_pair_stride(const OmHybridLoops *loops, int32_t count) { return loops->interleaves ? 2 * count : 2; }
-OM_HYBRID_INLINE int32_t om_hybrid_pitch(const HybridLayer *p, const OmHybridLoops *loops) { return loops->interleaves ? 2 : p->depth; }
+OM_INLINE int32_t om_hybrid_pair_stride(const OmHybridLoops *loops, int32_t count) { return loops->interleaves ? 2 * count : 2; }
+OM_INLINE int32_t om_hybrid_pitch(const HybridLayer *p, const OmHybridLoops *loops) { return loops->interleaves ? 2 : p->depth; }
 
 /* Sums a block from four-bit weights, a piece of its depth at a time. Gives the weights that follow. */
-OM_HYBRID_LOOP const void *om_hybrid_unpacked_products(const HybridLayer *p, const OmHybridLoops *loops, OmHybridProducts job,
+OM_OUTLINE const void *om_hybrid_unpacked_products(const HybridLayer *p, const OmHybridLoops *loops, OmHybridProducts job,
                                                        void *scratch, int32_t *sums) {
   const OmHybridWord *from = (const OmHybridWord *)job.weights;
   /* Such a block has at most half of the channels. */
@@ -93,7 +93,7 @@ OM_HYBRID_LOOP const void *om_hybrid_unpacked_products(const HybridLayer *p, con
 }
 
 /* One channel that is in no tile, for one im2col row. */
-OM_HYBRID_LOOP int32_t om_hybrid_dot(const int16_t *x, int32_t pair_stride, const int8_t *w, int32_t depth) {
+OM_OUTLINE int32_t om_hybrid_dot(const int16_t *x, int32_t pair_stride, const int8_t *w, int32_t depth) {
   int32_t sum = 0;
   for (const int8_t *const end = w + depth; w != end; w += 2, x += pair_stride) sum += x[0] * w[0] + x[1] * w[1];
   return sum;
@@ -101,7 +101,7 @@ OM_HYBRID_LOOP int32_t om_hybrid_dot(const int16_t *x, int32_t pair_stride, cons
 
 /* The output pixels of the `count` im2col rows in scratch, which are [group][row]. If each is a sample of its own,
  * `step_sizes` has theirs. Otherwise their factors are in scratch. */
-OM_HYBRID_LOOP void om_hybrid_multiply(const HybridLayer *p, const OmHybridLoops *loops, void *scratch, int32_t count,
+OM_OUTLINE void om_hybrid_multiply(const HybridLayer *p, const OmHybridLoops *loops, void *scratch, int32_t count,
                                        const float *step_sizes, float *y) {
   int32_t sums[2 * OM_HYBRID_BLOCK];
   float factors[OM_HYBRID_BLOCK];
@@ -137,7 +137,7 @@ OM_HYBRID_LOOP void om_hybrid_multiply(const HybridLayer *p, const OmHybridLoops
 }
 
 /* A dense or a 1x1 layer, whose im2col rows follow each other in the input. */
-OM_HYBRID_LOOP int om_hybrid_run_rows(const HybridLayer *p, const OmHybridLoops *loops, void *const *io) {
+OM_OUTLINE int om_hybrid_run_rows(const HybridLayer *p, const OmHybridLoops *loops, void *const *io) {
   const Window *const v = &p->window;
   const int32_t pixels = v->output_h * v->output_w, values = v->filter_h * v->filter_w * v->input_c;
   const int rows_are_samples = pixels == 1;
@@ -168,9 +168,9 @@ typedef struct {
   int32_t oldest;    /* where that line starts in the ring */
 } OmHybridRing;
 
-OM_HYBRID_INLINE int32_t om_hybrid_reach(const Window *v) { return (v->filter_h - 1) * v->dilation_h + 1; }
+OM_INLINE int32_t om_hybrid_reach(const Window *v) { return (v->filter_h - 1) * v->dilation_h + 1; }
 
-OM_HYBRID_LOOP void om_hybrid_start_image(const HybridLayer *p, const OmHybridLoops *loops, void *const *io, int32_t image, OmHybridRing *ring) {
+OM_OUTLINE void om_hybrid_start_image(const HybridLayer *p, const OmHybridLoops *loops, void *const *io, int32_t image, OmHybridRing *ring) {
   const Window *const v = &p->window;
   const int32_t size = v->input_h * v->input_w * v->input_c;
   void *const scratch = io[2];
@@ -180,7 +180,7 @@ OM_HYBRID_LOOP void om_hybrid_start_image(const HybridLayer *p, const OmHybridLo
 }
 
 /* Rounds the lines that a row of the output is the first to need, and lists where its first window's runs start. */
-OM_HYBRID_LOOP void om_hybrid_start_row(const HybridLayer *p, const OmHybridLoops *loops, void *scratch, int32_t row, OmHybridRing *ring) {
+OM_OUTLINE void om_hybrid_start_row(const HybridLayer *p, const OmHybridLoops *loops, void *scratch, int32_t row, OmHybridRing *ring) {
   const Window *const v = &p->window;
   const int32_t top = row * v->stride_h - v->pad_h, reach = om_hybrid_reach(v), ring_values = reach * p->line_values;
   const int32_t values = v->input_w * v->input_c, pixel_values = v->input_c * p->repeats;
@@ -205,7 +205,7 @@ OM_HYBRID_LOOP void om_hybrid_start_row(const HybridLayer *p, const OmHybridLoop
   }
 }
 
-OM_HYBRID_LOOP int om_hybrid_run_windows(const HybridLayer *p, const OmHybridLoops *loops, void *const *io) {
+OM_OUTLINE int om_hybrid_run_windows(const HybridLayer *p, const OmHybridLoops *loops, void *const *io) {
   const Window *const v = &p->window;
   void *const scratch = io[2];
   float *y = (float *)io[1];
@@ -230,7 +230,7 @@ OM_HYBRID_LOOP int om_hybrid_run_windows(const HybridLayer *p, const OmHybridLoo
   return 0;
 }
 
-OM_HYBRID_LOOP int om_hybrid_run_depthwise(const HybridLayer *p, const OmHybridLoops *loops, void *const *io) {
+OM_OUTLINE int om_hybrid_run_depthwise(const HybridLayer *p, const OmHybridLoops *loops, void *const *io) {
   const Window *const v = &p->window;
   const int32_t channels = v->output_c, taps = p->depth;
   void *const scratch = io[2];

@@ -11,13 +11,9 @@
 #include "kernels/portable/kernel.h"
 
 #ifdef __GNUC__
-#define OM_HYBRID_LOOP static __attribute__((noinline, unused))
-#define OM_HYBRID_INLINE static inline __attribute__((always_inline, unused))
 /* Scratch holds halves and bytes that are moved as words, and a float is read as its bits. */
 typedef uint32_t OmHybridWord __attribute__((may_alias));
 #else
-#define OM_HYBRID_LOOP static
-#define OM_HYBRID_INLINE static inline
 typedef uint32_t OmHybridWord;
 #endif
 
@@ -27,13 +23,13 @@ typedef struct {
   int32_t high;
 } OmFloatRange;
 
-OM_HYBRID_INLINE void om_widen_range(OmFloatRange *range, float x) {
+OM_INLINE void om_widen_range(OmFloatRange *range, float x) {
   const uint32_t bits = om_bits_of(x);
   if (bits > range->low) range->low = bits;
   if ((int32_t)bits > range->high) range->high = (int32_t)bits;
 }
 
-OM_HYBRID_LOOP OmFloatRange om_hybrid_range(const float *x, int32_t count) {
+OM_OUTLINE OmFloatRange om_hybrid_range(const float *x, int32_t count) {
   OmFloatRange range = {OM_SIGN_BIT, 0};
   for (const float *const end = x + (count & ~3); x != end; x += 4) {
     om_widen_range(&range, x[0]), om_widen_range(&range, x[1]);
@@ -50,12 +46,12 @@ typedef struct {
 } OmSteps;
 
 /* Halves round away from zero. */
-OM_HYBRID_INLINE int32_t om_hybrid_quantized(const OmSteps *s, float x) {
+OM_INLINE int32_t om_hybrid_quantized(const OmSteps *s, float x) {
   const int32_t halves = (int32_t)(s->twice_zero_point + om_unfused(x * s->twice_per_unit));
   return (halves + 1 + (halves >> 31)) >> 1;
 }
 
-OM_HYBRID_INLINE int16_t om_steps_of(const OmSteps *s, int32_t quantized) {
+OM_INLINE int16_t om_steps_of(const OmSteps *s, int32_t quantized) {
 #if defined(__GNUC__) && defined(__ARM_FEATURE_SAT)
   /* GCC does not find this instruction inside a loop. */
   __asm__("ssat %0, #8, %0" : "+r"(quantized) : : "cc");
@@ -66,7 +62,7 @@ OM_HYBRID_INLINE int16_t om_steps_of(const OmSteps *s, int32_t quantized) {
 }
 
 /* Writes steps from zero in pairs, each `pair_stride` values after the one before. */
-OM_HYBRID_LOOP void om_hybrid_round(const OmSteps *steps, const float *x, int32_t count, int16_t *to, int32_t pair_stride) {
+OM_OUTLINE void om_hybrid_round(const OmSteps *steps, const float *x, int32_t count, int16_t *to, int32_t pair_stride) {
   const OmSteps s = *steps;
 #if defined(__SOFTFP__) || defined(__XTENSA_SOFT_FLOAT__) || (defined(__riscv) && !defined(__riscv_flen))
   /* With no FPU, the product of the significands' top halves gives steps in Q16 that are low by at most 1,025. That
@@ -90,7 +86,7 @@ OM_HYBRID_LOOP void om_hybrid_round(const OmSteps *steps, const float *x, int32_
 }
 
 /* Joins `runs` runs of so many values, which start `starts` after `from`, into pairs as above. */
-OM_HYBRID_LOOP void om_hybrid_gather(const int16_t *from, const int32_t *starts, int32_t runs, int32_t values,
+OM_OUTLINE void om_hybrid_gather(const int16_t *from, const int32_t *starts, int32_t runs, int32_t values,
                                      int16_t *to, int32_t pair_stride) {
   for (int32_t next = 1; runs > 0; runs--) {
     const int16_t *run = from + *starts++, *const end = run + values;
@@ -108,7 +104,7 @@ OM_HYBRID_LOOP void om_hybrid_gather(const int16_t *from, const int32_t *starts,
 }
 
 /* Makes so many words of nibbles into twice as many of bytes, each 16 times its weight. */
-OM_HYBRID_LOOP void om_hybrid_unpack(const OmHybridWord *from, int32_t words, OmHybridWord *to) {
+OM_OUTLINE void om_hybrid_unpack(const OmHybridWord *from, int32_t words, OmHybridWord *to) {
   const OmHybridWord *const end = from + words;
   OmHybridWord *rest = to + words;
   for (uint32_t word; (end - from) & 3; *rest++ = word << 4 & 0xF0F0F0F0) word = *from++, *to++ = word & 0xF0F0F0F0;
@@ -131,17 +127,17 @@ typedef struct {
   int32_t a, b, c, d;
 } OmFourSums;
 
-OM_HYBRID_INLINE void om_add_four(OmFourSums *s, int32_t x, const int8_t *w) {
+OM_INLINE void om_add_four(OmFourSums *s, int32_t x, const int8_t *w) {
   s->a += x * w[0], s->b += x * w[1], s->c += x * w[2], s->d += x * w[3];
 }
 
-OM_HYBRID_INLINE int32_t *om_put_four(int32_t *sums, OmFourSums s) {
+OM_INLINE int32_t *om_put_four(int32_t *sums, OmFourSums s) {
   sums[0] = s.a, sums[1] = s.b, sums[2] = s.c, sums[3] = s.d;
   return sums + 4;
 }
 
 /* Weights are [tile][depth][channel]. On every core the sums are [tile][row][channel]. */
-OM_HYBRID_LOOP void om_hybrid_products(const OmHybridProducts *job, int32_t *sums) {
+OM_OUTLINE void om_hybrid_products(const OmHybridProducts *job, int32_t *sums) {
   const int8_t *w = (const int8_t *)job->weights;
   const int16_t *const end = job->rows + job->depth;
   for (int32_t tiles = job->tiles; tiles > 0; tiles--) {
@@ -159,7 +155,7 @@ OM_HYBRID_LOOP void om_hybrid_products(const OmHybridProducts *job, int32_t *sum
 }
 
 /* A depthwise layer's tiles. Each tap's pixel is `starts` after `x`, and weights are [tile][tap][channel]. */
-OM_HYBRID_LOOP void om_hybrid_taps(const int16_t *x, const int32_t *starts, int32_t taps, const int8_t *w,
+OM_OUTLINE void om_hybrid_taps(const int16_t *x, const int32_t *starts, int32_t taps, const int8_t *w,
                                    int32_t tiles, int32_t *sums) {
   for (; tiles > 0; tiles--, x += 4) {
     OmFourSums s = {0, 0, 0, 0};
@@ -180,7 +176,7 @@ typedef struct {
 } OmHybridOutputs;
 
 /* The clamp's bounds lie on both sides of zero. NaN passes through. */
-OM_HYBRID_INLINE float om_hybrid_output(int32_t sum, float factor, float bias, uint32_t low, uint32_t high) {
+OM_INLINE float om_hybrid_output(int32_t sum, float factor, float bias, uint32_t low, uint32_t high) {
   uint32_t bits = om_bits_of(om_unfused((float)sum * factor) + bias);
   if (bits > (low | OM_SIGN_BIT)) {
     if (bits <= (OM_INFINITY_BITS | OM_SIGN_BIT)) bits = low;
@@ -190,7 +186,7 @@ OM_HYBRID_INLINE float om_hybrid_output(int32_t sum, float factor, float bias, u
   return om_float_of(bits);
 }
 
-OM_HYBRID_LOOP void om_hybrid_finish(const OmHybridOutputs *job, const FloatClamp *clamp, float *y) {
+OM_OUTLINE void om_hybrid_finish(const OmHybridOutputs *job, const FloatClamp *clamp, float *y) {
   static const float zeros[4] = {0, 0, 0, 0};
   const uint32_t low = om_bits_of(clamp->min), high = om_bits_of(clamp->max);
   const int32_t *sums = job->sums, tile_stride = job->tile_stride, bias_stride = job->bias ? 4 : 0;

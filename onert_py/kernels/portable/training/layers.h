@@ -7,7 +7,7 @@
 #include "kernels/params/training.h"
 
 /* Copies `count` patches of one group out of the image, or, if it `spreads`, adds them to it. */
-OM_TRAIN_INLINE void train_move_patches(const TrainedLayer *layer, TrainCursor *at, int32_t count, float *image,
+OM_INLINE void train_move_patches(const TrainedLayer *layer, TrainCursor *at, int32_t count, float *image,
                                         float *patch, int spreads) {
   const Window w = layer->window;
   const int32_t channels = w.input_c / layer->groups, depth = w.filter_h * w.filter_w * channels;
@@ -168,7 +168,7 @@ typedef enum { TRAIN_OUTPUT, TRAIN_WEIGHTS, TRAIN_INPUT } TrainWanted;
 
 /* One tap along one line: `count` pixels of the input `x` and of the output `y`, for `n` channels. It adds
  * to the one that is wanted the product of the other two. */
-OM_TRAIN_INLINE void train_depthwise_line(TrainWanted wanted, float *x, ptrdiff_t x_step, float *filter, float *y,
+OM_INLINE void train_depthwise_line(TrainWanted wanted, float *x, ptrdiff_t x_step, float *filter, float *y,
                                           ptrdiff_t y_step, ptrdiff_t count, int32_t n) {
   TrainLanes weights = train_load(filter, n), odd_ones = train_splat(0.0f);
   ptrdiff_t k = 0;
@@ -187,7 +187,7 @@ OM_TRAIN_INLINE void train_depthwise_line(TrainWanted wanted, float *x, ptrdiff_
 
 /* Depthwise weights are [tap][channel], here for `channels` output channels from `first` on. Output channel
  * c reads input channel c / multiplier. */
-OM_TRAIN_INLINE void train_depthwise_sweep(const Window *window, TrainWanted wanted, void *input, void *weights,
+OM_INLINE void train_depthwise_sweep(const Window *window, TrainWanted wanted, void *input, void *weights,
                                            void *output, int32_t first, int32_t channels) {
   const Window w = *window;
   const int32_t multiplier = w.output_c / w.input_c;

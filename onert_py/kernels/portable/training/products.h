@@ -7,12 +7,6 @@
 
 #include "kernels/portable/kernel.h"
 
-#ifdef __GNUC__
-#define OM_TRAIN_INLINE static inline __attribute__((always_inline))
-#else
-#define OM_TRAIN_INLINE static inline
-#endif
-
 /* The sums of a tile stay in registers only if its loops are unrolled. */
 #if defined(__clang__) || !defined(__GNUC__) || __GNUC__ < 8
 #define TRAIN_UNROLLED
@@ -66,7 +60,7 @@ typedef struct {
 } TrainProduct;
 
 /* `lanes` is the number of lanes in each vector. */
-OM_TRAIN_INLINE void train_tile(const TrainProduct *p, int32_t row, int32_t column, int rows, int vectors, int32_t lanes) {
+OM_INLINE void train_tile(const TrainProduct *p, int32_t row, int32_t column, int rows, int vectors, int32_t lanes) {
   const ptrdiff_t a_row = p->a_row, a_depth = p->a_depth, b_row = p->b_row, c_row = p->c_row;
   const ptrdiff_t b_column = TRAIN_LANES > 1 ? 1 : p->b_column;
   const float *a = p->a + row * a_row, *b = p->b + column * b_column;
@@ -89,7 +83,7 @@ OM_TRAIN_INLINE void train_tile(const TrainProduct *p, int32_t row, int32_t colu
   }
 }
 
-OM_TRAIN_INLINE void train_strip(const TrainProduct *p, int32_t column, int rows, int vectors, int32_t lanes) {
+OM_INLINE void train_strip(const TrainProduct *p, int32_t column, int rows, int vectors, int32_t lanes) {
   int32_t row = 0;
   for (; row + rows <= p->rows; row += rows) train_tile(p, row, column, rows, vectors, lanes);
   if (TRAIN_LANES > 1 && rows > 4 && row + 4 <= p->rows) train_tile(p, row, column, 4, vectors, lanes), row += 4;
@@ -118,7 +112,7 @@ static inline void train_multiply(const TrainProduct *product) {
 #define TRAIN_DOT_VECTORS (16 / TRAIN_LANES)
 #define TRAIN_DOT_TILE (TRAIN_LANES > 1 ? TRAIN_LANES / 2 : 1)
 
-OM_TRAIN_INLINE void train_dot_tile(const float *x, const float *filters, int32_t depth, int count, float *out) {
+OM_INLINE void train_dot_tile(const float *x, const float *filters, int32_t depth, int count, float *out) {
   TrainLanes sums[TRAIN_DOT_TILE][TRAIN_DOT_VECTORS];
   int32_t k = 0;
   TRAIN_UNROLLED for (int f = 0; f < count; f++) {
@@ -165,7 +159,7 @@ static inline void train_transpose(const float *from, ptrdiff_t rows, ptrdiff_t 
 }
 
 /* to += from. */
-OM_TRAIN_INLINE void train_add(float *to, const float *from, int32_t count) {
+OM_INLINE void train_add(float *to, const float *from, int32_t count) {
   TRAIN_EACH(count, train_store(to + i, train_load(to + i, n) + train_load(from + i, n), n));
 }
 
