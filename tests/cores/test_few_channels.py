@@ -83,3 +83,10 @@ def test_a_thin_network_is_exact_by_rows(core):
     whole, by_rows = (measure_on_target(thin_decoder(INT8), core, ram=ram) for ram in (None, "min"))
     assert whole.matches_host and by_rows.matches_host
     assert by_rows.arena_bytes < whole.arena_bytes
+
+
+@pytest.mark.slow
+def test_the_usual_dsp_loops_are_exact_where_weights_must_stay_small():
+    kernels = sweep(list(thin_layers(30)), "cortex-m4", compactness=1)
+    assert any(kernel.startswith("om_dsp_u8_") and "_finished_" in kernel for kernel in kernels)
+    assert not any("_few_" in kernel for kernel in kernels)

@@ -22,6 +22,14 @@ OM_INLINE void om_dsp_move_block(char **to, const char **from) {
   __asm__ volatile(OM_DSP_SIXTEEN OM_DSP_SIXTEEN OM_DSP_SIXTEEN OM_DSP_SIXTEEN : "+r"(*to), "+r"(*from) : : "r3", "r4", "r5", "r6", "memory");
 }
 
+/* Adds the even words before `end` to one sum and the odd ones to the other. They are a multiple of four, and not none. */
+OM_INLINE void om_dsp_add_words(const uint32_t *word, const uint32_t *end, uint32_t *even, uint32_t *odd) {
+  uint32_t first = *even, second = *odd;
+  __asm__("1: ldm %0!, {r8, r10, r12, lr}\n add %1, r8\n add %2, r10\n add %1, r12\n add %2, lr\n cmp %0, %3\n bne 1b"
+          : "+&r"(word), "+&r"(first), "+&r"(second) : "r"(end) : "r8", "r10", "r12", "lr", "cc", "memory");
+  *even = first, *odd = second;
+}
+
 /* sum + a.low * b.low + a.high * b.high, which wraps. */
 OM_INLINE uint32_t om_dsp_add_products(uint32_t sum, uint32_t a, uint32_t b) {
   __asm__("smlad %0, %1, %2, %0" : "+r"(sum) : "r"(a), "r"(b));
@@ -50,6 +58,10 @@ OM_DSP_CLAMP(om_clamp_halves, "ssub16")
 #define OM_HAS_DSP 0
 
 OM_INLINE void om_dsp_move_block(char **to, const char **from) { memmove(*to, *from, 64), *to += 64, *from += 64; }
+
+OM_INLINE void om_dsp_add_words(const uint32_t *word, const uint32_t *end, uint32_t *even, uint32_t *odd) {
+  for (; word != end; word += 2) *even += word[0], *odd += word[1];
+}
 
 OM_INLINE uint32_t om_dsp_add_products(uint32_t sum, uint32_t a, uint32_t b) {
   return sum + (uint32_t)((int16_t)a * (int16_t)b) + (uint32_t)((int16_t)(a >> 16) * (int16_t)(b >> 16));
@@ -162,6 +174,10 @@ OM_OUTLINE void om_dsp_finish(const DspFinish *p, char *outputs, int32_t bytes) 
     if (bytes)
       *(uint16_t *)(void *)outputs = (uint16_t)om_clamp_halves(*(uint16_t *)(void *)outputs, low, high);
     return;
+  }
+  if (low == 0x80808080 && high == 0x7F7F7F7F) {
+    /* The usual uint8 layer needs only the flip. */
+    for (; bytes >= 4; bytes -= 4, outputs += 4) om_dsp_put(outputs, om_dsp_load(outputs) ^ flip);
   }
   for (; bytes >= 4; bytes -= 4, outputs += 4)
     om_dsp_put(outputs, om_clamp_bytes(om_dsp_load(outputs), low, high) ^ flip);

@@ -170,7 +170,8 @@ OM_OUTLINE void om_dsp_extend(const DspDense *p, uint32_t *im2col, int32_t count
     const uint32_t *const stop = word + words;
     uint32_t first = words & 1 ? *word++ : 0, second = 0;
     if (words & 2) first += word[0], second = word[1], word += 2;
-    for (; word != stop; word += 4) first += word[0] + word[2], second += word[1] + word[3];
+    if (word != stop) om_dsp_add_words(word, stop, &first, &second);
+    word = stop;
     to[0] = om_dsp_both_halves(count == 2 ? first : first + second);
     if (count == 2) to[1] = om_dsp_both_halves(second);
   }
@@ -194,8 +195,10 @@ OM_OUTLINE void om_dsp_multiply_and_finish(const DspDense *p, const OmDspLoops *
     om_dsp_finish(&p->finish, quantized, are_adjacent ? count * stride : bytes);
     if (!are_adjacent && count == 2) om_dsp_finish(&p->finish, quantized + stride, bytes);
   }
-  for (int32_t pixel = 0; is_narrow && pixel < count; pixel++)
-    om_dsp_copy(out + group * bytes + pixel * p->windows.output_bytes, quantized + pixel * stride, bytes);
+  if (!is_narrow) return;
+  /* A single pixel is copied twice. */
+  char *const first = out + group * bytes, *const last = first + (count - 1) * p->windows.output_bytes;
+  for (int32_t i = 0; i < bytes; i++) first[i] = quantized[i], last[i] = quantized[(count - 1) * stride + i];
 }
 
 OM_DSP_WIDEN(om_dsp_widen_s8, OM_DSP_S8)
