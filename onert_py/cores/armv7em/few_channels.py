@@ -58,7 +58,10 @@ def estimate(layer: Layer, target: Target) -> Estimate:
     loop = (_in_twos if _is_faster(layer, target) else _in_fours)(layer, target)
     lines, run = _runs(layer)
     gathering = lines * (22 + 15 * (run // 4) + 11 * (run % 4))
-    return loop._replace(time=loop.time + gathering + (40 if layer.im2col_is_the_input else 130))
+    driver = 40 if layer.im2col_is_the_input else 130
+    # A wider filter more often touches the padding, and takes the slow path.
+    edges = (25 + 20 * lines) * (layer.joined_pixels > 1 and not layer.im2col_is_the_input)
+    return loop._replace(time=loop.time + gathering + driver + edges)
 
 
 def _is_faster(layer: Layer, target: Target) -> bool:

@@ -140,7 +140,8 @@ def _joined(layer: Layer, count: int) -> Layer:
 def _counts_that_pay(layer: Layer, target: Target, estimate: Estimator) -> list[int]:
     """The fastest first."""
     allowed = most_added_bytes(target)
-    if layer.window.dilation_w > 1 or layer.weights.size > allowed:
+    has_gaps = layer.window.dilation_w > 1 or layer.window.stride_w > layer.window.filter_w
+    if has_gaps or layer.weights.size > allowed:
         return []
     # Pixels are joined along a line, unless it makes no difference where the lines end.
     line = layer.pixels if layer.im2col_is_the_input else layer.window.output_w

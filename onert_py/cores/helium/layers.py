@@ -22,7 +22,7 @@ from onert_py.kernels.portable.layers.narrow_weights import keeps_weights_narrow
 from onert_py.kernels.target import Target
 
 _ESTIMATE = by_input_size(
-    TileCosts(4, 16, 18, 0.36, 15, 45, 6, 65, 0.5), TileCosts(4, 8, 18, 0.8, 18, 66, 3, 56, 1.1)
+    TileCosts(4, 16, 18, 0.36, 15, 45, 6, 65, 0.8), TileCosts(4, 8, 18, 0.8, 18, 66, 3, 56, 1.1)
 )
 _VECTOR_BYTES = 16
 # Im2col rows this short are gathered four at a time, which halves the calls.
