@@ -111,13 +111,9 @@ def by_rows(a: Tensor, b: Tensor, y: Tensor, lanes: int) -> tuple[list[Tensor], 
         return None
     (row_size, moves), steps = runs[-1], [run_strides(runs, side)[0] for side in range(2)]
     for side, x in enumerate(inputs):
-        # A short constant row is repeated, so that it fills more vectors.
-        if (
-            x.data is not None
-            and moves[side]
-            and x.size == row_size < min(y.size, _LONG_ROW)
-            and inputs[1 - side].size == y.size
-        ):
+        # A short constant row is repeated, so that it fills more vectors. A column may have the same size.
+        is_short_row = moves[side] and x.size == row_size < min(y.size, _LONG_ROW)
+        if x.data is not None and is_short_row and inputs[1 - side].size == y.size:
             repeats = max(n for n in range(1, _LONG_ROW // row_size + 1) if y.size % (n * row_size) == 0)
             inputs[side] = constant(np.tile(x.data.ravel(), repeats))
             row_size *= repeats
