@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 
+import tests.cases  # noqa: F401
 from onert_py import InputError, Interpreter
 from onert_py.base.arrays import FLOAT32, INT8, INT32
 from onert_py.base.processor import extension
 from onert_py.kernels.form import Repeat
 from tests.support.layers import Geometry, random_layer
 from tests.support.models import Graph, Op, T, build_model, const, one_op_model
-from tests.support.table import load, random_values
+from tests.support.table import ENGINES, ENTRIES, load, random_values
 
 pytestmark = pytest.mark.skipif(extension() is None, reason="needs the C core")
 
@@ -59,6 +60,15 @@ def test_add_n_sums_every_sample(dtype, has_constant):
     x, other, y = (T(dtype, (1, 5), scale if dtype == INT8 else None) for scale in (0.1, 0.1, 0.2))
     other.data = np.arange(5, dtype=dtype).reshape(1, 5) if has_constant else None
     assert_same_as_run(Interpreter(one_op_model("ADD_N", [x, other], y)), 16)
+
+
+@pytest.mark.slow
+def test_every_operator_gives_what_run_gives():
+    for entry in ENTRIES:
+        drawn = entry.draw(0)
+        net, inputs = load(drawn.model, ENGINES[-1]), tuple(drawn.runs[0])
+        for alone, stacked in zip(net.run(*inputs), net.run_batch([inputs] * 8), strict=True):
+            np.testing.assert_array_equal(stacked[-1], alone, strict=True, err_msg=str(entry))
 
 
 def test_the_public_networks_give_what_run_gives(shared):
