@@ -22,7 +22,7 @@ from tests.cores.sweep import (
     sweep,
 )
 from tests.cores.test_between_layers import arithmetic, pool
-from tests.cores.test_helium import composite_ops, size
+from tests.cores.test_helium import composite_ops, pool_ops, size
 from tests.support.exported import SANITIZERS, needs_tools, run_exported
 from tests.support.layers import CLAMPS, pick, random_layer
 from tests.support.models import Op, T, const
@@ -168,7 +168,11 @@ def product_op(rng):
 
 def overridden_ops(seed):
     rng = np.random.default_rng(seed)
-    return [*composite_ops(seed, 2), *(product_op(rng) for _ in range(6))]
+    floats = [
+        Op(name, [T(FLOAT32, (3, 37)), T(FLOAT32, (37,))], [T(FLOAT32, (3, 37))])
+        for name in ("ADD", "SUB", "MUL", "DIV")
+    ]
+    return [*composite_ops(seed, 2), *(product_op(rng) for _ in range(6)), *floats, *pool_ops(rng, INT16)]
 
 
 def test_every_override_is_exact():

@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 
-from onert_py.base.arrays import INT8, INT16, INT32, UINT8
+from onert_py.base.arrays import FLOAT32, INT8, INT16, INT32, UINT8
 from tests.cores.sweep import WEIGHT_TYPES, convolution, dense, overrides, sweep
+from tests.cores.test_between_layers import matmul
 from tests.cores.test_helium import join_op, pool_ops
 from tests.support.exported import needs_tools
 from tests.support.layers import random_layer
-from tests.support.models import Op
-from tests.support.table import SEEDS
+from tests.support.models import Op, T
+from tests.support.table import SEEDS, activation
 
 pytestmark = needs_tools
 
@@ -77,6 +78,8 @@ def test_layers_are_exact_at_the_bounds(core):
 @pytest.mark.parametrize("core", ["cortex-m0", "rv32imc", "esp32"])
 def test_the_scalar_cores_overrides_are_exact(core):
     rng = np.random.default_rng(SEEDS)
-    ops = [op for dtype in (INT8, UINT8) * 4 for op in (*pool_ops(rng, dtype), join_op(rng))]
+    ops = [op for dtype in (INT8, UINT8, INT16) * 3 for op in (*pool_ops(rng, dtype), join_op(rng))]
+    ops += [matmul(rng, dtype) for dtype in (INT8, INT16) * 3]
+    ops += [Op("DEQUANTIZE", [activation(rng, INT16, (99,))], [T(FLOAT32, (99,))])]
 
     assert sweep(ops, core) >= overrides(core)

@@ -1,6 +1,5 @@
 """Channels with odd zero points, factors or biases run on the same kernels as their neighbours."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +9,12 @@ from onert_py import Interpreter
 from onert_py.base.arrays import INT8, UINT8
 from onert_py.base.fixedpoint import INT32_MAX
 from onert_py.compiler.loaded import LoadedModel
+from onert_py.cores.common.channels import FEW_CHANNELS
 from onert_py.cores.table import TARGETS, device_target
 from onert_py.export.emulator import Firmware
 from onert_py.export.kernels import is_portable
 from onert_py.export.planning import device_image
-from tests.cores.sweep import convolution, dense, edge_geometries, hard_inputs, sweep
+from tests.cores.sweep import convolution, dense, edge_geometries, hard_inputs, model_of, sweep
 from tests.cores.test_layers import CORES
 from tests.support import uneven_networks
 from tests.support.exported import needs_tools
@@ -80,9 +80,12 @@ def uneven_layers(count):
     "core", [pytest.param(x, marks=() if x == "cortex-m4" else pytest.mark.slow) for x in CORES]
 )
 def test_large_factors_and_pruned_channels_are_exact_on_the_cores_kernels(core):
-    kernels = sweep(uneven_layers(30), core)
+    ops = uneven_layers(30)
 
-    assert not re.search("saturating|mixed|om_depthwise", " ".join(kernels))
+    sweep(ops, core)
+
+    calls = device_image(LoadedModel(model_of(ops, "tflite")).main(), device_target(core)).calls()
+    assert {call.fallback for call in calls if is_portable(call.kernel)} <= {FEW_CHANNELS}
 
 
 @pytest.mark.parametrize("core", CORES)

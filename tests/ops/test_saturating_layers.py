@@ -8,8 +8,8 @@ import pytest
 from onert_py.analysis import check_model
 from onert_py.base.arrays import INT8, INT16, INT32, INT64, UINT8
 from onert_py.compiler.loaded import LoadedModel
-from onert_py.export import export_c
-from tests.support.exported import run_exported
+from onert_py.export import measure_on_target
+from tests.support.exported import needs_tools, run_exported
 from tests.support.layers import as_input, random_geometry, random_layer, real
 from tests.support.models import T, const, one_op_model
 from tests.support.oracles import tflm
@@ -108,13 +108,18 @@ def test_computed_weights_and_biases(types):
     assert_right(computed.model(), [x, layer.weights.data, layer.bias.data], wanted)
 
 
+@needs_tools
 @pytest.mark.parametrize("target", ["cortex-m0", "cortex-m4", "cortex-m55"])
-def test_no_core_takes_a_layer_that_can_wrap(target, tmp_path):
+def test_a_core_takes_a_layer_that_can_wrap_only_if_no_input_moves_it(target):
     rng = np.random.default_rng(0)
+    stuck = with_fine_output(rng, ordinary(rng, "CONV_2D", "int8")).model()
+    weights = const(np.full((4, 512), 127), INT8, scale=1.0)
+    live = one_op_model("FULLY_CONNECTED", [T(INT8, (2, 512), 1.0), weights, None], T(INT8, (2, 4), 2.0**-8))
 
-    export_c(with_fine_output(rng, ordinary(rng, "CONV_2D", "int8")).model(), tmp_path, target=target)
+    of_stuck, of_live = (measure_on_target(model, target, by_operator=True) for model in (stuck, live))
 
-    assert "om_dense_saturating_s8" in (tmp_path / "net.c").read_text()
+    assert of_stuck.matches_host and of_stuck.operators[0].fallback is None
+    assert of_live.matches_host and of_live.operators[0].kernels == ("om_dense_saturating_s8",)
 
 
 def test_products_alone_can_outgrow_an_int32_accumulator():
