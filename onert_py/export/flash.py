@@ -83,10 +83,15 @@ def fitted_export(
 ) -> Image:
     """`device_image`, with as few compact layers as `target.flash` allows. The error gives the least."""
     image, flash = smallest_or_fitting(program, target, limits, size_of)
+    require_flash(program, target, flash)
+    return image
+
+
+def require_flash(program: Program, target: Target, flash: int | None) -> None:
+    """`flash` is what `smallest_or_fitting` gave."""
     if flash is not None and target.flash is not None and flash > target.flash:
         reason = f"the model does not fit {target.flash:,} bytes of flash: the least is {flash:,} bytes"
         raise UnsupportedError(". ".join(filter(None, [reason, advice_on_size(program)])))
-    return image
 
 
 def smallest_or_fitting(

@@ -13,7 +13,7 @@ from onert_py.compiler.link import Image
 from onert_py.cores.table import device_target
 from onert_py.decoding import Decoding
 from onert_py.errors import InputError, UnsupportedError
-from onert_py.export.flash import fitted_export
+from onert_py.export.flash import FlashBytes, fitted_export, require_flash, smallest_or_fitting
 from onert_py.export.front_end import Joinable
 from onert_py.export.interpreter.image_writer import image_bytes
 from onert_py.export.interpreter.kernel_sets import sets_with
@@ -122,8 +122,11 @@ def _is_empty(path: FilePath) -> bool:
 
 def linked_for(runtime: Runtime, prepared: Prepared, target: Target) -> tuple[Image, tuple[str, ...]]:
     """The export's own calls if the runtime can make them, else slower ones and the kernels that it lacks."""
-    image = linked(runtime, prepared, target)
+    target, size_of = replace(target, core=runtime.machine.core), _image_size(runtime, prepared)
+    image, flash = smallest_or_fitting(prepared.program, target, prepared.loaded.limits, size_of)
     if not (missing := _missing(image, runtime)):
+        # Only now is that the least which this runtime can do.
+        require_flash(prepared.program, target, flash)
         return image, ()
     try:
         image = linked(runtime, prepared, replace(target, kernels=frozenset(runtime.kernels)))
@@ -137,13 +140,16 @@ def linked_for(runtime: Runtime, prepared: Prepared, target: Target) -> tuple[Im
 
 def linked(runtime: Runtime, prepared: Prepared, target: Target) -> Image:
     """For the runtime's core. It may call kernels that the runtime lacks."""
+    target = replace(target, core=runtime.machine.core)
+    return fitted_export(prepared.program, target, prepared.loaded.limits, _image_size(runtime, prepared))
 
+
+def _image_size(runtime: Runtime, prepared: Prepared) -> FlashBytes:
     def size_of(image: Image) -> int:
         whole = Runtime(runtime.machine, kernels_of(image))
         return len(image_bytes(image, whole, prepared.specs, prepared.stream))
 
-    target = replace(target, core=runtime.machine.core)
-    return fitted_export(prepared.program, target, prepared.loaded.limits, size_of)
+    return size_of
 
 
 def kernels_of(image: Image) -> tuple[str, ...]:

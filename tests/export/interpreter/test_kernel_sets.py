@@ -18,8 +18,10 @@ from onert_py.export.emulator import Firmware
 from onert_py.export.interpreter.kernel_sets import kernels_in, usable_kernels
 from onert_py.export.kernels import kernel_files
 from onert_py.export.planning import device_image
-from tests.support.exported import needs_tools
+from tests.cores.sweep import dense
+from tests.support.exported import layer_op, needs_tools
 from tests.support.interpreted import InterpreterFirmware
+from tests.support.narrow_networks import compressed, side_by_side
 from tests.support.networks import counting_loop
 from tests.support.row_networks import random_network
 from tests.support.small_networks import NETWORKS, inverted_residuals
@@ -47,6 +49,18 @@ def test_a_set_has_the_exports_own_kernels_for_its_networks(tmp_path, target, dt
         assert compile_image(network(dtype), runtime=tmp_path).missing_kernels == ()
     assert compile_image(counting_loop(), runtime=tmp_path).missing_kernels == ()
     assert compile_image(random_network(0, dtype), runtime=tmp_path, ram="min").missing_kernels == ()
+
+
+def test_the_least_flash_in_an_error_is_one_that_the_runtime_can_reach(tmp_path):
+    rng = np.random.default_rng(0)
+    model = side_by_side(compressed(rng, layer_op(rng, dense(1, 256, 32), INT8), 2, per_channel=False))
+    write_runtime(tmp_path, target="cortex-m4")
+
+    with pytest.raises(UnsupportedError, match="--add compact-weights") as refusal:
+        compile_image(model, runtime=tmp_path, flash=100)
+    least = int(re.search(r"the least is ([\d,]+)", str(refusal.value))[1].replace(",", ""))
+
+    assert len(compile_image(model, runtime=tmp_path, flash=least).content) == least
 
 
 @pytest.mark.slow
