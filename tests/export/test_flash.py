@@ -68,7 +68,7 @@ def test_plan_takes_the_options_of_export(tmp_path, monkeypatch):
 
     planned = invoke_json("plan", DIGITS, *shape, "--flash", "1M")
 
-    printed = invoke("export", DIGITS, "-o", tmp_path, *shape).stdout
+    printed = invoke("export", DIGITS, "-o", tmp_path, *shape, "--flash", "1M").stdout
     assert planned["total_bytes"] == figure("arena takes N", printed)
     assert planned["flash_bytes"] == figure("Flash: N", printed)
     assert "Over the flash budget" in invoke("plan", DIGITS, *shape, "--flash", "1K", status=1).stdout
