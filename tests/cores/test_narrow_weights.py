@@ -101,6 +101,14 @@ def test_a_cores_own_kernels_read_weights_from_tables(core, tmp_path):
     assert_exact(model, image, tmp_path)
 
 
+def test_each_row_of_a_loop_reads_the_same_indices(tmp_path):
+    rng = np.random.default_rng(0)
+    model = side_by_side(compressed(rng, layer_op(rng, dense(3, 256, 16)), 2, per_channel=False))
+    image = image_of(model, compactness=MOST_COMPACT, step_work=256 * 16 + 1000)
+    assert "om_add_indexed_bytes_s8" in kernels(image)
+    assert_exact(model, image, tmp_path)
+
+
 @pytest.mark.parametrize("per_channel", [False, True])
 @pytest.mark.parametrize("bits", range(1, 8))
 @pytest.mark.parametrize("geometry", [dense(1, 2048, 16), convolution((1, 3, 3, 256), (3, 3), 32)])

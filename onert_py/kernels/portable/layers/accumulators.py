@@ -59,6 +59,8 @@ def lower_indexed_row(step: LayerStep, target: Target) -> Lowered | None:
     clear, add, finish = lower_accumulating(step, 1, range(1), step.operands[0], Scratch(), target)
     if not isinstance(add.params, IndexedProductsParams) or not target.can_run((clear, finish)):
         return None
+    # There is no next band, so the weights must not move with a loop over the layer's rows.
+    add = replace(add, operands=tuple(x.whole if isinstance(x, Part) else x for x in add.operands))
     return Lowered((clear, add, finish), total.nbytes, overlap_offset=0)
 
 
