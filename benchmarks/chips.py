@@ -29,7 +29,7 @@ PEERS = CMSIS_NN | ESP_NN
 # The most that the ratios' geometric mean may be, and that any one may be.
 BUDGETS = {
     "cortex-m4": (0.5, 0.7),
-    "cortex-m55": (0.8, 1.0),
+    "cortex-m55": (0.38, 0.5),
     "cortex-m0": (0.6, 0.75),
     "rv32imc": (0.72, 0.9),
     "esp32": (0.2, 0.27),

@@ -54,6 +54,9 @@ def lower_indexed_row(step: LayerStep, target: Target) -> Lowered | None:
     """One row, as one band. It reads each weight once, so scratch to unpack them in would gain it nothing."""
     if target.compactness < MOST_COMPACT or _whole(step) is None:
         return None
+    # Weights with a scale for each block are smaller as blocks than as indices.
+    if step.operands[1].blocks:
+        return None
     total = accumulator_of(step, 1)
     assert total is not None
     clear, add, finish = lower_accumulating(step, 1, range(1), step.operands[0], Scratch(), target)
