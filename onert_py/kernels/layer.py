@@ -119,6 +119,11 @@ class Layer:
         return self.group_depth == self.group_channels == 1
 
     @property
+    def is_part(self) -> bool:
+        """It is a piece of an operator, such as a band of rows, so its output is no tensor of the program."""
+        return self.y.index < 0
+
+    @property
     def has_int4_weights(self) -> bool:
         """They have at most four bits in the model, and still fit in them less their zero point."""
         return bool(self.weight_bits <= 4 and self.weights.min() >= -8 and self.weights.max() <= 7)

@@ -78,8 +78,8 @@ def _is_faster(layer: Layer, target: Target) -> bool:
     is_narrow = layer.channels < TILE
     if not is_narrow and twos.flash - fours.flash > max(_MOST_ADDED_BYTES, most_added_bytes(target)):
         return False
-    # A band has no number. Its layer is larger, and all its bands should share their weights.
-    is_free = is_narrow or _needs_sums(layer) or layer.y.index < 0
+    # All bands of a layer must choose alike, or its weights would be stored for each.
+    is_free = is_narrow or _needs_sums(layer) or layer.is_part
     return (fours.time - twos.time) * layer.pixels / 2 > (0 if is_free else _LEAST_CYCLES_SPARED)
 
 

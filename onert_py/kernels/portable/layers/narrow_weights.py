@@ -90,7 +90,7 @@ def _staged_channels(layer: Layer, target: Target, wide: Lowered) -> int:
     if layer.pixels == 1 or wide.overlap_offset is None or target.unpacks_weights == "in slices":
         return channels
     # All bands of a layer must be sliced alike, or its weights would be stored for each.
-    if layer.y.index < 0:
+    if layer.is_part:
         return channels
     is_whole = (layer.channels - channels) * layer.weights[0].nbytes <= layer.y.nbytes - wide.overlap_offset
     return layer.channels if is_whole else channels
