@@ -225,5 +225,6 @@ def test_the_plain_forms_give_the_same_on_this_computer():
         assert_matches(got, reference.run(*inputs))
 
 
+@pytest.mark.slow
 def test_the_loops_need_no_optimizer():
     sweep(some_of_everything(SEEDS + 1), CORE, ("-O0", "-Werror"), layout=lambda planned: planned)

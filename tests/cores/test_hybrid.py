@@ -88,9 +88,9 @@ def check(ops, core, folder, flags=()):
     [
         ("cortex-m4", "om_dsp_hybrid"),
         ("cortex-m55", "om_helium_hybrid"),
-        pytest.param("cortex-m0", "om_thumb1_hybrid", marks=pytest.mark.slow),
-        pytest.param("rv32imc", "om_hybrid", marks=pytest.mark.slow),
-        pytest.param("esp32", "om_mac16_hybrid", marks=pytest.mark.slow),
+        ("cortex-m0", "om_thumb1_hybrid"),
+        ("rv32imc", "om_hybrid"),
+        ("esp32", "om_mac16_hybrid"),
     ],
 )
 def test_hybrid_layers_are_exact(core, stem, tmp_path):

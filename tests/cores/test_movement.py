@@ -11,7 +11,7 @@ from onert_py.graph import Activation
 from tests.cores.sweep import sweep
 from tests.support.models import Op, T, const
 
-SLOW_CORES = [pytest.param(core, marks=pytest.mark.slow) for core in ("cortex-m0", "cortex-m55", "esp32")]
+CORES = "cortex-m4", "rv32imc", "cortex-m0", "cortex-m55", "esp32"
 
 
 def tensor(dtype, *shape):
@@ -28,7 +28,7 @@ def sliced(dtype, width, start, size):
     return Op("SLICE", [x, const([0, 1, start]), const([2, 2, size])], [replace(x, shape=(2, 2, size))])
 
 
-@pytest.mark.parametrize("core", ["cortex-m4", "rv32imc", *SLOW_CORES])
+@pytest.mark.parametrize("core", CORES)
 def test_every_block_of_a_transpose_and_every_piece_of_a_run(core):
     ops = []
     for dtype in (INT8, INT16, FLOAT32):
@@ -44,7 +44,7 @@ def test_every_block_of_a_transpose_and_every_piece_of_a_run(core):
     assert len({kernel for kernel in sweep(ops, core) if kernel.startswith("om_transpose_")}) == 15
 
 
-@pytest.mark.parametrize("core", ["cortex-m4", "rv32imc", *SLOW_CORES])
+@pytest.mark.parametrize("core", CORES)
 def test_float_arithmetic_clamps_as_numpy_does(core):
     largest, ops = np.finfo(FLOAT32).max, []
     activations = (Activation.NONE, Activation.RELU, Activation.RELU6, Activation.RELU_N1_TO_1)

@@ -66,7 +66,7 @@ def layer_op(rng, geometry, dtype=INT8):
     return Op(geometry.op, [layer.x, layer.weights, layer.bias], [layer.y], geometry.options)
 
 
-@pytest.mark.parametrize("core", ["cortex-m0", pytest.param("esp32", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("core", ["cortex-m0", "esp32"])
 def test_weights_from_tables_give_the_same_values(core, tmp_path):
     rng, ops = np.random.default_rng(SEEDS), []
     for number in range(21):
@@ -86,9 +86,7 @@ def test_weights_from_tables_give_the_same_values(core, tmp_path):
     assert_exact(model, image, tmp_path)
 
 
-@pytest.mark.parametrize(
-    "core", [pytest.param(x, marks=pytest.mark.slow) for x in OTHER_CORES] + ["cortex-m4"]
-)
+@pytest.mark.parametrize("core", [*OTHER_CORES, "cortex-m4"])
 def test_a_cores_own_kernels_read_weights_from_tables(core, tmp_path):
     rng, ops = np.random.default_rng(SEEDS), []
     for bits, channels, depth in zip(
@@ -133,7 +131,7 @@ def test_a_limit_on_flash_keeps_tables(dtype, ram, tmp_path):
     assert_exact(model, image, tmp_path)
 
 
-@pytest.mark.parametrize("core", ["cortex-m4", pytest.param("rv32imc", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("core", ["cortex-m4", "rv32imc"])
 def test_four_bit_weights_stay_so_by_rows(core, tmp_path):
     ops, model = keyword_network(lambda op: [in_four_bits(op)])
     weights = sum(op.inputs[1].data.size for op in ops)
@@ -208,7 +206,7 @@ def four_bit_transposed_convolution(rng):
     return side_by_side([replace(op, inputs=[const(geometry.y), weights, x, bias])]), weights.data.size
 
 
-@pytest.mark.parametrize("core", ["rv32imc", pytest.param("cortex-m4", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("core", ["rv32imc", "cortex-m4"])
 @pytest.mark.parametrize(
     "build", [four_bit_lstm, four_bit_loop, four_bit_product, four_bit_transposed_convolution]
 )

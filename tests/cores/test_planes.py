@@ -49,7 +49,7 @@ def with_odd_gaps(exported):
     return crowded(replace(exported, compiled=replace(exported.compiled, stages=tuple(stages))))
 
 
-@pytest.mark.parametrize("core", ["cortex-m0", pytest.param("rv32imc", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("core", ["cortex-m0", "rv32imc"])
 def test_every_filter_is_exact_wherever_its_output_starts(core):
     kernels = sweep(list(plane_layers(5)), core, layout=with_odd_gaps, spare_flash=1 << 20)
     assert sum("_planes_" in kernel for kernel in kernels) == len(SHAPES)

@@ -76,9 +76,7 @@ def uneven_layers(count):
     return [uneven_layer(rng, each, (INT8, INT8, UINT8)[k % 3]) for k, each in enumerate(geometries)]
 
 
-@pytest.mark.parametrize(
-    "core", [pytest.param(x, marks=() if x == "cortex-m4" else pytest.mark.slow) for x in CORES]
-)
+@pytest.mark.parametrize("core", CORES)
 def test_large_factors_and_pruned_channels_are_exact_on_the_cores_kernels(core):
     ops = uneven_layers(30)
 

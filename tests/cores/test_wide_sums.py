@@ -53,9 +53,7 @@ def wide_layers(count):
     return ops
 
 
-@pytest.mark.parametrize(
-    "core", [pytest.param(x, marks=() if x == "cortex-m4" else pytest.mark.slow) for x in CORES]
-)
+@pytest.mark.parametrize("core", CORES)
 def test_wide_sums_are_exact_on_the_cores_kernels(core):
     kernels = sweep(wide_layers(30), core, dialect="circle")
 

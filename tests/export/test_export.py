@@ -122,6 +122,7 @@ def test_the_object_file_holds_only_the_kernels_used(tmp_path):
     assert "om_softmax" not in (tmp_path / "net_kernels.h").read_text()
 
 
+@pytest.mark.slow
 def test_the_table_of_kernels_is_current():
     tables = symbol_tables()
 

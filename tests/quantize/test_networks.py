@@ -383,6 +383,7 @@ def test_a_fused_lstm_is_rounded_for_its_inputs(time_major, tmp_path):
     require_same_on_tflm(result, fresh)
 
 
+@pytest.mark.slow
 def test_int4_does_not_make_an_unrolled_loop_larger(tmp_path):
     model = recurrent(Activation.RELU)
     narrow, wide = (len(quantized(model, tmp_path, scheme=x).content) for x in ("int4", "int8"))
