@@ -9,14 +9,6 @@
 #include "bands.h"
 #include "cores/common/params/planes.h"
 
-#if defined(__OPTIMIZE__) && defined(__clang__)
-#define OM_UNROLLED _Pragma("unroll")
-#elif defined(__OPTIMIZE__) && __GNUC__ >= 8
-#define OM_UNROLLED _Pragma("GCC unroll 16")
-#else
-#define OM_UNROLLED
-#endif
-
 /* Keeps a product beside its sum. GCC would take all the products first, and spill them. */
 #ifdef __GNUC__
 #define OM_SETTLE(value) __asm__ volatile("" : "+r"(value))

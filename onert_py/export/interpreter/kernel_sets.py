@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from onert_py.cores.chip import Chip
 from onert_py.errors import InputError
-from onert_py.export.kernels import PACKAGE, kernel_files
+from onert_py.export.kernels import is_portable, kernel_files
 from onert_py.kernels.target import Core, accepts_all
 
 DEFAULT, _EVERYTHING = "int8", "all"
@@ -92,11 +92,11 @@ def kernels_in(sets: Iterable[str], core: Core) -> set[str]:
 
 def usable_kernels(core: Core) -> set[str]:
     """All that a model's inference may call on the core."""
-    prefixes, portable = core.kernel_prefixes if isinstance(core, Chip) else (), PACKAGE / "kernels/portable"
+    prefixes = core.kernel_prefixes if isinstance(core, Chip) else ()
     kernels = {
         kernel
         for kernel, path in kernel_files().items()
-        if kernel.startswith(prefixes) or (path.is_relative_to(portable) and path.parent.name != "training")
+        if kernel.startswith(prefixes) or (is_portable(kernel) and path.parent.name != "training")
     }
     replaced = {kernel for kernel, override in core.overrides.items() if override.accepts is accepts_all}
     return (kernels | {override.kernel for override in core.overrides.values()}) - replaced

@@ -32,6 +32,17 @@
 #define OM_OUTLINE static
 #endif
 
+/* On a chip, an array of sums stays in registers only if the loops over it are unrolled. The host vectorizes them. */
+#if defined(OM_HOST) || !defined(__OPTIMIZE__)
+#define OM_UNROLLED
+#elif defined(__clang__)
+#define OM_UNROLLED _Pragma("unroll")
+#elif __GNUC__ >= 8
+#define OM_UNROLLED _Pragma("GCC unroll 16")
+#else
+#define OM_UNROLLED
+#endif
+
 /* A chip skips a term that the data makes zero. The host computes it, since it would mispredict the branch. */
 #ifdef OM_HOST
 #define OM_SKIPS(is_zero) 0

@@ -7,21 +7,14 @@
 
 #define MATMUL_F32_LANES 16
 
-/* With no vectors, the sums stay in registers only if the loop over them is unrolled. */
-#if defined(__GNUC__) && !defined(OM_HOST)
-#define MATMUL_UNROLLED _Pragma("GCC unroll 16")
-#else
-#define MATMUL_UNROLLED
-#endif
-
 /* `lanes` adjacent outputs of one row. `right` is [depth][columns]. */
 OM_INLINE void matmul_lanes_f32(const BatchMatMulParams *p, const float *row, const float *right, int lanes, float *out) {
   float acc[MATMUL_F32_LANES] = {0};
   for (size_t k = 0; k < (size_t)p->depth; k++) {
-    MATMUL_UNROLLED for (int lane = 0; lane < lanes; lane++)
+    OM_UNROLLED for (int lane = 0; lane < lanes; lane++)
       acc[lane] += row[k * p->left.depth_stride] * right[k * p->right.lines + lane];
   }
-  MATMUL_UNROLLED for (int lane = 0; lane < lanes; lane++) out[lane] = acc[lane];
+  OM_UNROLLED for (int lane = 0; lane < lanes; lane++) out[lane] = acc[lane];
 }
 
 /* It has scratch only if the right operand is [columns][depth]. */

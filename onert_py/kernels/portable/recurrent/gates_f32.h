@@ -1,4 +1,4 @@
-/* The gates of float32 recurrent layers. The exponential is written out, so that a compiler vectorizes it. */
+/* The gates of float32 recurrent layers, and TANH. The exponential is written out, so that it is inlined and vectorized. */
 #ifndef OM_GATES_F32_H
 #define OM_GATES_F32_H
 
